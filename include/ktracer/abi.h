@@ -1,0 +1,415 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The contract between ktracer.ko, the tools and any reader of a crash dump.
+ *
+ * Every field has a fixed width and is little-endian, and nothing is padded
+ * implicitly. Structures grow only at their end. Times are in ticks of the
+ * trace's clock unless their name says otherwise.
+ */
+#ifndef KTRACER_ABI_H
+#define KTRACER_ABI_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define KT_ABI_VERSION 1
+#define KT_MAGIC 0x017265636172746bULL /* "ktracer\1" */
+#define KT_DEVICE_NAME "ktracer"
+
+#define KT_MAX_ARGS 8
+#define KT_MAX_CPUS 8192
+#define KT_MAX_FUNCTIONS 1000000
+#define KT_MAX_GLOBALS 4
+#define KT_MAX_PIDS 64
+#define KT_MAX_PID_LEVELS 8
+#define KT_MAX_RECORDS 6000000
+#define KT_MAX_SYMBOL_BYTES (128 << 20)
+#define KT_DEFAULT_RECORDS 2048
+#define KT_NAME_LEN 64
+#define KT_NEVER (~0ULL)
+
+#define KT_ASSERT_SIZE(type, size) \
+	_Static_assert(sizeof(struct type) == (size), #type " changed size")
+
+/* Records and rings */
+
+/*
+ * A stamp is a ring position and a tag. Tag 0 marks a slot that is being
+ * written; any other tag is the type of the whole record that the slot holds.
+ */
+#define KT_TAG_BITS 8
+#define KT_TAG_MASK 0xff
+#define KT_TAG_TYPE 0x3f
+#define KT_TAG_STOP 0x40 /* this call ended the recording */
+#define KT_TAG_KPROBE 0x80 /* selects kt_system's second pair of masks */
+
+enum kt_record_type {
+	KT_RECORD_CALL = 1,
+	KT_RECORD_SYSCALL = 2, /* the arguments are the system call's own */
+};
+
+struct kt_record {
+	__u64 stamp;
+	__u64 time;
+	__u64 function; /* the entry, or the hook's site just behind it */
+	__u64 caller;
+	__u64 sp;
+	__u64 psr;
+	__u32 tid; /* both ids are the root namespace's */
+	__u32 pid;
+	__u32 preempt; /* the kernel's preempt count: see kt_system's masks */
+	__u32 aux; /* the architecture's state from other registers */
+	__u64 values[]; /* arguments, then globals */
+};
+KT_ASSERT_SIZE(kt_record, 64);
+
+/* x86-64's aux is the low half of CR4, with CR0.PG in its reserved top bit. */
+#define KT_X86_AUX_PCE (1U << 8)
+#define KT_X86_AUX_PKE (1U << 22)
+#define KT_X86_AUX_PG (1U << 31)
+
+enum kt_drop {
+	KT_DROP_FULL, /* a linear ring had no room */
+	KT_DROP_LAPPED, /* the next slot was open in an interrupted writer */
+	KT_DROP_NO_RING, /* the CPU came online when memory was short */
+	KT_DROP_SLOTS = 6,
+};
+
+/*
+ * A position is a lap number above a slot index: index = position & mask, and
+ * the indexes from capacity to mask are skipped. A ring can so have any size
+ * without a division in the writer. Positions never repeat.
+ */
+struct kt_ring {
+	__u64 head; /* the next position to be claimed */
+	__u64 limit; /* calls at or past it are dropped; 0: CPU not selected */
+	__u64 mask;
+	__u64 capacity; /* 0: this CPU has no ring */
+	__u64 slot_size;
+	__u64 slots; /* kernel address */
+	__u64 tail; /* the head at the last wipe */
+	/*
+	 * The latest run of lapped calls came just before position gap, and
+	 * gap_base had been lapped until then. A ring never spans two runs.
+	 */
+	__u64 gap;
+	__u64 gap_base;
+	__u64 reserved;
+	__u64 dropped[KT_DROP_SLOTS];
+};
+KT_ASSERT_SIZE(kt_ring, 128);
+
+/* Symbols, functions, tasks and time */
+
+#define KT_SYM_TEXT 0x01
+#define KT_SYM_TRACEABLE 0x02 /* only on the first name of an address */
+#define KT_SYM_INIT 0x04
+#define KT_SYM_PERCPU 0x08
+#define KT_SYM_UNSIZED 0x10 /* size is only the distance to the next symbol */
+
+struct kt_symbol {
+	__u64 addr;
+	__u32 size;
+	__u32 name; /* offset in the object's strings */
+	__u32 flags;
+	__u32 site; /* offset of ftrace's patch site, where it is known */
+};
+KT_ASSERT_SIZE(kt_symbol, 24);
+
+/*
+ * vmlinux, or one load of a module. Symbols are sorted by address, with the
+ * name that the kernel prints ahead of its aliases. The strings follow them.
+ */
+struct kt_object {
+	__u32 size; /* of all this, a multiple of 8 */
+	__u32 nr_symbols;
+	__u64 came;
+	__u64 init_gone;
+	__u64 gone;
+	char name[KT_NAME_LEN];
+	struct kt_symbol symbols[];
+};
+KT_ASSERT_SIZE(kt_object, 96);
+
+#define KT_FUNC_TRACE 0x01
+#define KT_FUNC_STOP 0x02
+#define KT_FUNC_SYSCALL 0x04
+#define KT_FUNC_MODULE 0x100 /* set by the module: came from a rule */
+#define KT_FUNC_REFUSED 0x200 /* set by the module: the hook cannot take it */
+
+struct kt_function {
+	__u64 addr;
+	__u32 flags;
+	__u32 site;
+};
+KT_ASSERT_SIZE(kt_function, 16);
+
+/*
+ * Modules move at each load, so their functions are chosen by rules. The last
+ * rule that matches a function gives its flags; empty fields match anything.
+ */
+struct kt_rule {
+	char module[KT_NAME_LEN];
+	__u64 name_hash;
+	__u64 addr;
+	__u32 flags;
+	__u32 reserved;
+};
+KT_ASSERT_SIZE(kt_rule, 88);
+
+/* 64-bit FNV-1a */
+static inline __u64 kt_hash(const void *data, unsigned long size)
+{
+	const __u8 *byte = data;
+	__u64 hash = 0xcbf29ce484222325ULL;
+
+	while (size--)
+		hash = (hash ^ *byte++) * 0x100000001b3ULL;
+	return hash;
+}
+
+struct kt_task_id {
+	__u32 ns; /* the namespace's inode number; 0 past the task's level */
+	__u32 tid;
+	__u32 pid;
+};
+KT_ASSERT_SIZE(kt_task_id, 12);
+
+/* Describes thread ids[0].tid until a later entry for that number does. */
+struct kt_task {
+	__u64 since;
+	char comm[16];
+	struct kt_task_id ids[KT_MAX_PID_LEVELS];
+};
+KT_ASSERT_SIZE(kt_task, 120);
+
+struct kt_clock_pair {
+	__u64 ticks;
+	__u64 boot_ns;
+	__u64 utc_ns;
+};
+KT_ASSERT_SIZE(kt_clock_pair, 24);
+
+/* The descriptor */
+
+enum kt_arch { KT_ARCH_X86_64 = 1, KT_ARCH_ARM64, KT_ARCH_IA64 };
+enum kt_hook_id { KT_HOOK_AUTO, KT_HOOK_FTRACE, KT_HOOK_KPROBE };
+enum kt_clock_id { KT_CLOCK_AUTO, KT_CLOCK_COUNTER, KT_CLOCK_KERNEL };
+enum kt_state { KT_STATE_OFF, KT_STATE_ON, KT_STATE_FROZEN };
+
+enum kt_end {
+	KT_END_NONE,
+	KT_END_HALT,
+	KT_END_STOP_FUNCTION,
+	KT_END_OOPS,
+	KT_END_PANIC,
+	KT_END_HOOK_FAILED,
+};
+
+struct kt_system {
+	char release[72];
+	char host[72];
+	__u32 arch;
+	__u32 nr_cpus;
+	__u32 max_args;
+	__u32 page_size;
+	__u64 text_base; /* 0 until vmlinux's symbols are in */
+	__u64 psr_mask[2]; /* the bits that ftrace, and kprobes, can read */
+	__u32 aux_mask[2];
+	__u32 depth_mask; /* 0 if the kernel counts no spinlocks */
+	__u32 softirq_mask;
+	__u32 hardirq_mask;
+	__u32 nmi_mask;
+};
+KT_ASSERT_SIZE(kt_system, 208);
+
+struct kt_global {
+	__u64 addr;
+	__u32 size;
+	__u32 reserved;
+	char name[KT_NAME_LEN];
+};
+KT_ASSERT_SIZE(kt_global, 80);
+
+#define KT_ALL_ARGS 0xffffffffU
+
+/* All zero is the default, but for args. */
+struct kt_settings {
+	__u32 records;
+	__u32 hook;
+	__u32 clock;
+	__u32 args;
+	__u32 linear;
+	__u32 children;
+	__u32 nr_globals;
+	__u32 nr_pids;
+	struct kt_global globals[KT_MAX_GLOBALS];
+	__u32 pids[KT_MAX_PIDS]; /* in the namespace of whoever set them */
+	__u64 cpus[KT_MAX_CPUS / 64];
+};
+KT_ASSERT_SIZE(kt_settings, 1632);
+
+/* What the rings hold. A wipe starts it over. */
+struct kt_trace {
+	__u64 epoch; /* counts wipes */
+	__u64 start_time;
+	__u64 end_time;
+	__u64 end_function;
+	__u64 clock_hz;
+	__u64 probe_misses; /* a lower bound */
+	__u32 capacity; /* records per CPU; 0: not allocated */
+	__u32 starts;
+	__u32 end_reason;
+	__u32 end_cpu;
+	__u32 clock_suspect; /* the counter parted from the kernel's time */
+	__u32 unarmed_modules; /* loads whose functions could not be hooked */
+	__u32 lost_modules; /* symbol tables given up for room */
+	__u32 lost_tasks; /* names given up for room */
+	struct kt_settings settings; /* in force, with defaults resolved */
+};
+KT_ASSERT_SIZE(kt_trace, 1712);
+
+struct kt_status {
+	__u32 state;
+	__u32 installed; /* the hook in use, or 0 */
+	__u32 unread; /* frozen records that nobody has read */
+	__u32 progress; /* functions that a slow install has done */
+	__u32 live_pids; /* chosen processes that existed at the last start */
+	__u32 reserved;
+};
+KT_ASSERT_SIZE(kt_status, 24);
+
+enum kt_region_id {
+	KT_REGION_DESC, /* kt_desc */
+	KT_REGION_RINGS, /* kt_ring for each possible CPU */
+	KT_REGION_VMLINUX, /* kt_object */
+	KT_REGION_MODULES, /* kt_object after kt_object */
+	KT_REGION_FUNCTIONS, /* kt_function */
+	KT_REGION_RULES, /* kt_rule */
+	KT_REGION_TASKS, /* kt_task, in no order */
+	KT_REGION_CLOCK, /* kt_clock_pair, oldest first */
+	KT_REGION_SLOTS = 16, /* plus a CPU's number: its records */
+};
+
+/* DESC, RINGS, VMLINUX and SLOTS can be mapped, read-only, at these offsets. */
+#define KT_MAP_SHIFT 32
+#define KT_MAP_OFFSET(region) ((__u64)(region) << KT_MAP_SHIFT)
+
+struct kt_region {
+	__u64 addr;
+	__u64 size;
+};
+KT_ASSERT_SIZE(kt_region, 16);
+
+struct kt_desc {
+	__u64 magic;
+	__u32 version;
+	__u32 size;
+	struct kt_region regions[KT_REGION_SLOTS];
+	struct kt_system system;
+	struct kt_status status;
+	struct kt_settings settings;
+	struct kt_trace trace;
+};
+KT_ASSERT_SIZE(kt_desc, 3848);
+
+/*
+ * How a dump reader finds the descriptor: one block on vmlinux's
+ * panic_notifier_list is the start of this structure.
+ */
+struct kt_anchor {
+	__u64 notifier_block[3];
+	__u64 magic;
+	__u64 desc;
+};
+KT_ASSERT_SIZE(kt_anchor, 40);
+
+/* Control */
+
+/* Each request starts with its size, which is why the numbers carry none. */
+struct kt_request {
+	__u32 size;
+	__u32 flags;
+};
+KT_ASSERT_SIZE(kt_request, 8);
+
+#define KT_REQ_FORCE 0x1 /* give up frozen records that nobody has read */
+#define KT_REQ_WIPE 0x2
+
+struct kt_info_request {
+	struct kt_request head;
+	__u32 version;
+	__u32 pid_level; /* the caller's PID namespace */
+	__u32 pid_ns;
+	__u32 online_cpus;
+	__u64 memory_limit; /* bytes that new rings may take now */
+};
+KT_ASSERT_SIZE(kt_info_request, 32);
+
+#define KT_SET_RECORDS 0x01
+#define KT_SET_HOOK 0x02
+#define KT_SET_CLOCK 0x04
+#define KT_SET_ARGS 0x08
+#define KT_SET_LINEAR 0x10
+#define KT_SET_CHILDREN 0x20
+#define KT_SET_GLOBALS 0x40
+#define KT_SET_PIDS 0x80
+#define KT_SET_CPUS 0x100
+#define KT_SET_ALL 0x1ff
+
+struct kt_configure_request {
+	struct kt_request head;
+	__u64 which;
+	struct kt_settings settings;
+};
+KT_ASSERT_SIZE(kt_configure_request, 1648);
+
+struct kt_list_request {
+	struct kt_request head;
+	__u64 functions; /* vmlinux's, by ascending address */
+	__u64 rules;
+	__u32 nr_functions;
+	__u32 nr_rules;
+};
+KT_ASSERT_SIZE(kt_list_request, 32);
+
+struct kt_start_request {
+	struct kt_request head;
+	__u32 records; /* for new or wiped rings, unless the settings say */
+	__u32 workload; /* if set, only this process and its descendants */
+};
+KT_ASSERT_SIZE(kt_start_request, 16);
+
+struct kt_data_request {
+	struct kt_request head;
+	__u64 data;
+	__u32 length; /* READ sets it to the region's size, even on ENOSPC */
+	__u32 region;
+};
+KT_ASSERT_SIZE(kt_data_request, 24);
+
+struct kt_seen_request {
+	struct kt_request head;
+	__u64 end_time; /* of the frozen trace that was read */
+};
+KT_ASSERT_SIZE(kt_seen_request, 16);
+
+/*
+ * Beside the usual errors: EKEYREJECTED, the kernel is locked down; EBUSY,
+ * frozen records are unread; ENODATA, the list is empty; EOPNOTSUPP, no such
+ * hook or clock here; ESRCH, no such process; ENXIO, an address is unfit.
+ */
+#define KT_IOC_INFO _IO(0xb9, 0xc0) /* kt_info_request */
+#define KT_IOC_CONFIGURE _IO(0xb9, 0xc1) /* kt_configure_request */
+#define KT_IOC_SET_LIST _IO(0xb9, 0xc2) /* kt_list_request */
+#define KT_IOC_START _IO(0xb9, 0xc3) /* kt_start_request */
+#define KT_IOC_HALT _IO(0xb9, 0xc4) /* kt_request; also uninstalls */
+#define KT_IOC_INSTALL _IO(0xb9, 0xc5) /* kt_request */
+#define KT_IOC_WIPE _IO(0xb9, 0xc6) /* kt_request */
+#define KT_IOC_FREE _IO(0xb9, 0xc7) /* kt_request */
+#define KT_IOC_READ _IO(0xb9, 0xc8) /* kt_data_request */
+#define KT_IOC_SET_VMLINUX _IO(0xb9, 0xc9) /* kt_data_request; once */
+#define KT_IOC_CHECK _IO(0xb9, 0xca) /* kt_list_request; only checks it */
+#define KT_IOC_SEEN _IO(0xb9, 0xcb) /* kt_seen_request */
+
+#endif

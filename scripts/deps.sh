@@ -1,0 +1,47 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# deps.sh [GROUP]...: install the missing Debian packages of each group, by
+# default all. On another distribution, list them.
+
+. "$(dirname "$0")/lib.sh"
+
+declare -A groups=(
+	[tools]="gcc make libc6-dev libzstd-dev"
+	[guests]="gcc-12 binutils libelf1 kmod cpio xz-utils zstd util-linux ca-certificates debian-archive-keyring"
+	[tests]="libcmocka-dev python3"
+	[lint]="clang-format clang-tidy shellcheck sparse mandoc perl"
+	[bench]="trace-cmd time"
+)
+
+(($#)) || set -- "${!groups[@]}"
+wanted=()
+for group; do
+	[[ -v groups[$group] ]] || die "no group '$group'; choose from: ${!groups[*]}"
+	read -ra packages <<<"${groups[$group]}"
+	wanted+=("${packages[@]}")
+done
+
+if [[ ! -e /etc/debian_version ]]; then
+	say "This is not Debian. Install your distribution's equivalents of:"
+	say "  ${wanted[*]}"
+	exit
+fi
+
+missing=()
+for package in "${wanted[@]}"; do
+	[[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+		missing+=("$package")
+done
+
+sudo=()
+((EUID == 0)) || sudo=(sudo)
+# The guests' packages come from the mirror that apt's lists name.
+# shellcheck disable=SC2016
+if ((${#missing[@]})) || [[ -z $(apt-get indextargets --format '$(REPO_URI)') ]]; then
+	"${sudo[@]}" apt-get -qq update
+fi
+if ((${#missing[@]})); then
+	say "Installing ${missing[*]}"
+	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get -qq install --no-install-recommends "${missing[@]}" >/dev/null
+fi

@@ -1,0 +1,36 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# fetch-root.sh NAME: unpack a Debian 13 root into the cache and print its path.
+#
+#   qemu      Debian 12's QEMU 7.2 crashes a guest that patches its code while
+#             CPUs run in parallel, which is all that a tracer does.
+#   compiler  What the newest kernel's headers need.
+#   guest     The guests' userland. It is a root of its own so that no NFS
+#             server has to be installed on the host.
+#   bench     The same with the peers that the benchmark measures.
+
+. "$(dirname "$0")/lib.sh"
+. "$TOP/scripts/debian.sh"
+
+guest="busybox-static libc6 libzstd1 kmod util-linux mount netbase nfs-kernel-server"
+case ${1-} in
+qemu) packages="qemu-system-x86" ;;
+compiler) packages="gcc-14 binutils make pahole kmod bash dash coreutils diffutils findutils grep sed mawk" ;;
+guest) packages=$guest ;;
+bench) packages="$guest bpftrace trace-cmd" ;;
+*) die "usage: fetch-root.sh qemu|compiler|guest|bench" ;;
+esac
+root=$CACHE/roots/$1
+
+unpack_root() {
+	say "Unpacking $packages into $root"
+	apt_open trixie
+	# shellcheck disable=SC2086
+	apt_download $packages
+	apt_unpack "$root"
+	mkdir -p "$root"/{dev,proc,sys,tmp,run,mnt,root}
+	[[ ! -e $root/usr/bin/mawk ]] || ln -s mawk "$root/usr/bin/awk"
+}
+
+cached "$root" "$packages" unpack_root
+echo "$root"

@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash disable=SC2034
+# Paths and helpers that every host script shares.
+
+set -euo pipefail
+
+TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+BUILD=$TOP/build
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/ktracer
+ALL_KERNELS="6.1 6.12 newest"
+PATH=$PATH:/usr/sbin:/sbin
+
+say() {
+	printf '%s\n' "$*" >&2
+}
+
+die() {
+	say "${0##*/}: $*"
+	exit 1
+}
+
+check_kernel_name() {
+	[[ " $ALL_KERNELS " == *" $1 "* ]] ||
+		die "no kernel is called '$1'; choose one of: $ALL_KERNELS"
+}
+
+# cached DIR RECIPE COMMAND...: have COMMAND fill DIR, unless DIR was already
+# made from RECIPE. The stamp comes last, so an interrupted run starts over.
+cached() {
+	local dir=$1 recipe=$2
+	shift 2
+
+	mkdir -p "${dir%/*}"
+	(
+		flock 9
+		[[ -f $dir/.recipe && $(<"$dir/.recipe") == "$recipe" ]] && exit
+		rm -rf "$dir"
+		mkdir "$dir"
+		"$@"
+		printf '%s\n' "$recipe" >"$dir/.recipe"
+	) 9>"$dir.lock"
+}
+
+# from_root ROOT PROGRAM: set FROM_ROOT to a command that runs an unpacked
+# root's program on that root's libraries, with no chroot.
+from_root() {
+	local lib=$1/usr/lib/x86_64-linux-gnu
+
+	FROM_ROOT=("$lib/ld-linux-x86-64.so.2" --library-path "$lib" "$1$2")
+}
