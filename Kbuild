@@ -5,11 +5,12 @@ obj-m := ktracer.o
 ktracer-y := $(addprefix kmod/, \
 	area.o clock.o control.o dbg.o desc.o device.o filter.o freeze.o \
 	functions.o main.o modules.o objects.o record.o rings.o settings.o \
-	tasks.o arch/$(SRCARCH)/arch.o)
+	symtab.o tasks.o arch/$(SRCARCH)/arch.o)
 ktracer-$(CONFIG_DYNAMIC_FTRACE) += kmod/hook_ftrace.o
 ktracer-$(CONFIG_KPROBES) += kmod/hook_kprobe.o
 
 ccflags-y := -I$(src)/include -I$(src)/kmod -I$(src)/kmod/arch/$(SRCARCH)
+ccflags-y += -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 
 # The tracer must not trace itself. Only kt_dbg keeps its hook.
 $(foreach object,$(filter-out kmod/dbg.o,$(ktracer-y)), \

@@ -23,6 +23,8 @@
 #define KT_MAX_PIDS 64
 #define KT_MAX_PID_LEVELS 8
 #define KT_MAX_RECORDS 6000000
+#define KT_MAX_RULES 65536
+#define KT_MAX_SITE 32 /* further in, a patch site is another function's */
 #define KT_MAX_SYMBOL_BYTES (128 << 20)
 #define KT_DEFAULT_RECORDS 2048
 #define KT_NAME_LEN 64
@@ -131,6 +133,33 @@ struct kt_object {
 };
 KT_ASSERT_SIZE(kt_object, 96);
 
+static inline const char *kt_symbol_name(const struct kt_object *object,
+					 const struct kt_symbol *symbol)
+{
+	return (const char *)&object->symbols[object->nr_symbols] +
+	       symbol->name;
+}
+
+/* The first name of the last symbol at or below addr; null if there is none. */
+static inline const struct kt_symbol *
+kt_symbol_below(const struct kt_object *object, __u64 addr)
+{
+	const struct kt_symbol *symbols = object->symbols;
+	__u32 low = 0, high = object->nr_symbols;
+
+	while (low < high) {
+		__u32 middle = low + (high - low) / 2;
+
+		if (symbols[middle].addr <= addr)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	while (low > 1 && symbols[low - 2].addr == symbols[low - 1].addr)
+		low--;
+	return low ? &symbols[low - 1] : (void *)0;
+}
+
 #define KT_FUNC_TRACE 0x01
 #define KT_FUNC_STOP 0x02
 #define KT_FUNC_SYSCALL 0x04
@@ -145,15 +174,15 @@ struct kt_function {
 KT_ASSERT_SIZE(kt_function, 16);
 
 /*
- * Modules move at each load, so their functions are chosen by rules. The last
- * rule that matches a function gives its flags; empty fields match anything.
+ * Modules move at each load, so their functions are chosen by rules. Each rule
+ * that matches a function changes its flags in turn. Empty fields match all.
  */
 struct kt_rule {
 	char module[KT_NAME_LEN];
 	__u64 name_hash;
 	__u64 addr;
-	__u32 flags;
-	__u32 reserved;
+	__u32 set;
+	__u32 clear;
 };
 KT_ASSERT_SIZE(kt_rule, 88);
 
@@ -249,6 +278,12 @@ struct kt_settings {
 };
 KT_ASSERT_SIZE(kt_settings, 1632);
 
+static inline __u32 kt_record_size(const struct kt_settings *resolved)
+{
+	return sizeof(struct kt_record) +
+	       (resolved->args + resolved->nr_globals) * sizeof(__u64);
+}
+
 /* What the rings hold. A wipe starts it over. */
 struct kt_trace {
 	__u64 epoch; /* counts wipes */
@@ -258,7 +293,7 @@ struct kt_trace {
 	__u64 clock_hz;
 	__u64 probe_misses; /* a lower bound */
 	__u32 capacity; /* records per CPU; 0: not allocated */
-	__u32 starts;
+	__u32 starts; /* also counts changes of a filter while recording */
 	__u32 end_reason;
 	__u32 end_cpu;
 	__u32 clock_suspect; /* the counter parted from the kernel's time */

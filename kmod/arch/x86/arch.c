@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/mm.h>
+#include <linux/moduleparam.h>
+
+#include "arch.h"
+
+/* A native read takes a few cycles, an exit to the hypervisor a thousand. */
+#define CR4_TRAP_CYCLES 400
+#define CR4_READS 16
+#define CR4_TRIES 8
+
+#define CONDITION_FLAGS                                                  \
+	(X86_EFLAGS_CF | X86_EFLAGS_PF | X86_EFLAGS_AF | X86_EFLAGS_ZF | \
+	 X86_EFLAGS_SF | X86_EFLAGS_OF)
+
+DEFINE_STATIC_KEY_FALSE(kt_cr4_traps);
+u32 kt_fixed_aux __read_mostly;
+
+static int read_cr4 = -1;
+module_param(read_cr4, int, 0444);
+MODULE_PARM_DESC(read_cr4, "Read CR4 in the ftrace hook: 1 always, 0 never, -1 unless it traps");
+
+static bool kt_cr4_is_slow(void)
+{
+	u64 best = U64_MAX;
+
+	if (!boot_cpu_has(X86_FEATURE_HYPERVISOR))
+		return false;
+	for (int try = 0; try < CR4_TRIES; try++) {
+		u64 start = rdtsc_ordered();
+
+		for (int i = 0; i < CR4_READS; i++)
+			native_read_cr4();
+		best = min_t(u64, best, rdtsc_ordered() - start);
+	}
+	return best > CR4_READS * CR4_TRAP_CYCLES;
+}
+
+void kt_arch_init(struct kt_system *system)
+{
+	system->arch = KT_ARCH_X86_64;
+	/* ftrace's trampoline has spoilt the condition flags by our turn. */
+	system->psr_mask[0] = ~(u64)CONDITION_FLAGS;
+	system->psr_mask[1] = U64_MAX;
+	system->aux_mask[0] = U32_MAX;
+	system->aux_mask[1] = U32_MAX;
+	if (cpu_feature_enabled(X86_FEATURE_XENPV)) {
+		/* Xen shows its guest the virtual interrupt flag alone. */
+		system->psr_mask[0] = X86_EFLAGS_IF;
+		system->psr_mask[1] &= ~(u64)X86_EFLAGS_IF;
+	}
+
+	if (read_cr4 < 0 ? kt_cr4_is_slow() : !read_cr4) {
+		/* These two never change after boot. CR4.PCE does. */
+		system->aux_mask[0] = KT_X86_AUX_PG | KT_X86_AUX_PKE;
+		kt_fixed_aux = kt_arch_aux() & system->aux_mask[0];
+		static_branch_enable(&kt_cr4_traps);
+	}
+}
+
+u64 kt_arch_counter_hz(void)
+{
+	return check_tsc_unstable() ? 0 : tsc_khz * 1000ULL;
+}
+
+bool kt_arch_in_image(unsigned long addr)
+{
+	return addr >= __START_KERNEL_map && virt_addr_valid((void *)addr);
+}

@@ -1,0 +1,377 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The tracer's states and the ways between them. */
+#include <linux/utsname.h>
+#include <linux/workqueue.h>
+
+#include "clock.h"
+#include "control.h"
+#include "freeze.h"
+#include "functions.h"
+#include "objects.h"
+#include "record.h"
+#include "settings.h"
+#include "tasks.h"
+
+/* The memory of a trace. Empty means: go on with what there is. */
+struct kt_storage {
+	struct kt_buffers *buffers;
+	struct kt_task_table *tasks;
+	u32 capacity;
+};
+
+static struct kt_config config;
+
+static void kt_control_tick(struct work_struct *work);
+static DECLARE_DEFERRABLE_WORK(tick, kt_control_tick);
+
+void kt_control_catch_up(void)
+{
+	kt_clock_catch_up();
+	kt_functions_count_misses();
+}
+
+/* Keeps the clock pairs and counts fresh enough for a crash dump. */
+static void kt_control_tick(struct work_struct *work)
+{
+	/* A slow install must not hold up a shared workqueue. */
+	if (mutex_trylock(&kt_lock)) {
+		kt_control_catch_up();
+		mutex_unlock(&kt_lock);
+	}
+	if (kt_state() == KT_STATE_ON)
+		schedule_delayed_work(&tick, HZ);
+}
+
+static int kt_control_may_overwrite(u32 flags)
+{
+	return READ_ONCE(kt_desc->status.unread) && !(flags & KT_REQ_FORCE) ?
+		       -EBUSY :
+		       0;
+}
+
+static void kt_control_stop(void)
+{
+	struct kt_trace *trace = &kt_desc->trace;
+	u32 was;
+
+	if (kt_state() == KT_STATE_OFF)
+		return;
+	kt_functions_count_misses();
+	was = xchg(&kt_desc->status.state, KT_STATE_OFF);
+	kt_tasks_unfollow();
+	kt_rings_wait_for_writers();
+	if (was == KT_STATE_ON) {
+		trace->end_time = kt_clock_now();
+		trace->end_reason = KT_END_HALT;
+	}
+	kt_clock_catch_up();
+}
+
+/* A freeze can land between the first look and the stop, so look again. */
+static int kt_control_stop_to_overwrite(u32 flags)
+{
+	int err = kt_control_may_overwrite(flags);
+
+	if (err)
+		return err;
+	kt_control_stop();
+	return kt_control_may_overwrite(flags);
+}
+
+void kt_control_halt(void)
+{
+	kt_control_stop();
+	kt_functions_uninstall();
+	kt_tasks_unhook();
+}
+
+void kt_control_hook_failed(void)
+{
+	kt_freeze(KT_END_HOOK_FAILED);
+	kt_control_halt();
+}
+
+int kt_control_install(void)
+{
+	int err;
+
+	if (kt_desc->status.installed)
+		return 0;
+	err = kt_functions_install();
+	if (!err)
+		err = kt_tasks_hook();
+	if (err)
+		kt_functions_uninstall();
+	return err;
+}
+
+static void kt_storage_destroy(struct kt_storage *storage)
+{
+	kt_task_table_destroy(storage->tasks);
+	kt_buffers_destroy(storage->buffers);
+}
+
+static int kt_storage_create(struct kt_storage *storage, u32 capacity,
+			     const struct kt_settings *settings)
+{
+	u32 size = sizeof(struct kt_record) +
+		   (kt_settings_args(settings) + settings->nr_globals) * sizeof(u64);
+
+	*storage = (struct kt_storage){};
+	if (!capacity || (capacity == kt_desc->trace.capacity &&
+			  size == kt_record_size(&kt_desc->trace.settings)))
+		return 0;
+
+	storage->capacity = capacity;
+	storage->buffers = kt_buffers_create(capacity, size);
+	if (storage->buffers)
+		storage->tasks = kt_task_table_create(capacity);
+	if (storage->tasks)
+		return 0;
+	kt_storage_destroy(storage);
+	return -ENOMEM;
+}
+
+static void kt_storage_use(const struct kt_storage *storage)
+{
+	/* Tells a live reader that the rings change under it. */
+	WRITE_ONCE(kt_desc->trace.epoch, kt_desc->trace.epoch + 1);
+	kt_rings_replace(storage->buffers);
+	kt_tasks_replace(storage->tasks);
+	kt_desc->trace.capacity = storage->capacity;
+}
+
+/* Begins an empty trace under the present settings. Recording is off. */
+static void kt_control_renew(const struct kt_storage *storage)
+{
+	struct kt_trace *trace = &kt_desc->trace;
+
+	if (storage && storage->capacity)
+		kt_storage_use(storage);
+	WRITE_ONCE(trace->epoch, trace->epoch + 1);
+
+	trace->start_time = 0;
+	trace->end_time = 0;
+	trace->end_function = 0;
+	trace->probe_misses = 0;
+	trace->starts = 0;
+	trace->end_reason = KT_END_NONE;
+	trace->clock_suspect = 0;
+	trace->lost_modules = 0;
+	trace->lost_tasks = 0;
+	trace->settings = config.settings;
+	trace->settings.args = kt_settings_args(&config.settings);
+	kt_desc->status.unread = 0;
+
+	kt_clock_reset();
+	kt_record_configure();
+	kt_rings_wipe();
+	kt_tasks_wipe();
+	kt_objects_wipe();
+}
+
+/* Puts in force the settings that can change without a wipe. */
+static void kt_control_apply_filters(const struct kt_processes *workload,
+				     u32 workload_pid)
+{
+	struct kt_settings *in_force = &kt_desc->trace.settings;
+
+	in_force->hook = kt_desc->status.installed;
+	in_force->linear = config.settings.linear;
+	in_force->children = config.settings.children;
+	in_force->nr_pids = config.settings.nr_pids;
+	memcpy(in_force->pids, config.settings.pids, sizeof(in_force->pids));
+	memcpy(in_force->cpus, config.settings.cpus, sizeof(in_force->cpus));
+	if (workload_pid) {
+		in_force->children = 1;
+		in_force->nr_pids = 1;
+		in_force->pids[0] = workload_pid;
+	}
+	kt_rings_select(in_force);
+	kt_filter_apply(workload_pid ? workload : &config.processes,
+			in_force->children);
+	kt_desc->trace.starts++;
+}
+
+static bool kt_control_filters_differ(const struct kt_settings *a,
+				      const struct kt_settings *b)
+{
+	return a->linear != b->linear || a->children != b->children ||
+	       memcmp(a->cpus, b->cpus, sizeof(a->cpus));
+}
+
+static int kt_control_prepare(const struct kt_configure_request *request,
+			      const struct kt_settings *next,
+			      struct kt_storage *storage)
+{
+	u32 capacity = kt_desc->trace.capacity;
+	int err;
+
+	if (request->which & KT_SET_RECORDS)
+		capacity = next->records ?: KT_DEFAULT_RECORDS;
+	err = kt_control_may_overwrite(request->head.flags);
+	if (!err)
+		err = kt_storage_create(storage, capacity, next);
+	if (err)
+		return err;
+	err = kt_control_stop_to_overwrite(request->head.flags);
+	if (err)
+		kt_storage_destroy(storage);
+	return err;
+}
+
+int kt_control_configure(const struct kt_configure_request *request)
+{
+	static struct kt_config next; /* too large for the stack */
+	struct kt_storage storage;
+	bool renew, refilter;
+	int err;
+
+	err = kt_config_init(&next, &config, &request->settings, request->which);
+	if (err)
+		return err;
+	renew = request->which & KT_SET_RECORDS ||
+		!kt_settings_same_records(&next.settings, &config.settings);
+	refilter = request->which & KT_SET_PIDS ||
+		   kt_control_filters_differ(&next.settings, &config.settings);
+	if (renew)
+		err = kt_control_prepare(request, &next.settings, &storage);
+	if (err) {
+		kt_config_reset(&next);
+		return err;
+	}
+
+	if (next.settings.hook != config.settings.hook)
+		kt_control_halt();
+	kt_config_reset(&config);
+	config = next;
+	kt_desc->settings = config.settings;
+	if (renew)
+		kt_control_renew(&storage);
+	else if (refilter && kt_state() == KT_STATE_ON)
+		kt_control_apply_filters(NULL, 0);
+	return 0;
+}
+
+int kt_control_set_list(const struct kt_list_request *request)
+{
+	struct kt_list list;
+	int err = kt_list_create(&list, request);
+
+	if (err)
+		return err;
+	kt_control_halt();
+	kt_functions_replace(&list);
+	if (!kt_desc->trace.starts)
+		kt_desc->trace.unarmed_modules = 0;
+	return 0;
+}
+
+static void kt_control_open_gate(void)
+{
+	struct kt_trace *trace = &kt_desc->trace;
+
+	strscpy(kt_desc->system.host, init_utsname()->nodename,
+		sizeof(kt_desc->system.host));
+	kt_tasks_follow();
+	kt_clock_add_pair();
+	kt_functions_count_misses();
+	if (!trace->start_time)
+		trace->start_time = kt_clock_now();
+	trace->end_time = 0;
+	trace->end_function = 0;
+	trace->end_reason = KT_END_NONE;
+	kt_desc->status.unread = 0;
+
+	/* No writer may pair a head from before the changes with "on". */
+	kt_rings_wait_for_writers();
+	WRITE_ONCE(kt_desc->status.state, KT_STATE_ON);
+	schedule_delayed_work(&tick, HZ);
+}
+
+static int kt_control_run(const struct kt_start_request *request,
+			  const struct kt_processes *workload)
+{
+	bool renew = request->head.flags & KT_REQ_WIPE || !kt_desc->trace.starts;
+	u32 capacity = config.settings.records ?:
+		       request->records	       ?:
+						 KT_DEFAULT_RECORDS;
+	bool was_installed = kt_desc->status.installed;
+	struct kt_storage storage;
+	int err;
+
+	err = kt_storage_create(&storage, renew ? capacity : 0, &config.settings);
+	if (err)
+		return err;
+	err = kt_control_install();
+	if (!err)
+		err = kt_control_stop_to_overwrite(request->head.flags);
+	if (err) {
+		if (!was_installed)
+			kt_control_halt();
+		kt_storage_destroy(&storage);
+		return err;
+	}
+
+	if (renew)
+		kt_control_renew(&storage);
+	kt_control_apply_filters(workload, request->workload);
+	kt_control_open_gate();
+	return 0;
+}
+
+int kt_control_start(const struct kt_start_request *request)
+{
+	static struct kt_processes workload;
+	int err;
+
+	if (request->records > KT_MAX_RECORDS)
+		return -EINVAL;
+	if (kt_state() == KT_STATE_ON && !(request->head.flags & KT_REQ_WIPE) &&
+	    !request->workload)
+		return 0;
+
+	err = kt_control_may_overwrite(request->head.flags);
+	if (!err)
+		err = kt_processes_get(&workload, &request->workload,
+				       !!request->workload);
+	if (!err)
+		err = kt_control_run(request, &workload);
+	kt_processes_put(&workload);
+	return err;
+}
+
+int kt_control_wipe(u32 flags)
+{
+	int err = kt_control_stop_to_overwrite(flags);
+
+	if (err)
+		return err;
+	kt_control_halt();
+	kt_control_renew(NULL);
+	return 0;
+}
+
+int kt_control_free(u32 flags)
+{
+	int err = kt_control_stop_to_overwrite(flags);
+
+	if (err)
+		return err;
+	kt_control_halt();
+	kt_functions_replace(&(struct kt_list){});
+	kt_desc->trace.unarmed_modules = 0;
+	kt_config_reset(&config);
+	kt_desc->settings = config.settings;
+	kt_storage_use(&(struct kt_storage){});
+	kt_control_renew(NULL);
+	return 0;
+}
+
+void kt_control_reset(void)
+{
+	mutex_lock(&kt_lock);
+	kt_control_free(KT_REQ_FORCE);
+	mutex_unlock(&kt_lock);
+	cancel_delayed_work_sync(&tick);
+}

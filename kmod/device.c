@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* /dev/ktracer: who may use it, its ioctls and its mappings. */
+#include <linux/miscdevice.h>
+#include <linux/mm.h>
+#include <linux/module.h>
+#include <linux/nospec.h>
+#include <linux/pid_namespace.h>
+#include <linux/security.h>
+#include <linux/uaccess.h>
+
+#include "area.h"
+#include "control.h"
+#include "desc.h"
+#include "device.h"
+#include "functions.h"
+#include "objects.h"
+#include "rings.h"
+#include "tasks.h"
+
+union kt_any_request {
+	struct kt_request head;
+	struct kt_info_request info;
+	struct kt_configure_request configure;
+	struct kt_list_request list;
+	struct kt_start_request start;
+	struct kt_data_request data;
+	struct kt_seen_request seen;
+};
+
+static const struct kt_command {
+	unsigned int number;
+	u32 size;
+	u32 flags;
+} commands[] = {
+	{ KT_IOC_INFO, sizeof(struct kt_info_request), 0 },
+	{ KT_IOC_CONFIGURE, sizeof(struct kt_configure_request), KT_REQ_FORCE },
+	{ KT_IOC_SET_LIST, sizeof(struct kt_list_request), 0 },
+	{ KT_IOC_START, sizeof(struct kt_start_request), KT_REQ_FORCE | KT_REQ_WIPE },
+	{ KT_IOC_HALT, sizeof(struct kt_request), 0 },
+	{ KT_IOC_INSTALL, sizeof(struct kt_request), 0 },
+	{ KT_IOC_WIPE, sizeof(struct kt_request), KT_REQ_FORCE },
+	{ KT_IOC_FREE, sizeof(struct kt_request), KT_REQ_FORCE },
+	{ KT_IOC_READ, sizeof(struct kt_data_request), 0 },
+	{ KT_IOC_SET_VMLINUX, sizeof(struct kt_data_request), 0 },
+	{ KT_IOC_CHECK, sizeof(struct kt_list_request), 0 },
+	{ KT_IOC_SEEN, sizeof(struct kt_seen_request), 0 },
+};
+
+/* Asked at each use: descriptors are passed on, and lockdown can be raised. */
+static int kt_device_permit(void)
+{
+	if (!capable(CAP_SYS_ADMIN))
+		return -EPERM;
+	return security_locked_down(LOCKDOWN_TRACEFS) ? -EKEYREJECTED : 0;
+}
+
+static int kt_device_info(struct kt_info_request *info, void __user *reply)
+{
+	const struct pid_namespace *ns = task_active_pid_ns(current);
+
+	info->version = KT_ABI_VERSION;
+	info->pid_level = ns->level;
+	info->pid_ns = ns->ns.inum;
+	info->online_cpus = num_online_cpus();
+	info->memory_limit = kt_area_limit();
+	return copy_to_user(reply, info, sizeof(*info)) ? -EFAULT : 0;
+}
+
+static int kt_device_read(const struct kt_data_request *request,
+			  struct kt_data_request __user *reply)
+{
+	void __user *to = u64_to_user_ptr(request->data);
+	const struct kt_region *region;
+	u32 size;
+
+	if (request->region > KT_REGION_CLOCK)
+		return -EINVAL;
+	region = &kt_desc->regions[array_index_nospec(request->region,
+						      KT_REGION_CLOCK + 1)];
+	if (request->region == KT_REGION_DESC)
+		kt_control_catch_up();
+
+	size = READ_ONCE(region->size);
+	if (put_user(size, &reply->length))
+		return -EFAULT;
+	if (size > request->length)
+		return -ENOSPC;
+	if (request->region == KT_REGION_TASKS)
+		return kt_tasks_read(to, size / sizeof(struct kt_task));
+	return copy_to_user(to, (void *)region->addr, size) ? -EFAULT : 0;
+}
+
+static int kt_device_check(const struct kt_list_request *request)
+{
+	struct kt_list list;
+	int err = kt_list_create(&list, request);
+
+	kt_list_destroy(&list);
+	return err;
+}
+
+static int kt_device_seen(const struct kt_seen_request *request)
+{
+	if (kt_state() == KT_STATE_ON ||
+	    request->end_time != kt_desc->trace.end_time)
+		return -ESTALE;
+	kt_desc->status.unread = 0;
+	return 0;
+}
+
+static int kt_device_obey(unsigned int number, union kt_any_request *request,
+			  void __user *arg)
+{
+	switch (number) {
+	case KT_IOC_INFO:
+		return kt_device_info(&request->info, arg);
+	case KT_IOC_CONFIGURE:
+		return kt_control_configure(&request->configure);
+	case KT_IOC_SET_LIST:
+		return kt_control_set_list(&request->list);
+	case KT_IOC_START:
+		return kt_control_start(&request->start);
+	case KT_IOC_HALT:
+		kt_control_halt();
+		return 0;
+	case KT_IOC_INSTALL:
+		return kt_control_install();
+	case KT_IOC_WIPE:
+		return kt_control_wipe(request->head.flags);
+	case KT_IOC_FREE:
+		return kt_control_free(request->head.flags);
+	case KT_IOC_READ:
+		return kt_device_read(&request->data, arg);
+	case KT_IOC_SET_VMLINUX:
+		if (request->data.region != KT_REGION_VMLINUX)
+			return -EINVAL;
+		return kt_objects_set_vmlinux(u64_to_user_ptr(request->data.data),
+					      request->data.length);
+	case KT_IOC_CHECK:
+		return kt_device_check(&request->list);
+	default:
+		return kt_device_seen(&request->seen);
+	}
+}
+
+/* A newer caller's longer request passes if all that we do not know is zero. */
+static int kt_device_fetch(union kt_any_request *request,
+			   const struct kt_command *command, void __user *arg)
+{
+	u32 size;
+	int err;
+
+	if (get_user(size, (u32 __user *)arg))
+		return -EFAULT;
+	if (size < command->size)
+		return -EINVAL;
+	if (size > PAGE_SIZE)
+		return -E2BIG;
+	err = copy_struct_from_user(request, command->size, arg, size);
+	if (err)
+		return err;
+	return request->head.flags & ~command->flags ? -EINVAL : 0;
+}
+
+static long kt_device_ioctl(struct file *file, unsigned int number,
+			    unsigned long arg)
+{
+	static union kt_any_request request; /* under kt_lock */
+	const struct kt_command *command = commands;
+	int err = kt_device_permit();
+
+	if (err)
+		return err;
+	while (command->number != number) {
+		if (++command == commands + ARRAY_SIZE(commands))
+			return -ENOTTY;
+	}
+
+	if (mutex_lock_interruptible(&kt_lock))
+		return -ERESTARTSYS;
+	err = kt_device_fetch(&request, command, (void __user *)arg);
+	if (!err)
+		err = kt_device_obey(number, &request, (void __user *)arg);
+	mutex_unlock(&kt_lock);
+	return err;
+}
+
+static int kt_device_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	const unsigned int shift = KT_MAP_SHIFT - PAGE_SHIFT;
+	unsigned long region = vma->vm_pgoff >> shift;
+	int err = kt_device_permit();
+
+	if (err)
+		return err;
+	/* True only of a shared mapping, as no descriptor is open for writing. */
+	if (vma->vm_flags & VM_MAYWRITE)
+		return -EACCES;
+	if (vma->vm_pgoff != region << shift)
+		return -EINVAL;
+
+	if (region == KT_REGION_DESC)
+		return kt_desc_map(vma);
+	if (region == KT_REGION_VMLINUX)
+		return kt_objects_map_vmlinux(vma);
+	return kt_rings_map(region, vma);
+}
+
+static int kt_device_open(struct inode *inode, struct file *file)
+{
+	return kt_device_permit() ?: file->f_mode & FMODE_WRITE ? -EROFS : 0;
+}
+
+static const struct file_operations kt_device_fops = {
+	.owner = THIS_MODULE,
+	.open = kt_device_open,
+	.unlocked_ioctl = kt_device_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.mmap = kt_device_mmap,
+};
+
+static struct miscdevice kt_device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = KT_DEVICE_NAME,
+	.fops = &kt_device_fops,
+	.mode = 0600,
+};
+
+int kt_device_init(void)
+{
+	return misc_register(&kt_device);
+}
+
+void kt_device_exit(void)
+{
+	misc_deregister(&kt_device);
+}

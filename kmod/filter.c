@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The process filter: one bit for each process number. */
+#include <linux/pid.h>
+#include <linux/sched/signal.h>
+#include <linux/threads.h>
+#include <linux/vmalloc.h>
+
+#include "desc.h"
+#include "filter.h"
+
+DEFINE_STATIC_KEY_FALSE(kt_filtering);
+unsigned long *kt_chosen_pids __read_mostly;
+
+/* Orders a fork's verdict on its child against kt_filter_apply()'s. */
+static DEFINE_RAW_SPINLOCK(kt_filter_lock);
+static bool inherit;
+
+int kt_filter_init(void)
+{
+	kt_chosen_pids = vzalloc(BITS_TO_LONGS(PID_MAX_LIMIT) * sizeof(long));
+	return kt_chosen_pids ? 0 : -ENOMEM;
+}
+
+void kt_filter_exit(void)
+{
+	vfree(kt_chosen_pids);
+}
+
+/* The numbers are the caller's. A thread's number stands for its process. */
+int kt_processes_get(struct kt_processes *processes, const u32 *pids, u32 count)
+{
+	rcu_read_lock();
+	for (processes->count = 0; processes->count < count;) {
+		struct task_struct *task;
+		struct pid *pid;
+
+		task = pid_task(find_vpid(pids[processes->count]), PIDTYPE_PID);
+		pid = task ? get_task_pid(task, PIDTYPE_TGID) : NULL;
+		if (!pid)
+			break;
+		processes->pids[processes->count++] = pid;
+	}
+	rcu_read_unlock();
+
+	if (processes->count == count)
+		return 0;
+	kt_processes_put(processes);
+	return -ESRCH;
+}
+
+void kt_processes_put(struct kt_processes *processes)
+{
+	while (processes->count)
+		put_pid(processes->pids[--processes->count]);
+}
+
+static bool kt_processes_hold(const struct kt_processes *processes,
+			      struct task_struct *task)
+{
+	for (u32 i = 0; i < processes->count; i++) {
+		if (processes->pids[i] == task_tgid(task))
+			return true;
+	}
+	return false;
+}
+
+static bool kt_filter_covers(const struct kt_processes *processes,
+			     struct task_struct *task)
+{
+	while (!kt_processes_hold(processes, task)) {
+		if (!inherit || !task->pid || !pid_alive(task))
+			return false;
+		task = rcu_dereference(task->real_parent);
+	}
+	return true;
+}
+
+/*
+ * Decides for each living process; forks must already reach kt_filter_fork(),
+ * which decides for each later one. The bits of the dead are never asked for.
+ */
+void kt_filter_apply(const struct kt_processes *processes, bool children)
+{
+	struct task_struct *task;
+	u32 live = 0;
+
+	WRITE_ONCE(inherit, children);
+	rcu_read_lock();
+	for_each_process(task) {
+		raw_spin_lock(&kt_filter_lock);
+		assign_bit(task->tgid, kt_chosen_pids,
+			   kt_filter_covers(processes, task));
+		raw_spin_unlock(&kt_filter_lock);
+		live += kt_processes_hold(processes, task);
+	}
+	rcu_read_unlock();
+
+	kt_desc->status.live_pids = live;
+	if (processes->count)
+		static_branch_enable(&kt_filtering);
+	else
+		static_branch_disable(&kt_filtering);
+}
+
+void kt_filter_fork(const struct task_struct *child)
+{
+	if (child->pid != child->tgid)
+		return;
+	raw_spin_lock(&kt_filter_lock);
+	assign_bit(child->tgid, kt_chosen_pids,
+		   READ_ONCE(inherit) && test_bit(current->tgid, kt_chosen_pids));
+	raw_spin_unlock(&kt_filter_lock);
+}

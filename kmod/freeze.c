@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Ending the recording at an event, so that what led to it is kept. */
+#include <linux/kdebug.h>
+#include <linux/notifier.h>
+#include <linux/panic_notifier.h>
+
+#include "clock.h"
+#include "freeze.h"
+
+bool kt_freeze_begin(void)
+{
+	return cmpxchg(&kt_desc->status.state, KT_STATE_ON, KT_STATE_FROZEN) ==
+	       KT_STATE_ON;
+}
+
+void kt_freeze_end(enum kt_end reason, unsigned long function)
+{
+	struct kt_trace *trace = &kt_desc->trace;
+
+	trace->end_time = kt_clock_now();
+	trace->end_function = function;
+	trace->end_cpu = raw_smp_processor_id();
+	trace->end_reason = reason;
+	WRITE_ONCE(kt_desc->status.unread, 1);
+}
+
+void kt_freeze(enum kt_end reason)
+{
+	unsigned long flags;
+
+	/* Masked like a writer, so that control waits for us as for one. */
+	raw_local_irq_save(flags);
+	if (kt_freeze_begin())
+		kt_freeze_end(reason, 0);
+	raw_local_irq_restore(flags);
+}
+
+static int kt_freeze_at_die(struct notifier_block *block, unsigned long event,
+			    void *args)
+{
+	if (event == DIE_OOPS)
+		kt_freeze(KT_END_OOPS);
+	return NOTIFY_DONE;
+}
+
+static int kt_freeze_at_panic(struct notifier_block *block, unsigned long event,
+			      void *message)
+{
+	kt_freeze(KT_END_PANIC);
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block die_block = {
+	.notifier_call = kt_freeze_at_die,
+	.priority = INT_MAX - 1,
+};
+
+static union {
+	struct notifier_block block;
+	struct kt_anchor anchor;
+} panic_hook = { .block = {
+			 .notifier_call = kt_freeze_at_panic,
+			 .priority = INT_MAX,
+		 } };
+
+int kt_freeze_init(void)
+{
+	int err;
+
+	BUILD_BUG_ON(sizeof(panic_hook.block) >
+		     offsetof(struct kt_anchor, magic));
+	panic_hook.anchor.magic = KT_MAGIC;
+	panic_hook.anchor.desc = (unsigned long)kt_desc;
+
+	err = register_die_notifier(&die_block);
+	if (err)
+		return err;
+	err = atomic_notifier_chain_register(&panic_notifier_list,
+					     &panic_hook.block);
+	if (err)
+		unregister_die_notifier(&die_block);
+	return err;
+}
+
+void kt_freeze_exit(void)
+{
+	atomic_notifier_chain_unregister(&panic_notifier_list,
+					 &panic_hook.block);
+	unregister_die_notifier(&die_block);
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KT_FREEZE_H
+#define KT_FREEZE_H
+
+#include <ktracer/abi.h>
+
+int kt_freeze_init(void);
+void kt_freeze_exit(void);
+
+/* In any context. Whoever gets true ends it, with interrupts still masked. */
+bool kt_freeze_begin(void);
+void kt_freeze_end(enum kt_end reason, unsigned long function);
+void kt_freeze(enum kt_end reason);
+
+#endif

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KT_HOOK_H
+#define KT_HOOK_H
+
+#include <ktracer/abi.h>
+
+/* A way to get from a function's entry to the writer. All under kt_lock. */
+struct kt_hook {
+	/*
+	 * Arms the functions, and may mark some KT_FUNC_REFUSED. After an
+	 * error, some may be armed: only clear() tidies up.
+	 */
+	int (*add)(struct kt_function *functions, u32 count);
+	/* Disarms functions, given by ascending address. Errors as above. */
+	int (*remove)(const struct kt_function *functions, u32 count);
+	void (*clear)(void);
+	/* Adds the calls that the kernel withheld to the trace. Optional. */
+	void (*count_misses)(void);
+};
+
+extern const struct kt_hook kt_ftrace_hook;
+extern const struct kt_hook kt_kprobe_hook;
+
+int kt_ftrace_check(const struct kt_function *functions, u32 count);
+
+#endif

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The ftrace hook. Each class of function has its own ops, with a filter that
+ * no other shares, so that the kernel calls us straight from a trampoline and
+ * the callback need not ask what it was called for.
+ */
+#include <linux/ftrace.h>
+#include <linux/slab.h>
+
+#include "area.h"
+#include "compat.h"
+#include "filter.h"
+#include "hook.h"
+#include "record.h"
+
+#define CLASS_FLAGS (KT_FUNC_STOP | KT_FUNC_SYSCALL)
+
+struct kt_class {
+	u32 flags;
+	u32 armed;
+	struct ftrace_ops ops;
+};
+
+static struct kt_class classes[] = {
+	{ .flags = 0 },
+	{ .flags = KT_FUNC_SYSCALL },
+	{ .flags = KT_FUNC_STOP },
+	{ .flags = KT_FUNC_STOP | KT_FUNC_SYSCALL },
+};
+
+static noinline void kt_ftrace_any(unsigned long ip, unsigned long parent_ip,
+				   struct ftrace_ops *ops,
+				   struct ftrace_regs *fregs)
+{
+	u8 tag = kt_record_tag(container_of(ops, struct kt_class, ops)->flags);
+	struct kt_call call;
+
+	if (!(tag & KT_TAG_STOP) && kt_filter_rejects())
+		return;
+	raw_local_irq_save(call.psr);
+	call.function = ip;
+	call.caller = parent_ip;
+	call.regs = kt_ftrace_pt_regs(fregs);
+	call.preempt = kt_record_preempt_count();
+	call.aux = kt_arch_aux_cheap();
+	kt_record_any(&call, tag);
+	raw_local_irq_restore(call.psr);
+}
+
+static noinline void kt_ftrace_plain(unsigned long ip, unsigned long parent_ip,
+				     struct ftrace_ops *ops,
+				     struct ftrace_regs *fregs)
+{
+	unsigned long flags;
+
+	/* Masked first, or the settings could change behind the test. */
+	raw_local_irq_save(flags);
+	if (unlikely(current->trace_recursion | kt_record_extras)) {
+		raw_local_irq_restore(flags);
+		kt_ftrace_any(ip, parent_ip, &classes[0].ops, fregs);
+		return;
+	}
+	kt_record_plain(ip, parent_ip, flags, kt_ftrace_pt_regs(fregs));
+	raw_local_irq_restore(flags);
+}
+
+/* Apart from the writer, so that a rejected call saves no registers. */
+static void kt_ftrace_call(unsigned long ip, unsigned long parent_ip,
+			   struct ftrace_ops *ops, struct ftrace_regs *fregs)
+{
+	if (!kt_filter_rejects())
+		kt_ftrace_plain(ip, parent_ip, ops, fregs);
+}
+
+/* ftrace_free_filter() leaves stale pointers in the ops on some kernels. */
+static void kt_ops_forget(struct ftrace_ops *ops)
+{
+	ftrace_free_filter(ops);
+	memset(ops, 0, sizeof(*ops));
+}
+
+static void kt_class_clear(struct kt_class *class)
+{
+	if (class->armed)
+		unregister_ftrace_function(&class->ops);
+	class->armed = 0;
+	kt_ops_forget(&class->ops);
+}
+
+static int kt_class_add(struct kt_class *class, unsigned long *sites, u32 count)
+{
+	int err = ftrace_set_filter_ips(&class->ops, sites, count, 0, 0);
+
+	if (!err && !class->armed) {
+		class->ops.func = class->flags ? kt_ftrace_any : kt_ftrace_call;
+		/* Else kernel.ftrace_enabled=0 would silence us unnoticed. */
+		class->ops.flags |= FTRACE_OPS_FL_PERMANENT;
+		err = register_ftrace_function(&class->ops);
+	}
+	if (!err)
+		class->armed += count;
+	return err;
+}
+
+static int kt_class_remove(struct kt_class *class, unsigned long *sites,
+			   u32 count)
+{
+	int err;
+
+	/* A filter that loses its last address traces everything. */
+	if (count == class->armed) {
+		kt_class_clear(class);
+		return 0;
+	}
+	err = ftrace_set_filter_ips(&class->ops, sites, count, 1, 0);
+	if (!err)
+		class->armed -= count;
+	return err;
+}
+
+static int kt_ftrace_change(const struct kt_function *functions, u32 count,
+			    int (*change)(struct kt_class *, unsigned long *,
+					  u32))
+{
+	unsigned long *sites = kvmalloc_array(count, sizeof(*sites), KT_GFP);
+	int err = sites ? 0 : -ENOMEM;
+
+	for (size_t c = 0; !err && c < ARRAY_SIZE(classes); c++) {
+		u32 found = 0;
+
+		for (u32 i = 0; i < count; i++) {
+			if ((functions[i].flags & CLASS_FLAGS) == classes[c].flags)
+				sites[found++] = functions[i].addr + functions[i].site;
+		}
+		if (found)
+			err = change(&classes[c], sites, found);
+	}
+	kvfree(sites);
+	/* ftrace says EBUSY when it is switched off. */
+	return err == -EBUSY ? -EOPNOTSUPP : err;
+}
+
+static int kt_ftrace_add(struct kt_function *functions, u32 count)
+{
+	return kt_ftrace_change(functions, count, kt_class_add);
+}
+
+static int kt_ftrace_remove(const struct kt_function *functions, u32 count)
+{
+	return kt_ftrace_change(functions, count, kt_class_remove);
+}
+
+static void kt_ftrace_clear(void)
+{
+	for (size_t c = 0; c < ARRAY_SIZE(classes); c++)
+		kt_class_clear(&classes[c]);
+}
+
+const struct kt_hook kt_ftrace_hook = {
+	.add = kt_ftrace_add,
+	.remove = kt_ftrace_remove,
+	.clear = kt_ftrace_clear,
+};
+
+static int kt_class_try(struct kt_class *class, unsigned long *sites, u32 count)
+{
+	static struct ftrace_ops scratch;
+	int err = ftrace_set_filter_ips(&scratch, sites, count, 0, 0);
+
+	kt_ops_forget(&scratch);
+	return err == -EINVAL ? -ENXIO : err;
+}
+
+/* Asks ftrace whether it knows each address, without patching anything. */
+int kt_ftrace_check(const struct kt_function *functions, u32 count)
+{
+	return kt_ftrace_change(functions, count, kt_class_try);
+}

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The kprobe hook: slower than ftrace, but it sees the whole status word. */
+#include <linux/bsearch.h>
+#include <linux/kprobes.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "area.h"
+#include "filter.h"
+#include "hook.h"
+#include "record.h"
+
+/* Each call of unregister_kprobes() waits for a grace period. */
+#define REMOVAL_BATCH 4096
+
+struct kt_probe {
+	struct kprobe kprobe;
+	struct list_head node;
+	unsigned long function;
+	unsigned long misses_counted;
+	u8 tag;
+};
+
+static LIST_HEAD(probes);
+
+static int kt_probe_hit(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	const struct kt_probe *probe =
+		container_of(kprobe, struct kt_probe, kprobe);
+	struct kt_call call;
+	unsigned long flags;
+
+	if (!(probe->tag & KT_TAG_STOP) && kt_filter_rejects())
+		return 0;
+	raw_local_irq_save(flags);
+	call.function = probe->function;
+	call.caller = kt_arch_kprobe_caller(regs);
+	call.psr = kt_arch_kprobe_psr(regs);
+	call.regs = regs;
+	call.preempt = kt_record_preempt_count();
+	call.aux = kt_arch_aux();
+	kt_record_any(&call, probe->tag);
+	raw_local_irq_restore(flags);
+	return 0;
+}
+NOKPROBE_SYMBOL(kt_probe_hit);
+
+static int kt_probe_create(struct kt_function *function)
+{
+	struct kt_probe *probe = kzalloc(sizeof(*probe), KT_GFP);
+	int err;
+
+	if (!probe)
+		return -ENOMEM;
+	probe->function = function->addr;
+	probe->tag = kt_record_tag(function->flags) | KT_TAG_KPROBE;
+	probe->kprobe.addr = (kprobe_opcode_t *)function->addr;
+	probe->kprobe.pre_handler = kt_probe_hit;
+
+	err = register_kprobe(&probe->kprobe);
+	if (!err) {
+		list_add_tail(&probe->node, &probes);
+		return 0;
+	}
+	kfree(probe);
+	if (err == -ENOMEM)
+		return err;
+	function->flags |= KT_FUNC_REFUSED;
+	return 0;
+}
+
+static int kt_kprobe_add(struct kt_function *functions, u32 count)
+{
+	/* A signal to someone who loads a module is not meant for us. */
+	bool interruptible = !kt_desc->status.installed;
+
+	for (u32 i = 0; i < count; i++) {
+		int err = kt_probe_create(&functions[i]);
+
+		if (err)
+			return err;
+		if (interruptible && signal_pending(current))
+			return -EINTR;
+		WRITE_ONCE(kt_desc->status.progress, i + 1);
+		cond_resched();
+	}
+	return 0;
+}
+
+static void kt_kprobe_count_misses(void)
+{
+	struct kt_probe *probe;
+
+	list_for_each_entry(probe, &probes, node) {
+		unsigned long misses = READ_ONCE(probe->kprobe.nmissed);
+
+		/* After a freeze, the old misses cannot be told from new. */
+		if (kt_state() == KT_STATE_ON)
+			kt_desc->trace.probe_misses += misses - probe->misses_counted;
+		probe->misses_counted = misses;
+	}
+}
+
+static void kt_probes_destroy(struct list_head *list)
+{
+	static struct kprobe *batch[REMOVAL_BATCH];
+
+	while (!list_empty(list)) {
+		int count = 0;
+
+		while (count < REMOVAL_BATCH && !list_empty(list)) {
+			struct kt_probe *probe =
+				list_first_entry(list, struct kt_probe, node);
+
+			list_del(&probe->node);
+			batch[count++] = &probe->kprobe;
+		}
+		unregister_kprobes(batch, count);
+		while (count)
+			kfree(container_of(batch[--count], struct kt_probe,
+					   kprobe));
+	}
+}
+
+static int kt_function_compare(const void *key, const void *element)
+{
+	unsigned long addr = *(const unsigned long *)key;
+	const struct kt_function *function = element;
+
+	return (addr > function->addr) - (addr < function->addr);
+}
+
+static int kt_kprobe_remove(const struct kt_function *functions, u32 count)
+{
+	struct kt_probe *probe, *next;
+	LIST_HEAD(leaving);
+
+	kt_kprobe_count_misses();
+	list_for_each_entry_safe(probe, next, &probes, node) {
+		if (bsearch(&probe->function, functions, count,
+			    sizeof(*functions), kt_function_compare))
+			list_move_tail(&probe->node, &leaving);
+	}
+	kt_probes_destroy(&leaving);
+	return 0;
+}
+
+static void kt_kprobe_clear(void)
+{
+	kt_probes_destroy(&probes);
+}
+
+const struct kt_hook kt_kprobe_hook = {
+	.add = kt_kprobe_add,
+	.remove = kt_kprobe_remove,
+	.clear = kt_kprobe_clear,
+	.count_misses = kt_kprobe_count_misses,
+};

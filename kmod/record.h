@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * From a hooked call to a record. Writers run with interrupts masked, which
+ * keeps them on their CPU without touching the preempt count that they record.
+ */
+#ifndef KT_RECORD_H
+#define KT_RECORD_H
+
+#include <linux/sched.h>
+
+#include "arch.h"
+#include "desc.h"
+#include "ring.h"
+#include "rings.h"
+
+struct kt_call {
+	unsigned long function;
+	unsigned long caller;
+	unsigned long psr;
+	const struct pt_regs *regs;
+	u32 preempt;
+	u32 aux;
+};
+
+/* Not zero when the settings ask for more than kt_record_plain() does. */
+extern unsigned long kt_record_extras;
+
+void kt_record_configure(void);
+u32 kt_record_preempt_count(void);
+void kt_record_any(const struct kt_call *call, u8 tag);
+
+static __always_inline u8 kt_record_tag(u32 function_flags)
+{
+	return (function_flags & KT_FUNC_SYSCALL ? KT_RECORD_SYSCALL :
+						   KT_RECORD_CALL) |
+	       (function_flags & KT_FUNC_STOP ? KT_TAG_STOP : 0);
+}
+
+/* A real-time kernel keeps the softirq count in the task. */
+static __always_inline u32 kt_preempt_count(void)
+{
+	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		return preempt_count() | softirq_count();
+	return preempt_count();
+}
+
+static __always_inline void kt_record_fill(struct kt_record *record,
+					   const struct kt_call *call)
+{
+	record->function = call->function;
+	record->caller = call->caller;
+	record->sp = kt_arch_sp(call->regs);
+	record->psr = call->psr;
+	record->tid = current->pid;
+	record->pid = current->tgid;
+	record->preempt = call->preempt;
+	record->aux = call->aux;
+}
+
+static __always_inline void kt_record_args(struct kt_record *record,
+					   const struct pt_regs *regs, u32 count)
+{
+	if (likely(count == KT_ARCH_ARGS)) {
+#pragma GCC unroll 8
+		for (u32 i = 0; i < KT_ARCH_ARGS; i++)
+			record->values[i] = kt_arch_arg(regs, i);
+		return;
+	}
+#pragma GCC unroll 8
+	for (u32 i = 0; i < KT_ARCH_ARGS - 1; i++) {
+		if (i == count)
+			return;
+		record->values[i] = kt_arch_arg(regs, i);
+	}
+}
+
+/* The common case. It calls nothing, so it needs no guard against recursion. */
+static __always_inline void kt_record_plain(unsigned long function,
+					    unsigned long caller,
+					    unsigned long psr,
+					    const struct pt_regs *regs)
+{
+	struct kt_claim claim;
+
+	if (!kt_ring_claim(raw_cpu_read(kt_this_ring), &claim,
+			   &kt_desc->status.state, kt_arch_counter))
+		return;
+	kt_record_fill(claim.record, &(const struct kt_call){
+					     .function = function,
+					     .caller = caller,
+					     .psr = psr,
+					     .regs = regs,
+					     .preempt = kt_preempt_count(),
+					     .aux = kt_arch_aux_cheap(),
+				     });
+	kt_record_args(claim.record, regs, kt_desc->trace.settings.args);
+	kt_ring_commit(&claim, KT_RECORD_CALL);
+}
+
+#endif

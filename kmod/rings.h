@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KT_RINGS_H
+#define KT_RINGS_H
+
+#include <linux/percpu.h>
+
+#include <ktracer/abi.h>
+
+struct kt_buffers;
+struct vm_area_struct;
+
+DECLARE_PER_CPU_READ_MOSTLY(struct kt_ring *, kt_this_ring);
+
+int kt_rings_init(void);
+void kt_rings_exit(void);
+
+/* Memory for rings is got ahead, so that a failure changes nothing. */
+struct kt_buffers *kt_buffers_create(u32 capacity, u32 slot_size);
+void kt_buffers_destroy(struct kt_buffers *buffers);
+
+void kt_rings_wait_for_writers(void);
+/* These two need recording off. NULL frees the rings. */
+void kt_rings_replace(struct kt_buffers *buffers);
+void kt_rings_wipe(void);
+void kt_rings_select(const struct kt_settings *settings);
+int kt_rings_map(unsigned long region, struct vm_area_struct *vma);
+
+#endif

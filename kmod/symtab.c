@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A module's symbols as a kt_object. Only the kernel can take this copy: init
+ * symbols are gone before userspace hears of the module.
+ */
+#include <linux/ftrace.h>
+#include <linux/module.h>
+#include <linux/sort.h>
+
+#include "objects.h"
+
+
+static const struct mod_kallsyms *kt_symtab_of(const struct module *mod)
+{
+	if (mod->state == MODULE_STATE_LIVE)
+		return &mod->core_kallsyms;
+	/* It changes only after the notifier that we run in. */
+	return rcu_dereference_raw(mod->kallsyms);
+}
+
+static bool kt_symtab_is_percpu(const struct module *mod, unsigned long addr)
+{
+#ifdef CONFIG_SMP
+	return addr - (__force unsigned long)mod->percpu < mod->percpu_size;
+#else
+	return false;
+#endif
+}
+
+/* NULL for symbols that name nothing of the module's own. */
+static const char *kt_symtab_name(const struct module *mod, unsigned int index)
+{
+	const struct mod_kallsyms *table = kt_symtab_of(mod);
+	const Elf_Sym *sym = &table->symtab[index];
+	const char *name = table->strtab + sym->st_name;
+
+	if (!*name || *name == '$' || *name == '.' ||
+	    str_has_prefix(name, "__pfx_") || str_has_prefix(name, "__cfi_"))
+		return NULL;
+	if (!within_module(sym->st_value, mod) &&
+	    !kt_symtab_is_percpu(mod, sym->st_value))
+		return NULL;
+	return sym->st_shndx == SHN_UNDEF ? NULL : name;
+}
+
+static size_t kt_symtab_measure(const struct module *mod, u32 *count)
+{
+	size_t size = sizeof(struct kt_object);
+
+	*count = 0;
+	for (unsigned int i = 0; i < kt_symtab_of(mod)->num_symtab; i++) {
+		const char *name = kt_symtab_name(mod, i);
+
+		if (name) {
+			size += sizeof(struct kt_symbol) + strlen(name) + 1;
+			++*count;
+		}
+	}
+	return ALIGN(size, 8);
+}
+
+size_t kt_symtab_size(const struct module *mod)
+{
+	u32 count;
+
+	return kt_symtab_measure(mod, &count);
+}
+
+static u32 kt_symtab_flags(const struct module *mod, unsigned int index)
+{
+	const struct mod_kallsyms *table = kt_symtab_of(mod);
+	const Elf_Sym *sym = &table->symtab[index];
+	u32 flags = 0;
+
+	if (ELF_ST_TYPE(sym->st_info) == STT_FUNC || table->typetab[index] == 't')
+		flags |= KT_SYM_TEXT;
+	if (within_module_init(sym->st_value, mod))
+		flags |= KT_SYM_INIT;
+	if (kt_symtab_is_percpu(mod, sym->st_value))
+		flags |= KT_SYM_PERCPU;
+	return flags;
+}
+
+/* Among aliases the kernel prints the first of its table, and so do we. */
+static int kt_symbol_compare(const void *left, const void *right)
+{
+	const struct kt_symbol *a = left, *b = right;
+
+	if (a->addr != b->addr)
+		return a->addr < b->addr ? -1 : 1;
+	return a->name < b->name ? -1 : 1;
+}
+
+/* A label has no size, but may be the first name of something that has. */
+static void kt_symtab_share_sizes(struct kt_object *object)
+{
+	for (u32 i = object->nr_symbols; i > 1; i--) {
+		struct kt_symbol *alias = &object->symbols[i - 1];
+
+		if (alias[-1].addr == alias->addr)
+			alias[-1].size = max(alias[-1].size, alias->size);
+	}
+}
+
+static void kt_symtab_mark_traceable(struct kt_object *object,
+				     const struct module *mod)
+{
+	for (unsigned int i = 0; i < mod->num_ftrace_callsites; i++) {
+		unsigned long site = ftrace_call_adjust(mod->ftrace_callsites[i]);
+		struct kt_symbol *symbol = (void *)kt_symbol_below(object, site);
+
+		if (symbol && symbol->flags & KT_SYM_TEXT &&
+		    site - symbol->addr < min_t(u32, symbol->size, KT_MAX_SITE)) {
+			symbol->flags |= KT_SYM_TRACEABLE;
+			symbol->site = site - symbol->addr;
+		}
+	}
+}
+
+void kt_symtab_copy(struct kt_object *object, const struct module *mod)
+{
+	const struct mod_kallsyms *table = kt_symtab_of(mod);
+	struct kt_symbol *symbol = object->symbols;
+	size_t size, used = 0;
+	char *strings;
+	u32 count;
+
+	size = kt_symtab_measure(mod, &count);
+	memset(object, 0, size);
+	object->size = size;
+	object->nr_symbols = count;
+	strscpy(object->name, mod->name, sizeof(object->name));
+	strings = (char *)&object->symbols[count];
+
+	for (unsigned int i = 0; i < table->num_symtab; i++) {
+		const char *name = kt_symtab_name(mod, i);
+
+		if (!name)
+			continue;
+		*symbol++ = (struct kt_symbol){
+			.addr = table->symtab[i].st_value,
+			.size = table->symtab[i].st_size,
+			.name = used,
+			.flags = kt_symtab_flags(mod, i),
+		};
+		memcpy(strings + used, name, strlen(name));
+		used += strlen(name) + 1;
+	}
+	sort(object->symbols, count, sizeof(*symbol), kt_symbol_compare, NULL);
+	kt_symtab_share_sizes(object);
+	kt_symtab_mark_traceable(object, mod);
+}

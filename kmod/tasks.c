@@ -1,0 +1,333 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The names and namespace ids of threads, kept beside the rings so that a
+ * record needs only two numbers. A living thread's entry is never given up.
+ * Outdated entries are, oldest first, so a name can go missing but is never
+ * replaced by a wrong one.
+ */
+#include <linux/hash.h>
+#include <linux/pid_namespace.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/tracepoint.h>
+#include <linux/uaccess.h>
+
+#include "area.h"
+#include "clock.h"
+#include "filter.h"
+#include "tasks.h"
+
+#define HASH_BITS_USED 12
+#define MIN_SPARE_ENTRIES 8192
+#define MAX_SPARE_ENTRIES 131072
+#define RECORDS_PER_ENTRY 8
+
+/* An entry is in one of two lists: a hash bucket's, or the outdated ones'. */
+struct kt_task_link {
+	struct list_head node;
+	const struct task_struct *owner; /* compared, never followed */
+	u32 scan;
+};
+
+struct kt_task_table {
+	struct kt_task *entries;
+	struct kt_task_link *links;
+	u32 capacity;
+	u32 used;
+	u32 scan;
+	struct list_head outdated;
+	struct list_head buckets[1 << HASH_BITS_USED];
+};
+
+static DEFINE_RAW_SPINLOCK(kt_tasks_lock);
+static struct kt_task_table *tasks;
+static bool following;
+
+struct kt_task_table *kt_task_table_create(u32 records)
+{
+	struct task_struct *process, *thread;
+	struct kt_task_table *table;
+
+	table = kvzalloc(sizeof(*table), KT_GFP);
+	if (!table)
+		return NULL;
+	table->capacity =
+		clamp_t(u64, (u64)records * num_online_cpus() / RECORDS_PER_ENTRY,
+			MIN_SPARE_ENTRIES, MAX_SPARE_ENTRIES);
+	rcu_read_lock();
+	for_each_process_thread(process, thread)
+		table->capacity += 2;
+	rcu_read_unlock();
+
+	table->entries = kvcalloc(table->capacity, sizeof(*table->entries), KT_GFP);
+	table->links = kvcalloc(table->capacity, sizeof(*table->links), KT_GFP);
+	if (table->entries && table->links)
+		return table;
+	kt_task_table_destroy(table);
+	return NULL;
+}
+
+void kt_task_table_destroy(struct kt_task_table *table)
+{
+	if (!table)
+		return;
+	kvfree(table->links);
+	kvfree(table->entries);
+	kvfree(table);
+}
+
+void kt_tasks_replace(struct kt_task_table *table)
+{
+	kt_desc_publish(KT_REGION_TASKS, NULL, 0);
+	swap(tasks, table);
+	kt_task_table_destroy(table);
+}
+
+void kt_tasks_wipe(void)
+{
+	if (!tasks)
+		return;
+	tasks->used = 0;
+	INIT_LIST_HEAD(&tasks->outdated);
+	for (size_t i = 0; i < ARRAY_SIZE(tasks->buckets); i++)
+		INIT_LIST_HEAD(&tasks->buckets[i]);
+	kt_desc_publish(KT_REGION_TASKS, tasks->entries, 0);
+}
+
+static struct list_head *kt_task_bucket(const struct task_struct *task)
+{
+	return &tasks->buckets[hash_ptr(task, HASH_BITS_USED)];
+}
+
+static struct kt_task_link *kt_task_find(const struct task_struct *task)
+{
+	struct kt_task_link *link;
+
+	list_for_each_entry(link, kt_task_bucket(task), node) {
+		if (link->owner == task)
+			return link;
+	}
+	return NULL;
+}
+
+static void kt_task_outdate(struct kt_task_link *link)
+{
+	link->owner = NULL;
+	list_move_tail(&link->node, &tasks->outdated);
+}
+
+static struct kt_task_link *kt_task_take_link(void)
+{
+	struct kt_task_link *link;
+
+	if (tasks->used < tasks->capacity)
+		return &tasks->links[tasks->used++];
+
+	kt_desc->trace.lost_tasks++;
+	link = list_first_entry_or_null(&tasks->outdated, struct kt_task_link,
+					node);
+	if (link)
+		list_del(&link->node);
+	return link;
+}
+
+/* Fails for a task that has been reaped. */
+static bool kt_task_describe(struct kt_task *entry, struct task_struct *task,
+			     const char *comm)
+{
+	struct pid *tid, *pid;
+
+	*entry = (struct kt_task){};
+	strscpy(entry->comm, comm, sizeof(entry->comm));
+
+	rcu_read_lock();
+	tid = READ_ONCE(task->thread_pid);
+	pid = READ_ONCE(task->signal->pids[PIDTYPE_TGID]);
+	for (u32 i = 0; tid && pid && i <= tid->level && i < KT_MAX_PID_LEVELS;
+	     i++) {
+		entry->ids[i].ns = tid->numbers[i].ns->ns.inum;
+		entry->ids[i].tid = tid->numbers[i].nr;
+		entry->ids[i].pid = pid->numbers[i].nr;
+	}
+	rcu_read_unlock();
+	return tid && pid;
+}
+
+static void kt_task_store(struct task_struct *task, struct kt_task *entry)
+{
+	struct kt_task_link *link = kt_task_find(task);
+
+	if (link) {
+		entry->since = tasks->entries[link - tasks->links].since;
+		link->scan = tasks->scan;
+		if (!memcmp(entry, &tasks->entries[link - tasks->links],
+			    sizeof(*entry)))
+			return;
+		kt_task_outdate(link);
+	}
+
+	link = kt_task_take_link();
+	if (!link)
+		return;
+	entry->since = kt_clock_now();
+	tasks->entries[link - tasks->links] = *entry;
+	link->owner = task;
+	link->scan = tasks->scan;
+	list_add(&link->node, kt_task_bucket(task));
+	if (task->flags & PF_EXITING)
+		kt_task_outdate(link);
+	kt_desc_publish(KT_REGION_TASKS, tasks->entries,
+			tasks->used * sizeof(*entry));
+}
+
+/* Later events must not push out the names of a frozen trace. */
+static bool kt_tasks_wanted(void)
+{
+	return following && kt_state() != KT_STATE_FROZEN;
+}
+
+static void kt_task_note(struct task_struct *task, const char *comm)
+{
+	struct kt_task entry;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&kt_tasks_lock, flags);
+	if (kt_tasks_wanted() && kt_task_describe(&entry, task, comm))
+		kt_task_store(task, &entry);
+	raw_spin_unlock_irqrestore(&kt_tasks_lock, flags);
+}
+
+static void kt_task_forked(void *data, struct task_struct *task)
+{
+	kt_filter_fork(task);
+	kt_task_note(task, task->comm);
+}
+
+/* An exec renames too. */
+static void kt_task_renamed(void *data, struct task_struct *task,
+			    const char *comm)
+{
+	kt_task_note(task, comm);
+}
+
+static void kt_task_exited(void *data, struct task_struct *task)
+{
+	struct kt_task_link *link;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&kt_tasks_lock, flags);
+	link = kt_tasks_wanted() ? kt_task_find(task) : NULL;
+	if (link)
+		kt_task_outdate(link);
+	raw_spin_unlock_irqrestore(&kt_tasks_lock, flags);
+}
+
+/* The probes leave out the trailing arguments, which differ between kernels. */
+static struct kt_task_event {
+	const char *name;
+	void *probe;
+	struct tracepoint *tracepoint;
+	bool hooked;
+} events[] = {
+	{ "task_newtask", kt_task_forked },
+	{ "task_rename", kt_task_renamed },
+	{ "sched_process_exit", kt_task_exited },
+};
+
+int kt_tasks_hook(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
+		int err = tracepoint_probe_register(events[i].tracepoint,
+						    events[i].probe, NULL);
+
+		if (err) {
+			kt_tasks_unhook();
+			return err;
+		}
+		events[i].hooked = true;
+	}
+	return 0;
+}
+
+void kt_tasks_unhook(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
+		if (events[i].hooked)
+			tracepoint_probe_unregister(events[i].tracepoint,
+						    events[i].probe, NULL);
+		events[i].hooked = false;
+	}
+}
+
+/* Catches up with all that happened while nobody followed. */
+void kt_tasks_follow(void)
+{
+	struct task_struct *process, *thread;
+
+	raw_spin_lock_irq(&kt_tasks_lock);
+	following = true;
+	tasks->scan++;
+	raw_spin_unlock_irq(&kt_tasks_lock);
+
+	rcu_read_lock();
+	for_each_process_thread(process, thread)
+		kt_task_note(thread, thread->comm);
+	rcu_read_unlock();
+
+	for (u32 i = 0; i < READ_ONCE(tasks->used); i++) {
+		struct kt_task_link *link = &tasks->links[i];
+
+		raw_spin_lock_irq(&kt_tasks_lock);
+		if (link->owner && link->scan != tasks->scan)
+			kt_task_outdate(link);
+		raw_spin_unlock_irq(&kt_tasks_lock);
+	}
+}
+
+void kt_tasks_unfollow(void)
+{
+	raw_spin_lock_irq(&kt_tasks_lock);
+	following = false;
+	raw_spin_unlock_irq(&kt_tasks_lock);
+}
+
+int kt_tasks_read(struct kt_task __user *to, u32 count)
+{
+	for (u32 i = 0; i < count; i++) {
+		struct kt_task entry;
+
+		raw_spin_lock_irq(&kt_tasks_lock);
+		entry = tasks->entries[i];
+		raw_spin_unlock_irq(&kt_tasks_lock);
+		if (copy_to_user(&to[i], &entry, sizeof(entry)))
+			return -EFAULT;
+		cond_resched();
+	}
+	return 0;
+}
+
+static void kt_tasks_match(struct tracepoint *tracepoint, void *data)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
+		if (!strcmp(tracepoint->name, events[i].name))
+			events[i].tracepoint = tracepoint;
+	}
+}
+
+int kt_tasks_init(void)
+{
+	for_each_kernel_tracepoint(kt_tasks_match, NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
+		if (!events[i].tracepoint) {
+			pr_err("this kernel lacks the %s tracepoint\n",
+			       events[i].name);
+			return -ENOENT;
+		}
+	}
+	return 0;
+}
+
+void kt_tasks_exit(void)
+{
+	tracepoint_synchronize_unregister();
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KT_TASKS_H
+#define KT_TASKS_H
+
+#include <ktracer/abi.h>
+
+struct kt_task_table;
+
+int kt_tasks_init(void);
+void kt_tasks_exit(void);
+
+struct kt_task_table *kt_task_table_create(u32 records);
+void kt_task_table_destroy(struct kt_task_table *table);
+
+/* These two need following to have stopped. NULL frees the table. */
+void kt_tasks_replace(struct kt_task_table *table);
+void kt_tasks_wipe(void);
+
+int kt_tasks_hook(void);
+void kt_tasks_unhook(void);
+void kt_tasks_follow(void);
+void kt_tasks_unfollow(void);
+int kt_tasks_read(struct kt_task __user *to, u32 count);
+
+#endif

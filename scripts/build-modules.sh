@@ -1,0 +1,41 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# build-modules.sh KERNEL [MAKE-ARGUMENT]...: build ktracer.ko and the test
+# modules for a cached kernel, in build/kernels/KERNEL.
+
+. "$(dirname "$0")/lib.sh"
+
+check_kernel_name "${1-}"
+name=$1
+shift
+kernel=$("$TOP/scripts/fetch-kernel.sh" "$name")
+out=$BUILD/kernels/$name
+
+# Older kbuild cannot put objects apart from their sources, so link the sources.
+mkdir -p "$out/tests"
+cp -asf "$TOP"/{Kbuild,include,kmod} "$out"
+cp -asf "$TOP/tests/modules" "$out/tests"
+find "$out" -xtype l -delete
+
+kbuild() {
+	local make=(make -s -C "$kernel/headers" "-j$(nproc)" "$@" modules)
+
+	if [[ $name != newest ]]; then
+		env -u MAKEFLAGS -u MAKELEVEL "${make[@]}" PAHOLE=true CONFIG_DEBUG_INFO_BTF_MODULES=
+		return
+	fi
+	# These headers want Debian 13's compiler, and that its own root.
+	# shellcheck disable=SC2016
+	env -u MAKEFLAGS -u MAKELEVEL unshare --map-root-user --mount bash -ec '
+		root=$1 top=$2 kernel=$3
+		shift 3
+		for dir in /proc /dev "$top" "$kernel"; do
+			mkdir -p "$root$dir"
+			mount --rbind "$dir" "$root$dir"
+		done
+		exec chroot "$root" "$@"' - "$("$TOP/scripts/fetch-root.sh" compiler)" \
+		"$TOP" "$kernel" "${make[@]}" CONFIG_DEBUG_INFO_BTF_MODULES=
+}
+
+kbuild "M=$out" "$@"
+kbuild "M=$out/tests/modules" "KBUILD_EXTRA_SYMBOLS=$out/Module.symvers" "$@"
