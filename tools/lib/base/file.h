@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KT_FILE_H
+#define KT_FILE_H
+
+#include "base/base.h"
+
+/* The most that may be written at kt_output_room(). */
+#define KT_OUTPUT_ROOM (512 << 10)
+#define KT_OUTPUT_BATCH (64 << 10)
+
+/*
+ * Buffered output whose first error sticks. A regular file is replaced only by
+ * kt_output_commit(), and has mode 0600 because it holds kernel addresses.
+ */
+struct kt_output {
+	int fd;
+	int err;
+	bool terminal;
+	char *name;
+	char *target;
+	char *temporary;
+	char *buffer;
+	size_t used;
+	u64 flushed;
+};
+
+/* NULL and "-" are standard output. */
+int kt_output_open(struct kt_output *out, const char *path);
+/* A nameless file, on disk in $TMPDIR or in memory. */
+int kt_output_open_scratch(struct kt_output *out, bool in_memory);
+int kt_output_flush(struct kt_output *out);
+int kt_output_commit(struct kt_output *out);
+void kt_output_destroy(struct kt_output *out);
+
+void kt_output_write(struct kt_output *out, const void *data, size_t size);
+void kt_output_printf(struct kt_output *out, const char *format, ...) KT_PRINTF(2);
+
+static inline char *kt_output_room(const struct kt_output *out)
+{
+	return out->buffer + out->used;
+}
+
+static inline void kt_output_advance(struct kt_output *out, const char *end)
+{
+	out->used = end - out->buffer;
+	if (out->used >= KT_OUTPUT_BATCH)
+		kt_output_flush(out);
+}
+
+static inline u64 kt_output_offset(const struct kt_output *out)
+{
+	return out->flushed + out->used;
+}
+
+int kt_read_at(int fd, void *to, size_t size, u64 offset, const char *name);
+
+#endif

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/map.h"
+
+static struct kt_map_entry *kt_map_find(const struct kt_map *map, u64 key)
+{
+	size_t at = kt_spread(key, __builtin_ctzl(map->room));
+
+	while (map->entries[at].used && map->entries[at].key != key)
+		at = (at + 1) & (map->room - 1);
+	return &map->entries[at];
+}
+
+static void kt_map_grow(struct kt_map *map)
+{
+	struct kt_map old = *map;
+
+	map->room = old.room ? 2 * old.room : 64;
+	map->entries = kt_alloc(map->room, sizeof(*map->entries));
+	for (size_t i = 0; i < old.room; i++) {
+		if (old.entries[i].used)
+			*kt_map_find(map, old.entries[i].key) = old.entries[i];
+	}
+	free(old.entries);
+}
+
+u64 *kt_map_at(struct kt_map *map, u64 key)
+{
+	struct kt_map_entry *entry;
+
+	if (2 * map->count >= map->room)
+		kt_map_grow(map);
+	entry = kt_map_find(map, key);
+	map->count += !entry->used;
+	entry->used = true;
+	entry->key = key;
+	return &entry->value;
+}
+
+u64 kt_map_get(const struct kt_map *map, u64 key)
+{
+	return map->room ? kt_map_find(map, key)->value : 0;
+}
+
+void kt_map_destroy(struct kt_map *map)
+{
+	free(map->entries);
+	*map = (struct kt_map){};
+}

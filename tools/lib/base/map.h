@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KT_MAP_H
+#define KT_MAP_H
+
+#include "base/base.h"
+
+/* A hash table from numbers to numbers. Every value starts as 0. */
+struct kt_map {
+	struct kt_map_entry {
+		u64 key;
+		u64 value;
+		bool used;
+	} *entries;
+	size_t count;
+	size_t room;
+};
+
+/* The pointer lasts until the next call. */
+u64 *kt_map_at(struct kt_map *map, u64 key);
+u64 kt_map_get(const struct kt_map *map, u64 key);
+void kt_map_destroy(struct kt_map *map);
+
+/* Fibonacci hashing: the top bits depend on all of the key. */
+static inline size_t kt_spread(u64 key, unsigned int bits)
+{
+	return key * 0x9e3779b97f4a7c15ULL >> (64 - bits);
+}
+
+#endif

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdarg.h>
+#include <unistd.h>
+
+#include "base/base.h"
+
+void kt_close_pointer(const int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+}
+
+void kt_fclose_pointer(FILE **file)
+{
+	if (*file)
+		fclose(*file);
+}
+
+void *kt_check_alloc(void *memory)
+{
+	if (!memory)
+		exit(kt_exit_status(kt_fail(
+			ENOMEM, "out of memory; free some, or use a smaller trace")));
+	return memory;
+}
+
+void *kt_alloc(size_t count, size_t size)
+{
+	return kt_check_alloc(calloc(count ?: 1, size ?: 1));
+}
+
+void *kt_copy(const void *data, size_t size)
+{
+	void *copy = kt_alloc(size + 1, 1);
+
+	return size ? memcpy(copy, data, size) : copy;
+}
+
+/* Unlike the others, this leaves new memory as it comes. */
+void *kt_grow(void *items, size_t *room, size_t wanted, size_t size)
+{
+	if (items && wanted <= *room)
+		return items;
+	*room = KT_MAX(wanted, *room + *room / 2 + 8);
+	return kt_check_alloc(reallocarray(items, *room, size));
+}
+
+char *kt_format(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	if (vasprintf(&text, format, args) < 0)
+		text = NULL;
+	va_end(args);
+	return kt_check_alloc(text);
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Numbers and foreign bytes as text. Writers return the end, and add no NUL. */
+#ifndef KT_TEXT_H
+#define KT_TEXT_H
+
+#include "base/base.h"
+
+#define KT_ESCAPE_GROWTH 4
+
+char *kt_put_decimal(char *to, u64 value);
+char *kt_put_signed(char *to, s64 value);
+char *kt_put_hex(char *to, u64 value);
+/* value counts units of the last decimal. */
+char *kt_put_fixed(char *to, u64 value, unsigned int decimals);
+char *kt_put_utc(char *to, u64 ns);
+
+/* Spaces, backslashes and all that is not printable ASCII become \xNN. */
+char *kt_put_escaped(char *to, const char *text, size_t length);
+char *kt_put_byte_escape(char *to, u8 byte);
+/* Whether text needs no escape and no quotes in any format. */
+bool kt_is_plain(const char *text, size_t length);
+
+/* Short-lived text for a message: kt_escaped(name, size).text */
+struct kt_text {
+	char text[640];
+};
+
+struct kt_text kt_escaped(const char *text, size_t size);
+struct kt_text kt_utc(u64 ns);
+struct kt_text kt_bytes(u64 size);
+
+#endif

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Architectures as data, so that any build reads any machine's capture. */
+#ifndef KT_TOOLS_ARCH_H
+#define KT_TOOLS_ARCH_H
+
+#include "base/base.h"
+
+#define KT_SYMSK_LETTERS "pQPDI"
+#define KT_SYMSK_LENGTH 5
+
+enum kt_bit_source { KT_BIT_NONE, KT_BIT_PSR, KT_BIT_AUX, KT_BIT_NMI };
+
+struct kt_symsk_bit {
+	enum kt_bit_source source;
+	bool inverted;
+	u64 mask;
+	const char *meaning;
+};
+
+struct kt_arch_info {
+	const char *name;
+	const char *psr_name;
+	struct kt_symsk_bit symsk[KT_SYMSK_LENGTH];
+	u32 tpr_mask; /* the part of aux that is a task priority register */
+};
+
+/* NULL if the number is unknown. */
+const struct kt_arch_info *kt_arch_of(u32 id);
+
+#endif

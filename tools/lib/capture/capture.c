@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <unistd.h>
+
+#include "capture/arch.h"
+#include "capture/capture.h"
+
+void kt_capture_init(struct kt_capture *capture, const char *name)
+{
+	*capture = (struct kt_capture){ .fd = -1, .name = kt_format("%s", name) };
+}
+
+void kt_capture_destroy(struct kt_capture *capture)
+{
+	if (capture->name && capture->fd >= 0)
+		close(capture->fd);
+	kt_vec_for_each(object, &capture->objects)
+		free(*object);
+	free(capture->objects.items);
+	free(capture->cpus.items);
+	free(capture->pairs.items);
+	free(capture->threads.items);
+	free(capture->functions.items);
+	free(capture->rules.items);
+	free(capture->chunks.items);
+	free(capture->streams.items);
+	free(capture->name);
+	free(capture->damage);
+	*capture = (struct kt_capture){};
+}
+
+int kt_capture_damaged(const struct kt_capture *capture, const char *what)
+{
+	return kt_fail(EINVAL, "%s is damaged (%s); copy or save it again",
+		       capture->name, what);
+}
+
+static bool kt_object_is_sound(const struct kt_object *object, size_t room)
+{
+	const char *end;
+	u64 table;
+
+	if (room < sizeof(*object) || object->size > room || object->size % 8)
+		return false;
+	table = sizeof(*object) + (u64)object->nr_symbols * sizeof(*object->symbols);
+	if (table > object->size || object->name[KT_NAME_LEN - 1])
+		return false;
+
+	end = (const char *)object + object->size;
+	for (u32 i = 0; i < object->nr_symbols; i++) {
+		const struct kt_symbol *symbol = &object->symbols[i];
+
+		if (symbol->name >= object->size - table || end[-1] ||
+		    (i && symbol->addr < symbol[-1].addr))
+			return false;
+	}
+	return true;
+}
+
+int kt_capture_add_objects(struct kt_capture *capture, const void *data, size_t size)
+{
+	for (size_t at = 0; at < size;) {
+		const struct kt_object *object = (const void *)((const u8 *)data + at);
+
+		if (!kt_object_is_sound(object, size - at))
+			return kt_capture_damaged(capture, "a symbol table makes no sense");
+		kt_vec_push(&capture->objects, kt_copy(object, object->size));
+		at += object->size;
+	}
+	return 0;
+}
+
+static int kt_chunk_compare(const void *left, const void *right)
+{
+	const struct kt_chunk *a = left, *b = right;
+
+	return KT_COMPARE(a->cpu, b->cpu) ?: KT_COMPARE(a->first_seq, b->first_seq);
+}
+
+static int kt_thread_compare(const void *left, const void *right)
+{
+	const struct kt_thread *a = left, *b = right;
+
+	return KT_COMPARE(a->id, b->id) ?: KT_COMPARE(a->since, b->since);
+}
+
+static int kt_capture_check(const struct kt_capture *capture)
+{
+	const struct kt_settings *settings = &capture->trace.settings;
+
+	if (!kt_arch_of(capture->system.arch))
+		return kt_fail(EINVAL,
+			       "%s comes from an architecture that this version does not know; use a newer one",
+			       capture->name);
+	if (settings->args > KT_MAX_ARGS || settings->nr_globals > KT_MAX_GLOBALS ||
+	    settings->nr_pids > KT_MAX_PIDS || !capture->trace.clock_hz)
+		return kt_capture_damaged(capture, "its settings make no sense");
+	return 0;
+}
+
+int kt_capture_index(struct kt_capture *capture)
+{
+	struct kt_stream *stream = NULL;
+
+	kt_vec_sort(&capture->chunks, kt_chunk_compare);
+	kt_vec_sort(&capture->threads, kt_thread_compare);
+	kt_vec_for_each(chunk, &capture->chunks) {
+		if (!stream || stream->cpu != chunk->header.cpu) {
+			const struct kt_stream next = {
+				.cpu = chunk->header.cpu,
+				.chunks = chunk,
+				.first_index = capture->nr_records,
+			};
+
+			kt_vec_push(&capture->streams, next);
+			stream = &capture->streams.items[capture->streams.count - 1];
+		}
+		stream->nr_chunks++;
+		stream->count += chunk->header.count;
+		capture->nr_records += chunk->header.count;
+	}
+	if (capture->nr_records > KT_MAX_CAPTURE_RECORDS)
+		return kt_fail(EINVAL, "%s has more than the %llu records that can be read; record fewer",
+			       capture->name, KT_MAX_CAPTURE_RECORDS);
+	return kt_capture_check(capture);
+}
+
+struct kt_cpu kt_capture_totals(const struct kt_capture *capture)
+{
+	struct kt_cpu total = {};
+
+	kt_vec_for_each(cpu, &capture->cpus) {
+		total.capacity = KT_MAX(total.capacity, cpu->capacity);
+		total.kept += cpu->kept;
+		total.overwritten += cpu->overwritten;
+		total.unfinished += cpu->unfinished;
+		for (int i = 0; i < KT_DROP_SLOTS; i++)
+			total.dropped[i] += cpu->dropped[i];
+	}
+	return total;
+}
+
+u64 kt_cpu_dropped(const struct kt_cpu *cpu)
+{
+	u64 dropped = 0;
+
+	for (int i = 0; i < KT_DROP_SLOTS; i++)
+		dropped += cpu->dropped[i];
+	return dropped;
+}
+
+const struct kt_thread *kt_capture_thread(const struct kt_capture *capture,
+					  u32 tid, u64 time)
+{
+	const struct kt_thread *threads = capture->threads.items;
+	const struct kt_thread key = { .id = tid, .since = time };
+	size_t low = 0, high = capture->threads.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (kt_thread_compare(&threads[middle], &key) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low && threads[low - 1].id == tid ? &threads[low - 1] : NULL;
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A capture: what every source yields and every report reads. Records stay
+ * compressed in a file, and cursors decode them a chunk at a time.
+ */
+#ifndef KT_CAPTURE_H
+#define KT_CAPTURE_H
+
+#include <ktracer/abi.h>
+
+#include "base/base.h"
+#include "capture/format.h"
+
+struct kt_chunk_ref {
+	struct kt_chunk header;
+	u64 offset; /* of the payload */
+};
+
+/* A CPU's part of the capture's chunks. */
+struct kt_stream {
+	u32 cpu;
+	const struct kt_chunk_ref *chunks;
+	size_t nr_chunks;
+	u64 first_index; /* of its records, counting through the CPUs */
+	u64 count;
+};
+
+struct kt_capture {
+	struct kt_system system;
+	struct kt_trace trace;
+	struct kt_origin origin;
+	KT_VEC(struct kt_cpu) cpus;
+	KT_VEC(struct kt_clock_pair) pairs;
+	KT_VEC(struct kt_thread) threads;
+	KT_VEC(struct kt_function) functions;
+	KT_VEC(struct kt_rule) rules;
+	KT_VEC(struct kt_object *) objects; /* live: vmlinux first */
+	KT_VEC(struct kt_chunk_ref) chunks;
+	int fd;
+	char *name;
+	char *damage; /* why records are missing, if the source was cut short */
+
+	/* Set by kt_capture_index(). */
+	KT_VEC(struct kt_stream) streams;
+	u64 nr_records;
+};
+
+void kt_capture_init(struct kt_capture *capture, const char *name);
+void kt_capture_destroy(struct kt_capture *capture);
+
+/* Checks and copies each kt_object in data. */
+int kt_capture_add_objects(struct kt_capture *capture, const void *data, size_t size);
+/* A source's last step: checks and orders what it has put in. */
+int kt_capture_index(struct kt_capture *capture);
+int kt_capture_damaged(const struct kt_capture *capture, const char *what);
+
+/* The sum over all CPUs, but with the highest capacity. */
+struct kt_cpu kt_capture_totals(const struct kt_capture *capture);
+u64 kt_cpu_dropped(const struct kt_cpu *cpu);
+const struct kt_thread *kt_capture_thread(const struct kt_capture *capture,
+					  u32 tid, u64 time);
+
+/* "-" is standard input or output. */
+int kt_capture_load(struct kt_capture *capture, const char *path);
+int kt_capture_save(const struct kt_capture *capture, const char *path);
+
+#endif

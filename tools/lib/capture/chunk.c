@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Records are stored field by field. That compresses better than record by
+ * record, and a report unpacks only the fields that it shows.
+ */
+#include <zstd.h>
+
+#include "capture/chunk.h"
+
+#define COMPRESSION_LEVEL 1
+#define DIFFERENCED_LANES (BIT(KT_LANE_SEQ) | BIT(KT_LANE_TIME))
+
+static KT_VEC(u8) packed;
+
+static void kt_pack(const void *data, size_t size)
+{
+	static ZSTD_CCtx *context;
+	size_t bound = ZSTD_compressBound(size), length;
+
+	if (!context) {
+		context = kt_check_alloc(ZSTD_createCCtx());
+		ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel,
+				       COMPRESSION_LEVEL);
+		ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
+	}
+	kt_vec_reserve(&packed, packed.count + bound);
+	length = ZSTD_compress2(context, packed.items + packed.count, bound, data,
+				size);
+	/* With room for the worst case, only memory can be wanting. */
+	if (ZSTD_isError(length))
+		kt_check_alloc(NULL);
+	packed.count += length;
+}
+
+static bool kt_unpack(void *to, size_t size, const u8 *frame, size_t length)
+{
+	static ZSTD_DCtx *context;
+
+	if (!context)
+		context = kt_check_alloc(ZSTD_createDCtx());
+	return ZSTD_decompressDCtx(context, to, size, frame, length) == size;
+}
+
+static int kt_chunk_damaged(const struct kt_capture *capture,
+			    const struct kt_chunk_ref *chunk)
+{
+	KT_AUTO_FREE char *what = kt_format("the chunk at byte %llu fails its check",
+					    chunk->offset - sizeof(chunk->header));
+
+	return kt_negative(-kt_capture_damaged(capture, what));
+}
+
+u64 kt_chunk_check(const struct kt_chunk *header)
+{
+	return kt_hash(header, offsetof(struct kt_chunk, check));
+}
+
+void kt_chunk_write(struct kt_output *out, struct kt_chunk header,
+		    const void *payload)
+{
+	header.check = kt_chunk_check(&header);
+	kt_output_write(out, &header, sizeof(header));
+	kt_output_write(out, payload, header.size);
+}
+
+int kt_chunk_read(const struct kt_capture *capture,
+		  const struct kt_chunk_ref *chunk, const u8 **payload)
+{
+	*payload = kt_vec_reserve(&packed, chunk->header.size);
+	return kt_read_at(capture->fd, packed.items, chunk->header.size,
+			  chunk->offset, capture->name);
+}
+
+void kt_chunk_write_items(struct kt_output *out, enum kt_chunk_kind kind,
+			  const void *items, size_t count, size_t item_size)
+{
+	struct kt_chunk header = { .kind = kind, .count = count };
+
+	packed.count = 0;
+	kt_pack(items, count * item_size);
+	header.size = packed.count;
+	kt_chunk_write(out, header, packed.items);
+}
+
+int kt_chunk_read_items(const struct kt_capture *capture,
+			const struct kt_chunk_ref *chunk, u8 **data, size_t *size)
+{
+	const u8 *payload;
+	int err = kt_chunk_read(capture, chunk, &payload);
+
+	if (err)
+		return err;
+	*size = ZSTD_getFrameContentSize(payload, chunk->header.size);
+	if (*size > KT_MAX_CHUNK_BYTES)
+		return kt_chunk_damaged(capture, chunk);
+	*data = kt_alloc(*size, 1);
+	if (!kt_unpack(*data, *size, payload, chunk->header.size))
+		return kt_chunk_damaged(capture, chunk);
+	return 0;
+}
+
+void kt_block_init(struct kt_block *block, u32 lanes, u32 room)
+{
+	*block = (struct kt_block){};
+	for (int lane = 0; lane < KT_LANES; lane++) {
+		if (lanes & BIT(lane))
+			block->lanes[lane] = kt_alloc(room, sizeof(u64));
+	}
+}
+
+void kt_block_destroy(struct kt_block *block)
+{
+	for (int lane = 0; lane < KT_LANES; lane++)
+		free(block->lanes[lane]);
+	*block = (struct kt_block){};
+}
+
+void kt_block_write(struct kt_block *block, u32 cpu, struct kt_capture *capture,
+		    struct kt_output *out)
+{
+	struct kt_chunk header = {
+		.kind = KT_CHUNK_RECORD,
+		.count = block->count,
+		.cpu = cpu,
+		.first_seq = block->lanes[KT_LANE_SEQ][0],
+		.first_time = block->lanes[KT_LANE_TIME][0],
+		.last_time = block->lanes[KT_LANE_TIME][block->count - 1],
+	};
+
+	packed.count = 0;
+	for (int lane = 0; lane < KT_LANES; lane++) {
+		u64 *values = block->lanes[lane];
+
+		if (!values)
+			continue;
+		for (u32 i = block->count - 1; i && DIFFERENCED_LANES & BIT(lane); i--)
+			values[i] -= values[i - 1];
+		kt_pack(values, block->count * sizeof(*values));
+		header.lanes |= BIT(lane);
+	}
+	header.size = packed.count;
+	kt_chunk_write(out, header, packed.items);
+	kt_vec_push(&capture->chunks,
+		    (struct kt_chunk_ref){ header, kt_output_offset(out) - header.size });
+}
+
+int kt_block_read(struct kt_block *block, const struct kt_capture *capture,
+		  const struct kt_chunk_ref *chunk)
+{
+	size_t size = chunk->header.count * sizeof(u64), left = chunk->header.size;
+	const u8 *frame;
+	int err = kt_chunk_read(capture, chunk, &frame);
+
+	block->count = chunk->header.count;
+	for (int lane = 0; !err && lane < KT_LANES; lane++) {
+		u64 *values = block->lanes[lane];
+		size_t length;
+
+		if (!(chunk->header.lanes & BIT(lane))) {
+			if (values)
+				memset(values, 0, size);
+			continue;
+		}
+		length = ZSTD_findFrameCompressedSize(frame, left);
+		if (ZSTD_isError(length) ||
+		    (values && !kt_unpack(values, size, frame, length)))
+			return kt_chunk_damaged(capture, chunk);
+		frame += length;
+		left -= length;
+
+		if (values && DIFFERENCED_LANES & BIT(lane)) {
+			for (u32 i = 1; i < block->count; i++)
+				values[i] += values[i - 1];
+		}
+	}
+	return err;
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KT_TOOLS_CLOCK_H
+#define KT_TOOLS_CLOCK_H
+
+#include "capture/capture.h"
+
+#define KT_RATE_SHIFT 48
+
+/* Turns ticks into nanoseconds, linearly between the capture's pairs. */
+struct kt_clock {
+	const struct kt_capture *capture;
+	/* The stretch that was used last. */
+	u64 from;
+	u64 length;
+	u64 from_ns;
+	u64 rate; /* nanoseconds a tick, times 2^KT_RATE_SHIFT */
+	u64 utc_offset;
+};
+
+void kt_clock_seek(struct kt_clock *clock, u64 ticks);
+
+static inline u64 kt_clock_scale(const struct kt_clock *clock, u64 ticks)
+{
+	return (u64)((unsigned __int128)ticks * clock->rate >> KT_RATE_SHIFT);
+}
+
+static inline u64 kt_clock_boot_ns(struct kt_clock *clock, u64 ticks)
+{
+	if (ticks - clock->from >= clock->length)
+		kt_clock_seek(clock, ticks);
+	return clock->from_ns + kt_clock_scale(clock, ticks - clock->from);
+}
+
+static inline u64 kt_clock_utc_ns(struct kt_clock *clock, u64 ticks)
+{
+	u64 boot_ns = kt_clock_boot_ns(clock, ticks);
+
+	return boot_ns + clock->utc_offset;
+}
+
+#endif

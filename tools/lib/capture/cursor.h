@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Walking through a capture's records. */
+#ifndef KT_CURSOR_H
+#define KT_CURSOR_H
+
+#include "base/heap.h"
+#include "capture/chunk.h"
+
+/* One CPU's records, oldest first. It starts before the first. */
+struct kt_cursor {
+	const struct kt_capture *capture;
+	const struct kt_stream *stream;
+	struct kt_block block;
+	size_t next_chunk;
+	u32 at;
+	u64 index; /* of this record, counting through the CPUs */
+	u64 time;
+	u64 previous_time; /* the record's own if it is the first */
+};
+
+void kt_cursor_init(struct kt_cursor *cursor, const struct kt_capture *capture,
+		    const struct kt_stream *stream, u32 lanes);
+void kt_cursor_destroy(struct kt_cursor *cursor);
+int kt_cursor_refill(struct kt_cursor *cursor);
+
+static inline u64 kt_field(const struct kt_cursor *cursor, u32 lane)
+{
+	return cursor->block.lanes[lane][cursor->at];
+}
+
+/* 1 at a record, 0 at the end, or an error. */
+static inline int kt_cursor_next(struct kt_cursor *cursor)
+{
+	if (++cursor->at >= cursor->block.count) {
+		int more = kt_cursor_refill(cursor);
+
+		if (more <= 0)
+			return more;
+	}
+	cursor->index++;
+	cursor->previous_time = cursor->time;
+	cursor->time = kt_field(cursor, KT_LANE_TIME);
+	return 1;
+}
+
+/* All CPUs' records by time. Ties go by CPU. */
+struct kt_merge {
+	struct kt_cursor *cursors;
+	size_t nr_cursors;
+	struct kt_heap heap;
+	bool started;
+};
+
+void kt_merge_init(struct kt_merge *merge, const struct kt_capture *capture,
+		   u32 lanes);
+void kt_merge_destroy(struct kt_merge *merge);
+/* Returns as kt_cursor_next() does. */
+int kt_merge_next(struct kt_merge *merge, const struct kt_cursor **record);
+
+/* Each record's place in the merge, by its index. The caller frees it. */
+int kt_capture_ranks(const struct kt_capture *capture, u32 **ranks);
+
+#endif

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The layout of a capture file: see docs/capture-format.md. */
+#ifndef KT_FORMAT_H
+#define KT_FORMAT_H
+
+#include <ktracer/abi.h>
+
+#define KT_FILE_MAGIC "\x89KTR\r\n\x1a\n"
+#define KT_FILE_VERSION 1
+#define KT_CHUNK_RECORDS 4096
+#define KT_MAX_CHUNK_BYTES (128 << 20)
+#define KT_MAX_TABLE_BYTES (512 << 20)
+#define KT_MAX_CAPTURE_RECORDS 0xffffffffULL
+
+struct kt_file_header {
+	__u8 magic[8];
+	__u32 version;
+	__u32 reserved;
+};
+KT_ASSERT_SIZE(kt_file_header, 16);
+
+enum kt_chunk_kind {
+	KT_CHUNK_END = 1,
+	KT_CHUNK_RECORD,
+	KT_CHUNK_OBJECT,
+	KT_CHUNK_SYSTEM,
+	KT_CHUNK_TRACE,
+	KT_CHUNK_ORIGIN,
+	KT_CHUNK_CPU,
+	KT_CHUNK_CLOCK,
+	KT_CHUNK_THREAD,
+	KT_CHUNK_FUNCTION,
+	KT_CHUNK_RULE,
+	KT_CHUNK_KINDS,
+};
+
+#define KT_CHUNK_OPTIONAL 0x1 /* a reader that does not know it may skip it */
+
+struct kt_chunk {
+	__u32 kind;
+	__u32 flags;
+	__u32 size; /* of the payload */
+	__u32 count; /* of its items; in END, of the chunks before */
+	__u32 cpu; /* this and the next four are for records */
+	__u32 lanes;
+	__u64 first_seq;
+	__u64 first_time;
+	__u64 last_time;
+	__u64 check; /* kt_hash() of the fields above */
+};
+KT_ASSERT_SIZE(kt_chunk, 56);
+
+/* A lane is one 64-bit field of all the records in a chunk. */
+enum kt_lane {
+	KT_LANE_SEQ, /* this and the time are stored as differences */
+	KT_LANE_TIME,
+	KT_LANE_TAG,
+	KT_LANE_FUNCTION,
+	KT_LANE_CALLER,
+	KT_LANE_SP,
+	KT_LANE_PSR,
+	KT_LANE_IDS, /* tid, and pid above it */
+	KT_LANE_STATE, /* preempt, and aux above it */
+	KT_LANE_ARG,
+	KT_LANE_GLOBAL = KT_LANE_ARG + KT_MAX_ARGS,
+	KT_LANES = KT_LANE_GLOBAL + KT_MAX_GLOBALS,
+};
+
+struct kt_origin {
+	__u64 read_time;
+	__u32 recording; /* it was on when the trace was read */
+	__u32 pid_level; /* of the reader's PID namespace */
+};
+KT_ASSERT_SIZE(kt_origin, 16);
+
+struct kt_cpu {
+	__u32 cpu;
+	__u32 capacity;
+	__u64 kept;
+	__u64 overwritten;
+	__u64 unfinished; /* being written when they were read */
+	__u64 dropped[KT_DROP_SLOTS];
+};
+KT_ASSERT_SIZE(kt_cpu, 80);
+
+struct kt_thread {
+	__u64 since;
+	__u32 id; /* a record's tid */
+	__u32 tid; /* these two are the reader's; 0 outside its namespace */
+	__u32 pid;
+	__u32 reserved;
+	char comm[16];
+};
+KT_ASSERT_SIZE(kt_thread, 40);
+
+#endif

@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Opening a capture file. Nothing in it is trusted. */
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "capture/chunk.h"
+
+struct kt_loader {
+	struct kt_capture *capture;
+	u64 offset;
+	u64 size;
+	u64 table_bytes;
+	u32 nr_chunks;
+	bool ended;
+};
+
+static int kt_check_file_header(const struct kt_capture *capture,
+				const struct kt_file_header *header, size_t size)
+{
+	if (!size)
+		return kt_fail(EINVAL, "%s is empty; make a capture with 'ktracedump --save FILE'",
+			       capture->name);
+	if (memcmp(header->magic, KT_FILE_MAGIC, KT_MIN(size, 4)) != 0)
+		return kt_fail(EINVAL,
+			       "%s is not a capture; unpack it if it is compressed, or make one with 'ktracedump --save FILE'",
+			       capture->name);
+	if (size < sizeof(*header))
+		return kt_fail(EINVAL, "%s is truncated within its header; copy or save it again",
+			       capture->name);
+	if (memcmp(header->magic, KT_FILE_MAGIC, sizeof(header->magic)) != 0)
+		return kt_fail(EINVAL, "%s has had its line ends converted; copy it again in binary mode",
+			       capture->name);
+	if (header->version != KT_FILE_VERSION)
+		return kt_fail(EINVAL, "%s has format version %u, and this program reads %u; use a newer ktracedump",
+			       capture->name, header->version, KT_FILE_VERSION);
+	return 0;
+}
+
+/* Reports go through the records more than once, which a pipe cannot. */
+static int kt_loader_spool(struct kt_loader *loader, FILE *in,
+			   const struct kt_file_header *header)
+{
+	KT_CLEANUP(kt_output_destroy) struct kt_output out = {};
+	int err = kt_output_open_scratch(&out, false);
+
+	if (err)
+		return err;
+	kt_output_write(&out, header, sizeof(*header));
+	while (!out.err && !feof(in) && !ferror(in)) {
+		char *to = kt_output_room(&out);
+
+		kt_output_advance(&out, to + fread(to, 1, KT_OUTPUT_ROOM, in));
+	}
+	if (ferror(in))
+		return kt_fail_errno("cannot read %s", loader->capture->name);
+	loader->size = kt_output_offset(&out);
+	loader->capture->fd = dup(out.fd);
+	return kt_output_flush(&out);
+}
+
+static int kt_loader_open(struct kt_loader *loader, const char *path)
+{
+	struct kt_capture *capture = loader->capture;
+	KT_AUTO_FCLOSE FILE *in = !strcmp(path, "-") ? fdopen(dup(STDIN_FILENO), "r") :
+						       fopen(path, "re");
+	struct kt_file_header header = {};
+	struct stat status;
+	size_t size;
+	int err;
+
+	if (!in || fstat(fileno(in), &status))
+		return kt_fail_errno("cannot open %s", capture->name);
+	if (isatty(fileno(in)))
+		return kt_fail(EINVAL, "%s is a terminal; name a capture, or pipe one in",
+			       capture->name);
+	size = fread(&header, 1, sizeof(header), in);
+	if (ferror(in))
+		return kt_fail_errno("cannot read %s", capture->name);
+	err = kt_check_file_header(capture, &header, size);
+	if (err)
+		return err;
+
+	loader->offset = sizeof(header);
+	if (!S_ISREG(status.st_mode))
+		return kt_loader_spool(loader, in, &header);
+	loader->size = status.st_size;
+	capture->fd = dup(fileno(in));
+	return 0;
+}
+
+/* Items may be longer or shorter than ours: structures grow at their end. */
+static void kt_copy_items(void *to, size_t to_size, const u8 *from,
+			  size_t from_size, size_t count)
+{
+	memset(to, 0, to_size * count);
+	for (size_t i = 0; i < count; i++)
+		memcpy((u8 *)to + i * to_size, from + i * from_size,
+		       KT_MIN(to_size, from_size));
+}
+
+#define LOAD_ONE(item) kt_copy_items(&(item), sizeof(item), data, each, 1)
+#define LOAD_MANY(vec)                                                        \
+	do {                                                                  \
+		kt_vec_reserve(vec, (vec)->count + count);                    \
+		kt_copy_items((vec)->items + (vec)->count,                    \
+			      sizeof(*(vec)->items), data, each, count);      \
+		(vec)->count += count;                                        \
+	} while (0)
+
+static void kt_store_items(struct kt_capture *capture, u32 kind, const u8 *data,
+			   size_t each, size_t count)
+{
+	if (kind == KT_CHUNK_SYSTEM)
+		LOAD_ONE(capture->system);
+	else if (kind == KT_CHUNK_TRACE)
+		LOAD_ONE(capture->trace);
+	else if (kind == KT_CHUNK_ORIGIN)
+		LOAD_ONE(capture->origin);
+	else if (kind == KT_CHUNK_CPU)
+		LOAD_MANY(&capture->cpus);
+	else if (kind == KT_CHUNK_CLOCK)
+		LOAD_MANY(&capture->pairs);
+	else if (kind == KT_CHUNK_THREAD)
+		LOAD_MANY(&capture->threads);
+	else if (kind == KT_CHUNK_FUNCTION)
+		LOAD_MANY(&capture->functions);
+	else
+		LOAD_MANY(&capture->rules);
+}
+
+static int kt_load_table(struct kt_loader *loader, const struct kt_chunk_ref *chunk)
+{
+	struct kt_capture *capture = loader->capture;
+	size_t count = chunk->header.count, size;
+	KT_AUTO_FREE u8 *data = NULL;
+	int err = kt_chunk_read_items(capture, chunk, &data, &size);
+
+	if (err)
+		return err;
+	loader->table_bytes += size;
+	if (loader->table_bytes > KT_MAX_TABLE_BYTES)
+		return kt_capture_damaged(capture, "its tables pass 512 MiB");
+	/* No item is smaller than a kt_function. */
+	if (!count || size % count || size / count < sizeof(struct kt_function))
+		return kt_capture_damaged(capture, "a table has the wrong size");
+
+	if (chunk->header.kind == KT_CHUNK_OBJECT)
+		return kt_capture_add_objects(capture, data, size);
+	kt_store_items(capture, chunk->header.kind, data, size / count, count);
+	return 0;
+}
+
+static int kt_load_chunk(struct kt_loader *loader, const struct kt_chunk_ref *chunk)
+{
+	const struct kt_chunk *header = &chunk->header;
+	struct kt_capture *capture = loader->capture;
+
+	if (!header->kind || header->kind >= KT_CHUNK_KINDS) {
+		if (header->flags & KT_CHUNK_OPTIONAL)
+			return 0;
+		return kt_fail(EINVAL, "%s holds data of kind %u, which this program does not know; use a newer ktracedump",
+			       capture->name, header->kind);
+	}
+	if (header->kind == KT_CHUNK_END) {
+		loader->ended = true;
+		if (header->count != loader->nr_chunks)
+			return kt_capture_damaged(capture, "chunks are missing");
+		if (loader->offset != loader->size)
+			return kt_capture_damaged(capture, "something follows its end");
+		return 0;
+	}
+	if (header->kind != KT_CHUNK_RECORD)
+		return kt_load_table(loader, chunk);
+	if (!header->count || header->count > KT_CHUNK_RECORDS ||
+	    header->cpu >= KT_MAX_CPUS)
+		return kt_capture_damaged(capture, "a chunk of records makes no sense");
+	kt_vec_push(&capture->chunks, *chunk);
+	return 0;
+}
+
+static int kt_load_chunks(struct kt_loader *loader)
+{
+	struct kt_capture *capture = loader->capture;
+	struct kt_chunk_ref chunk;
+
+	while (loader->size - loader->offset >= sizeof(chunk.header)) {
+		int err = kt_read_at(capture->fd, &chunk.header, sizeof(chunk.header),
+				     loader->offset, capture->name);
+
+		if (err)
+			return err;
+		if (chunk.header.check != kt_chunk_check(&chunk.header) ||
+		    chunk.header.size > KT_MAX_CHUNK_BYTES)
+			return kt_capture_damaged(capture, "a chunk's header fails its check");
+		chunk.offset = loader->offset + sizeof(chunk.header);
+		if (chunk.header.size > loader->size - chunk.offset)
+			break;
+		loader->offset = chunk.offset + chunk.header.size;
+		err = kt_load_chunk(loader, &chunk);
+		if (err)
+			return err;
+		loader->nr_chunks++;
+	}
+	return 0;
+}
+
+int kt_capture_load(struct kt_capture *capture, const char *path)
+{
+	struct kt_loader loader = { .capture = capture };
+	int err;
+
+	kt_capture_init(capture, !strcmp(path, "-") ? "standard input" : path);
+	err = kt_loader_open(&loader, path) ?: kt_load_chunks(&loader);
+	if (err)
+		return err;
+
+	/* Tables come first, so any whole chunk of records vouches for them. */
+	if (!loader.ended && !capture->chunks.count)
+		return kt_fail(EINVAL, "%s is truncated before its first record; copy or save it again",
+			       capture->name);
+	err = kt_capture_index(capture);
+	if (!err && !loader.ended)
+		capture->damage = kt_format("%s is truncated, and holds %llu of its %llu records; copy or save it again",
+					    capture->name, capture->nr_records,
+					    kt_capture_totals(capture).kept);
+	return err;
+}

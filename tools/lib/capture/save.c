@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Writing a capture file, with only the names that its records need. */
+#include "base/map.h"
+#include "capture/cursor.h"
+#include "symbols/object.h"
+
+#define SEEN_BITS 14
+
+struct kt_saver {
+	const struct kt_capture *capture;
+	struct kt_output out;
+	u32 nr_chunks;
+	struct kt_map tids;
+	bool **needed; /* for each symbol of each object */
+	u64 lowest;
+	u64 seen[1 << SEEN_BITS];
+};
+
+/*
+ * Keeps the symbol below even if it does not hold the address. A lookup in the
+ * thinned table so finds the same one, and comes to the same answer.
+ */
+static void kt_saver_need(struct kt_saver *saver, u64 addr)
+{
+	u64 *seen = &saver->seen[kt_spread(addr, SEEN_BITS)];
+
+	if (addr < saver->lowest || *seen == addr)
+		return;
+	*seen = addr;
+	for (size_t i = 0; i < saver->capture->objects.count; i++) {
+		const struct kt_object *object = saver->capture->objects.items[i];
+		const struct kt_symbol *symbol = kt_symbol_below(object, addr);
+
+		if (symbol)
+			saver->needed[i][symbol - object->symbols] = true;
+	}
+}
+
+static void kt_saver_scan_block(struct kt_saver *saver, const struct kt_block *block)
+{
+	const struct kt_settings *settings = &saver->capture->trace.settings;
+
+	for (u32 i = 0; i < block->count; i++) {
+		const u64 *ids = &block->lanes[KT_LANE_IDS][i];
+
+		if (!i || ids[0] != ids[-1])
+			*kt_map_at(&saver->tids, (u32)*ids) = true;
+		kt_saver_need(saver, block->lanes[KT_LANE_FUNCTION][i]);
+		kt_saver_need(saver, block->lanes[KT_LANE_CALLER][i]);
+		kt_saver_need(saver, block->lanes[KT_LANE_CALLER][i] - 1);
+		for (u32 arg = 0; arg < settings->args; arg++)
+			kt_saver_need(saver, block->lanes[KT_LANE_ARG + arg][i]);
+	}
+}
+
+/* It unpacks every lane, so that no damage is copied unnoticed. */
+static int kt_saver_scan(struct kt_saver *saver)
+{
+	KT_CLEANUP(kt_block_destroy) struct kt_block block = {};
+	const struct kt_capture *capture = saver->capture;
+
+	kt_saver_need(saver, capture->trace.end_function);
+	kt_vec_for_each(function, &capture->functions)
+		kt_saver_need(saver, function->addr);
+
+	kt_block_init(&block, KT_ALL_LANES, KT_CHUNK_RECORDS);
+	for (size_t i = 0; i < capture->chunks.count; i++) {
+		int err = kt_block_read(&block, capture, &capture->chunks.items[i]);
+
+		if (err)
+			return err;
+		kt_saver_scan_block(saver, &block);
+		kt_progress("choosing symbols", i, capture->chunks.count);
+	}
+	return 0;
+}
+
+static void kt_saver_put(struct kt_saver *saver, enum kt_chunk_kind kind,
+			 const void *items, size_t count, size_t item_size)
+{
+	if (!count)
+		return;
+	kt_chunk_write_items(&saver->out, kind, items, count, item_size);
+	saver->nr_chunks++;
+}
+
+#define PUT_ONE(kind, item) kt_saver_put(saver, kind, &(item), 1, sizeof(item))
+#define PUT_MANY(kind, vec) \
+	kt_saver_put(saver, kind, (vec).items, (vec).count, sizeof(*(vec).items))
+
+static void kt_saver_put_object(struct kt_saver *saver,
+				const struct kt_object *whole, const bool *needed)
+{
+	KT_AUTO_FREE struct kt_object *thinned = NULL;
+	struct kt_object_builder builder = {};
+
+	for (u32 i = 0; i < whole->nr_symbols; i++) {
+		if (needed[i])
+			kt_object_add(&builder, whole->symbols[i],
+				      kt_symbol_name(whole, &whole->symbols[i]));
+	}
+	thinned = kt_object_finish(&builder, whole);
+	kt_saver_put(saver, KT_CHUNK_OBJECT, thinned, 1, thinned->size);
+}
+
+static void kt_saver_put_tables(struct kt_saver *saver)
+{
+	const struct kt_capture *capture = saver->capture;
+	KT_VEC(struct kt_thread) threads = {};
+
+	PUT_ONE(KT_CHUNK_SYSTEM, capture->system);
+	PUT_ONE(KT_CHUNK_TRACE, capture->trace);
+	PUT_ONE(KT_CHUNK_ORIGIN, capture->origin);
+	PUT_MANY(KT_CHUNK_CPU, capture->cpus);
+	PUT_MANY(KT_CHUNK_CLOCK, capture->pairs);
+	PUT_MANY(KT_CHUNK_FUNCTION, capture->functions);
+	PUT_MANY(KT_CHUNK_RULE, capture->rules);
+
+	kt_vec_for_each(thread, &capture->threads) {
+		if (kt_map_get(&saver->tids, thread->id))
+			kt_vec_push(&threads, *thread);
+	}
+	PUT_MANY(KT_CHUNK_THREAD, threads);
+	free(threads.items);
+	for (size_t i = 0; i < capture->objects.count; i++)
+		kt_saver_put_object(saver, capture->objects.items[i], saver->needed[i]);
+}
+
+static int kt_saver_write(struct kt_saver *saver)
+{
+	const struct kt_capture *capture = saver->capture;
+	struct kt_file_header header = { .version = KT_FILE_VERSION };
+	struct kt_chunk end = { .kind = KT_CHUNK_END };
+
+	for (size_t i = 0; i < sizeof(header.magic); i++)
+		header.magic[i] = KT_FILE_MAGIC[i];
+	kt_output_write(&saver->out, &header, sizeof(header));
+	kt_saver_put_tables(saver);
+
+	for (size_t i = 0; i < capture->chunks.count && !saver->out.err; i++) {
+		const struct kt_chunk_ref *chunk = &capture->chunks.items[i];
+		const u8 *payload;
+		int err = kt_chunk_read(capture, chunk, &payload);
+
+		if (err)
+			return err;
+		kt_chunk_write(&saver->out, chunk->header, payload);
+		kt_progress("saving", i, capture->chunks.count);
+	}
+	/* A copy of a truncated capture must not pass for whole. */
+	end.count = saver->nr_chunks + capture->chunks.count;
+	if (!capture->damage)
+		kt_chunk_write(&saver->out, end, NULL);
+	return kt_output_commit(&saver->out);
+}
+
+int kt_capture_save(const struct kt_capture *capture, const char *path)
+{
+	KT_AUTO_FREE struct kt_saver *saver = kt_alloc(1, sizeof(*saver));
+	size_t nr_objects = capture->objects.count;
+	int err;
+
+	saver->capture = capture;
+	saver->lowest = kt_objects_start(capture->objects.items, nr_objects);
+	saver->needed = kt_alloc(nr_objects, sizeof(bool *));
+	for (size_t i = 0; i < nr_objects; i++)
+		saver->needed[i] = kt_alloc(capture->objects.items[i]->nr_symbols, sizeof(bool));
+
+	err = kt_output_open(&saver->out, path);
+	if (!err && saver->out.terminal)
+		err = kt_fail(EINVAL, "a capture is binary, and %s is a terminal; name a file, or redirect it",
+			      saver->out.name);
+	if (!err)
+		err = kt_saver_scan(saver) ?: kt_saver_write(saver);
+	kt_progress_end();
+
+	kt_output_destroy(&saver->out);
+	kt_map_destroy(&saver->tids);
+	for (size_t i = 0; i < nr_objects; i++)
+		free(saver->needed[i]);
+	free(saver->needed);
+	return err;
+}

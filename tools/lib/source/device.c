@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "source/device.h"
+
+#define DEVICE_PATH "/dev/" KT_DEVICE_NAME
+#define RELOAD "run 'rmmod ktracer; modprobe ktracer' to load the one that came with this program"
+
+int kt_device_error(int code)
+{
+	switch (code) {
+	case ENODEV:
+		return kt_fail(ENOSYS, "the ktracer module is not loaded; as root, run 'modprobe ktracer', or 'insmod ktracer.ko' where it was built");
+	case EACCES:
+	case EPERM:
+		return kt_fail(EPERM, "tracing needs CAP_SYS_ADMIN and access to " DEVICE_PATH
+			       "; run this as root, with sudo");
+	case EKEYREJECTED:
+		return kt_fail(EPERM, "the kernel is locked down for confidentiality, which forbids tracing; boot with lockdown=integrity, or without lockdown");
+	case ENOTTY:
+		return kt_fail(ENOSYS, "the loaded module is incompatible; " RELOAD);
+	case ENOMEM:
+		return kt_fail(ENOMEM, "the kernel is short of memory; free some, and try again");
+	case EBUSY:
+		return kt_fail(EBUSY, "the buffers hold frozen records that nobody has read; read them with ktracedump, or give them up with --force");
+	case EINTR:
+		return kt_fail(EINTR, "interrupted");
+	default:
+		kt_set_error("the module refused a request: %s; see dmesg", strerror(code));
+		return kt_negative(code);
+	}
+}
+
+int kt_device_call(const struct kt_device *device, unsigned long number,
+		   struct kt_request *request, size_t size)
+{
+	request->size = size;
+	return ioctl(device->fd, number, request) ? kt_device_error(errno) : 0;
+}
+
+int kt_device_read(const struct kt_device *device, enum kt_region_id region,
+		   void **data, size_t *size)
+{
+	struct kt_data_request request = { .region = region };
+	int err;
+
+	/* The first round asks for the size, and the region may grow. */
+	*data = NULL;
+	do {
+		free(*data);
+		request.length += request.length / 8;
+		*data = kt_alloc(request.length, 1);
+		request.data = (unsigned long)*data;
+		err = kt_device_request(device, KT_IOC_READ, &request);
+	} while (err == -ENOSPC);
+	*size = err ? 0 : request.length;
+	return err;
+}
+
+int kt_device_refresh(struct kt_device *device)
+{
+	KT_AUTO_FREE void *desc = NULL;
+	size_t size;
+	int err = kt_device_request(device, KT_IOC_INFO, &device->info);
+
+	if (err)
+		return err;
+	if (device->info.version != KT_ABI_VERSION)
+		return kt_fail(ENOSYS, "the loaded module is incompatible: it has interface version %u, and this program %u; " RELOAD,
+			       device->info.version, KT_ABI_VERSION);
+	err = kt_device_read(device, KT_REGION_DESC, &desc, &size);
+	if (!err && size < sizeof(device->desc))
+		err = kt_device_error(ENOTTY);
+	if (!err)
+		memcpy(&device->desc, desc, sizeof(device->desc));
+	return err;
+}
+
+int kt_device_open(struct kt_device *device)
+{
+	*device = (struct kt_device){ .fd = open(DEVICE_PATH, O_RDONLY | O_CLOEXEC) };
+	if (device->fd >= 0)
+		return kt_device_refresh(device);
+	if (errno != ENOENT)
+		return kt_device_error(errno);
+	if (access("/sys/module/ktracer", F_OK))
+		return kt_device_error(ENODEV);
+	return kt_fail(ENOSYS, "the module is loaded, but there is no " DEVICE_PATH
+		       "; mount devtmpfs on /dev, or pass the device into this container");
+}
+
+void kt_device_close(struct kt_device *device)
+{
+	kt_close_pointer(&device->fd);
+	device->fd = -1;
+}
+
+int kt_device_map(const struct kt_device *device, u32 region, size_t size,
+		  struct kt_mapping *mapping)
+{
+	void *data = mmap(NULL, size, PROT_READ, MAP_SHARED, device->fd,
+			  (off_t)KT_MAP_OFFSET(region));
+
+	if (data == MAP_FAILED)
+		return kt_device_error(errno);
+	*mapping = (struct kt_mapping){ .data = data, .size = size };
+	return 0;
+}
+
+void kt_mapping_destroy(struct kt_mapping *mapping)
+{
+	if (mapping->data)
+		munmap((void *)mapping->data, mapping->size);
+	*mapping = (struct kt_mapping){};
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The running kernel as a source. */
+#ifndef KT_LIVE_H
+#define KT_LIVE_H
+
+#include "capture/capture.h"
+#include "source/device.h"
+
+/* All of the trace. */
+int kt_live_read(struct kt_device *device, struct kt_capture *capture);
+/* The state, the list and the counts, but no records, names or symbols. */
+int kt_live_read_outline(struct kt_device *device, struct kt_capture *capture);
+/* Adds the symbols of vmlinux and of the modules. */
+int kt_live_read_symbols(struct kt_device *device, struct kt_capture *capture);
+/* Lets frozen records be overwritten from now on. */
+void kt_live_mark_read(const struct kt_device *device, const struct kt_capture *capture);
+
+#endif

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "capture/chunk.h"
+#include "source/ring.h"
+
+#define MAX_SLOT_WORDS (sizeof(struct kt_record) / 8 + KT_MAX_ARGS + KT_MAX_GLOBALS)
+/* A merge holds a chunk of each CPU, so large machines get small chunks. */
+#define MANY_CPUS 32
+#define SMALL_CHUNK_RECORDS 512
+
+#define load_relaxed(pointer) __atomic_load_n(pointer, __ATOMIC_RELAXED)
+#define load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
+
+void kt_ring_read_header(struct kt_ring *to, const struct kt_ring *live)
+{
+	u64 capacity;
+
+	/* Repeated only if a writer began to be lapped meanwhile. */
+	do {
+		/* Pairs with the store that gives a new CPU its ring. */
+		capacity = load_acquire(&live->capacity);
+		for (size_t i = 0; i < sizeof(*to) / sizeof(u64); i++)
+			((u64 *)to)[i] = load_acquire((const u64 *)live + i);
+	} while (to->gap != load_acquire(&live->gap));
+	to->capacity = capacity;
+}
+
+enum kt_slot_state kt_ring_copy(const struct kt_ring_image *image, u64 pos,
+				struct kt_record *to)
+{
+	size_t words = image->header.slot_size / sizeof(u64);
+	const u64 *slot = (const u64 *)image->slots + (pos & image->header.mask) * words;
+	/* Pairs with the release in kt_ring_commit(). */
+	u64 stamp = load_acquire(slot);
+
+	to->stamp = stamp;
+	if (stamp >> KT_TAG_BITS > pos)
+		return KT_SLOT_OVERWRITTEN;
+	if (stamp >> KT_TAG_BITS < pos || !(stamp & KT_TAG_MASK))
+		return KT_SLOT_UNFINISHED;
+
+	for (size_t i = 1; i < words; i++)
+		((u64 *)to)[i] = load_relaxed(&slot[i]);
+	/* Pairs with smp_wmb() in kt_ring_claim(): new fields mean a new stamp. */
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	to->stamp = load_relaxed(slot);
+	return to->stamp == stamp ? KT_SLOT_WHOLE : KT_SLOT_OVERWRITTEN;
+}
+
+/* The number of slots claimed before pos. */
+static u64 kt_ring_ordinal(const struct kt_ring *ring, u64 pos)
+{
+	return pos / (ring->mask + 1) * ring->capacity + (pos & ring->mask);
+}
+
+static u64 kt_ring_previous(const struct kt_ring *ring, u64 pos)
+{
+	return pos & ring->mask ? pos - 1 : pos - ring->mask - 2 + ring->capacity;
+}
+
+struct kt_cpu kt_ring_counts(const struct kt_ring_image *image)
+{
+	const struct kt_ring *ring = &image->header;
+	struct kt_cpu counts = { .cpu = image->cpu, .capacity = ring->capacity };
+
+	memcpy(counts.dropped, ring->dropped, sizeof(counts.dropped));
+	if (ring->capacity && ring->head > ring->tail) {
+		u64 written = kt_ring_ordinal(ring, ring->head) - kt_ring_ordinal(ring, ring->tail);
+
+		counts.kept = KT_MIN(written, ring->capacity);
+		counts.overwritten = written - counts.kept;
+	}
+	return counts;
+}
+
+void kt_ring_snapshot(const struct kt_ring_image *image, u8 *to)
+{
+	const struct kt_ring *ring = &image->header;
+	u64 pos = ring->head;
+
+	for (u64 left = kt_ring_counts(image).kept; left; left--) {
+		pos = kt_ring_previous(ring, pos);
+		if (kt_ring_copy(image, pos, (void *)(to + (pos & ring->mask) * ring->slot_size)) ==
+		    KT_SLOT_OVERWRITTEN)
+			break;
+	}
+}
+
+static void kt_block_set(const struct kt_block *block, u32 at,
+			 const struct kt_record *record, u64 seq,
+			 const struct kt_settings *settings)
+{
+	u64 *const *lanes = block->lanes;
+
+	lanes[KT_LANE_SEQ][at] = seq;
+	lanes[KT_LANE_TIME][at] = record->time;
+	lanes[KT_LANE_TAG][at] = record->stamp & KT_TAG_MASK;
+	lanes[KT_LANE_FUNCTION][at] = record->function;
+	lanes[KT_LANE_CALLER][at] = record->caller;
+	lanes[KT_LANE_SP][at] = record->sp;
+	lanes[KT_LANE_PSR][at] = record->psr;
+	lanes[KT_LANE_IDS][at] = record->tid | (u64)record->pid << 32;
+	lanes[KT_LANE_STATE][at] = record->preempt | (u64)record->aux << 32;
+	for (u32 i = 0; i < settings->args; i++)
+		lanes[KT_LANE_ARG + i][at] = record->values[i];
+	for (u32 i = 0; i < settings->nr_globals; i++)
+		lanes[KT_LANE_GLOBAL + i][at] = record->values[settings->args + i];
+}
+
+/* The block fills from its end, and holds records from index "first" on. */
+static void kt_block_flush(const struct kt_block *block, u32 first, u32 room,
+			   u32 cpu, struct kt_capture *capture, struct kt_output *out)
+{
+	struct kt_block filled = { .count = room - first };
+
+	for (int lane = 0; lane < KT_LANES; lane++) {
+		if (block->lanes[lane])
+			filled.lanes[lane] = block->lanes[lane] + first;
+	}
+	if (filled.count)
+		kt_block_write(&filled, cpu, capture, out);
+}
+
+void kt_ring_encode(const struct kt_ring_image *image, struct kt_capture *capture,
+		    struct kt_output *out)
+{
+	const u32 room = capture->system.nr_cpus > MANY_CPUS ? SMALL_CHUNK_RECORDS :
+							       KT_CHUNK_RECORDS;
+	const struct kt_settings *settings = &capture->trace.settings;
+	KT_CLEANUP(kt_block_destroy) struct kt_block block = {};
+	const struct kt_ring *ring = &image->header;
+	struct kt_cpu counts = kt_ring_counts(image);
+	u64 words[MAX_SLOT_WORDS] = {}, pos = ring->head;
+	u64 left = counts.kept + counts.overwritten;
+	struct kt_record *record = (void *)words;
+	u32 first = room;
+
+	kt_block_init(&block,
+		      (BIT(KT_LANE_ARG + settings->args) - 1) |
+			      (BIT(settings->nr_globals) - 1) << KT_LANE_GLOBAL,
+		      room);
+	for (counts.kept = 0; left > counts.overwritten; left--) {
+		enum kt_slot_state state;
+		u64 lapped;
+
+		pos = kt_ring_previous(ring, pos);
+		state = kt_ring_copy(image, pos, record);
+		if (state == KT_SLOT_OVERWRITTEN)
+			break;
+		if (state == KT_SLOT_UNFINISHED) {
+			counts.unfinished++;
+			continue;
+		}
+		lapped = pos >= ring->gap ? ring->dropped[KT_DROP_LAPPED] : ring->gap_base;
+		kt_block_set(&block, --first, record, left - 1 + lapped, settings);
+		counts.kept++;
+		if (!first) {
+			kt_block_flush(&block, 0, room, image->cpu, capture, out);
+			first = room;
+			kt_progress("reading the rings",
+				    image->cpu * ring->capacity + counts.kept,
+				    capture->system.nr_cpus * ring->capacity);
+		}
+	}
+	kt_block_flush(&block, first, room, image->cpu, capture, out);
+	counts.overwritten = left;
+	if (counts.capacity || kt_cpu_dropped(&counts))
+		kt_vec_push(&capture->cpus, counts);
+}

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/text.h"
+#include "symbols/symbolizer.h"
+
+void kt_symbolizer_init(struct kt_symbolizer *symbolizer,
+			struct kt_object *const *objects, size_t count)
+{
+	*symbolizer = (struct kt_symbolizer){
+		.objects = objects,
+		.nr_objects = count,
+		.lowest = kt_objects_start(objects, count),
+		.cache = kt_alloc(BIT(KT_PLACE_BITS), sizeof(struct kt_place)),
+	};
+}
+
+void kt_symbolizer_destroy(struct kt_symbolizer *symbolizer)
+{
+	free(symbolizer->cache);
+}
+
+/*
+ * Text runs up to the next symbol. Data of unknown size may not: strings and
+ * other nameless objects lie between the symbols.
+ */
+static bool kt_symbol_holds(const struct kt_symbol *symbol, u64 addr)
+{
+	if (symbol->flags & KT_SYM_PERCPU)
+		return false;
+	if ((symbol->flags & (KT_SYM_UNSIZED | KT_SYM_TEXT)) == KT_SYM_UNSIZED)
+		return addr == symbol->addr;
+	return addr - symbol->addr < (symbol->size ?: 1);
+}
+
+static void kt_place_name(struct kt_place *place, const struct kt_object *object,
+			  const struct kt_symbol *symbol)
+{
+	static const char *const trampolines[] = {
+		"return_to_handler",
+		"arch_rethook_trampoline",
+		"__kretprobe_trampoline",
+	};
+
+	place->object = object;
+	place->name = kt_symbol_name(object, symbol);
+	place->offset = place->addr - symbol->addr;
+	place->length = strnlen(place->name, KT_MAX_SYMBOL_LENGTH);
+	place->plain = kt_is_plain(place->name, place->length);
+	place->text = symbol->flags & KT_SYM_TEXT;
+	if (place->offset)
+		return;
+	if (!strncmp(place->name, "ret_from_", strlen("ret_from_")))
+		place->entry = KT_RETURN_PLANTED;
+	for (size_t i = 0; i < ARRAY_SIZE(trampolines); i++) {
+		if (!strcmp(place->name, trampolines[i]))
+			place->entry = KT_RETURN_DIVERTED;
+	}
+}
+
+void kt_symbolizer_fill(const struct kt_symbolizer *symbolizer,
+			struct kt_place *place, u64 addr, u64 time)
+{
+	u64 until = KT_NEVER;
+
+	*place = (struct kt_place){ .addr = addr };
+	for (size_t i = 0; i < symbolizer->nr_objects; i++) {
+		const struct kt_object *object = symbolizer->objects[i];
+		const struct kt_symbol *symbol = kt_symbol_below(object, addr);
+		u64 gone;
+
+		if (!symbol || !kt_symbol_holds(symbol, addr))
+			continue;
+		gone = symbol->flags & KT_SYM_INIT ? object->init_gone : object->gone;
+		if (time < object->came) {
+			until = KT_MIN(until, object->came);
+		} else if (time >= gone) {
+			place->from = KT_MAX(place->from, gone);
+		} else {
+			place->from = KT_MAX(place->from, object->came);
+			until = KT_MIN(until, gone);
+			kt_place_name(place, object, symbol);
+		}
+	}
+	place->span = until - place->from;
+}
+
+/*
+ * A call that never returns can be the last instruction of its function, so
+ * that the return address is the next function's entry. That is, unless it was
+ * put on the stack by hand.
+ */
+const struct kt_place *kt_symbolize_return(const struct kt_symbolizer *symbolizer,
+					   u64 addr, u64 time)
+{
+	const struct kt_place *place = kt_symbolize(symbolizer, addr, time);
+
+	if (!place || (!place->offset && place->entry == KT_RETURN_NONE))
+		place = kt_symbolize(symbolizer, addr - 1, time);
+	return place && place->text ? place : NULL;
+}

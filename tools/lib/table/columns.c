@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Choosing columns and their formats. */
+#include <ctype.h>
+#include <strings.h>
+
+#include "table/table.h"
+
+#define MAX_WIDTH 256
+#define FORMAT_FLAGS "-+#0"
+
+void kt_table_init(struct kt_table *table, const struct kt_column *columns, size_t count)
+{
+	*table = (struct kt_table){ .nr_slots = count };
+	for (size_t i = 0; i < count; i++)
+		table->slots[i] = (struct kt_slot){
+			.column = &columns[i],
+			.shown = columns[i].shown,
+			.width = columns[i].width,
+		};
+}
+
+void kt_table_destroy(struct kt_table *table)
+{
+	kt_vec_for_each(filter, &table->filters)
+		kt_filter_destroy(filter);
+	free(table->filters.items);
+}
+
+int kt_table_find(struct kt_table *table, const char *name, size_t length,
+		  struct kt_slot **slot)
+{
+	bool numbered = length && strspn(name, "0123456789") >= length;
+	char names[KT_MAX_COLUMNS * 16] = "", *end = names;
+
+	for (size_t i = 0; i < table->nr_slots; i++) {
+		const char *own = table->slots[i].column->name;
+
+		*slot = &table->slots[i];
+		if (numbered ? strtoull(name, NULL, 10) == i + 1 :
+			       strlen(own) == length && !strncasecmp(own, name, length))
+			return 0;
+		end = stpcpy(stpcpy(end, " "), own);
+	}
+	return kt_fail(EINVAL, "there is no column '%.*s'; give a number from 1 to %zu, or one of:%s",
+		       (int)length, name, table->nr_slots, names);
+}
+
+static const char *kt_conversions(enum kt_kind kind)
+{
+	if (kind == KT_KIND_TEXT)
+		return "s";
+	return kind == KT_KIND_MICRO || kind == KT_KIND_SECONDS ? "fegs" : "diuxXops";
+}
+
+/*
+ * What the user typed never reaches printf(). A format is rebuilt from its
+ * parts, with the length modifier of the value that will be passed.
+ */
+static int kt_slot_set_format(struct kt_slot *slot, const char *typed)
+{
+	const char *allowed = kt_conversions(slot->column->kind);
+	size_t nr_flags = strspn(typed + 1, FORMAT_FLAGS);
+	const char *flags = typed + 1, *at = flags + nr_flags;
+	unsigned long width = 0, precision = 0;
+	char *end = slot->format;
+	bool precise, left;
+
+	if (isdigit((u8)*at))
+		width = strtoul(at, (char **)&at, 10);
+	precise = *at == '.';
+	at += precise;
+	if (precise && isdigit((u8)*at))
+		precision = strtoul(at, (char **)&at, 10);
+	at += strspn(at, "hlLjzt");
+	if (!*at || at[1] || !strchr(allowed, *at) || width > MAX_WIDTH ||
+	    precision > MAX_WIDTH || strlen(typed) >= sizeof(slot->typed))
+		return kt_fail(EINVAL,
+			       "'%s' is no format for %s; give %%, flags from " FORMAT_FLAGS ", a width and precision up to %d, and one letter of %s",
+			       typed, slot->column->name, MAX_WIDTH, allowed);
+
+	left = memchr(flags, '-', nr_flags);
+	slot->width = left ? -(int)width : (int)width;
+	slot->conversion = (char)(*at == 'p' ? 'x' : *at);
+	snprintf(slot->typed, sizeof(slot->typed), "%s", typed);
+
+	*end++ = '%';
+	if (strchr("difeg", *at) && memchr(flags, '+', nr_flags))
+		*end++ = '+';
+	if (*at == 'p' || (strchr("xXofeg", *at) && memchr(flags, '#', nr_flags)))
+		*end++ = '#';
+	if (*at != 's' && !left && width && memchr(flags, '0', nr_flags) &&
+	    (!precise || strchr("feg", *at)))
+		end += sprintf(end, "0%lu", width);
+	if (precise)
+		end += sprintf(end, ".%lu", precision);
+	if (*at != 's')
+		end = stpcpy(end, strchr("feg", *at) ? "L" : "ll");
+	sprintf(end, "%c", slot->conversion);
+	return 0;
+}
+
+int kt_table_show(struct kt_table *table, const char *spec)
+{
+	const char *format = strchrnul(spec, '%');
+	struct kt_slot *slot;
+	int err = kt_table_find(table, spec, format - spec, &slot);
+
+	if (err)
+		return err;
+	slot->shown = true;
+	return *format ? kt_slot_set_format(slot, format) : 0;
+}
+
+int kt_table_hide(struct kt_table *table, const char *spec)
+{
+	struct kt_slot *slot;
+	int err;
+
+	if (!strcmp(spec, "0")) {
+		for (size_t i = 0; i < table->nr_slots; i++)
+			table->slots[i].shown = false;
+		return 0;
+	}
+	err = kt_table_find(table, spec, strlen(spec), &slot);
+	if (!err)
+		slot->shown = false;
+	return err;
+}
+
+void kt_table_prepare(struct kt_table *table)
+{
+	table->nr_shown = 0;
+	table->needs = 0;
+	for (size_t i = 0; i < table->nr_slots; i++) {
+		if (table->slots[i].shown) {
+			table->shown[table->nr_shown++] = &table->slots[i];
+			table->needs |= table->slots[i].column->needs;
+		}
+	}
+	kt_vec_for_each(filter, &table->filters)
+		table->needs |= filter->slot->column->needs;
+}
+
+char *kt_slot_format(const struct kt_slot *slot)
+{
+	static const char *const conversions[] = {
+		[KT_KIND_UNSIGNED] = "llu", [KT_KIND_SIGNED] = "lld",
+		[KT_KIND_HEX] = "llx",	    [KT_KIND_MICRO] = ".3f",
+		[KT_KIND_SECONDS] = ".9f",  [KT_KIND_TEXT] = "s",
+	};
+	enum kt_kind kind = slot->column->kind;
+
+	if (slot->conversion)
+		return kt_format("%s", slot->typed);
+	return kt_format("%%%s%d%s", kind == KT_KIND_HEX ? "#" : "", slot->width,
+			 conversions[kind]);
+}

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Keeping the rows whose cells match regular expressions. */
+#include <ktracer/abi.h>
+
+#include "base/map.h"
+#include "table/table.h"
+
+#define VERDICT_BITS 12
+#define MAX_PATTERN 4096
+
+/* regexec() takes longer than printing a row, and most cells repeat. */
+struct kt_verdict {
+	char text[63];
+	bool matches;
+};
+
+static int kt_filter_compile(struct kt_filter *filter, const char *flags,
+			     size_t nr_flags, const char *pattern)
+{
+	int options = REG_EXTENDED | REG_NOSUB | (memchr(flags, 'i', nr_flags) ? REG_ICASE : 0);
+	KT_AUTO_FREE char *wrapped = NULL;
+	char reason[128];
+	int err;
+
+	if (memchr(flags, 'x', nr_flags))
+		wrapped = kt_format("^(%s)$", pattern);
+	else if (memchr(flags, 'w', nr_flags))
+		wrapped = kt_format("(^|[^[:alnum:]_])(%s)([^[:alnum:]_]|$)", pattern);
+
+	filter->regex = kt_alloc(1, sizeof(*filter->regex));
+	err = regcomp(filter->regex, wrapped ?: pattern, options);
+	if (!err)
+		return 0;
+	regerror(err, filter->regex, reason, sizeof(reason));
+	free(filter->regex);
+	return kt_fail(EINVAL, "'%s' is no extended regular expression: %s; see regex(7)",
+		       pattern, reason);
+}
+
+int kt_table_add_filter(struct kt_table *table, const char *spec)
+{
+	const char *flags = strchr(spec, ':');
+	const char *pattern = flags ? strchr(++flags, ':') : NULL;
+	struct kt_filter filter = {};
+	struct kt_slot *slot;
+	size_t nr_flags;
+	int err;
+
+	if (!pattern)
+		return kt_fail(EINVAL, "the filter '%s' needs two colons: COLUMN:FLAGS:REGEX, as in Function::^nfs",
+			       spec);
+	nr_flags = pattern++ - flags;
+	if (strspn(flags, "viwx") != nr_flags)
+		return kt_fail(EINVAL, "the filter '%s' has an unknown flag; use v, i, w and x", spec);
+	if (strlen(pattern) > MAX_PATTERN)
+		return kt_fail(EINVAL, "a filter's expression may have %d bytes; use a shorter one",
+			       MAX_PATTERN);
+	err = kt_table_find(table, spec, flags - 1 - spec, &slot) ?:
+		      kt_filter_compile(&filter, flags, nr_flags, pattern);
+	if (err)
+		return err;
+
+	filter.slot = slot;
+	filter.invert = memchr(flags, 'v', nr_flags);
+	filter.pattern = kt_format("%s", pattern);
+	filter.verdicts = kt_alloc(BIT(VERDICT_BITS), sizeof(*filter.verdicts));
+	kt_vec_push(&table->filters, filter);
+	return 0;
+}
+
+void kt_filter_destroy(struct kt_filter *filter)
+{
+	regfree(filter->regex);
+	free(filter->regex);
+	free(filter->pattern);
+	free(filter->verdicts);
+}
+
+static bool kt_filter_matches(const struct kt_filter *filter, const char *text,
+			      size_t length)
+{
+	struct kt_verdict *verdict =
+		&filter->verdicts[kt_spread(kt_hash(text, length), VERDICT_BITS)];
+
+	if (length >= sizeof(verdict->text))
+		return !regexec(filter->regex, text, 0, NULL, 0);
+	if (memcmp(verdict->text, text, length + 1) != 0) {
+		memcpy(verdict->text, text, length + 1);
+		verdict->matches = !regexec(filter->regex, text, 0, NULL, 0);
+	}
+	return verdict->matches;
+}
+
+bool kt_table_passes(const struct kt_table *table, void *row)
+{
+	kt_vec_for_each(filter, &table->filters) {
+		char text[KT_MAX_CELL + 1];
+		char *end = kt_slot_text(filter->slot, row, text);
+
+		*end = 0;
+		if (kt_filter_matches(filter, text, end - text) == filter->invert)
+			return false;
+	}
+	return true;
+}

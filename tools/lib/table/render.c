@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Turning cells into text, CSV and JSON. */
+#include <endian.h>
+
+#include "base/text.h"
+#include "table/table.h"
+
+/* Most cells are moved and padded in one piece of this size. */
+#define SHORT_CELL 32
+
+static inline bool kt_slot_get(const struct kt_slot *slot, void *row,
+			       struct kt_cell *cell)
+{
+	cell->text = NULL;
+	return slot->column->get(row, slot->column->param, cell) &&
+	       (!cell->text || cell->length);
+}
+
+static inline char *kt_put_cell(char *to, enum kt_kind kind, const struct kt_cell *cell)
+{
+	if (cell->text)
+		return cell->plain ? mempcpy(to, cell->text, cell->length) :
+				     kt_put_escaped(to, cell->text, cell->length);
+	switch (kind) {
+	case KT_KIND_UNSIGNED:
+		return kt_put_decimal(to, cell->number);
+	case KT_KIND_SIGNED:
+		return kt_put_signed(to, (s64)cell->number);
+	case KT_KIND_MICRO:
+		return kt_put_fixed(to, cell->number, 3);
+	case KT_KIND_SECONDS:
+		return kt_put_fixed(to, cell->number, 9);
+	default:
+		return kt_put_hex(to, cell->number);
+	}
+}
+
+static char *kt_put_formatted(char *to, const struct kt_slot *slot,
+			      const struct kt_cell *cell)
+{
+	enum kt_kind kind = slot->column->kind;
+	char text[KT_MAX_CELL];
+	int length;
+
+	if (slot->conversion == 's' || cell->text) {
+		*kt_put_cell(text, kind, cell) = 0;
+		length = snprintf(to, KT_MAX_CELL, slot->conversion == 's' ? slot->format : "%s", text);
+	} else if (kind == KT_KIND_MICRO || kind == KT_KIND_SECONDS) {
+		length = snprintf(to, KT_MAX_CELL, slot->format,
+				  cell->number / (kind == KT_KIND_MICRO ? 1e3L : 1e9L));
+	} else {
+		length = snprintf(to, KT_MAX_CELL, slot->format, cell->number);
+	}
+	/* A precision of 0 can leave nothing, and awk would miss the field. */
+	return length > 0 ? to + length : mempcpy(to, "-", 1);
+}
+
+static inline char *kt_put_value(char *to, const struct kt_slot *slot,
+				 const struct kt_cell *cell)
+{
+	return slot->conversion ? kt_put_formatted(to, slot, cell) :
+				  kt_put_cell(to, slot->column->kind, cell);
+}
+
+char *kt_slot_text(const struct kt_slot *slot, void *row, char *to)
+{
+	char scratch[KT_MAX_TEXT];
+	struct kt_cell cell = { .scratch = scratch };
+
+	return kt_slot_get(slot, row, &cell) ? kt_put_value(to, slot, &cell) :
+					       mempcpy(to, "-", 1);
+}
+
+char *kt_slot_key(const struct kt_slot *slot, void *row, char *to)
+{
+	char scratch[KT_MAX_TEXT];
+	struct kt_cell cell = { .scratch = scratch };
+	bool exists = kt_slot_get(slot, row, &cell);
+	u64 number;
+
+	*to++ = (char)(!exists ? 2 : !!cell.text);
+	if (!exists)
+		return to;
+	if (cell.text)
+		return mempcpy(to, cell.text, cell.length);
+	number = htobe64(cell.number ^ (slot->column->kind == KT_KIND_SIGNED ? BIT(63) : 0));
+	return mempcpy(to, &number, sizeof(number));
+}
+
+/* Pads the cell from start to end. The line's last gets no trailing spaces. */
+static inline char *kt_pad(char *start, char *end, int width, bool last)
+{
+	size_t length = end - start, wanted = abs(width);
+
+	if (length >= wanted || (width < 0 && last))
+		return end;
+	if (wanted > SHORT_CELL) {
+		if (width > 0)
+			memmove(start + wanted - length, start, length);
+		memset(width > 0 ? start : end, ' ', wanted - length);
+	} else if (width < 0) {
+		memset(end, ' ', SHORT_CELL);
+	} else {
+		char cell[SHORT_CELL];
+
+		memcpy(cell, start, SHORT_CELL);
+		memset(start, ' ', SHORT_CELL);
+		memcpy(start + wanted - length, cell, SHORT_CELL);
+	}
+	return start + wanted;
+}
+
+/* A spreadsheet takes text that starts with one of =+-@ for a formula. */
+static char *kt_put_csv_text(char *to, const char *text)
+{
+	bool quoted = strpbrk(text, "\",");
+
+	if (quoted)
+		*to++ = '"';
+	if (strchr("=+-@", *text))
+		to = kt_put_byte_escape(to, *text++);
+	for (; *text; *to++ = *text++) {
+		if (*text == '"')
+			*to++ = '"';
+	}
+	if (quoted)
+		*to++ = '"';
+	return to;
+}
+
+/* The text is printable ASCII by now. */
+static char *kt_put_json_text(char *to, const char *text)
+{
+	for (; *text; *to++ = *text++) {
+		if (*text == '"' || *text == '\\')
+			*to++ = '\\';
+	}
+	return to;
+}
+
+static char *kt_put_quoted(char *to, enum kt_style style, const struct kt_slot *slot,
+			   const struct kt_cell *cell)
+{
+	enum kt_kind kind = slot->column->kind;
+	/* Hex is a string in JSON, whose readers round numbers past 2^53. */
+	bool string = style == KT_STYLE_JSON &&
+		      (kind == KT_KIND_TEXT || kind == KT_KIND_HEX || cell->text || slot->conversion);
+	char text[KT_MAX_CELL];
+
+	if (string)
+		*to++ = '"';
+	if (!cell->text || cell->plain) {
+		to = kt_put_value(to, slot, cell);
+	} else {
+		*kt_put_value(text, slot, cell) = 0;
+		to = string ? kt_put_json_text(to, text) : kt_put_csv_text(to, text);
+	}
+	if (string)
+		*to++ = '"';
+	return to;
+}
+
+static char *kt_table_data_row(const struct kt_table *table, void *row, char *to,
+			       struct kt_cell *cell)
+{
+	bool json = table->style == KT_STYLE_JSON;
+
+	if (json)
+		*to++ = '{';
+	for (size_t i = 0; i < table->nr_shown; i++) {
+		const struct kt_slot *slot = table->shown[i];
+
+		if (i)
+			*to++ = ',';
+		if (json)
+			to = stpcpy(stpcpy(stpcpy(to, "\""), slot->column->name), "\":");
+		if (kt_slot_get(slot, row, cell))
+			to = kt_put_quoted(to, table->style, slot, cell);
+		else
+			to = stpcpy(to, json ? "null" : "-");
+	}
+	return stpcpy(to, json ? "}\n" : "\n");
+}
+
+char *kt_table_row(const struct kt_table *table, void *row, char *to)
+{
+	char scratch[KT_MAX_TEXT];
+	struct kt_cell cell = { .scratch = scratch };
+
+	if (table->style != KT_STYLE_TEXT)
+		return kt_table_data_row(table, row, to, &cell);
+	for (size_t i = 0; i < table->nr_shown; i++) {
+		const struct kt_slot *slot = table->shown[i];
+		bool last = i + 1 == table->nr_shown;
+		char *end = to + 1;
+
+		if (kt_slot_get(slot, row, &cell))
+			end = kt_put_value(to, slot, &cell);
+		else
+			*to = '-';
+		to = kt_pad(to, end, slot->width, last);
+		*to++ = last ? '\n' : ' ';
+	}
+	return to;
+}
+
+char *kt_table_heading(const struct kt_table *table, char *to)
+{
+	bool csv = table->style == KT_STYLE_CSV;
+	const char *separator = csv ? "," : " ";
+
+	for (size_t i = 0; table->style != KT_STYLE_JSON && i < table->nr_shown; i++) {
+		const struct kt_slot *slot = table->shown[i];
+		bool last = i + 1 == table->nr_shown;
+
+		to = kt_pad(to, stpcpy(to, slot->column->name), csv ? 0 : slot->width, last);
+		to = stpcpy(to, last ? "\n" : separator);
+	}
+	return to;
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KT_SORTER_H
+#define KT_SORTER_H
+
+#include "base/file.h"
+
+/* A stable sort of lines in bounded memory. Sorted runs wait in $TMPDIR. */
+struct kt_sorter {
+	size_t budget;
+	KT_VEC(char) arena;
+	KT_VEC(u32) entries; /* offsets in the arena */
+	KT_VEC(u64) run_ends;
+	struct kt_output runs;
+	u64 count;
+};
+
+#define KT_SORT_BUDGET (24 << 20)
+
+int kt_sorter_add(struct kt_sorter *sorter, const char *key, u32 key_length,
+		  const char *line, u32 line_length);
+int kt_sorter_finish(struct kt_sorter *sorter, struct kt_output *out);
+void kt_sorter_destroy(struct kt_sorter *sorter);
+
+#endif
