@@ -10,7 +10,6 @@
 #include "hook.h"
 #include "objects.h"
 
-#define CHOICE_FLAGS (KT_FUNC_TRACE | KT_FUNC_STOP)
 
 static const struct kt_hook *const hooks[] = {
 #ifdef CONFIG_DYNAMIC_FTRACE
@@ -110,14 +109,14 @@ static int kt_list_check(const struct kt_list *list)
 		const struct kt_rule *rule = &list->rules[i];
 
 		if (rule->module[KT_NAME_LEN - 1] ||
-		    (rule->set | rule->clear) & ~CHOICE_FLAGS)
+		    (rule->set | rule->clear) & ~KT_FUNC_CHOICES)
 			return -EINVAL;
 	}
 	for (u32 i = 0; i < list->nr_functions; i++) {
 		const struct kt_function *function = &list->functions[i];
 
-		if (!(function->flags & CHOICE_FLAGS) ||
-		    function->flags & ~(CHOICE_FLAGS | KT_FUNC_SYSCALL) ||
+		if (!(function->flags & KT_FUNC_CHOICES) ||
+		    function->flags & ~(KT_FUNC_CHOICES | KT_FUNC_SYSCALL) ||
 		    function->site >= KT_MAX_SITE ||
 		    (i && function->addr <= function[-1].addr + function[-1].site))
 			return -EINVAL;

@@ -162,6 +162,7 @@ kt_symbol_below(const struct kt_object *object, __u64 addr)
 
 #define KT_FUNC_TRACE 0x01
 #define KT_FUNC_STOP 0x02
+#define KT_FUNC_CHOICES (KT_FUNC_TRACE | KT_FUNC_STOP) /* what rules change */
 #define KT_FUNC_SYSCALL 0x04
 #define KT_FUNC_MODULE 0x100 /* set by the module: came from a rule */
 #define KT_FUNC_REFUSED 0x200 /* set by the module: the hook cannot take it */

@@ -148,6 +148,16 @@ u64 kt_cpu_dropped(const struct kt_cpu *cpu)
 	return dropped;
 }
 
+/* Whether it was still loaded when the trace was read. */
+bool kt_capture_has_module(const struct kt_capture *capture, const char *name)
+{
+	kt_vec_for_each(object, &capture->objects) {
+		if ((*object)->gone == KT_NEVER && !strncmp((*object)->name, name, KT_NAME_LEN))
+			return true;
+	}
+	return false;
+}
+
 const struct kt_thread *kt_capture_thread(const struct kt_capture *capture,
 					  u32 tid, u64 time)
 {

@@ -68,23 +68,14 @@ static int kt_read_kallsyms(struct kt_object_builder *builder)
 	return addr ? 0 : kt_addresses_hidden();
 }
 
-static u64 kt_address_of(const struct kt_object *object, const char *name)
-{
-	for (u32 i = 0; i < object->nr_symbols; i++) {
-		if (!strcmp(kt_symbol_name(object, &object->symbols[i]), name))
-			return object->symbols[i].addr;
-	}
-	return 0;
-}
-
 static void kt_mark_sections(struct kt_object *object)
 {
-	u64 text = kt_address_of(object, "_stext");
-	u64 text_end = kt_address_of(object, "_etext");
-	u64 init = kt_address_of(object, "__init_begin") ?: kt_address_of(object, "_sinittext");
-	u64 init_end = kt_address_of(object, "__init_end") ?: kt_address_of(object, "_einittext");
-	u64 percpu = kt_address_of(object, "__per_cpu_start");
-	u64 percpu_end = kt_address_of(object, "__per_cpu_end");
+	u64 text = kt_object_address(object, "_stext");
+	u64 text_end = kt_object_address(object, "_etext");
+	u64 init = kt_object_address(object, "__init_begin") ?: kt_object_address(object, "_sinittext");
+	u64 init_end = kt_object_address(object, "__init_end") ?: kt_object_address(object, "_einittext");
+	u64 percpu = kt_object_address(object, "__per_cpu_start");
+	u64 percpu_end = kt_object_address(object, "__per_cpu_end");
 
 	for (u32 i = 0; i < object->nr_symbols; i++) {
 		struct kt_symbol *symbol = &object->symbols[i];

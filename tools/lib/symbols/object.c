@@ -32,6 +32,15 @@ struct kt_object *kt_object_finish(struct kt_object_builder *builder,
 	return object;
 }
 
+u64 kt_object_address(const struct kt_object *object, const char *name)
+{
+	for (u32 i = 0; i < object->nr_symbols; i++) {
+		if (!strcmp(kt_symbol_name(object, &object->symbols[i]), name))
+			return object->symbols[i].addr;
+	}
+	return 0;
+}
+
 u64 kt_objects_start(struct kt_object *const *objects, size_t count)
 {
 	u64 start = KT_NEVER;

@@ -21,6 +21,8 @@ void kt_object_add(struct kt_object_builder *builder, struct kt_symbol symbol,
 struct kt_object *kt_object_finish(struct kt_object_builder *builder,
 				   const struct kt_object *model);
 
+/* 0 if no symbol has the name. */
+u64 kt_object_address(const struct kt_object *object, const char *name);
 /* The lowest address that any of them can name. */
 u64 kt_objects_start(struct kt_object *const *objects, size_t count);
 /* "read" for __x64_sys_read and its like, else NULL. */

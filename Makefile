@@ -1,0 +1,106 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+PREFIX ?= /usr/local
+KERNEL ?= 6.12
+CFLAGS ?= -O2 -g
+OUT ?= build
+
+WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
+	-Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wwrite-strings -Wundef -Wvla
+KT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -Itools/lib -fno-strict-aliasing \
+	-pthread $(WARNINGS) $(WERROR)
+COMMANDS := ktracer ktracedump
+
+objects = $(patsubst %.c,$(OUT)/obj/%.o,$(wildcard $(1)))
+LIBRARY := $(OUT)/libktracer.a
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(OUT)/tests/%,$(wildcard tests/unit/test_*.c))
+WORKLOADS := $(patsubst tests/workloads/%.c,$(OUT)/tests/%,$(wildcard tests/workloads/*.c))
+BENCHMARKS := $(patsubst scripts/bench/%.c,$(OUT)/bench/%,$(wildcard scripts/bench/*.c))
+LINK = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^
+
+.PHONY: all tools module deps test-programs bench-programs demo vm test bench lint \
+	format print-cflags install install-tools install-module clean
+.SECONDARY:
+.SECONDEXPANSION:
+
+all: tools module
+
+tools: $(addprefix $(OUT)/bin/,$(COMMANDS))
+
+module:
+	@test -e $(KDIR)/Makefile || { \
+		echo "There are no kernel headers in $(KDIR). Install linux-headers-$$(uname -r),"; \
+		echo "or set KDIR. 'make tools' and 'make demo' need none."; exit 1; } >&2
+	$(MAKE) -C $(KDIR) M=$(CURDIR) modules
+
+$(OUT)/obj/%.o: %.c Makefile
+	@mkdir -p $(@D)
+	$(CC) $(KT_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(LIBRARY): $(call objects,tools/lib/*/*.c)
+	$(RM) $@ && $(AR) rcs $@ $^
+
+$(OUT)/bin/%: $$(call objects,tools/$$*/*.c) $(LIBRARY)
+	$(LINK) -lzstd
+
+# The tests and the benchmark compile the module's ring in userspace.
+TEST_INCLUDES := -Itests/unit/shim -Itests/unit -Itools -iquote .
+$(OUT)/obj/tests/%.o $(OUT)/obj/scripts/%.o: KT_CFLAGS += $(TEST_INCLUDES)
+
+$(UNIT_TESTS): $(OUT)/tests/%: $(OUT)/obj/tests/unit/%.o $(OUT)/obj/tests/unit/sample.o \
+		$(filter-out %/main.o,$(call objects,tools/ktracer/*.c)) $(LIBRARY)
+	$(LINK) -lzstd -lcmocka
+
+$(WORKLOADS): $(OUT)/tests/%: $(OUT)/obj/tests/workloads/%.o
+	$(LINK)
+
+$(BENCHMARKS): $(OUT)/bench/%: $(OUT)/obj/scripts/bench/%.o $(LIBRARY)
+	$(LINK) -lzstd
+
+test-programs: tools $(UNIT_TESTS) $(WORKLOADS)
+bench-programs: tools $(WORKLOADS) $(BENCHMARKS)
+
+deps:
+	@scripts/deps.sh
+
+demo vm:
+	@scripts/deps.sh tools guests
+	@$(MAKE) -s tools
+	@scripts/$@.sh $(KERNEL)
+
+test:
+	@scripts/deps.sh tools guests tests
+	@tests/run.sh
+
+bench:
+	@scripts/deps.sh tools guests bench
+	@$(MAKE) -s bench-programs
+	@scripts/bench/run.sh
+
+lint format:
+	@scripts/deps.sh tools guests tests lint
+	@scripts/lint.sh $@
+
+print-cflags:
+	@echo $(KT_CFLAGS) $(TEST_INCLUDES)
+
+install: install-tools install-module
+
+install-tools: tools
+	install -Dm755 -t $(DESTDIR)$(PREFIX)/bin $(addprefix $(OUT)/bin/,$(COMMANDS))
+	install -Dm644 -t $(DESTDIR)$(PREFIX)/share/man/man8 docs/man/*.8
+	install -Dm644 -t $(DESTDIR)$(PREFIX)/include/ktracer include/ktracer/*.h
+
+# kbuild's own modules_install would sign and compress by this machine's rules.
+install-module: module
+	release=$$(PATH=$$PATH:/sbin modinfo -F vermagic ktracer.ko | cut -d' ' -f1) && \
+	install -Dm644 -t $(DESTDIR)/lib/modules/$$release/updates ktracer.ko && \
+	install -Dm644 Module.symvers $(DESTDIR)$(PREFIX)/share/ktracer/$$release/Module.symvers \
+	$(if $(DESTDIR),,&& PATH=$$PATH:/sbin depmod $$release)
+
+clean:
+	$(RM) -r build ktracer.ko ktracer.mod* ktracer.o Module.symvers modules.order .*.cmd .*.o
+	find kmod \( -name '*.o' -o -name '.*.cmd' \) -delete
+
+-include $(shell find $(OUT)/obj -name '*.d' 2>/dev/null)

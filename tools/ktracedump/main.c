@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "report/columns.h"
+#include "report/report.h"
+
+static const char usage[] =
+	"Usage: ktracedump [OPTION]...\n"
+	"Report the calls that ktracer recorded.\n"
+	"\n"
+	"  ktracedump > ktrc.out                  each CPU's records, oldest first\n"
+	"  ktracedump -S AbsTime -J Caller -a     one timeline, with callers and arguments\n"
+	"  ktracedump -f 'SyMsk::_$'              calls made with interrupts off\n"
+	"  ktracedump --save trace.ktr            a capture, to read later with -i\n"
+	"\n"
+	"Source\n"
+	"  -D, --live             the running kernel (the default)\n"
+	"  -i, --input FILE       a capture; - is standard input\n"
+	"Rows\n"
+	"  -f, --filter COL:FLAGS:REGEX\n"
+	"                         keep rows that match; flags v, i, w, x as in grep\n"
+	"  -S, --sort COL         one list for all CPUs, in this column's order\n"
+	"  -N, --no-records       no records\n"
+	"  -F, --functions        the function list\n"
+	"  -H, --no-header        no header, legend or heading\n"
+	"Columns, by name in any case or by number\n"
+	"  -J, --show COL[%FMT]   show one, perhaps with a printf format\n"
+	"  -j, --hide COL         hide one; -j0 hides all\n"
+	"  -a, --show-args        show the arguments\n"
+	"  -g, --show-globals     show the globals\n"
+	"  -A, --show-all         show all\n"
+	"Output\n"
+	"  -o, --output FILE      write the report here\n"
+	"      --format FORMAT    text, csv, or json with one object a line\n"
+	"      --save FILE        write a capture; a report too only with -o\n"
+	"  -?, --help, --version\n"
+	"\n"
+	"KTRACEDUMP_OPTS holds default options. See ktracedump(8).\n"
+	"\n"
+	"The columns; * is shown by default:\n";
+
+static int kt_print_usage(void)
+{
+	fputs(usage, stdout);
+	for (int i = 0; i < KT_COLUMNS; i++) {
+		const struct kt_column *column = &kt_record_columns[i];
+
+		printf("  %2d%c %-9s %s\n", i + 1, column->shown ? '*' : ' ', column->name,
+		       column->meaning);
+	}
+	return 0;
+}
+
+static int kt_dump(struct kt_report *report)
+{
+	KT_CLEANUP(kt_capture_destroy) struct kt_capture capture = {};
+	KT_CLEANUP(kt_device_close) struct kt_device device = { .fd = -1 };
+
+	if (report->input)
+		return kt_capture_load(&capture, report->input) ?: kt_report_capture(report, &capture);
+	return kt_device_open(&device) ?: kt_report_live(report, &device);
+}
+
+int main(int argc, char *argv[])
+{
+	KT_CLEANUP(kt_report_destroy) struct kt_report report = {};
+	int err = kt_report_init(&report) ?: kt_report_parse(&report, argc, argv);
+
+	if (!err && report.help)
+		err = kt_print_usage();
+	else if (!err && report.version)
+		puts("ktracedump " KT_VERSION);
+	else if (!err)
+		err = kt_report_check(&report) ?: kt_dump(&report);
+	return kt_exit_status(err);
+}

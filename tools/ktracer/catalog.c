@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
+#include <fnmatch.h>
+
+#include "catalog.h"
+
+#define ADDRESS_DIGITS 16
+
+void kt_catalog_init(struct kt_catalog *catalog, const struct kt_capture *live)
+{
+	*catalog = (struct kt_catalog){ .live = live, .vmlinux = live->objects.items[0] };
+}
+
+void kt_catalog_destroy(struct kt_catalog *catalog)
+{
+	kt_installed_destroy(&catalog->installed);
+}
+
+const struct kt_installed *kt_catalog_installed(struct kt_catalog *catalog)
+{
+	if (!catalog->has_installed)
+		kt_installed_init(&catalog->installed, catalog->live->system.release, catalog->vmlinux);
+	catalog->has_installed = true;
+	return &catalog->installed;
+}
+
+/* The colon of a class such as [[:digit:]] parts nothing. */
+struct kt_pattern kt_pattern_of(const char *typed)
+{
+	struct kt_pattern pattern = { .typed = typed, .name = typed };
+	const char *colon = strchr(typed, ':');
+	char *end;
+	u64 addr = strtoull(typed, &end, 16);
+
+	if (!*end && (!strncmp(typed, "0x", 2) || end - typed == ADDRESS_DIGITS))
+		pattern.addr = addr;
+	if (colon && (colon == typed || colon[-1] != '[')) {
+		pattern.module = kt_module_name(typed, colon - typed);
+		pattern.name = colon + 1;
+	}
+	pattern.prefix = strcspn(pattern.name, "*?[\\");
+	return pattern;
+}
+
+bool kt_pattern_covers(const struct kt_pattern *pattern, const struct kt_object *object)
+{
+	return object->gone == KT_NEVER &&
+	       (!pattern->module.name[0] || !fnmatch(pattern->module.name, object->name, 0));
+}
+
+/* A name also stands for the compiler's clones of it: name.isra.0 and such. */
+bool kt_pattern_names(const struct kt_pattern *pattern, const char *name)
+{
+	const char *dot;
+	char stem[512];
+
+	if (strncmp(name, pattern->name, pattern->prefix) != 0)
+		return false;
+	if (!fnmatch(pattern->name, name, 0))
+		return true;
+	dot = strchr(name, '.');
+	if (!dot)
+		return false;
+	snprintf(stem, sizeof(stem), "%.*s", (int)(dot - name), name);
+	return !fnmatch(pattern->name, stem, 0);
+}
+
+bool kt_symbol_is_freed(const struct kt_object *object, const struct kt_symbol *symbol)
+{
+	return symbol->flags & KT_SYM_INIT && object->init_gone != KT_NEVER;
+}
+
+static void kt_matches_add(struct kt_matches *matches, const struct kt_object *object,
+			   const struct kt_symbol *symbol)
+{
+	if (!(symbol->flags & KT_SYM_TEXT) || kt_symbol_is_freed(object, symbol))
+		return;
+	if (symbol->flags & KT_SYM_TRACEABLE)
+		kt_vec_push(&matches->traceable, (struct kt_match){ object, symbol });
+	else if (!strstr(kt_symbol_name(object, symbol), ".cold")) /* no function */
+		matches->untraceable++;
+}
+
+static void kt_match_names(const struct kt_object *object, const struct kt_pattern *pattern,
+			   struct kt_matches *matches)
+{
+	const struct kt_symbol *first = NULL, *taken = NULL;
+
+	for (u32 i = 0; i < object->nr_symbols; i++) {
+		const struct kt_symbol *symbol = &object->symbols[i];
+
+		if (!first || first->addr != symbol->addr)
+			first = symbol;
+		if (first != taken && symbol->flags & KT_SYM_TEXT &&
+		    kt_pattern_names(pattern, kt_symbol_name(object, symbol))) {
+			taken = first;
+			kt_matches_add(matches, object, first);
+		}
+	}
+}
+
+void kt_catalog_match(const struct kt_catalog *catalog, const struct kt_pattern *pattern,
+		      struct kt_matches *matches)
+{
+	kt_vec_for_each(object, &catalog->live->objects) {
+		const struct kt_symbol *symbol = kt_symbol_below(*object, pattern->addr);
+
+		if (!kt_pattern_covers(pattern, *object))
+			continue;
+		if (!pattern->addr)
+			kt_match_names(*object, pattern, matches);
+		else if (symbol && symbol->addr == pattern->addr)
+			kt_matches_add(matches, *object, symbol);
+	}
+}
+
+void kt_matches_destroy(struct kt_matches *matches)
+{
+	free(matches->traceable.items);
+}
+
+/* The architecture's wrapper may be any alias of the address. */
+bool kt_is_syscall(const struct kt_object *vmlinux, const struct kt_symbol *symbol)
+{
+	static const char *const prefixes[] = {
+		"__x64_sys_",  "__x64_compat_sys_",
+		"__ia32_sys_", "__ia32_compat_sys_",
+	};
+	const struct kt_symbol *end = vmlinux->symbols + vmlinux->nr_symbols;
+
+	for (const struct kt_symbol *alias = symbol; alias < end && alias->addr == symbol->addr; alias++) {
+		const char *name = kt_symbol_name(vmlinux, alias);
+
+		for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+			if (!strncmp(name, prefixes[i], strlen(prefixes[i])) && !strchr(name, '.'))
+				return true;
+		}
+	}
+	return false;
+}
+
+static int kt_find_variable(const struct kt_catalog *catalog, const char *typed,
+			    struct kt_match *found)
+{
+	const struct kt_pattern pattern = kt_pattern_of(typed);
+
+	*found = (struct kt_match){};
+	kt_vec_for_each(object, &catalog->live->objects) {
+		for (u32 i = 0; kt_pattern_covers(&pattern, *object) && i < (*object)->nr_symbols; i++) {
+			const struct kt_symbol *symbol = &(*object)->symbols[i];
+
+			if (pattern.addr ? pattern.addr != symbol->addr :
+					   strcmp(kt_symbol_name(*object, symbol), pattern.name) != 0)
+				continue;
+			if (found->symbol && found->symbol->addr != symbol->addr)
+				return kt_fail(EINVAL, "several variables are called '%s'; give module:name, or an address such as %#llx or %#llx",
+					       typed, found->symbol->addr, symbol->addr);
+			*found = (struct kt_match){ *object, symbol };
+		}
+	}
+	if (!found->symbol)
+		return kt_fail(EINVAL, "no variable is called '%s'; check /proc/kallsyms, which lists variables with CONFIG_KALLSYMS_ALL",
+			       typed);
+	if (found->symbol->flags & KT_SYM_PERCPU)
+		return kt_fail(EINVAL, "'%s' is a per-CPU variable, which --global cannot read; pass it to kt_dbg()", typed);
+	if (found->symbol->flags & KT_SYM_INIT)
+		return kt_fail(EINVAL, "'%s' is init data, which is freed after start-up; choose another variable", typed);
+	if (found->symbol->flags & KT_SYM_TEXT)
+		return kt_fail(EINVAL, "'%s' is a function; trace it with -a", typed);
+	return 0;
+}
+
+/* vmlinux's symbols have no sizes: the widest is taken that can fit. */
+static u32 kt_default_size(const struct kt_symbol *symbol)
+{
+	u32 size = sizeof(u64);
+
+	while (size > 1 && (symbol->addr % size || size > symbol->size))
+		size /= 2;
+	return size;
+}
+
+int kt_catalog_global(const struct kt_catalog *catalog, const char *typed, struct kt_global *global)
+{
+	KT_AUTO_FREE char *name = kt_format("%s", typed);
+	char *size = strrchr(name, ':');
+	struct kt_match found;
+	int err;
+
+	if (size && isdigit((u8)size[1]))
+		*size++ = 0;
+	else
+		size = NULL;
+	if (size && (size[1] || !strchr("1248", *size)))
+		return kt_fail(EINVAL, "the size in '%s' must be 1, 2, 4 or 8", typed);
+	err = kt_find_variable(catalog, name, &found);
+	if (err)
+		return err;
+
+	*global = (struct kt_global){
+		.addr = found.symbol->addr,
+		.size = size ? (u32)(*size - '0') : kt_default_size(found.symbol),
+	};
+	snprintf(global->name, sizeof(global->name), "%s", kt_symbol_name(found.object, found.symbol));
+	if (global->size > kt_default_size(found.symbol))
+		return kt_fail(EINVAL, "'%s' has room for only %u bytes; give that size, or a smaller one",
+			       name, kt_default_size(found.symbol));
+	if (!size && found.symbol->flags & KT_SYM_UNSIZED)
+		kt_info("taking %u bytes of %s, whose size the kernel does not tell; '%s:SIZE' chooses",
+			global->size, name, name);
+	return 0;
+}

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Carrying out a plan. */
+#include <pthread.h>
+#include <signal.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "plan.h"
+#include "report/describe.h"
+
+#define WATCH_PERIOD_US 100000
+
+void kt_lock(const struct kt_device *device)
+{
+	if (!flock(device->fd, LOCK_EX | LOCK_NB))
+		return;
+	kt_info("waiting for another ktracer command");
+	flock(device->fd, LOCK_EX);
+}
+
+void kt_unlock(const struct kt_device *device)
+{
+	flock(device->fd, LOCK_UN);
+}
+
+static int kt_no_room(const struct kt_device *device, u32 records, const struct kt_settings *settings)
+{
+	struct kt_settings shape = *settings;
+	u64 row;
+
+	shape.args = KT_MIN(shape.args, device->desc.system.max_args);
+	row = (u64)kt_record_size(&shape) * device->info.online_cpus;
+	return kt_fail(ENOMEM, "%u records for each of %u CPUs need %s, and %s can be spared; the old buffers are kept. Use -A %llu at most, or a lower --args",
+		       records, device->info.online_cpus, kt_bytes(records * row).text,
+		       kt_bytes(device->info.memory_limit).text,
+		       KT_MIN(device->info.memory_limit / row, records) * 9 / 10);
+}
+
+static int kt_configure(const struct kt_plan *plan, struct kt_device *device, u64 which)
+{
+	struct kt_configure_request request = { .head.flags = plan->flags, .which = which, .settings = plan->settings };
+	struct kt_settings *wanted = &request.settings;
+	int err = kt_device_request(device, KT_IOC_CONFIGURE, &request);
+
+	if (err == -ESRCH)
+		return kt_fail(EINVAL, "a process of -p has just ended; check with ps");
+	if (err == -ENXIO)
+		return kt_fail(EINVAL, "a variable of --global is not one that stays readable; choose another");
+	if (err == -EOPNOTSUPP && which & KT_SET_CLOCK && wanted->clock == KT_CLOCK_COUNTER)
+		return kt_fail(ENOSYS, "the kernel does not trust this processor's counter; use --clock auto");
+	if (err == -EOPNOTSUPP)
+		return kt_fail(ENOSYS, "this kernel was built without the %s hook; use --hook auto", kt_hook_name(wanted->hook));
+	if (err != -ENOMEM)
+		return err;
+
+	if (!(which & KT_SET_ARGS))
+		wanted->args = device->desc.settings.args;
+	if (!(which & KT_SET_GLOBALS))
+		wanted->nr_globals = device->desc.settings.nr_globals;
+	return kt_no_room(device, wanted->records ?: device->desc.trace.capacity ?: KT_DEFAULT_RECORDS, wanted);
+}
+
+static int kt_set_list(const struct kt_device *device, const struct kt_list *list)
+{
+	struct kt_list_request request = {
+		.functions = (unsigned long)list->functions.items,
+		.rules = (unsigned long)list->rules.items,
+		.nr_functions = list->functions.count,
+		.nr_rules = list->rules.count,
+	};
+
+	return kt_device_request(device, KT_IOC_SET_LIST, &request);
+}
+
+static void *kt_watch_install(void *data)
+{
+	const struct kt_desc *desc = data;
+
+	for (;; usleep(WATCH_PERIOD_US)) {
+		u32 done = __atomic_load_n(&desc->status.progress, __ATOMIC_RELAXED);
+
+		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+		if (done)
+			kt_progress("arming kprobes (Ctrl-C gives up)", done,
+				    desc->regions[KT_REGION_FUNCTIONS].size / sizeof(struct kt_function));
+		pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
+	}
+	return NULL;
+}
+
+static void kt_tell_refused(const struct kt_device *device)
+{
+	KT_VEC(struct kt_function) functions;
+	size_t refused = 0;
+
+	kt_device_read_vec(device, KT_REGION_FUNCTIONS, &functions);
+	kt_vec_for_each(function, &functions)
+		refused += !!(function->flags & KT_FUNC_REFUSED);
+	if (refused)
+		kt_warn("kprobes refused %zu of the %zu functions; 'ktracedump -NF' marks which", refused, functions.count);
+	free(functions.items);
+}
+
+/* A request that may install the trace points, which takes long for kprobes. */
+static int kt_install_call(struct kt_device *device, unsigned long number,
+			   struct kt_request *request, size_t size)
+{
+	KT_CLEANUP(kt_mapping_destroy) struct kt_mapping desc = {};
+	bool watched = false;
+	sigset_t all, old;
+	pthread_t watcher;
+	int err = kt_device_refresh(device);
+
+	if (!err && isatty(STDERR_FILENO)) {
+		err = kt_device_map(device, KT_REGION_DESC, sizeof(struct kt_desc), &desc);
+		/* A signal must reach the thread that is in the module. */
+		sigfillset(&all);
+		pthread_sigmask(SIG_BLOCK, &all, &old);
+		watched = !err && !pthread_create(&watcher, NULL, kt_watch_install, (void *)desc.data);
+		pthread_sigmask(SIG_SETMASK, &old, NULL);
+	}
+	err = err ?: kt_device_call(device, number, request, size);
+	if (watched) {
+		pthread_cancel(watcher);
+		pthread_join(watcher, NULL);
+		kt_progress_end();
+	}
+
+	if (err == -EOPNOTSUPP)
+		return kt_fail(ENOSYS, "ftrace is switched off; run 'sysctl kernel.ftrace_enabled=1'");
+	if (err == -ENODATA)
+		return kt_fail(EINVAL, "the function list has just been emptied; add to it with -a or -m");
+	if (!err && !device->desc.status.installed && device->desc.settings.hook != KT_HOOK_FTRACE)
+		kt_tell_refused(device);
+	return err;
+}
+
+int kt_start(struct kt_device *device, struct kt_start_request request)
+{
+	const struct kt_settings *settings = &device->desc.settings;
+	int err = kt_install_call(device, KT_IOC_START, &request.head, sizeof(request));
+
+	if (err == -ENOMEM)
+		return kt_no_room(device, settings->records ?: request.records ?: KT_DEFAULT_RECORDS, settings);
+	err = err ?: kt_device_refresh(device);
+	if (!err && settings->nr_pids && !device->desc.status.live_pids)
+		kt_warn("the processes of an earlier -p have ended; 'ktracer -p 0' lifts that filter");
+	return err;
+}
+
+static int kt_simple_call(const struct kt_device *device, unsigned long number, u32 flags)
+{
+	struct kt_request request = { .flags = flags };
+
+	return kt_device_call(device, number, &request, sizeof(request));
+}
+
+int kt_halt(const struct kt_device *device)
+{
+	return kt_simple_call(device, KT_IOC_HALT, 0);
+}
+
+static int kt_act(const struct kt_plan *plan, const struct kt_action *action, struct kt_device *device)
+{
+	struct kt_start_request start = { .head.flags = plan->flags };
+	struct kt_request install = {};
+
+	switch (action->verb) {
+	case KT_DO_CONFIGURE:
+		return kt_configure(plan, device, action->which);
+	case KT_DO_SET_LIST:
+		return kt_set_list(device, &action->list);
+	case KT_DO_BEGIN:
+		start.head.flags |= KT_REQ_WIPE;
+		return kt_start(device, start);
+	case KT_DO_RESUME:
+		return kt_start(device, start);
+	case KT_DO_HALT:
+		return kt_halt(device);
+	case KT_DO_INSTALL:
+		return kt_install_call(device, KT_IOC_INSTALL, &install, sizeof(install));
+	case KT_DO_WIPE:
+		return kt_simple_call(device, KT_IOC_WIPE, plan->flags);
+	case KT_DO_FREE:
+		return kt_simple_call(device, KT_IOC_FREE, plan->flags);
+	default:
+		return kt_print_status(device);
+	}
+}
+
+int kt_plan_run(const struct kt_plan *plan, struct kt_device *device)
+{
+	kt_vec_for_each(action, &plan->actions) {
+		int err = kt_act(plan, action, device);
+
+		if (err)
+			return err;
+	}
+	return 0;
+}

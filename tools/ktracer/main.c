@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "plan.h"
+#include "report/report.h"
+
+static bool kt_line_reports(const struct kt_command_line *line)
+{
+	return kt_line_is_timed(line) || line->report_options.count;
+}
+
+static int kt_prepare_report(struct kt_report *report, const struct kt_command_line *line)
+{
+	int err = kt_report_init(report);
+
+	kt_vec_for_each(options, &line->report_options)
+		err = err ?: kt_report_parse_text(report, *options, "-D");
+	if (!err && (report->input || report->help || report->version))
+		return kt_fail(EINVAL, "-D reports the live trace; for -i, --help or --version, run ktracedump");
+	return err ?: kt_report_check(report) ?: kt_report_check_files(report);
+}
+
+static void kt_tell_if_off(const struct kt_command_line *line, struct kt_device *device)
+{
+	const struct kt_desc *desc = &device->desc;
+	bool was_on = desc->status.state == KT_STATE_ON, changed = false;
+
+	kt_vec_for_each(step, &line->steps) {
+		if (strchr("armSz", step->letter))
+			changed = true;
+		else if (strchr("RLbBpf", step->letter))
+			changed = was_on = false;
+		else if (strchr("hUZ", step->letter))
+			was_on = false;
+	}
+	if (kt_line_is_timed(line) || !(changed || was_on) || kt_device_refresh(device) ||
+	    desc->status.state == KT_STATE_ON)
+		return;
+	if (desc->regions[KT_REGION_FUNCTIONS].size || desc->regions[KT_REGION_RULES].size)
+		kt_info("tracing is off, with %llu in the list; start it with 'ktracer -B', or with -b to keep the old records",
+			desc->regions[KT_REGION_FUNCTIONS].size / sizeof(struct kt_function));
+	else
+		kt_info("tracing is off and the list is empty; add to it with -a or -m, and start with -B");
+}
+
+static int kt_obey(const struct kt_command_line *line)
+{
+	KT_CLEANUP(kt_device_close) struct kt_device device = { .fd = -1 };
+	KT_CLEANUP(kt_report_destroy) struct kt_report report = {};
+	KT_CLEANUP(kt_plan_destroy) struct kt_plan plan = {};
+	int status = kt_line_reports(line) ? kt_prepare_report(&report, line) : 0;
+
+	status = status ?: kt_device_open(&device);
+	if (status || line->list)
+		return status ?: kt_print_matches(line, &device);
+
+	kt_lock(&device);
+	status = kt_plan_create(&plan, line, &device) ?: kt_plan_run(&plan, &device);
+	if (status)
+		return status;
+	kt_tell_if_off(line, &device);
+
+	if (kt_line_is_timed(line))
+		status = kt_run_timed(line, &device);
+	kt_unlock(&device);
+	if (status >= 0 && kt_line_reports(line))
+		status = kt_report_live(&report, &device) ?: status;
+	return status;
+}
+
+int main(int argc, char *argv[])
+{
+	KT_CLEANUP(kt_line_destroy) struct kt_command_line line = {};
+	int status = kt_line_parse(&line, argc, argv);
+
+	if (!status && line.help)
+		fputs(kt_usage, stdout);
+	else if (!status && line.version)
+		puts("ktracer " KT_VERSION);
+	else if (!status)
+		status = kt_obey(&line);
+	/* HP-UX scripts know no EBUSY from this command. */
+	return kt_exit_status(status == -EBUSY ? -EPERM : status);
+}

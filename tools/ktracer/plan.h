@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A command line, checked against the kernel and turned into requests. */
+#ifndef KT_PLAN_H
+#define KT_PLAN_H
+
+#include "line.h"
+#include "selection.h"
+#include "source/device.h"
+
+enum kt_verb {
+	KT_DO_CONFIGURE,
+	KT_DO_SET_LIST,
+	KT_DO_RESUME,
+	KT_DO_BEGIN,
+	KT_DO_HALT,
+	KT_DO_INSTALL,
+	KT_DO_WIPE,
+	KT_DO_FREE,
+	KT_DO_STATUS,
+};
+
+struct kt_action {
+	enum kt_verb verb;
+	u64 which; /* of the settings to configure */
+	struct kt_list list;
+};
+
+struct kt_plan {
+	KT_VEC(struct kt_action) actions;
+	struct kt_settings settings;
+	u32 flags; /* KT_REQ_FORCE */
+};
+
+int kt_plan_create(struct kt_plan *plan, const struct kt_command_line *line, struct kt_device *device);
+void kt_plan_destroy(struct kt_plan *plan);
+/* --list */
+int kt_print_matches(const struct kt_command_line *line, struct kt_device *device);
+
+/* In control.c. */
+int kt_plan_run(const struct kt_plan *plan, struct kt_device *device);
+int kt_start(struct kt_device *device, struct kt_start_request request);
+int kt_halt(const struct kt_device *device);
+/* Keeps other ktracer commands out, or lets them in again. */
+void kt_lock(const struct kt_device *device);
+void kt_unlock(const struct kt_device *device);
+
+/* In status.c. */
+int kt_print_status(struct kt_device *device);
+
+/* In workload.c. Runs -w or -g, and returns the status to exit with. */
+int kt_run_timed(const struct kt_command_line *line, struct kt_device *device);
+
+#endif

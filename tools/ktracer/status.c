@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "plan.h"
+#include "report/describe.h"
+#include "source/live.h"
+
+int kt_print_status(struct kt_device *device)
+{
+	KT_CLEANUP(kt_capture_destroy) struct kt_capture live = {};
+	KT_CLEANUP(kt_output_destroy) struct kt_output out = {};
+	const struct kt_notes notes = { .out = &out, .prefix = "" };
+	const struct kt_desc *desc = &device->desc;
+	int err = kt_live_read_outline(device, &live) ?: kt_output_open(&out, NULL);
+	bool on = live.origin.recording;
+
+	if (err)
+		return err;
+	/* Names only adorn the status, so it does without where they are hidden. */
+	if (live.rules.count || live.trace.end_function)
+		kt_live_read_symbols(device, &live);
+
+	kt_note(&notes, "%s; Trace %s; Funcs %s; %s;", on ? "ON" : "OFF", on ? "ACTIVE" : "NOT active",
+		desc->status.installed ? "INSTALLED" : "NOT installed",
+		live.trace.capacity ? "ALLOCATED" : "NOT allocated");
+	kt_describe_list(&notes, &live);
+	kt_note(&notes, "Hook: %s", kt_hook_name(desc->status.installed ?: desc->settings.hook));
+	kt_describe_buffers(&notes, &live);
+	kt_describe_filters(&notes, on ? &live.trace.settings : &desc->settings);
+	kt_describe_times(&notes, &live);
+	kt_describe_counts(&notes, &live);
+	kt_describe_losses(&notes, &live);
+	if (desc->status.unread)
+		kt_note(&notes, "The records are frozen and unread; ktracedump reads them");
+	return kt_output_commit(&out);
+}

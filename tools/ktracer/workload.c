@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Recording while a command runs, or for a length of time. */
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "plan.h"
+
+/* Where no -A was given. Each is stated in ktracer(8). */
+#define BUDGET_PER_CPU (64ULL << 20)
+#define BUDGET_IN_ALL (1ULL << 30)
+#define BUDGET_SHARE 6 /* of the module's limit, so 1/8 of what is available */
+
+#define GRACE_SECONDS 2
+#define SIGNAL_STATUS 128
+#define NO_SHELL_STATUS 127
+
+struct kt_child {
+	pid_t pid;
+	int gate; /* a byte lets it go; closing it ends it */
+};
+
+static u32 kt_budget_records(const struct kt_device *device)
+{
+	struct kt_settings shape = device->desc.settings;
+	u64 bytes = KT_MIN(device->info.memory_limit / BUDGET_SHARE, BUDGET_IN_ALL) / device->info.online_cpus;
+
+	shape.args = KT_MIN(shape.args, device->desc.system.max_args);
+	return KT_MAX(KT_MIN(bytes, BUDGET_PER_CPU) / kt_record_size(&shape), KT_DEFAULT_RECORDS);
+}
+
+/* It exists before the start, so that the filter can name it. */
+static int kt_child_create(struct kt_child *child, const char *command, const struct kt_device *device)
+{
+	int ends[2];
+	char go;
+
+	if (pipe2(ends, O_CLOEXEC))
+		return kt_fail_errno("cannot run '%s'", command);
+	child->gate = ends[1];
+	child->pid = fork();
+	if (child->pid) {
+		close(ends[0]);
+		return child->pid < 0 ? kt_fail_errno("cannot run '%s'", command) : 0;
+	}
+
+	close(ends[1]);
+	close(device->fd);
+	if (read(ends[0], &go, 1) == 1) {
+		execl("/bin/sh", "sh", "-c", command, NULL);
+		kt_warn("cannot run /bin/sh: %s", strerror(errno));
+	}
+	_exit(NO_SHELL_STATUS);
+}
+
+/*
+ * Waits for the child, if there is one, or for the time, if there is one.
+ * Returns the status to exit with, and in info any signal that came first.
+ */
+static int kt_wait(struct kt_child *child, const sigset_t *signals, u64 ns, siginfo_t *info)
+{
+	const struct timespec time = { (time_t)(ns / NSEC_PER_SEC), (long)(ns % NSEC_PER_SEC) };
+	int status;
+
+	for (;;) {
+		int number = sigtimedwait(signals, info, ns ? &time : NULL);
+
+		if (number > 0 && number != SIGCHLD)
+			return SIGNAL_STATUS + number;
+		info->si_signo = 0;
+		if (child->pid > 0 && waitpid(child->pid, &status, WNOHANG) == child->pid) {
+			child->pid = 0;
+			return WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_STATUS + WTERMSIG(status);
+		}
+		if (number < 0 && errno == EAGAIN)
+			return 0;
+	}
+}
+
+/* A terminal's signal has reached the command already, but kill's has not. */
+static void kt_child_interrupt(struct kt_child *child, const sigset_t *signals, siginfo_t info)
+{
+	if (info.si_code != SI_KERNEL)
+		kill(child->pid, info.si_signo);
+	kt_wait(child, signals, GRACE_SECONDS * NSEC_PER_SEC, &info);
+	if (child->pid)
+		kt_warn("the command is still running, as process %d", child->pid);
+}
+
+static int kt_record(const struct kt_command_line *line, struct kt_device *device, struct kt_child *child)
+{
+	static const int awaited[] = { SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+	const struct kt_start_request request = {
+		.head.flags = KT_REQ_WIPE | (line->force ? KT_REQ_FORCE : 0),
+		.records = kt_budget_records(device),
+		.workload = line->workload_only ? child->pid : 0,
+	};
+	sigset_t signals, old;
+	siginfo_t info = {};
+	int status, err = kt_start(device, request);
+
+	if (err)
+		return err;
+	sigemptyset(&signals);
+	for (size_t i = 0; i < ARRAY_SIZE(awaited); i++) {
+		struct sigaction action;
+
+		/* Under nohup, a hang-up is no reason to stop. */
+		sigaction(awaited[i], NULL, &action);
+		if (awaited[i] != SIGHUP || action.sa_handler != SIG_IGN)
+			sigaddset(&signals, awaited[i]);
+	}
+	sigprocmask(SIG_BLOCK, &signals, &old);
+
+	/* The command may run ktracer itself. */
+	kt_unlock(device);
+	if (child->pid && write(child->gate, "", 1) != 1)
+		kill(child->pid, SIGTERM);
+	status = kt_wait(child, &signals, line->duration_ns, &info);
+	err = kt_halt(device);
+
+	if (info.si_signo)
+		kt_info("interrupted; reporting what was recorded");
+	if (child->pid)
+		kt_child_interrupt(child, &signals, info);
+	/* The same Ctrl-C may have ended the command first. */
+	while (sigtimedwait(&signals, NULL, &(struct timespec){}) > 0)
+		continue;
+	sigprocmask(SIG_SETMASK, &old, NULL);
+	return err ?: status;
+}
+
+int kt_run_timed(const struct kt_command_line *line, struct kt_device *device)
+{
+	struct kt_child child = { .gate = -1 };
+	int status = kt_device_refresh(device);
+
+	/* An inherited SIG_IGN would throw the command's status away. */
+	signal(SIGCHLD, SIG_DFL);
+	if (!status && device->desc.settings.nr_pids && !line->settings.nr_pids && !line->workload_only)
+		kt_info("only the processes of an earlier -p are traced; -p 0 lifts that filter");
+	if (!status && line->workload)
+		status = kt_child_create(&child, line->workload, device);
+	status = status ?: kt_record(line, device, &child);
+	kt_close_pointer(&child.gate);
+	return status;
+}

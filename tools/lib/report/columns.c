@@ -1,0 +1,387 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/text.h"
+#include "report/columns.h"
+
+void kt_row_init(struct kt_row *row, const struct kt_capture *capture)
+{
+	*row = (struct kt_row){
+		.capture = capture,
+		.arch = kt_arch_of(capture->system.arch),
+		.clock.capture = capture,
+	};
+	kt_symbolizer_init(&row->symbolizer, capture->objects.items, capture->objects.count);
+}
+
+void kt_row_destroy(struct kt_row *row)
+{
+	kt_symbolizer_destroy(&row->symbolizer);
+	free(row->ranks);
+}
+
+static bool kt_cell_number(struct kt_cell *cell, u64 number)
+{
+	cell->number = number;
+	return true;
+}
+
+static bool kt_cell_text(struct kt_cell *cell, const char *text, size_t length, bool plain)
+{
+	cell->text = text;
+	cell->length = length;
+	cell->plain = plain;
+	return true;
+}
+
+bool kt_cell_word(struct kt_cell *cell, const char *word)
+{
+	return kt_cell_text(cell, word, strlen(word), true);
+}
+
+bool kt_cell_name(struct kt_cell *cell, const struct kt_place *place, u64 addr)
+{
+	return place ? kt_cell_text(cell, place->name, place->length, place->plain) :
+		       kt_cell_number(cell, addr);
+}
+
+bool kt_cell_module(struct kt_cell *cell, const struct kt_place *place)
+{
+	return place && kt_cell_text(cell, place->object->name, strlen(place->object->name), false);
+}
+
+static const struct kt_place *kt_row_function(const struct kt_row *row)
+{
+	return kt_symbolize(&row->symbolizer, kt_field(row->record, KT_LANE_FUNCTION),
+			    row->record->time);
+}
+
+static const struct kt_place *kt_row_caller(const struct kt_row *row)
+{
+	return kt_symbolize_return(&row->symbolizer, kt_field(row->record, KT_LANE_CALLER),
+				   row->record->time);
+}
+
+/* The index of the hook's masks in kt_system. */
+static int kt_row_hook(const struct kt_row *row)
+{
+	return !!(kt_field(row->record, KT_LANE_TAG) & KT_TAG_KPROBE);
+}
+
+static bool kt_get_type(void *row, u32 param, struct kt_cell *cell)
+{
+	return kt_cell_word(cell, "T");
+}
+
+static bool kt_get_lane(void *data, u32 lane, struct kt_cell *cell)
+{
+	const struct kt_row *row = data;
+
+	return kt_cell_number(cell, kt_field(row->record, lane));
+}
+
+static bool kt_get_rank(void *data, u32 param, struct kt_cell *cell)
+{
+	const struct kt_row *row = data;
+
+	return kt_cell_number(cell, row->ranks[row->record->index]);
+}
+
+static bool kt_get_cpu(void *data, u32 param, struct kt_cell *cell)
+{
+	const struct kt_row *row = data;
+
+	return kt_cell_number(cell, row->record->stream->cpu);
+}
+
+static bool kt_get_id(void *data, u32 process, struct kt_cell *cell)
+{
+	const struct kt_row *row = data;
+	u64 ids = kt_field(row->record, KT_LANE_IDS);
+	const struct kt_thread *thread;
+
+	if (!ids)
+		return kt_cell_number(cell, -1);
+	if (!row->capture->origin.pid_level)
+		return kt_cell_number(cell, process ? ids >> 32 : (u32)ids);
+	thread = kt_capture_thread(row->capture, ids, row->record->time);
+	return thread && thread->tid && kt_cell_number(cell, process ? thread->pid : thread->tid);
+}
+
+static bool kt_get_comm(void *data, u32 param, struct kt_cell *cell)
+{
+	const struct kt_row *row = data;
+	u32 tid = kt_field(row->record, KT_LANE_IDS);
+	const struct kt_thread *thread;
+
+	if (!tid) {
+		*kt_put_decimal(stpcpy(cell->scratch, "swapper/"), row->record->stream->cpu) = 0;
+		return kt_cell_word(cell, cell->scratch);
+	}
+	thread = kt_capture_thread(row->capture, tid, row->record->time);
+	return thread && kt_cell_text(cell, thread->comm, strnlen(thread->comm, sizeof(thread->comm)), false);
+}
+
+static bool kt_get_depth(void *data, u32 param, struct kt_cell *cell)
+{
+	const struct kt_row *row = data;
+	u32 mask = row->capture->system.depth_mask;
+
+	return mask && kt_cell_number(cell, kt_field(row->record, KT_LANE_STATE) & mask);
+}
+
+static bool kt_get_context(void *data, u32 param, struct kt_cell *cell)
+{
+	const struct kt_row *row = data;
+	const struct kt_system *system = &row->capture->system;
+	u32 preempt = kt_field(row->record, KT_LANE_STATE);
+
+	if (preempt & system->nmi_mask)
+		return kt_cell_word(cell, "nmi");
+	if (preempt & system->hardirq_mask)
+		return kt_cell_word(cell, "irq");
+	return kt_cell_word(cell, preempt & system->softirq_mask ? "softirq" : "task");
+}
+
+static bool kt_get_caller(void *data, u32 param, struct kt_cell *cell)
+{
+	const struct kt_row *row = data;
+	const struct kt_place *place = kt_row_caller(row);
+
+	return !(place && place->entry == KT_RETURN_DIVERTED) &&
+	       kt_cell_name(cell, place, kt_field(row->record, KT_LANE_CALLER));
+}
+
+static bool kt_get_caller_offset(void *data, u32 param, struct kt_cell *cell)
+{
+	const struct kt_row *row = data;
+	const struct kt_place *place = kt_row_caller(row);
+
+	return place && place->entry != KT_RETURN_DIVERTED &&
+	       kt_cell_number(cell, kt_field(row->record, KT_LANE_CALLER) - place->addr + place->offset);
+}
+
+static bool kt_get_function(void *data, u32 param, struct kt_cell *cell)
+{
+	const struct kt_row *row = data;
+
+	return kt_cell_name(cell, kt_row_function(row), kt_field(row->record, KT_LANE_FUNCTION));
+}
+
+static bool kt_get_module(void *row, u32 param, struct kt_cell *cell)
+{
+	return kt_cell_module(cell, kt_row_function(row));
+}
+
+static bool kt_get_entry(void *data, u32 param, struct kt_cell *cell)
+{
+	const struct kt_row *row = data;
+	const struct kt_place *place = kt_row_function(row);
+
+	return kt_cell_number(cell, kt_field(row->record, KT_LANE_FUNCTION) - (place ? place->offset : 0));
+}
+
+static bool kt_get_boot_time(void *data, u32 param, struct kt_cell *cell)
+{
+	struct kt_row *row = data;
+
+	return kt_cell_number(cell, kt_clock_boot_ns(&row->clock, row->record->time));
+}
+
+static bool kt_get_wall_time(void *data, u32 param, struct kt_cell *cell)
+{
+	struct kt_row *row = data;
+	char *end = kt_put_utc(cell->scratch, kt_clock_utc_ns(&row->clock, row->record->time));
+
+	return kt_cell_text(cell, cell->scratch, end - cell->scratch, true);
+}
+
+/* A clock that went back has no elapsed time to show. */
+static bool kt_get_elapsed(void *data, u32 in_ns, struct kt_cell *cell)
+{
+	struct kt_row *row = data;
+	u64 from = row->record->previous_time, to = row->record->time;
+
+	if (in_ns) {
+		from = kt_clock_boot_ns(&row->clock, from);
+		to = kt_clock_boot_ns(&row->clock, to);
+	}
+	return to >= from && kt_cell_number(cell, to - from);
+}
+
+static char kt_symsk_letter(const struct kt_row *row, int index, u64 psr, u64 state)
+{
+	const struct kt_symsk_bit *bit = &row->arch->symsk[index];
+	const struct kt_system *system = &row->capture->system;
+	u64 word = 0, mask = 0;
+
+	if (bit->source == KT_BIT_PSR) {
+		word = psr;
+		mask = bit->mask & system->psr_mask[kt_row_hook(row)];
+	} else if (bit->source == KT_BIT_AUX) {
+		word = state >> 32;
+		mask = bit->mask & system->aux_mask[kt_row_hook(row)];
+	} else if (bit->source == KT_BIT_NMI) {
+		word = state;
+		mask = system->nmi_mask;
+	}
+	if (!mask)
+		return '-';
+	return (char)(!(word & mask) == bit->inverted ? KT_SYMSK_LETTERS[index] : '_');
+}
+
+static bool kt_get_symsk(void *data, u32 param, struct kt_cell *cell)
+{
+	struct kt_row *row = data;
+	const u64 state[ARRAY_SIZE(row->symsk_state)] = {
+		kt_field(row->record, KT_LANE_PSR),
+		kt_field(row->record, KT_LANE_STATE),
+		kt_row_hook(row) + 1,
+	};
+
+	if (memcmp(state, row->symsk_state, sizeof(state)) != 0) {
+		memcpy(row->symsk_state, state, sizeof(state));
+		for (int i = 0; i < KT_SYMSK_LENGTH; i++)
+			row->symsk[i] = kt_symsk_letter(row, i, state[0], state[1]);
+	}
+	return kt_cell_text(cell, row->symsk, KT_SYMSK_LENGTH, true);
+}
+
+static bool kt_get_psr(void *data, u32 param, struct kt_cell *cell)
+{
+	const struct kt_row *row = data;
+
+	return kt_cell_number(cell, kt_field(row->record, KT_LANE_PSR) &
+				    row->capture->system.psr_mask[kt_row_hook(row)]);
+}
+
+static bool kt_get_tpr(void *data, u32 param, struct kt_cell *cell)
+{
+	const struct kt_row *row = data;
+	u32 mask = row->arch->tpr_mask;
+
+	return mask && kt_cell_number(cell, kt_field(row->record, KT_LANE_STATE) >> 32 & mask);
+}
+
+static bool kt_get_nargs(void *data, u32 param, struct kt_cell *cell)
+{
+	const struct kt_row *row = data;
+
+	return kt_cell_number(cell, row->capture->trace.settings.args);
+}
+
+static bool kt_get_arg(void *data, u32 n, struct kt_cell *cell)
+{
+	const struct kt_row *row = data;
+
+	return n < row->capture->trace.settings.args && kt_get_lane(data, KT_LANE_ARG + n, cell);
+}
+
+static bool kt_get_global(void *data, u32 n, struct kt_cell *cell)
+{
+	const struct kt_row *row = data;
+
+	return n < row->capture->trace.settings.nr_globals &&
+	       kt_get_lane(data, KT_LANE_GLOBAL + n, cell);
+}
+
+static bool kt_get_syscall(const struct kt_row *row, struct kt_cell *cell)
+{
+	const struct kt_place *place;
+	const char *name;
+
+	if ((kt_field(row->record, KT_LANE_TAG) & KT_TAG_TYPE) != KT_RECORD_SYSCALL)
+		return false;
+	place = kt_row_function(row);
+	name = place ? kt_syscall_name(place->name) : NULL;
+	return name && kt_cell_text(cell, name, strnlen(name, KT_MAX_SYMBOL_LENGTH), false);
+}
+
+static bool kt_get_symbolic_arg(void *data, u32 n, struct kt_cell *cell)
+{
+	const struct kt_row *row = data;
+	const struct kt_place *place;
+	char *end;
+
+	if (!n && kt_get_syscall(row, cell))
+		return true;
+	if (!kt_get_arg(data, n, cell))
+		return false;
+	place = kt_symbolize(&row->symbolizer, cell->number, row->record->time);
+	if (!place || !place->offset)
+		return kt_cell_name(cell, place, cell->number);
+
+	end = mempcpy(cell->scratch, place->name, place->length);
+	*end++ = '+';
+	end = kt_put_hex(end, place->offset);
+	return kt_cell_text(cell, cell->scratch, end - cell->scratch, place->plain);
+}
+
+#define LANE(name) ((u32)BIT(KT_LANE_##name))
+#define WORD_WIDTH 18
+
+/* clang-format off */
+#define ARG(n)								\
+	[KT_COL_ARG + (n)] = { "arg" #n, "Argument " #n,		\
+		KT_KIND_HEX, WORD_WIDTH, kt_get_arg, n, LANE(ARG) << (n) },	\
+	[KT_COL_SYM_ARG + (n)] = { "SymArg" #n,				\
+		(n) ? "Argument " #n " as a symbol" :			\
+		      "System call, or argument 0 as a symbol",		\
+		KT_KIND_TEXT, -WORD_WIDTH, kt_get_symbolic_arg, n,	\
+		LANE(ARG) << (n) | LANE(TAG) | LANE(FUNCTION), !(n) }
+
+#define GLOBAL(n)							\
+	[KT_COL_GLOBAL + (n)] = { "global" #n, "Kernel variable " #n,	\
+		KT_KIND_HEX, WORD_WIDTH, kt_get_global, n, LANE(GLOBAL) << (n) }
+
+const struct kt_column kt_record_columns[KT_COLUMNS] = {
+	[KT_COL_H] = { "H", "Line type",
+		KT_KIND_TEXT, 1, kt_get_type, 0, 0, true },
+	[KT_COL_SEQ_NUM] = { "SeqNum", "Number of the record on its CPU",
+		KT_KIND_UNSIGNED, 8, kt_get_lane, KT_LANE_SEQ, LANE(SEQ) },
+	[KT_COL_ZSEQ] = { "ZSeq", "Rank in time over all CPUs",
+		KT_KIND_UNSIGNED, 6, kt_get_rank, 0, KT_NEEDS_RANKS, true },
+	[KT_COL_CPU] = { "Cpu", "Processor",
+		KT_KIND_UNSIGNED, 3, kt_get_cpu, 0, 0, true },
+	[KT_COL_PID] = { "PID", "Process, or -1 when idle",
+		KT_KIND_SIGNED, 5, kt_get_id, true, LANE(IDS), true },
+	[KT_COL_TID] = { "TID", "Thread, or -1 when idle",
+		KT_KIND_SIGNED, 5, kt_get_id, false, LANE(IDS) },
+	[KT_COL_SPN_D] = { "SpnD", "Spinlock depth",
+		KT_KIND_UNSIGNED, 4, kt_get_depth, 0, LANE(STATE), true },
+	[KT_COL_CALLER] = { "Caller", "Function that made the call",
+		KT_KIND_TEXT, -28, kt_get_caller, 0, LANE(CALLER) },
+	[KT_COL_COFF] = { "COff", "Offset of the return address in the caller",
+		KT_KIND_HEX, 6, kt_get_caller_offset, 0, LANE(CALLER) },
+	[KT_COL_FUNCTION] = { "Function", "Function that was called",
+		KT_KIND_TEXT, -28, kt_get_function, 0, LANE(FUNCTION), true },
+	[KT_COL_ABS_TIME] = { "AbsTime", "Clock ticks",
+		KT_KIND_UNSIGNED, 16, kt_get_lane, KT_LANE_TIME },
+	[KT_COL_ABS_SEC] = { "AbsSec", "Seconds since boot",
+		KT_KIND_SECONDS, 16, kt_get_boot_time },
+	[KT_COL_EL_TIME] = { "ElTime", "Ticks since this CPU's previous record",
+		KT_KIND_UNSIGNED, 10, kt_get_elapsed, false },
+	[KT_COL_EL_USEC] = { "ElUSec", "Microseconds since this CPU's previous record",
+		KT_KIND_MICRO, 10, kt_get_elapsed, true, 0, true },
+	[KT_COL_STK_PTR] = { "StkPtr", "Stack pointer",
+		KT_KIND_HEX, WORD_WIDTH, kt_get_lane, KT_LANE_SP, LANE(SP) },
+	[KT_COL_SY_MSK] = { "SyMsk", "System mask",
+		KT_KIND_TEXT, -5, kt_get_symsk, 0, LANE(PSR) | LANE(STATE) | LANE(TAG), true },
+	[KT_COL_TPR] = { "TPR", "Task priority register",
+		KT_KIND_HEX, 7, kt_get_tpr, 0, LANE(STATE) },
+	[KT_COL_NARGS] = { "Nargs", "Arguments recorded",
+		KT_KIND_UNSIGNED, 5, kt_get_nargs },
+	ARG(0), ARG(1), ARG(2), ARG(3), ARG(4), ARG(5), ARG(6), ARG(7),
+	GLOBAL(0), GLOBAL(1), GLOBAL(2), GLOBAL(3),
+	[KT_COL_PSR] = { "PSR", "Processor status word",
+		KT_KIND_HEX, WORD_WIDTH, kt_get_psr, 0, LANE(PSR) | LANE(TAG) },
+	[KT_COL_COMM] = { "Comm", "Name of the thread",
+		KT_KIND_TEXT, -15, kt_get_comm, 0, LANE(IDS) },
+	[KT_COL_CTX] = { "Ctx", "Context: task, softirq, irq or nmi",
+		KT_KIND_TEXT, -7, kt_get_context, 0, LANE(STATE) },
+	[KT_COL_MODULE] = { "Module", "Module of the function",
+		KT_KIND_TEXT, -12, kt_get_module, 0, LANE(FUNCTION) },
+	[KT_COL_FUNC_ADDR] = { "FuncAddr", "Address of the function",
+		KT_KIND_HEX, WORD_WIDTH, kt_get_entry, 0, LANE(FUNCTION) },
+	[KT_COL_WALL_TIME] = { "WallTime", "Time of day, UTC",
+		KT_KIND_TEXT, -30, kt_get_wall_time },
+};
+/* clang-format on */

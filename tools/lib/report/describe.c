@@ -1,0 +1,345 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdarg.h>
+
+#include "base/text.h"
+#include "capture/arch.h"
+#include "capture/clock.h"
+#include "report/describe.h"
+#include "symbols/symbolizer.h"
+
+#define ESCAPED(field) kt_escaped(field, sizeof(field)).text
+
+/* A line that is put together from parts. */
+struct kt_line {
+	FILE *file;
+	char *text;
+	size_t size;
+};
+
+static void kt_line_begin(struct kt_line *line)
+{
+	line->file = kt_check_alloc(open_memstream(&line->text, &line->size));
+}
+
+static void kt_line_end(struct kt_line *line, const struct kt_notes *notes)
+{
+	fclose(line->file);
+	if (line->size)
+		kt_note(notes, "%s", line->text);
+	free(line->text);
+}
+
+void kt_note(const struct kt_notes *notes, const char *format, ...)
+{
+	KT_AUTO_FREE char *text = NULL;
+	va_list args;
+
+	va_start(args, format);
+	if (vasprintf(&text, format, args) < 0)
+		text = kt_check_alloc(NULL);
+	va_end(args);
+	if (notes->out)
+		kt_output_printf(notes->out, "%s%s\n", notes->prefix, text);
+	else
+		kt_warn("%s", text);
+}
+
+const char *kt_hook_name(u32 hook)
+{
+	return hook == KT_HOOK_FTRACE ? "ftrace" : hook == KT_HOOK_KPROBE ? "kprobe" : "auto";
+}
+
+void kt_describe_system(const struct kt_notes *notes, const struct kt_capture *capture)
+{
+	const struct kt_system *system = &capture->system;
+	const struct kt_trace *trace = &capture->trace;
+
+	kt_note(notes, "Kernel: %s, %s, %u CPU%s%s%s", ESCAPED(system->release),
+		kt_arch_of(system->arch)->name, system->nr_cpus, kt_plural(system->nr_cpus),
+		system->host[0] ? ", on " : "", ESCAPED(system->host));
+	if (trace->settings.clock == KT_CLOCK_COUNTER)
+		kt_note(notes, "Clock: the processor's counter, %.3f MHz", (double)trace->clock_hz / 1e6);
+	else
+		kt_note(notes, "Clock: the kernel's, in nanoseconds");
+	if (trace->starts)
+		kt_note(notes, "Hook: %s", kt_hook_name(trace->settings.hook));
+}
+
+void kt_describe_buffers(const struct kt_notes *notes, const struct kt_capture *capture)
+{
+	const struct kt_settings *settings = &capture->trace.settings;
+	u32 size = kt_record_size(settings);
+	u64 total = 0;
+
+	kt_vec_for_each(cpu, &capture->cpus)
+		total += (u64)cpu->capacity * size;
+	if (capture->trace.capacity)
+		kt_note(notes, "Buffers: %u records per CPU, %u bytes each with %u argument%s, %s in all",
+			capture->trace.capacity, size, settings->args, kt_plural(settings->args),
+			kt_bytes(total).text);
+	else
+		kt_note(notes, "Buffers: none");
+	for (u32 i = 0; i < settings->nr_globals; i++)
+		kt_note(notes, "Global %u: %s, %u byte%s", i, ESCAPED(settings->globals[i].name),
+			settings->globals[i].size, kt_plural(settings->globals[i].size));
+}
+
+static bool kt_has_cpu(const struct kt_settings *settings, u32 cpu)
+{
+	return cpu < KT_MAX_CPUS && settings->cpus[cpu / 64] & BIT(cpu % 64);
+}
+
+void kt_describe_filters(const struct kt_notes *notes, const struct kt_settings *settings)
+{
+	const char *separator = "Filter: CPUs ";
+	struct kt_line line;
+
+	kt_line_begin(&line);
+	for (u32 i = 0; i < settings->nr_pids; i++)
+		fprintf(line.file, "%s%u", i ? ", " : "Filter: PID ", settings->pids[i]);
+	if (settings->nr_pids && settings->children)
+		fputs(" and descendants", line.file);
+	kt_line_end(&line, notes);
+
+	kt_line_begin(&line);
+	for (u32 cpu = 0; cpu < KT_MAX_CPUS; cpu++) {
+		if (!kt_has_cpu(settings, cpu))
+			continue;
+		if (!kt_has_cpu(settings, cpu - 1))
+			fprintf(line.file, "%s%u", separator, cpu);
+		else if (!kt_has_cpu(settings, cpu + 1))
+			fprintf(line.file, "-%u", cpu);
+		separator = ",";
+	}
+	kt_line_end(&line, notes);
+	if (settings->linear)
+		kt_note(notes, "Linear: a full buffer keeps its oldest records");
+}
+
+bool kt_list_is_empty(const struct kt_capture *capture)
+{
+	kt_vec_for_each(rule, &capture->rules) {
+		if (rule->set)
+			return false;
+	}
+	return !capture->functions.count;
+}
+
+static size_t kt_count_functions(const struct kt_capture *capture, u32 flag)
+{
+	size_t count = 0;
+
+	kt_vec_for_each(function, &capture->functions)
+		count += !!(function->flags & flag);
+	return count;
+}
+
+void kt_describe_list(const struct kt_notes *notes, const struct kt_capture *capture)
+{
+	const char *separator = "Pending modules: ", *last = "";
+	struct kt_line line;
+
+	kt_note(notes, "List: %zu function%s, %zu of them STOP", capture->functions.count,
+		kt_plural(capture->functions.count), kt_count_functions(capture, KT_FUNC_STOP));
+	kt_line_begin(&line);
+	kt_vec_for_each(rule, &capture->rules) {
+		if (!rule->set || kt_capture_has_module(capture, rule->module) ||
+		    (*last && !strncmp(rule->module, last, KT_NAME_LEN)))
+			continue;
+		fprintf(line.file, "%s%s", separator,
+			rule->module[0] ? ESCAPED(rule->module) : "any that is loaded later");
+		separator = ", ";
+		last = rule->module;
+	}
+	kt_line_end(&line, notes);
+}
+
+static void kt_describe_moment(FILE *to, const struct kt_capture *capture, u64 ticks)
+{
+	struct kt_clock clock = { .capture = capture };
+	u64 ns = kt_clock_boot_ns(&clock, ticks);
+
+	fprintf(to, "%s, %llu.%09llu s after boot", kt_utc(kt_clock_utc_ns(&clock, ticks)).text,
+		ns / NSEC_PER_SEC, ns % NSEC_PER_SEC);
+}
+
+static void kt_describe_end(FILE *to, const struct kt_capture *capture)
+{
+	KT_CLEANUP(kt_symbolizer_destroy) struct kt_symbolizer symbolizer = {};
+	const struct kt_trace *trace = &capture->trace;
+	const struct kt_place *place;
+
+	switch (trace->end_reason) {
+	case KT_END_HALT:
+		fputs(", by command", to);
+		return;
+	case KT_END_HOOK_FAILED:
+		fputs(", because the hook could not follow a module; see dmesg", to);
+		return;
+	case KT_END_STOP_FUNCTION:
+		kt_symbolizer_init(&symbolizer, capture->objects.items, capture->objects.count);
+		place = kt_symbolize(&symbolizer, trace->end_function, trace->end_time);
+		fprintf(to, ", by the STOP function %s",
+			place ? kt_escaped(place->name, place->length).text : "that ran");
+		break;
+	default:
+		fputs(trace->end_reason == KT_END_OOPS ? ", by an oops" : ", by a panic", to);
+	}
+	fprintf(to, " on CPU %u", trace->end_cpu);
+}
+
+void kt_describe_times(const struct kt_notes *notes, const struct kt_capture *capture)
+{
+	const struct kt_trace *trace = &capture->trace;
+	bool ended = !capture->origin.recording && trace->end_reason;
+	struct kt_line line;
+
+	if (!trace->starts) {
+		kt_note(notes, "Started: not since the buffers were last wiped");
+		return;
+	}
+	kt_line_begin(&line);
+	fputs("Started: ", line.file);
+	kt_describe_moment(line.file, capture, trace->start_time);
+	kt_line_end(&line, notes);
+
+	kt_line_begin(&line);
+	fputs(ended ? "Stopped: " : "Still recording at ", line.file);
+	kt_describe_moment(line.file, capture, ended ? trace->end_time : capture->origin.read_time);
+	if (ended)
+		kt_describe_end(line.file, capture);
+	kt_line_end(&line, notes);
+}
+
+void kt_describe_counts(const struct kt_notes *notes, const struct kt_capture *capture)
+{
+	struct kt_cpu total = kt_capture_totals(capture);
+
+	kt_note(notes, "Records: %llu kept, %llu overwritten, %llu dropped", total.kept,
+		total.overwritten, kt_cpu_dropped(&total) + total.unfinished);
+}
+
+static void kt_describe_span(FILE *to, const struct kt_capture *capture, u32 cpu)
+{
+	struct kt_clock clock = { .capture = capture };
+
+	kt_vec_for_each(stream, &capture->streams) {
+		u64 first, last;
+
+		if (stream->cpu != cpu)
+			continue;
+		first = kt_clock_boot_ns(&clock, stream->chunks[0].header.first_time);
+		last = kt_clock_boot_ns(&clock, stream->chunks[stream->nr_chunks - 1].header.last_time);
+		fprintf(to, "; those kept span %.6f s", (double)(s64)(last - first) / 1e9);
+	}
+}
+
+static void kt_describe_cpu_losses(const struct kt_notes *notes,
+				   const struct kt_capture *capture, const struct kt_cpu *cpu)
+{
+	static const char *const reasons[KT_DROP_SLOTS] = {
+		[KT_DROP_FULL] = "its linear buffer was full",
+		[KT_DROP_LAPPED] = "an NMI went round the whole buffer within another record",
+		[KT_DROP_NO_RING] = "it came online when there was no memory for a buffer",
+	};
+	struct kt_line line;
+
+	kt_line_begin(&line);
+	if (cpu->overwritten) {
+		fprintf(line.file, "CPU %u overwrote its %llu oldest record%s", cpu->cpu,
+			cpu->overwritten, kt_plural(cpu->overwritten));
+		kt_describe_span(line.file, capture, cpu->cpu);
+	}
+	kt_line_end(&line, notes);
+
+	for (int i = 0; i < KT_DROP_SLOTS; i++) {
+		if (cpu->dropped[i])
+			kt_note(notes, "CPU %u dropped %llu call%s: %s", cpu->cpu, cpu->dropped[i],
+				kt_plural(cpu->dropped[i]), reasons[i] ?: "the reason is newer than this program");
+	}
+	if (cpu->unfinished)
+		kt_note(notes, "CPU %u was still writing %llu record%s, left out here", cpu->cpu,
+			cpu->unfinished, kt_plural(cpu->unfinished));
+}
+
+static void kt_describe_doubts(const struct kt_notes *notes, const struct kt_capture *capture)
+{
+	size_t refused = kt_count_functions(capture, KT_FUNC_REFUSED);
+	const struct kt_trace *trace = &capture->trace;
+
+	if (trace->starts > 1)
+		kt_note(notes, "Recording was taken up again, or its filters changed, %u time%s; calls in a pause are missing",
+			trace->starts - 1, kt_plural(trace->starts - 1));
+	if (trace->probe_misses)
+		kt_note(notes, "The kernel's probes missed at least %llu call%s", trace->probe_misses,
+			kt_plural(trace->probe_misses));
+	if (refused)
+		kt_note(notes, "The hook refused %zu listed function%s; 'ktracedump -NF' marks which", refused,
+			kt_plural(refused));
+	if (trace->unarmed_modules)
+		kt_note(notes, "%u module load%s could not be followed; dmesg names which",
+			trace->unarmed_modules, kt_plural(trace->unarmed_modules));
+	if (trace->lost_modules)
+		kt_note(notes, "The symbols of %u unloaded module%s were given up for room; their addresses show in hex",
+			trace->lost_modules, kt_plural(trace->lost_modules));
+	if (trace->lost_tasks)
+		kt_note(notes, "The oldest names of threads were given up for room; a missing one shows as -");
+	if (trace->clock_suspect)
+		kt_note(notes, "The counter strayed from the kernel's time, so times and ZSeq are in doubt; use 'ktracer --clock kernel'");
+}
+
+void kt_describe_losses(const struct kt_notes *notes, const struct kt_capture *capture)
+{
+	u64 wanted = 0;
+
+	kt_vec_for_each(cpu, &capture->cpus) {
+		u64 calls = cpu->kept + cpu->unfinished + cpu->overwritten + cpu->dropped[KT_DROP_FULL];
+
+		kt_describe_cpu_losses(notes, capture, cpu);
+		if (cpu->overwritten || cpu->dropped[KT_DROP_FULL])
+			wanted = KT_MAX(wanted, calls);
+	}
+	if (wanted > KT_MAX_RECORDS)
+		kt_note(notes, "It would take -A %llu to hold them all, and the most is %u; trace fewer functions, or use -p",
+			wanted, KT_MAX_RECORDS);
+	else if (wanted)
+		kt_note(notes, "'ktracer -A %llu' would have held them all", wanted);
+	kt_describe_doubts(notes, capture);
+}
+
+void kt_describe_status_word(const struct kt_notes *notes, const struct kt_capture *capture)
+{
+	const struct kt_arch_info *arch = kt_arch_of(capture->system.arch);
+	int hook = capture->trace.settings.hook == KT_HOOK_KPROBE;
+	struct kt_line line;
+
+	kt_line_begin(&line);
+	for (int i = 0; i < KT_SYMSK_LENGTH; i++)
+		fprintf(line.file, "%s%c %s", i ? ", " : "SyMsk: ", KT_SYMSK_LETTERS[i],
+			arch->symsk[i].meaning);
+	fputs("; _ off, - not read", line.file);
+	kt_line_end(&line, notes);
+	kt_note(notes, "PSR: %s, of which the hook reads the bits 0x%016llx", arch->psr_name,
+		capture->system.psr_mask[hook]);
+}
+
+char *kt_explain_empty(const struct kt_capture *capture)
+{
+	const struct kt_settings *settings = &capture->trace.settings;
+	struct kt_cpu total = kt_capture_totals(capture);
+	u64 cpus = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(settings->cpus); i++)
+		cpus |= settings->cpus[i];
+	if (!capture->trace.starts && kt_list_is_empty(capture))
+		return kt_format("tracing never started; try 'ktracer -L', or 'ktracer -a FUNCTION -B'");
+	if (!capture->trace.starts)
+		return kt_format("tracing never started since the buffers were wiped; start it with 'ktracer -B'");
+	if (total.overwritten)
+		return kt_format("the buffers wrapped faster than they could be read; halt first with 'ktracer -h', or enlarge them with -A");
+	if (kt_cpu_dropped(&total))
+		return kt_format("every call was dropped; start again with 'ktracer -B'");
+	return kt_format("no listed function ran%s%s. A call that the compiler inlined is not seen: trace its caller. 'ktracedump -NF' shows the list",
+			 settings->nr_pids ? " in the chosen processes ('ktracer -p 0' clears them)" : "",
+			 cpus ? " on the chosen CPUs ('ktracer --cpus all' clears them)" : "");
+}

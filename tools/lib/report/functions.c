@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The function list as a table. */
+#include "report/columns.h"
+#include "report/report.h"
+
+enum { COL_H, COL_FUNCTION, COL_MODULE, COL_ADDRESS, COL_MODE };
+
+struct kt_function_row {
+	const struct kt_function *function;
+	const struct kt_place *place;
+};
+
+static bool kt_get_listed(void *data, u32 column, struct kt_cell *cell)
+{
+	const struct kt_function_row *row = data;
+	u32 flags = row->function->flags;
+
+	switch (column) {
+	case COL_H:
+		return kt_cell_word(cell, "N");
+	case COL_MODULE:
+		return kt_cell_module(cell, row->place);
+	case COL_MODE:
+		return kt_cell_word(cell, flags & KT_FUNC_REFUSED ? "refused" :
+					  flags & KT_FUNC_STOP	  ? "stop" :
+								    "trace");
+	default:
+		return kt_cell_name(cell, column == COL_FUNCTION ? row->place : NULL,
+				    row->function->addr);
+	}
+}
+
+static const struct kt_column columns[] = {
+	{ "H", "", KT_KIND_TEXT, 1, kt_get_listed, COL_H, 0, true },
+	{ "Function", "", KT_KIND_TEXT, -40, kt_get_listed, COL_FUNCTION, 0, true },
+	{ "Module", "", KT_KIND_TEXT, -16, kt_get_listed, COL_MODULE, 0, true },
+	{ "FuncAddr", "", KT_KIND_HEX, 18, kt_get_listed, COL_ADDRESS, 0, true },
+	{ "Mode", "", KT_KIND_TEXT, -7, kt_get_listed, COL_MODE, 0, true },
+};
+
+void kt_report_functions(const struct kt_report *report, const struct kt_capture *capture,
+			 struct kt_output *out)
+{
+	KT_CLEANUP(kt_symbolizer_destroy) struct kt_symbolizer symbolizer = {};
+	struct kt_table table;
+
+	kt_symbolizer_init(&symbolizer, capture->objects.items, capture->objects.count);
+	kt_table_init(&table, columns, ARRAY_SIZE(columns));
+	table.slots[COL_H].shown = report && report->table.slots[KT_COL_H].shown;
+	table.slots[COL_MODE].shown = report;
+	table.style = report ? report->table.style : KT_STYLE_TEXT;
+	kt_table_prepare(&table);
+
+	if (table.style == KT_STYLE_CSV && !report->bare)
+		kt_output_advance(out, kt_table_heading(&table, kt_output_room(out)));
+	kt_vec_for_each(function, &capture->functions) {
+		struct kt_function_row row = {
+			.function = function,
+			.place = kt_symbolize(&symbolizer, function->addr, KT_NOW),
+		};
+
+		kt_output_advance(out, kt_table_row(&table, &row, kt_output_room(out)));
+	}
+}
