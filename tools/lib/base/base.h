@@ -75,7 +75,7 @@ KT_NONNULL char *kt_format(const char *format, ...) KT_PRINTF(1);
 	} while (0)
 
 #define kt_vec_for_each(item, vec)                          \
-	for (__typeof__((vec)->items) item = (vec)->items; \
+	for (__auto_type item = (vec)->items; \
 	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
 /*

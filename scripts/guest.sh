@@ -1,0 +1,92 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# guest.sh [OPTION]... [COMMAND]: run a shell command in a QEMU guest, or open a
+# shell there. The guest has no network device, and the host's files are
+# read-only to it, but for /out. Fails if its kernel complains.
+#
+#   -k KERNEL   6.1, 6.12 or newest      -a ARGS   more for the kernel
+#   -r ROOT     guest or bench           -o DIR    becomes /out
+#   -c CPUS     -m MIB     -t SECONDS    -i        a nanosecond is an instruction
+
+. "$(dirname "$0")/lib.sh"
+
+name=6.12 root=guest cpus=2 memory=1536 limit=900 append=tsc=reliable out='' counting=''
+while getopts k:r:c:m:t:a:o:i option; do
+	case $option in
+	k) name=$OPTARG ;;
+	r) root=$OPTARG ;;
+	c) cpus=$OPTARG ;;
+	m) memory=$OPTARG ;;
+	t) limit=$OPTARG ;;
+	a) append=$OPTARG ;;
+	o) out=$OPTARG ;;
+	i) counting=yes ;;
+	*) die "see the head of $0 for the options" ;;
+	esac
+done
+shift $((OPTIND - 1))
+
+kernel=$("$TOP/scripts/fetch-kernel.sh" "$name")
+root=$("$TOP/scripts/fetch-root.sh" "$root")
+qemu_root=$("$TOP/scripts/fetch-root.sh" qemu)
+"$TOP/scripts/build-modules.sh" "$name"
+out=${out:-$BUILD/guest/$name}
+mkdir -p "$out"
+rm -f "$out"/{status,command,console.log}
+(($# == 0)) || printf '%s\n' "$*" >"$out/command"
+
+# Only what it takes to mount the host's folders.
+make_initramfs() {
+	local tree module count=10
+
+	tree=$(mktemp -d)
+	cp "$root/usr/bin/busybox" "$TOP/scripts/guest/init" "$tree"
+	modprobe -d "$kernel" -S "$(<"$kernel/release")" -C /dev/null --show-depends \
+		-a virtio_pci 9pnet_virtio 9p overlay |
+		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' |
+		while read -r module; do
+			xz -dcf "$module" >"$tree/$((count++)).ko"
+		done
+	(cd "$tree" && find . | cpio --quiet -o -H newc) >"$out/initramfs"
+	rm -r "$tree"
+}
+
+share() {
+	qemu+=(-virtfs "local,mount_tag=$1,path=${2//,/,,},security_model=none,multidevs=remap${3-}")
+}
+
+make_initramfs
+from_root "$qemu_root" /usr/bin/qemu-system-x86_64
+qemu=("${FROM_ROOT[@]}" -L "$qemu_root/usr/share/qemu" -L "$qemu_root/usr/share/seabios"
+	-nodefaults -nic none -display none -no-reboot -smp "$cpus" -m "$memory"
+	-kernel "$kernel/vmlinuz" -initrd "$out/initramfs"
+	-append "console=ttyS0 panic=-1 loglevel=6 KERNEL=$name $append"
+	-serial "file:$out/console.log" -chardev "stdio,id=terminal,signal=$( (($#)) && echo on || echo off)"
+	-serial chardev:terminal)
+if [[ $counting ]]; then
+	qemu+=(-accel tcg -cpu "max,la57=off" -icount "shift=0,sleep=off")
+elif [[ -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo; then
+	# Without those flags, /dev/kvm may exist and still hang the guest.
+	qemu+=(-accel kvm -cpu host)
+else
+	qemu+=(-accel "tcg,thread=multi" -cpu "max,la57=off")
+fi
+share root "$root" ,readonly=on
+share modules "$kernel/modules/" ,readonly=on
+share project "$TOP" ,readonly=on
+share out "$out"
+
+export QEMU_MODULE_DIR=$qemu_root/usr/lib/x86_64-linux-gnu/qemu
+if (($#)); then
+	timeout --foreground "$limit" "${qemu[@]}" </dev/null ||
+		die "the guest did not finish within $limit s; see $out/console.log"
+else
+	"${qemu[@]}"
+fi
+rm "$out/initramfs"
+
+if grep -E -m5 -A30 -f "$TOP/scripts/guest/complaints" "$out/console.log" >&2; then
+	die "the guest's kernel complained; see $out/console.log"
+fi
+[[ -s $out/status ]] || die "the guest ended early; see $out/console.log"
+exit "$(<"$out/status")"

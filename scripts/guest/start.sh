@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# The guest's first process: installs the build, runs the command, powers off.
+
+/busybox/busybox --install -s /busybox
+export PATH=/usr/local/bin:/busybox:/usr/sbin:/usr/bin HOME=/root
+ln -sf /busybox/sh /bin/sh
+mount -t proc proc /proc
+mount -t sysfs sysfs /sys
+mount -t devtmpfs devtmpfs /dev
+mkdir -p /dev/pts /usr/local/bin /lib/modules
+mount -t devpts devpts /dev/pts
+mount -t tmpfs tmpfs /tmp
+mount -t tmpfs tmpfs /run
+ln -s /proc/self/fd /dev/fd
+ln -s /proc/mounts /etc/mtab
+echo root:x:0:0::/root:/bin/sh >/etc/passwd
+echo root:x:0: >/etc/group
+echo 127.0.0.1 localhost guest >/etc/hosts
+hostname guest
+ip link set lo up
+
+mkdir "/lib/modules/$(uname -r)"
+ln -s /stock-modules/* "/lib/modules/$(uname -r)"
+export MODULES=/root/modules
+mkdir $MODULES
+cp "/project/build/kernels/$KERNEL"/ktracer.ko "/project/build/kernels/$KERNEL"/tests/modules/*.ko $MODULES
+cp /project/build/bin/* /usr/local/bin
+[ ! -e /project/build/tests/kt_work ] || cp /project/build/tests/kt_work /usr/local/bin
+insmod $MODULES/ktracer.ko
+
+cd /root || exit
+if [ -e /out/command ]; then
+	stty -F /dev/ttyS1 -opost
+	sh /out/command >/dev/ttyS1 2>&1 </dev/null
+	echo $? >/out/status
+else
+	insmod $MODULES/kt_fixture.ko
+	echo "ktracer is loaded. Try: ktracer -R -w 'ls /' | less. Files in /out stay; exit ends the guest." >/dev/ttyS1
+	setsid -c sh -l <>/dev/ttyS1 >&0 2>&1 &
+	wait
+	echo 0 >/out/status
+fi
+# Setting a mode waits until the last output has left the port.
+stty -F /dev/ttyS1 opost
+sync
+poweroff -f

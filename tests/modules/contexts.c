@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* One call from each context. A case's tens tell the context. */
+#include <linux/completion.h>
+#include <linux/irq_work.h>
+#include <linux/smp.h>
+#include <linux/spinlock.h>
+#include <linux/timer.h>
+
+#include "fixture.h"
+
+static DEFINE_SPINLOCK(ktf_outer);
+static DEFINE_SPINLOCK(ktf_inner);
+static DECLARE_COMPLETION(ktf_timer_done);
+
+static KTF_KEEP void ktf_in_task(void)
+{
+	ktf_call(0x10);
+	spin_lock(&ktf_outer);
+	ktf_call(0x11);
+	spin_lock_irq(&ktf_inner);
+	ktf_call(0x12);
+	spin_unlock_irq(&ktf_inner);
+	spin_unlock(&ktf_outer);
+
+	local_irq_disable();
+	ktf_call(0x13);
+	local_irq_enable();
+	/* Still the task, although the softirq count is not 0. */
+	local_bh_disable();
+	ktf_call(0x14);
+	local_bh_enable();
+}
+
+static KTF_KEEP void ktf_in_softirq(struct timer_list *timer)
+{
+	ktf_call(0x20);
+	local_irq_disable();
+	ktf_call(0x21);
+	local_irq_enable();
+	complete(&ktf_timer_done);
+}
+
+static KTF_KEEP void ktf_in_open_irq(void)
+{
+	ktf_call(0x31);
+}
+
+static KTF_KEEP void ktf_in_irq(struct irq_work *work)
+{
+	ktf_call(0x30);
+	ktf_with_interrupts(ktf_in_open_irq);
+}
+
+static KTF_KEEP void ktf_in_open_nmi(void)
+{
+	ktf_call(0x41);
+}
+
+static KTF_KEEP void ktf_in_nmi(void)
+{
+	ktf_call(0x40);
+	ktf_with_interrupts(ktf_in_open_nmi);
+}
+
+void ktf_contexts(void)
+{
+	static struct irq_work work = IRQ_WORK_INIT_HARD(ktf_in_irq);
+	static DEFINE_TIMER(timer, ktf_in_softirq);
+
+	ktf_in_task();
+
+	mod_timer(&timer, jiffies + 1);
+	wait_for_completion(&ktf_timer_done);
+	timer_delete_sync(&timer);
+
+	irq_work_queue(&work);
+	irq_work_sync(&work);
+
+	ktf_nmi(get_cpu(), ktf_in_nmi);
+	put_cpu();
+	ktf_status_bits();
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef KT_FIXTURE_H
+#define KT_FIXTURE_H
+
+#include <linux/preempt.h>
+#include <linux/types.h>
+
+/* Neither inlined, cloned, merged, nor spared any argument. */
+#define KTF_KEEP __attribute__((__noipa__))
+
+void ktf_target(ulong a0, ulong a1, ulong a2, ulong a3, ulong a4, ulong a5,
+		ulong a6, ulong a7);
+
+/* The arguments tell the case, and the depth as the kernel itself sees it. */
+#define ktf_call(id)                                                          \
+	ktf_target(id, preempt_count() & PREEMPT_MASK, 0x2222222222222222,    \
+		   0xffffffff33333333, 0x44, 0x8000000000000055, 0x6666, 0x77777777)
+
+/* Each call has one number in all arguments, so that a torn record shows. */
+void ktf_count(ulong first, ulong count);
+
+void ktf_contexts(void);
+void ktf_names(void);
+extern ulong ktf_long;
+
+/* The architecture's part. Without NMIs, ktf_nmi() returns false. */
+int ktf_arch_init(void);
+void ktf_arch_exit(void);
+bool ktf_nmi(unsigned int cpu, void (*function)(void));
+/* From an interrupt handler: enables interrupts, but lets none in. */
+void ktf_with_interrupts(void (*function)(void));
+/* Flips each further bit of the status that is safe to flip. */
+void ktf_status_bits(void);
+
+#endif
