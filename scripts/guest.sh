@@ -45,7 +45,8 @@ make_initramfs() {
 		-a virtio_pci 9pnet_virtio 9p overlay |
 		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' |
 		while read -r module; do
-			xz -dcf "$module" >"$tree/$((count++)).ko"
+			count=$((count + 1))
+			xz -dcf "$module" >"$tree/$count.ko"
 		done
 	(cd "$tree" && find . | cpio --quiet -o -H newc) >"$out/initramfs"
 	rm -r "$tree"

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# Each failure names its remedy, and loses nothing.
+
+test_no_module() {
+	rmmod ktracer
+	fails "$ENOSYS" 'not loaded.*modprobe ktracer' ktracer -t
+	fails "$ENOSYS" 'not loaded.*modprobe ktracer' ktracedump
+}
+
+test_incompatible_module() {
+	rmmod ktracer
+	insmod "$MODULES/kt_impostor.ko"
+	trap 'rmmod kt_impostor' EXIT
+	fails "$ENOSYS" 'incompatible.*rmmod ktracer' ktracer -L
+	fails "$ENOSYS" 'incompatible.*rmmod ktracer' ktracedump
+}
+
+test_no_privilege() {
+	fails "$EPERM" 'CAP_SYS_ADMIN.*sudo' kt_work nobody ktracer -L
+	fails "$EPERM" 'CAP_SYS_ADMIN.*sudo' kt_work nobody ktracedump
+	fails "$EPERM" 'CAP_SYS_ADMIN.*sudo' kt_work powerless ktracedump
+}
+
+test_mappings_are_read_only() {
+	kt_work scribble
+}
+
+test_kptr_restrict() {
+	ktracer -a ktf_target -B
+	echo 2 >/proc/sys/kernel/kptr_restrict
+	trap 'echo 0 >/proc/sys/kernel/kptr_restrict' EXIT
+	fails "$EPERM" 'sysctl kernel.kptr_restrict=1' ktracer -a vfs_read
+	fails "$EPERM" 'sysctl kernel.kptr_restrict=1' ktracedump
+	ktracer -h
+	same "$HALTED" "$(state)"
+}
+
+test_ftrace_switched_off() {
+	[ -e /proc/sys/kernel/ftrace_enabled ] || skip "this kernel has no ftrace"
+	ktracer -a ktf_target -B
+	echo 0 >/proc/sys/kernel/ftrace_enabled && fail "ftrace was switched off under a trace"
+	ktracer -h
+	echo 0 >/proc/sys/kernel/ftrace_enabled
+	trap 'echo 1 >/proc/sys/kernel/ftrace_enabled' EXIT
+	fails "$ENOSYS" 'sysctl kernel.ftrace_enabled=1' ktracer -B
+	fails "$ENOSYS" 'sysctl kernel.ftrace_enabled=1' ktracer --hook kprobe -B
+}
+
+test_too_many_records_keep_the_old_buffers() {
+	ktracer -a ktf_target -B
+	fixture count 3
+	fails "$ENOMEM" 'need 1.3 GiB.*Use -A [0-9]+ at most' ktracer -A 6000000
+	fixture count 1
+	same "$ON 4 0 0" "$(state) $(counts)"
+	# What it recommends must fit.
+	ktracer -A "$(sed 's/.*Use -A \([0-9]*\).*/\1/' err)"
+}
+
+test_full_disk_keeps_the_old_file() {
+	mkdir small
+	mount -t tmpfs -o size=16k tmpfs small
+	trap 'umount small' EXIT
+	echo old >small/trace.ktr
+	ktracer -A 20000 -a ktf_target -B
+	fixture count 20000
+	fails "$ENOSPC" 'No space left.*free some space' ktracedump --save small/trace.ktr
+	fails "$ENOSPC" 'No space left.*free some space' ktracedump -o small/trace.ktr
+	same "trace.ktr old" "$(ls small) $(cat small/trace.ktr)"
+	fails "$ENOSPC" 'standard output: No space left' sh -c 'ktracedump >small/report'
+}

@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash disable=SC2034
+# What the guest tests share. The shell is busybox's.
+
+SKIPPED=77
+EPERM=1 ENOMEM=12 EINVAL=22 ENOSPC=28 ENOSYS=38
+TRACEFS=/sys/kernel/tracing
+GETPPID='*_sys_getppid'
+
+fail() {
+	echo "$*" >&2
+	exit 1
+}
+
+skip() {
+	echo "$*"
+	exit $SKIPPED
+}
+
+# same WANTED GOT [WHAT]
+same() {
+	[ "$1" = "$2" ] || fail "${3:-output}: wanted
+$1
+but got
+$2"
+}
+
+has() {
+	grep -qE -- "$1" "$2" || fail "no '$1' in $2: $(head -n 30 "$2")"
+}
+
+lacks() {
+	! grep -E -- "$1" "$2" || fail "'$1' is in $2"
+}
+
+# fails STATUS MESSAGE COMMAND...
+fails() {
+	local wanted=$1 message=$2 status=0
+	shift 2
+
+	"$@" >out 2>err || status=$?
+	same "$wanted" "$status" "status of $* ($(cat err))"
+	has "$message" err
+}
+
+fixture() {
+	echo "$*" >/proc/kt_fixture
+}
+
+# on_cpu CPU FIXTURE-COMMAND...
+on_cpu() {
+	local cpu=$1
+	shift
+	taskset -c "$cpu" sh -c "echo $* >/proc/kt_fixture"
+}
+
+# rows 'COLUMN...' [OPTION]...: the records by time, one space between columns.
+rows() {
+	local column columns=''
+	for column in $1; do
+		columns="$columns -J$column%s"
+	done
+	shift
+	# shellcheck disable=SC2086
+	ktracedump -H -S AbsTime -j0 $columns "$@"
+}
+
+count_rows() {
+	rows Cpu "$@" | wc -l
+}
+
+state() {
+	ktracer -t | head -n 1
+}
+
+listed() {
+	ktracedump -HNF | awk '{ print $2 }' | sort
+}
+
+# counts [REPORT]: "kept overwritten dropped" from the header.
+counts() {
+	if [ $# = 0 ]; then ktracedump -N; else cat "$1"; fi |
+		awk '$2 == "Records:" { print $3, $5, $7 }'
+}
+
+# until_true COMMAND...: waits for up to a minute.
+until_true() {
+	local tries=600
+	until "$@"; do
+		[ $((tries -= 1)) != 0 ] || fail "gave up waiting for: $*"
+		usleep 100000
+	done
+}
+
+is_stopped() {
+	grep -q '^State:.T' "/proc/$1/status"
+}
+
+# stopped_work ARGUMENT...: starts kt_work, and sets $worker once it has stopped.
+stopped_work() {
+	kt_work "$@" &
+	worker=$!
+	until_true is_stopped $worker
+}
+
+finish_work() {
+	kill -CONT $worker
+	wait $worker
+}
+
+is_on() {
+	state | grep -q '^ON'
+}
+
+mount_tracefs() {
+	[ -e $TRACEFS/trace ] || mount -t tracefs tracefs $TRACEFS 2>/dev/null ||
+		skip "this kernel has no tracefs"
+}
+
+ON='ON; Trace ACTIVE; Funcs INSTALLED; ALLOCATED;'
+ARMED='OFF; Trace NOT active; Funcs INSTALLED; ALLOCATED;'
+HALTED='OFF; Trace NOT active; Funcs NOT installed; ALLOCATED;'
+FREED='OFF; Trace NOT active; Funcs NOT installed; NOT allocated;'

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# There is no way back from lockdown, so this is a boot's last test.
+
+test_lockdown() {
+	mount -t securityfs securityfs /sys/kernel/security 2>/dev/null || true
+	[ -e /sys/kernel/security/lockdown ] || skip "this kernel has no lockdown"
+	echo integrity >/sys/kernel/security/lockdown
+	ktracer -a ktf_target -B
+	echo confidentiality >/sys/kernel/security/lockdown
+	fails "$EPERM" 'locked down.*lockdown=integrity' ktracer -B
+	fails "$EPERM" 'locked down.*lockdown=integrity' ktracedump
+}

@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# Modules that come and go while they are traced.
+
+test_init_and_exit_are_traced_at_every_load() {
+	rmmod kt_fixture
+	for hook in ftrace kprobe; do
+		ktracer --hook $hook -z -m "$MODULES/kt_fixture.ko" -B 2>err
+		has 'armed when it loads' err
+		for _ in 1 2; do
+			insmod "$MODULES/kt_fixture.ko"
+			rmmod kt_fixture
+		done
+		# Something else may now take the same addresses.
+		insmod "$MODULES/kt_impostor.ko" 2>/dev/null || true
+		same "$ON" "$(state)"
+		same "$(printf 'ktf_init ktf_init_step ktf_target ktf_exit ktf_target %.0s' 1 2 | xargs)" \
+			"$(rows Function -f Function:v:_arch_ | xargs)"
+		same "do_one_initcall ktf_init ktf_init_step" "$(rows Caller -f Function:v:_arch_ | head -n 3 | xargs)"
+		same kt_fixture "$(rows Module | sort -u)"
+	done
+}
+
+test_failed_init_is_traced() {
+	rmmod kt_fixture
+	ktracer -m "$MODULES/kt_fixture.ko" -B
+	/usr/sbin/insmod "$MODULES/kt_fixture.ko" fail=1 && fail "it loaded"
+	same "ktf_init ktf_init_step ktf_target" "$(rows Function | xargs)"
+	same "" "$(listed)"
+}
+
+test_only_traced_module_can_leave() {
+	ktracer -a ktf_target -B
+	fixture count 2
+	rmmod kt_fixture
+	modprobe dummy
+	ls -lR /proc/sys/kernel >/dev/null
+	rmmod dummy
+	same "ktf_count ktf_target
+ktf_count ktf_target
+ktf_exit ktf_target" "$(rows 'Caller Function')"
+	[ ! -e "$TRACEFS/enabled_functions" ] || same "" "$(cat "$TRACEFS/enabled_functions")"
+
+	insmod "$MODULES/kt_fixture.ko"
+	same "ktf_init_step ktf_target" "$(rows 'Caller Function' | tail -n 1)"
+}
+
+test_installed_module_is_pending() {
+	ktracer -z -m dummy -w 'modprobe dummy' >report
+	rmmod dummy
+	has '^T .* dummy_init_module ' report
+	ktracer -t >status
+	has '^Pending modules: dummy$' status
+	ktracer -r 'dummy:*'
+	fails "$EINVAL" 'list is empty' ktracer -B
+}
+
+test_all_covers_later_modules() {
+	rmmod kt_fixture
+	ktracer -S ktf_target -R 2>/dev/null
+	insmod "$MODULES/kt_fixture.ko"
+	ktracer -h
+	listed >list
+	has '^ktf_count$' list
+	lacks '^ktf_init_step$' list
+}
+
+test_tracer_can_leave_while_recording() {
+	for hook in kprobe ftrace; do
+		ktracer --hook $hook -a 'vfs_*' -m kt_fixture -B
+		rmmod ktracer
+		fixture count 1
+		insmod "$MODULES/ktracer.ko" read_cr4=1
+		same "$FREED" "$(state)"
+	done
+}

@@ -1,0 +1,143 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# Every field of a record, against the fixture's known calls.
+
+# check_contexts HOOK
+check_contexts() {
+	local keys=_
+	! grep -qw ospke /proc/cpuinfo || keys=P
+
+	ktracer --hook "$1" -a ktf_target -B
+	fixture contexts
+	ktracer -h
+	ktracedump -N >header
+	has "^C Hook: $1" header
+	same "ktf_in_task _Q${keys}DI 0x10 task
+ktf_in_task _Q${keys}DI 0x11 task
+ktf_in_task _Q${keys}D_ 0x12 task
+ktf_in_task _Q${keys}D_ 0x13 task
+ktf_in_task _Q${keys}DI 0x14 task
+ktf_in_softirq _Q${keys}DI 0x20 softirq
+ktf_in_softirq _Q${keys}D_ 0x21 softirq
+ktf_in_irq _Q${keys}D_ 0x30 irq
+ktf_in_open_irq _Q${keys}DI 0x31 irq
+ktf_in_nmi __${keys}D_ 0x40 nmi
+ktf_in_open_nmi __${keys}DI 0x41 nmi
+ktf_status_bits pQ${keys}D_ 0x50 task
+ktf_status_bits _Q_D_ 0x51 task" "$(rows 'Caller SyMsk arg0 Ctx')"
+
+	same "0 1 2 0 0" "$(rows SpnD -f arg0::0x1 | xargs)" "depth by the locks held"
+	same "$(rows 'arg1' -J arg1%d)" "$(rows SpnD)" "depth by the kernel's count"
+	same "ktf_target 6 0x2222222222222222 0xffffffff33333333 0x44 0x8000000000000055 - - kt_fixture" \
+		"$(rows 'Function Nargs arg2 arg3 arg4 arg5 arg6 arg7 Module' | sort -u)"
+	rows 'SyMsk PSR' | while read -r mask psr; do
+		same "$(echo "$mask" | grep -c I)" $((psr >> 9 & 1)) "RFLAGS.IF in $psr"
+	done
+	same 1 "$(rows StkPtr -f arg0::0x1 | sort -u | grep -c ^0xffff)" "stack pointers of one caller"
+	same 5 "$(rows COff -f arg0::0x1 | sort -u | wc -l)" "call sites of one caller"
+}
+
+test_contexts_by_ftrace() {
+	echo 1 >/sys/module/ktracer/parameters/read_cr4 2>/dev/null && fail "read_cr4 can change"
+	rmmod ktracer
+	insmod "$MODULES/ktracer.ko" read_cr4=1
+	check_contexts ftrace
+}
+
+test_contexts_by_kprobe() {
+	check_contexts kprobe
+}
+
+# ftrace then disables preemption around us, which must not count.
+test_contexts_beside_another_tracer() {
+	mount_tracefs
+	echo ktf_target >"$TRACEFS/set_ftrace_filter"
+	echo function >"$TRACEFS/current_tracer"
+	trap 'echo nop >$TRACEFS/current_tracer; echo >$TRACEFS/set_ftrace_filter' EXIT
+	check_contexts ftrace
+	check_contexts kprobe
+}
+
+test_unread_bit_prints_a_dash() {
+	rmmod ktracer
+	insmod "$MODULES/ktracer.ko" read_cr4=0
+	trap 'rmmod ktracer; insmod $MODULES/ktracer.ko read_cr4=1' EXIT
+	ktracer -a ktf_target -B
+	fixture count 1
+	rows SyMsk >mask
+	has '^-Q[P_]DI$' mask
+}
+
+test_system_call_shows_its_own_arguments() {
+	for hook in ftrace kprobe; do
+		ktracer --hook $hook -a "$GETPPID" --workload-only -D -N -w 'exec kt_work named one two' >/dev/null
+		same "0x0 0x11 0x22 0x33 0x44 0x55 getppid one
+0x1 0x11 0x22 0x33 0x44 0x55 getppid two" \
+			"$(rows 'arg0 arg1 arg2 arg3 arg4 arg5 SymArg0 Comm' -f 'Comm:x:one|two')"
+	done
+}
+
+test_fewer_arguments_make_smaller_records() {
+	for args in 0 1 5 6; do
+		ktracer --args $args -a ktf_target -B
+		fixture names
+		ktracer -t >status
+		has "$((64 + 8 * args)) bytes each" status
+		same $args "$(rows 'arg0 arg1 arg2 arg3 arg4 arg5' -f arg0:v:^0xf | head -n 1 | grep -o 0x | wc -l)"
+	done
+}
+
+test_globals() {
+	ktracer --global ktf_byte --global ktf_half --global kt_fixture:ktf_word:4 --global ktf_long \
+		--args 1 -a ktf_target -B
+	fixture count 2
+	same "0x0 0xb1 0xa2a2 0xc4c4c4c4 0x0
+0x1 0xb1 0xa2a2 0xc4c4c4c4 0x1" "$(rows 'arg0 global0 global1 global2 global3')"
+	rmmod kt_fixture 2>/dev/null && fail "a module left while its variable was being read"
+
+	ktracer --global panic_timeout:4 -B
+	fixture count 1
+	same "0xffffffff -" "$(rows 'global0 global1')"
+	rmmod kt_fixture
+}
+
+test_unfit_globals_are_refused() {
+	fails "$EINVAL" per-CPU ktracer --global runqueues
+	fails "$EINVAL" 'init data' ktracer --global boot_command_line
+	fails "$EINVAL" function ktracer --global vfs_read
+	fails "$EINVAL" 'room for only 1' ktracer --global ktf_byte:8
+	fails "$EINVAL" '1, 2, 4 or 8' ktracer --global jiffies:3
+	fails "$EINVAL" 'no variable' ktracer --global nothing_of_this_name
+	fails "$EINVAL" 'stays readable' ktracer --global ktracer:kt_record_extras
+	same "$FREED" "$(state)"
+}
+
+test_kt_dbg() {
+	ktracer -a kt_dbg -D -a -w 'echo dbg >/proc/kt_fixture' >report
+	has '^T .* kt_dbg .* 0xa +0xb +0xc +0xd ' report
+}
+
+test_idle_task_is_minus_one() {
+	ktracer -a do_idle -a finish_task_switch -D -N -g 0.3 >/dev/null
+	same "-1 -1 0 swapper/0" "$(rows 'PID TID Cpu Comm' -f PID:x:-1 -f Cpu:x:0 | sort -u | awk '{ print $2, $3, $1, $4 }')"
+}
+
+test_times_agree_with_the_kernels() {
+	local before after
+	ktracer -a ktf_target -B
+	before="$(cut -d' ' -f1 /proc/uptime) $(date +%s)"
+	on_cpu 0 count 1
+	sleep 2
+	on_cpu 0 count 1
+	after="$(cut -d' ' -f1 /proc/uptime) $(date +%s)"
+	ktracer -h
+
+	rows 'AbsSec ElUSec' | xargs | awk -v from="${before% *}" -v to="${after% *}" '{
+		error = ($3 - $1) * 1e6 - $4
+		exit !(from <= $1 && $1 + 2 <= $3 && $3 <= to + 0.01 && $2 == 0 && error * error < 1e-4)
+	}' || fail "not within $before and $after: $(rows 'AbsSec ElUSec')"
+	for time in $(rows WallTime | sed 's/T/_/; s/\..*//'); do
+		time=$(date -u +%s -d "$(echo "$time" | tr _ ' ')")
+		[ "${before#* }" -le "$time" ] && [ "$time" -le "${after#* }" ] || fail "$time is not within $before and $after"
+	done
+}

@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash disable=SC2154
+# Against the kernel's own function tracer, running at the same time.
+
+between_marks() {
+	awk '$1 ~ /sys_getppid$/ { marks++ } marks == 1'
+}
+
+# An interrupt can land between the two tracers' callbacks. The first and last
+# calls of its entry code count as the task's, so one tracer has them before the
+# interrupted call, and the other behind it. Nothing else may differ.
+compare() {
+	awk 'NR == FNR { a[n++] = $0; next } { b[m++] = $0 }
+	END {
+		for (i = j = 0; i < n || j < m;) {
+			if (a[i] == b[j] && !(waiting && held[waiting] == a[i] && a[i + 1] != b[j + 1])) { i++; j++ }
+			else if (waiting && side[waiting] == "a" && held[waiting] == b[j]) { j++; waiting-- }
+			else if (waiting && side[waiting] == "b" && held[waiting] == a[i]) { i++; waiting-- }
+			else if (b[j] ~ /^irq_enter/) { side[++waiting] = "a"; held[waiting] = a[i++] }
+			else if (a[i] ~ /^irq_enter/) { side[++waiting] = "b"; held[waiting] = b[j++] }
+			else { printf "call %d: ktracer has \"%s\", ftrace \"%s\"\n", i, a[i], b[j]; exit 1 }
+		}
+		exit waiting || n < 5000
+	}' "$1" "$2"
+}
+
+test_same_calls_as_the_function_tracer() {
+	mount_tracefs
+	stopped_work varied
+	echo 8192 >"$TRACEFS/buffer_size_kb"
+	echo "$worker" >"$TRACEFS/set_ftrace_pid"
+	echo function >"$TRACEFS/current_tracer"
+	trap 'echo nop >$TRACEFS/current_tracer; echo >$TRACEFS/set_ftrace_pid; echo 4 >$TRACEFS/buffer_size_kb' EXIT
+	ktracer -A 200k -p "$worker" -R
+	finish_work
+	ktracer -h
+	cp "$TRACEFS/trace" trace
+
+	counts | grep -q ' 0 0$' || fail "records were lost: $(counts)"
+	rows 'Caller Function' | awk '{ print $2, $1 }' | between_marks >ours
+	# The third flag is the context. Our own use of the kernel's clock is no call of the task's.
+	awk -v task="-$worker" '$1 ~ task "$" && substr($3, 3, 1) == "." &&
+		$6 != "<-ktime_get_boot_fast_ns" && $6 != "<-ktime_get_mono_fast_ns" { print $5, substr($6, 3) }' trace |
+		between_marks >theirs
+	compare ours theirs || fail "$(cp ours theirs /out && wc -l ours theirs)"
+}
+
+test_same_functions_as_the_function_tracer() {
+	mount_tracefs
+	ktracer -R -h
+	listed >ours
+	awk '!/^__ftrace_invalid_address/ { print $1 }' "$TRACEFS/available_filter_functions" | sort >theirs
+	diff ours theirs
+	[ "$(wc -l <ours)" -gt 30000 ]
+	same "$(wc -l <ours)" "$(ktracer --list | wc -l)"
+}
+
+test_trace_points_leave_at_halt() {
+	mount_tracefs
+	ktracer -a vfs_read -a ktf_target -I
+	same "ktf_target vfs_read" "$(awk '{ print $1 }' "$TRACEFS/enabled_functions" | sort | xargs)"
+	ktracer -U
+	same "" "$(cat "$TRACEFS/enabled_functions")"
+}
