@@ -7,11 +7,11 @@ ktracer-y := $(addprefix kmod/, \
 	functions.o main.o modules.o objects.o record.o rings.o settings.o \
 	symtab.o tasks.o arch/$(SRCARCH)/arch.o)
 ktracer-$(CONFIG_DYNAMIC_FTRACE) += kmod/hook_ftrace.o
-ktracer-$(CONFIG_KPROBES) += kmod/hook_kprobe.o
+ktracer-$(CONFIG_KPROBES) += kmod/canary.o kmod/hook_kprobe.o
 
 ccflags-y := -I$(src)/include -I$(src)/kmod -I$(src)/kmod/arch/$(SRCARCH)
 ccflags-y += -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 
-# The tracer must not trace itself. Only kt_dbg keeps its hook.
-$(foreach object,$(filter-out kmod/dbg.o,$(ktracer-y)), \
+# The tracer must not trace itself. Only two empty functions keep their hook.
+$(foreach object,$(filter-out kmod/canary.o kmod/dbg.o,$(ktracer-y)), \
 	$(eval CFLAGS_REMOVE_$(object) := $(CC_FLAGS_FTRACE)))

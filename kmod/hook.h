@@ -14,7 +14,7 @@ struct kt_hook {
 	/* Disarms functions, given by ascending address. Errors as above. */
 	int (*remove)(const struct kt_function *functions, u32 count);
 	void (*clear)(void);
-	/* Adds the calls that the kernel withheld to the trace. Optional. */
+	/* Looks for calls that the kernel has withheld from us. Optional. */
 	void (*count_misses)(void);
 };
 
@@ -22,5 +22,6 @@ extern const struct kt_hook kt_ftrace_hook;
 extern const struct kt_hook kt_kprobe_hook;
 
 int kt_ftrace_check(const struct kt_function *functions, u32 count);
+void kt_canary(void);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "area.h"
 #include "filter.h"
+#include "freeze.h"
 #include "hook.h"
 #include "record.h"
 
@@ -45,6 +46,43 @@ static int kt_probe_hit(struct kprobe *kprobe, struct pt_regs *regs)
 }
 NOKPROBE_SYMBOL(kt_probe_hit);
 
+/*
+ * kernel.ftrace_enabled and debugfs's kprobes/enabled can silence all kprobes,
+ * and tell nobody. So we probe a function of our own, and call it to see.
+ */
+static struct kprobe canary;
+static bool canary_sang;
+
+static int kt_canary_hit(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	canary_sang = true;
+	return 0;
+}
+NOKPROBE_SYMBOL(kt_canary_hit);
+
+static bool kt_probes_work(void)
+{
+	WRITE_ONCE(canary_sang, false);
+	kt_canary();
+	return READ_ONCE(canary_sang);
+}
+
+static int kt_canary_create(void)
+{
+	int err;
+
+	canary = (struct kprobe){
+		.addr = dereference_function_descriptor(kt_canary),
+		.pre_handler = kt_canary_hit,
+	};
+	err = register_kprobe(&canary);
+	if (err) {
+		canary.addr = NULL;
+		return err;
+	}
+	return kt_probes_work() ? 0 : -EOPNOTSUPP;
+}
+
 static int kt_probe_create(struct kt_function *function)
 {
 	struct kt_probe *probe = kzalloc(sizeof(*probe), KT_GFP);
@@ -73,18 +111,16 @@ static int kt_kprobe_add(struct kt_function *functions, u32 count)
 {
 	/* A signal to someone who loads a module is not meant for us. */
 	bool interruptible = !kt_desc->status.installed;
+	int err = canary.addr ? 0 : kt_canary_create();
 
-	for (u32 i = 0; i < count; i++) {
-		int err = kt_probe_create(&functions[i]);
-
-		if (err)
-			return err;
+	for (u32 i = 0; !err && i < count; i++) {
 		if (interruptible && signal_pending(current))
 			return -EINTR;
+		err = kt_probe_create(&functions[i]);
 		WRITE_ONCE(kt_desc->status.progress, i + 1);
 		cond_resched();
 	}
-	return 0;
+	return err;
 }
 
 static void kt_kprobe_count_misses(void)
@@ -98,6 +134,10 @@ static void kt_kprobe_count_misses(void)
 		if (kt_state() == KT_STATE_ON)
 			kt_desc->trace.probe_misses += misses - probe->misses_counted;
 		probe->misses_counted = misses;
+	}
+	if (kt_state() == KT_STATE_ON && !kt_probes_work()) {
+		pr_warn("kprobes were switched off under a trace\n");
+		kt_freeze(KT_END_HOOK_FAILED);
 	}
 }
 
@@ -148,6 +188,9 @@ static int kt_kprobe_remove(const struct kt_function *functions, u32 count)
 static void kt_kprobe_clear(void)
 {
 	kt_probes_destroy(&probes);
+	if (canary.addr)
+		unregister_kprobe(&canary);
+	canary.addr = NULL;
 }
 
 const struct kt_hook kt_kprobe_hook = {

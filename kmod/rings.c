@@ -18,7 +18,7 @@ struct kt_buffers {
 	struct kt_area slots[];
 };
 
-DEFINE_PER_CPU_READ_MOSTLY(struct kt_ring *, kt_this_ring);
+DEFINE_PER_CPU(struct kt_ring *, kt_this_ring);
 
 /* mmap() and CPU hotplug come with locks held that rank below kt_lock. */
 static DEFINE_MUTEX(kt_rings_lock);

@@ -9,7 +9,7 @@
 struct kt_buffers;
 struct vm_area_struct;
 
-DECLARE_PER_CPU_READ_MOSTLY(struct kt_ring *, kt_this_ring);
+DECLARE_PER_CPU(struct kt_ring *, kt_this_ring);
 
 int kt_rings_init(void);
 void kt_rings_exit(void);

@@ -109,6 +109,9 @@ static void kt_symtab_mark_traceable(struct kt_object *object,
 		unsigned long site = ftrace_call_adjust(mod->ftrace_callsites[i]);
 		struct kt_symbol *symbol = (void *)kt_symbol_below(object, site);
 
+		if (mod == THIS_MODULE && symbol &&
+		    strcmp(kt_symbol_name(object, symbol), "kt_dbg"))
+			continue;
 		if (symbol && symbol->flags & KT_SYM_TEXT &&
 		    site - symbol->addr < min_t(u32, symbol->size, KT_MAX_SITE)) {
 			symbol->flags |= KT_SYM_TRACEABLE;

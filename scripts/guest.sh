@@ -61,7 +61,7 @@ from_root "$qemu_root" /usr/bin/qemu-system-x86_64
 qemu=("${FROM_ROOT[@]}" -L "$qemu_root/usr/share/qemu" -L "$qemu_root/usr/share/seabios"
 	-nodefaults -nic none -display none -no-reboot -smp "$cpus" -m "$memory"
 	-kernel "$kernel/vmlinuz" -initrd "$out/initramfs"
-	-append "console=ttyS0 panic=-1 loglevel=6 KERNEL=$name $append"
+	-append "console=ttyS0 panic=-1 oops=panic loglevel=6 KERNEL=$name $append"
 	-serial "file:$out/console.log" -chardev "stdio,id=terminal,signal=$( (($#)) && echo on || echo off)"
 	-serial chardev:terminal)
 if [[ $counting ]]; then

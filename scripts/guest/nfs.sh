@@ -5,7 +5,7 @@
 set -e
 /usr/sbin/modprobe -a nfsd nfsv4
 mkdir -p /export /var/lib/nfs/v4recovery
-touch /var/lib/nfs/etab /var/lib/nfs/rmtab
+touch /etc/exports /var/lib/nfs/etab /var/lib/nfs/rmtab
 mount -t tmpfs tmpfs /export
 mount -t nfsd nfsd /proc/fs/nfsd
 exportfs -o rw,fsid=0,no_root_squash,no_subtree_check,insecure 127.0.0.1:/export

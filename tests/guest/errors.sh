@@ -47,6 +47,17 @@ test_ftrace_switched_off() {
 	fails "$ENOSYS" 'sysctl kernel.ftrace_enabled=1' ktracer --hook kprobe -B
 }
 
+test_kprobes_switched_off_under_a_trace() {
+	mount -t debugfs debugfs /sys/kernel/debug 2>/dev/null || true
+	ktracer --hook kprobe -a ktf_target -B
+	echo 0 >/sys/kernel/debug/kprobes/enabled
+	trap 'echo 1 >/sys/kernel/debug/kprobes/enabled' EXIT
+	ktracer -h
+	ktracedump >report
+	has 'because the hook failed' report
+	fails "$ENOSYS" 'kprobes/enabled' ktracer -B
+}
+
 test_too_many_records_keep_the_old_buffers() {
 	ktracer -a ktf_target -B
 	fixture count 3

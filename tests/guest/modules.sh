@@ -12,7 +12,8 @@ test_init_and_exit_are_traced_at_every_load() {
 			rmmod kt_fixture
 		done
 		# Something else may now take the same addresses.
-		insmod "$MODULES/kt_impostor.ko" 2>/dev/null || true
+		modprobe dummy
+		rmmod dummy
 		same "$ON" "$(state)"
 		same "$(printf 'ktf_init ktf_init_step ktf_target ktf_exit ktf_target %.0s' 1 2 | xargs)" \
 			"$(rows Function -f Function:v:_arch_ | xargs)"

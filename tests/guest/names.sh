@@ -90,15 +90,15 @@ test_built_in_module() {
 	local ranges text address
 	ranges=/lib/modules/$(uname -r)/modules.builtin.ranges
 	[ ! -e "$ranges" ] || skip "this kernel has its own $ranges"
-	fails "$EINVAL" "built into this kernel.*-a 'unix_" ktracer -m unix
+	fails "$EINVAL" "built into this kernel.*-a 'binfmt_script_" ktracer -m binfmt-script
 
 	text=0x$(awk '$3 == "_stext" { print substr($1, 9); exit }' /proc/kallsyms)
-	address=0x$(ktracer --list unix_bind | awk '{ print substr($3, 11) }')
-	printf '.text 00000000-00000000 = _stext\n.text %08x-%08x other unix\n' \
+	address=0x$(ktracer --list load_script | awk '{ print substr($3, 11) }')
+	printf '.text 00000000-00000000 = _stext\n.text %08x-%08x other binfmt_script\n' \
 		$((address - text)) $((address - text + 1)) >"$ranges"
-	ktracer -m unix
+	ktracer -m binfmt_script
 	rm "$ranges"
-	same unix_bind "$(listed)"
+	same load_script "$(listed)"
 }
 
 test_hostile_task_names_stay_text() {

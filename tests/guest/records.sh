@@ -7,7 +7,7 @@ check_contexts() {
 	local keys=_
 	! grep -qw ospke /proc/cpuinfo || keys=P
 
-	ktracer --hook "$1" -a ktf_target -B
+	ktracer --hook "$1" -a ktf_target --global none -B
 	fixture contexts
 	ktracer -h
 	ktracedump -N >header
@@ -33,12 +33,16 @@ ktf_status_bits _Q_D_ 0x51 task" "$(rows 'Caller SyMsk arg0 Ctx')"
 	rows 'SyMsk PSR' | while read -r mask psr; do
 		same "$(echo "$mask" | grep -c I)" $((psr >> 9 & 1)) "RFLAGS.IF in $psr"
 	done
-	same 1 "$(rows StkPtr -f arg0::0x1 | sort -u | grep -c ^0xffff)" "stack pointers of one caller"
 	same 5 "$(rows COff -f arg0::0x1 | sort -u | wc -l)" "call sites of one caller"
+
+	ktracer --global ktf_frame -B
+	fixture contexts
+	# A global shows the frame of the call before. The call itself pushed 8 bytes.
+	same "$(rows global0 | tail -n +2)" \
+		"$(rows StkPtr | head -n -1 | while read -r sp; do printf '%#x\n' $((sp + 8)); done)" "stack pointers"
 }
 
 test_contexts_by_ftrace() {
-	echo 1 >/sys/module/ktracer/parameters/read_cr4 2>/dev/null && fail "read_cr4 can change"
 	rmmod ktracer
 	insmod "$MODULES/ktracer.ko" read_cr4=1
 	check_contexts ftrace

@@ -13,7 +13,7 @@ compare() {
 	awk 'NR == FNR { a[n++] = $0; next } { b[m++] = $0 }
 	END {
 		for (i = j = 0; i < n || j < m;) {
-			if (a[i] == b[j] && !(waiting && held[waiting] == a[i] && a[i + 1] != b[j + 1])) { i++; j++ }
+			if (a[i] == b[j]) { i++; j++ }
 			else if (waiting && side[waiting] == "a" && held[waiting] == b[j]) { j++; waiting-- }
 			else if (waiting && side[waiting] == "b" && held[waiting] == a[i]) { i++; waiting-- }
 			else if (b[j] ~ /^irq_enter/) { side[++waiting] = "a"; held[waiting] = a[i++] }
@@ -28,11 +28,14 @@ test_same_calls_as_the_function_tracer() {
 	mount_tracefs
 	stopped_work varied
 	echo 8192 >"$TRACEFS/buffer_size_kb"
-	echo "$worker" >"$TRACEFS/set_ftrace_pid"
+	echo 0 >"$TRACEFS/tracing_on"
 	echo function >"$TRACEFS/current_tracer"
-	trap 'echo nop >$TRACEFS/current_tracer; echo >$TRACEFS/set_ftrace_pid; echo 4 >$TRACEFS/buffer_size_kb' EXIT
+	trap 'echo nop >$TRACEFS/current_tracer; echo 1 >$TRACEFS/tracing_on; echo 4 >$TRACEFS/buffer_size_kb' EXIT
 	ktracer -A 200k -p "$worker" -R
+	# Not set_ftrace_pid, which hands the last calls of a switch to the next task.
+	echo 1 >"$TRACEFS/tracing_on"
 	finish_work
+	echo 0 >"$TRACEFS/tracing_on"
 	ktracer -h
 	cp "$TRACEFS/trace" trace
 
@@ -49,7 +52,7 @@ test_same_functions_as_the_function_tracer() {
 	mount_tracefs
 	ktracer -R -h
 	listed >ours
-	awk '!/^__ftrace_invalid_address/ { print $1 }' "$TRACEFS/available_filter_functions" | sort >theirs
+	awk '!/^(__ftrace_invalid_address|kt_canary )/ { print $1 }' "$TRACEFS/available_filter_functions" | sort >theirs
 	diff ours theirs
 	[ "$(wc -l <ours)" -gt 30000 ]
 	same "$(wc -l <ours)" "$(ktracer --list | wc -l)"

@@ -16,10 +16,12 @@
 
 static atomic_long_t ktf_calls;
 static ulong ktf_burst_length;
+static ulong ktf_frame; /* the stack pointer before the last call */
 
 KTF_KEEP void ktf_target(ulong a0, ulong a1, ulong a2, ulong a3, ulong a4,
 			 ulong a5, ulong a6, ulong a7)
 {
+	WRITE_ONCE(ktf_frame, (ulong)__builtin_dwarf_cfa());
 	atomic_long_inc(&ktf_calls);
 }
 

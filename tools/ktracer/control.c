@@ -128,7 +128,7 @@ static int kt_install_call(struct kt_device *device, unsigned long number,
 	}
 
 	if (err == -EOPNOTSUPP)
-		return kt_fail(ENOSYS, "ftrace is switched off; run 'sysctl kernel.ftrace_enabled=1'");
+		return kt_fail(ENOSYS, "the hook is switched off; run 'sysctl kernel.ftrace_enabled=1', and for kprobes write 1 to /sys/kernel/debug/kprobes/enabled");
 	if (err == -ENODATA)
 		return kt_fail(EINVAL, "the function list has just been emptied; add to it with -a or -m");
 	if (!err && !device->desc.status.installed && device->desc.settings.hook != KT_HOOK_FTRACE)

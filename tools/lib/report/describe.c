@@ -174,7 +174,7 @@ static void kt_describe_end(FILE *to, const struct kt_capture *capture)
 		fputs(", by command", to);
 		return;
 	case KT_END_HOOK_FAILED:
-		fputs(", because the hook could not follow a module; see dmesg", to);
+		fputs(", because the hook failed; dmesg says how, and the last second may be incomplete", to);
 		return;
 	case KT_END_STOP_FUNCTION:
 		kt_symbolizer_init(&symbolizer, capture->objects.items, capture->objects.count);

@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/compiler.h>
+
+#include "hook.h"
+
+/* In a file of its own, to be compiled as the functions that we trace are. */
+noinline void kt_canary(void)
+{
+	barrier();
+}
