@@ -135,11 +135,11 @@ test_cpus_come_and_go() {
 	same "1 1 1 0" "$(rows Cpu | xargs)"
 
 	ktracer -A 50000 -R
-	for value in 1 0 1; do
+	for value in 1 0 1 0; do
 		echo $value >$online
 	done
 	ktracer -h
-	[ "$(count_rows -f Cpu:x:1 -f Function::cpuhp)" -gt 0 ] || fail "CPU 1's start-up left no record"
+	[ "$(count_rows -f Cpu:x:1 -f Function::cpuhp)" -gt 0 ] || fail "CPU 1's departure left no record"
 }
 
 test_stop_function_is_the_last_record() {

@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# In a guest: traces of one workload, for the benchmark of the reports.
+
+set -e
+mount -t tracefs tracefs /sys/kernel/tracing
+cat >work <<'END'
+for cpu in 0 1; do
+	taskset -c $cpu sh -c 'until [ -e enough ]; do ls -lR /sys/kernel/mm /proc/sys/vm | gzip >file.$$; done' &
+done
+until eval "$1"; do sleep 2; done
+touch enough
+wait
+rm enough
+END
+
+for millions in 1 10; do
+	ktracer -A $((millions * 500000)) -R
+	# shellcheck disable=SC2016
+	sh work '[ "$(ktracer -t | grep -c overwrote)" = 2 ]'
+	ktracer -h
+	ktracedump --save /out/$millions.ktr 2>/dev/null
+	ktracer -f
+done
+
+trace-cmd start -p function -b 16000 >/dev/null
+# shellcheck disable=SC2016
+sh work '[ "$(cat /sys/kernel/tracing/per_cpu/*/stats | grep -c "^overrun: [1-9]")" = 2 ]'
+trace-cmd stop
+trace-cmd extract --compression none -o /tmp/trace.dat >/dev/null 2>&1
+cp /tmp/trace.dat /out

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <unistd.h>
+
+#include "kmod/ring.h"
+#include "report/report.h"
+#include "sample.h"
+
+u64 sample_random(void)
+{
+	static u64 state = 1;
+
+	state ^= state << 13;
+	state ^= state >> 7;
+	state ^= state << 17;
+	return state;
+}
+
+u64 sample_clock(void)
+{
+	static u64 now = 1000;
+
+	return __atomic_add_fetch(&now, 1, __ATOMIC_RELAXED);
+}
+
+void sample_ring_init(struct kt_ring *ring, u32 capacity)
+{
+	*ring = (struct kt_ring){
+		.limit = KT_NEVER,
+		.capacity = capacity,
+		.slot_size = sizeof(struct kt_record) + SAMPLE_ARGS * sizeof(u64),
+	};
+	while (ring->mask + 1 < capacity)
+		ring->mask = 2 * ring->mask + 1;
+	ring->slots = (unsigned long)kt_alloc(capacity, ring->slot_size);
+}
+
+void sample_ring_destroy(struct kt_ring *ring)
+{
+	free((void *)ring->slots);
+}
+
+void sample_fill(struct kt_record *record, u64 n)
+{
+	record->function = SAMPLE_TEXT + n % 7 * SAMPLE_FUNCTION_SIZE;
+	record->caller = SAMPLE_TEXT + (n % 5 + 20) * SAMPLE_FUNCTION_SIZE + 9;
+	record->sp = n;
+	record->psr = n;
+	record->tid = n % 3;
+	record->pid = n % 3;
+	record->preempt = n % 4;
+	record->aux = KT_X86_AUX_PG;
+	for (int i = 0; i < SAMPLE_ARGS; i++)
+		record->values[i] = n + i;
+}
+
+bool sample_write(struct kt_ring *ring, u64 n)
+{
+	static const u32 on = KT_STATE_ON;
+	struct kt_claim claim;
+
+	if (!kt_ring_claim(ring, &claim, &on, sample_clock))
+		return false;
+	sample_fill(claim.record, n);
+	kt_ring_commit(&claim, KT_RECORD_CALL);
+	return true;
+}
+
+struct kt_ring_image sample_image(const struct kt_ring *ring, u32 cpu)
+{
+	struct kt_ring_image image = { .cpu = cpu, .slots = (const u8 *)ring->slots };
+
+	kt_ring_read_header(&image.header, ring);
+	return image;
+}
+
+static struct kt_object *sample_vmlinux(void)
+{
+	static const struct kt_object model = { .name = KT_VMLINUX, .gone = KT_NEVER };
+	struct kt_object_builder builder = {};
+
+	for (u64 i = 0; i < SAMPLE_FUNCTIONS; i++) {
+		KT_AUTO_FREE char *name = kt_format("function_%llu", i);
+		const struct kt_symbol symbol = {
+			.addr = SAMPLE_TEXT + i * SAMPLE_FUNCTION_SIZE,
+			.size = SAMPLE_FUNCTION_SIZE,
+			.flags = KT_SYM_TEXT,
+		};
+
+		kt_object_add(&builder, symbol, name);
+	}
+	return kt_object_finish(&builder, &model);
+}
+
+void sample_capture_init(struct kt_capture *capture, const struct kt_ring *rings, u32 count)
+{
+	KT_CLEANUP(kt_output_destroy) struct kt_output out = {};
+
+	kt_capture_init(capture, "the sample");
+	capture->system = (struct kt_system){
+		.arch = KT_ARCH_X86_64,
+		.nr_cpus = count,
+		.psr_mask = { KT_NEVER, KT_NEVER },
+		.aux_mask = { ~0U, ~0U },
+		.depth_mask = 0xff,
+	};
+	capture->trace.clock_hz = NSEC_PER_SEC;
+	capture->trace.capacity = rings->capacity;
+	capture->trace.starts = 1;
+	capture->trace.settings.args = SAMPLE_ARGS;
+	kt_vec_push(&capture->pairs, (struct kt_clock_pair){});
+	kt_vec_push(&capture->objects, sample_vmlinux());
+	kt_vec_push(&capture->threads, (struct kt_thread){ .id = 1, .comm = "one" });
+	kt_vec_push(&capture->threads, (struct kt_thread){ .id = 9, .comm = "bystander" });
+
+	assert_int_equal(kt_output_open_scratch(&out, true), 0);
+	for (u32 cpu = 0; cpu < count; cpu++) {
+		struct kt_ring_image image = sample_image(&rings[cpu], cpu);
+
+		kt_ring_encode(&image, capture, &out);
+	}
+	assert_int_equal(kt_output_flush(&out), 0);
+	capture->fd = dup(out.fd);
+	assert_int_equal(kt_capture_index(capture), 0);
+}
+
+static char path[] = "/tmp/ktracer-test.XXXXXX";
+
+static void sample_remove(void)
+{
+	unlink(path);
+}
+
+const char *sample_path(void)
+{
+	if (strstr(path, "XXXXXX")) {
+		close(mkstemp(path));
+		atexit(sample_remove);
+	}
+	return path;
+}
+
+char *sample_slurp(const char *name, size_t *size)
+{
+	KT_AUTO_FCLOSE FILE *file = fopen(name, "re");
+	char *data;
+
+	assert_int_equal(fseek(file, 0, SEEK_END), 0);
+	*size = ftell(file);
+	data = kt_alloc(*size + 1, 1);
+	assert_int_equal(kt_read_at(fileno(file), data, *size, 0, name), 0);
+	return data;
+}
+
+char *sample_report(const struct kt_capture *capture, const char *options)
+{
+	KT_CLEANUP(kt_report_destroy) struct kt_report report = {};
+	KT_AUTO_FREE char *name = kt_format("%s.txt", sample_path());
+	KT_AUTO_FREE char *all = kt_format("-o %s %s", name, options);
+	char *text = NULL;
+	size_t size;
+
+	if (!kt_report_init(&report) && !kt_report_parse_text(&report, all, "the test") &&
+	    !kt_report_check(&report) && !kt_report_capture(&report, capture))
+		text = sample_slurp(name, &size);
+	unlink(name);
+	return text;
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the unit tests share: cmocka, and rings and captures to work on. */
+#ifndef KT_SAMPLE_H
+#define KT_SAMPLE_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "capture/capture.h"
+#include "source/ring.h"
+#include "symbols/object.h"
+
+#define SAMPLE_ARGS 6
+#define SAMPLE_TEXT 0xffffffff81000000ULL
+#define SAMPLE_FUNCTIONS 64
+#define SAMPLE_FUNCTION_SIZE 0x100
+
+/* The same numbers in every run. */
+u64 sample_random(void);
+
+void sample_ring_init(struct kt_ring *ring, u32 capacity);
+void sample_ring_destroy(struct kt_ring *ring);
+/* Every field follows from n, so that a mix of two records shows. */
+void sample_fill(struct kt_record *record, u64 n);
+bool sample_write(struct kt_ring *ring, u64 n);
+/* Rises with each call. */
+u64 sample_clock(void);
+struct kt_ring_image sample_image(const struct kt_ring *ring, u32 cpu);
+
+void sample_capture_init(struct kt_capture *capture, const struct kt_ring *rings, u32 count);
+/* A file that is gone when the tests end. */
+const char *sample_path(void);
+/* The report under these options, or NULL after an error. The caller frees it. */
+char *sample_report(const struct kt_capture *capture, const char *options);
+char *sample_slurp(const char *path, size_t *size);
+
+#endif

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* As much of the kernel's header as kmod/ring.h needs in userspace. */
+#ifndef KT_SHIM_COMPILER_H
+#define KT_SHIM_COMPILER_H
+
+#include "base/base.h"
+
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define READ_ONCE(place) (*(const volatile __typeof__(place) *)&(place))
+#define WRITE_ONCE(place, value) (*(volatile __typeof__(place) *)&(place) = (value))
+
+#endif

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The parts of ktracer that need no kernel. */
+#include "base/args.h"
+#include "ktracer/line.h"
+#include "ktracer/selection.h"
+#include "sample.h"
+
+#define CHOICES 3
+
+static u32 flags_by(const struct kt_rule *rules, size_t count, const struct kt_rule *function)
+{
+	u32 flags = 0;
+
+	for (const struct kt_rule *rule = rules; rule < rules + count; rule++) {
+		if ((!rule->module[0] || rule->module[0] == function->module[0]) &&
+		    (!rule->name_hash || rule->name_hash == function->name_hash) &&
+		    (!rule->addr || rule->addr == function->addr))
+			flags = (flags & ~rule->clear) | rule->set;
+	}
+	return flags;
+}
+
+/* As commands make them: each field needs the one before. */
+static struct kt_rule random_rule(void)
+{
+	struct kt_rule rule = { .module = { (char)(sample_random() % CHOICES) } };
+
+	rule.name_hash = rule.module[0] ? sample_random() % CHOICES : 0;
+	rule.addr = rule.name_hash ? sample_random() % CHOICES : 0;
+	*(sample_random() % 2 ? &rule.set : &rule.clear) = sample_random() % 3 + 1;
+	return rule;
+}
+
+static void simpler_rules_choose_the_same(void **state)
+{
+	for (int round = 0; round < 3000; round++) {
+		struct kt_rule rules[12], simple[12];
+		size_t count = sample_random() % ARRAY_SIZE(rules), kept;
+
+		for (size_t i = 0; i < count; i++)
+			simple[i] = rules[i] = random_rule();
+		kept = kt_rules_simplify(simple, count);
+		for (int i = 0; i < CHOICES * CHOICES * CHOICES; i++) {
+			const struct kt_rule function = {
+				{ (char)(i % CHOICES + 1) }, i / CHOICES % CHOICES + 1, i / CHOICES / CHOICES + 1
+			};
+
+			assert_int_equal(flags_by(simple, kept, &function), flags_by(rules, count, &function));
+		}
+		simple[kept] = (struct kt_rule){ .clear = KT_FUNC_CHOICES };
+		assert_int_equal(kt_rules_simplify(simple, kept + 1), 0);
+	}
+}
+
+static void assert_steps(const char *text, const char *wanted)
+{
+	KT_CLEANUP(kt_line_destroy) struct kt_command_line line = {};
+	KT_CLEANUP(kt_words_destroy) struct kt_words words = {};
+	char letters[16] = "";
+
+	assert_int_equal(kt_words_split(&words, text, "the test"), 0);
+	assert_int_equal(kt_line_parse(&line, (int)words.list.count, words.list.items), wanted ? 0 : -EINVAL);
+	for (size_t i = 0; i < line.steps.count; i++)
+		letters[i] = (char)line.steps.items[i].letter;
+	if (wanted)
+		assert_string_equal(letters, wanted);
+}
+
+static void pid_starts_only_where_nothing_else_says(void **state)
+{
+	assert_steps("-p 5", "p");
+	assert_steps("-p 5 -z -a x -t", "zapt");
+	assert_steps("-f -p 5", "fp");
+	assert_steps("-p 0", "");
+	assert_steps("-p 5 -p 0", "");
+	assert_steps("-p 5 -h", "h");
+	assert_steps("-Bp5", "B");
+	assert_steps("-p 5 -f", "f");
+	assert_steps("-p 5 -w true", "");
+}
+
+static void bad_lines_are_refused(void **state)
+{
+	static const char *const lines[] = {
+		"", "-p", "-p x", "-p -1", "--cpus 1-", "--cpus 3-1", "--cpus 1,", "--cpus 9999", "--cpus ''",
+		"-g 0", "-g nan", "-g 1s", "-g 1 -w x", "-w ''", "--workload-only -B", "--list -B", "--hook fast",
+		"-a x y", "--global a --global b --global c --global d --global e", "-B -- x",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
+		assert_steps(lines[i], NULL);
+}
+
+static void patterns(void **state)
+{
+	struct kt_pattern pattern = kt_pattern_of("dm-mod:dm_[a-c]*");
+
+	assert_string_equal(pattern.module.name, "dm_mod");
+	assert_true(kt_pattern_names(&pattern, "dm_b"));
+	pattern = kt_pattern_of("read");
+	assert_true(kt_pattern_names(&pattern, "read.part.0.isra.1"));
+	assert_false(kt_pattern_names(&pattern, "readv"));
+	assert_int_equal(kt_pattern_of("add").addr, 0);
+	assert_int_equal(kt_pattern_of("ffffffff81000000").addr, SAMPLE_TEXT);
+	assert_string_equal(kt_pattern_of("x[[:digit:]]").module.name, "");
+	assert_string_equal(kt_module_name("/a/snd-[a-c].ko.xz", strlen("/a/snd-[a-c].ko.xz")).name, "snd_[a-c]");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(simpler_rules_choose_the_same),
+		cmocka_unit_test(pid_starts_only_where_nothing_else_says),
+		cmocka_unit_test(bad_lines_are_refused),
+		cmocka_unit_test(patterns),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
