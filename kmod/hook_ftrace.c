@@ -47,21 +47,20 @@ static noinline void kt_ftrace_any(unsigned long ip, unsigned long parent_ip,
 	raw_local_irq_restore(call.psr);
 }
 
-static noinline void kt_ftrace_plain(unsigned long ip, unsigned long parent_ip,
+static noinline __noclone void kt_ftrace_plain(unsigned long ip, unsigned long parent_ip,
 				     struct ftrace_ops *ops,
 				     struct ftrace_regs *fregs)
 {
 	unsigned long flags;
 
-	/* Masked first, or the settings could change behind the test. */
+	/* Masked first, or the settings could change under the writer. */
 	raw_local_irq_save(flags);
-	if (unlikely(current->trace_recursion | kt_record_extras)) {
+	if (likely(kt_record_plain(ip, parent_ip, flags, kt_ftrace_pt_regs(fregs)))) {
 		raw_local_irq_restore(flags);
-		kt_ftrace_any(ip, parent_ip, &classes[0].ops, fregs);
 		return;
 	}
-	kt_record_plain(ip, parent_ip, flags, kt_ftrace_pt_regs(fregs));
 	raw_local_irq_restore(flags);
+	kt_ftrace_any(ip, parent_ip, &classes[0].ops, fregs);
 }
 
 /* Apart from the writer, so that a rejected call saves no registers. */

@@ -91,7 +91,7 @@ static void kt_record_write(const struct kt_call *call, u8 tag,
 	if ((tag & KT_TAG_TYPE) == KT_RECORD_SYSCALL)
 		kt_record_syscall_args(claim.record, settings->args);
 	else
-		kt_record_args(claim.record, call->regs, settings->args);
+		kt_record_args(claim.record, call->regs);
 	for (u32 i = 0; i < settings->nr_globals; i++)
 		claim.record->values[settings->args + i] =
 			kt_read_global(&settings->globals[i]);

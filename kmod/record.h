@@ -9,6 +9,7 @@
 #include <linux/sched.h>
 
 #include "arch.h"
+#include "compat.h"
 #include "desc.h"
 #include "ring.h"
 #include "rings.h"
@@ -51,16 +52,24 @@ static __always_inline void kt_record_fill(struct kt_record *record,
 	record->caller = call->caller;
 	record->sp = kt_arch_sp(call->regs);
 	record->psr = call->psr;
-	record->tid = current->pid;
-	record->pid = current->tgid;
+	/* The two lie side by side, so that one move will do. */
+	if (offsetof(struct task_struct, tgid) == offsetofend(struct task_struct, pid)) {
+		__builtin_memcpy((u8 *)record + offsetof(struct kt_record, tid),
+				 (u8 *)current + offsetof(struct task_struct, pid), sizeof(u64));
+	} else {
+		record->tid = current->pid;
+		record->pid = current->tgid;
+	}
 	record->preempt = call->preempt;
 	record->aux = call->aux;
 }
 
 static __always_inline void kt_record_args(struct kt_record *record,
-					   const struct pt_regs *regs, u32 count)
+					   const struct pt_regs *regs)
 {
-	if (likely(count == KT_ARCH_ARGS)) {
+	const u32 *count = &kt_desc->trace.settings.args;
+
+	if (likely(*count == KT_ARCH_ARGS)) {
 #pragma GCC unroll 8
 		for (u32 i = 0; i < KT_ARCH_ARGS; i++)
 			record->values[i] = kt_arch_arg(regs, i);
@@ -68,23 +77,30 @@ static __always_inline void kt_record_args(struct kt_record *record,
 	}
 #pragma GCC unroll 8
 	for (u32 i = 0; i < KT_ARCH_ARGS - 1; i++) {
-		if (i == count)
+		if (i == READ_ONCE(*count))
 			return;
 		record->values[i] = kt_arch_arg(regs, i);
 	}
 }
 
-/* The common case. It calls nothing, so it needs no guard against recursion. */
-static __always_inline void kt_record_plain(unsigned long function,
+/*
+ * The common case. It calls nothing, so it needs no guard against recursion.
+ * If it returns false, kt_record_any() must take the call.
+ */
+static __always_inline bool kt_record_plain(unsigned long function,
 					    unsigned long caller,
 					    unsigned long psr,
 					    const struct pt_regs *regs)
 {
 	struct kt_claim claim;
+	enum kt_claim_result result;
 
-	if (!kt_ring_claim(raw_cpu_read(kt_this_ring), &claim,
-			   &kt_desc->status.state, kt_arch_counter))
-		return;
+	if (unlikely(current->trace_recursion | kt_record_extras))
+		return false;
+	result = kt_ring_try_claim(raw_cpu_read(kt_this_ring), &claim,
+				   &kt_desc->status.state, kt_arch_counter);
+	if (unlikely(result != KT_CLAIMED))
+		return result == KT_CLAIM_UNWANTED;
 	kt_record_fill(claim.record, &(const struct kt_call){
 					     .function = function,
 					     .caller = caller,
@@ -93,8 +109,9 @@ static __always_inline void kt_record_plain(unsigned long function,
 					     .preempt = kt_preempt_count(),
 					     .aux = kt_arch_aux_cheap(),
 				     });
-	kt_record_args(claim.record, regs, kt_desc->trace.settings.args);
+	kt_record_args(claim.record, regs);
 	kt_ring_commit(&claim, KT_RECORD_CALL);
+	return true;
 }
 
 #endif

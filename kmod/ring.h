@@ -21,11 +21,10 @@ struct kt_claim {
 
 static __always_inline void kt_ring_count(u64 *counter)
 {
-	u64 old;
+	u64 old = READ_ONCE(*counter);
 
-	do {
-		old = READ_ONCE(*counter);
-	} while (cmpxchg_local(counter, old, old + 1) != old);
+	while (!try_cmpxchg_local(counter, &old, old + 1))
+		continue;
 }
 
 static __always_inline void kt_ring_drop_lapped(struct kt_ring *ring, u64 pos)
@@ -37,70 +36,79 @@ static __always_inline void kt_ring_drop_lapped(struct kt_ring *ring, u64 pos)
 	kt_ring_count(&ring->dropped[KT_DROP_LAPPED]);
 }
 
-static __always_inline void kt_ring_drop_at_limit(struct kt_ring *ring)
-{
-	if (!ring->limit)
-		return;
-	kt_ring_count(&ring->dropped[ring->capacity ? KT_DROP_FULL :
-						      KT_DROP_NO_RING]);
-}
+enum kt_claim_result {
+	KT_CLAIMED,
+	KT_CLAIM_UNWANTED, /* recording is off, or this CPU is not selected */
+	KT_CLAIM_AT_LIMIT,
+	KT_CLAIM_LAPPED,
+	KT_CLAIM_OVERTAKEN, /* by a nested writer: try again */
+};
 
 /*
- * Claims the next slot and sets its time, unless *state is not KT_STATE_ON or
- * the call has to be dropped.
+ * One try to claim the next slot and set its time. It counts nothing.
  *
  * The clock is read between loading the head and swapping it, so a nested
  * writer forces a retry and a ring's times never fall. It is read before the
  * state, so no record is later than the one that froze the trace.
  */
+static __always_inline enum kt_claim_result
+kt_ring_try_claim(struct kt_ring *ring, struct kt_claim *claim,
+		  const u32 *state, u64 (*clock)(void))
+{
+	u64 pos = READ_ONCE(ring->head), time = clock(), index, next;
+
+	/* Each load below is made once, here: READ_ONCE() would cost a move. */
+	barrier();
+	if (unlikely(*state != KT_STATE_ON))
+		return KT_CLAIM_UNWANTED;
+	if (unlikely(pos >= ring->limit))
+		return READ_ONCE(ring->limit) ? KT_CLAIM_AT_LIMIT : KT_CLAIM_UNWANTED;
+
+	index = pos & ring->mask;
+	claim->record = (void *)(ring->slots + index * ring->slot_size);
+	claim->stamp = pos << KT_TAG_BITS;
+	/*
+	 * Until the last lap's writer commits, the stamp is its open one or
+	 * older. We interrupted that writer, so there is no waiting for it.
+	 */
+	if (unlikely(claim->record->stamp + ring->lap <= claim->stamp))
+		return KT_CLAIM_LAPPED;
+
+	next = pos + 1;
+	if (unlikely(index == ring->last))
+		next = (pos | READ_ONCE(ring->mask)) + 1;
+	if (unlikely(!try_cmpxchg_local(&ring->head, &pos, next)))
+		return KT_CLAIM_OVERTAKEN;
+
+	WRITE_ONCE(claim->record->stamp, claim->stamp);
+	/* Open before any field changes; pairs with the reader's last load. */
+	smp_wmb();
+	claim->record->time = time;
+	return KT_CLAIMED;
+}
+
+/* Claims a slot, or counts the call as dropped, or finds it unwanted. */
 static __always_inline bool kt_ring_claim(struct kt_ring *ring,
 					  struct kt_claim *claim,
 					  const u32 *state, u64 (*clock)(void))
 {
-	struct kt_record *record;
-	u64 pos, next, index, time;
+	enum kt_claim_result result;
 
 	do {
-		pos = READ_ONCE(ring->head);
-		time = clock();
-		if (unlikely(READ_ONCE(*state) != KT_STATE_ON))
-			return false;
-		if (unlikely(pos >= ring->limit)) {
-			kt_ring_drop_at_limit(ring);
-			return false;
-		}
+		result = kt_ring_try_claim(ring, claim, state, clock);
+	} while (unlikely(result == KT_CLAIM_OVERTAKEN));
 
-		index = pos & ring->mask;
-		record = (void *)(ring->slots + index * ring->slot_size);
-		/*
-		 * Until the last lap's writer commits, the stamp is its open
-		 * one or older. That writer is one that we interrupted, so
-		 * there is no waiting for it. In lap 0 the bound is negative.
-		 */
-		if (unlikely((s64)READ_ONCE(record->stamp) <=
-			     (s64)((pos + ~ring->mask) << KT_TAG_BITS))) {
-			kt_ring_drop_lapped(ring, pos);
-			return false;
-		}
-
-		next = pos + 1;
-		if (unlikely(index + 1 == ring->capacity))
-			next = (pos | ring->mask) + 1;
-	} while (unlikely(cmpxchg_local(&ring->head, pos, next) != pos));
-
-	claim->record = record;
-	claim->stamp = pos << KT_TAG_BITS;
-	WRITE_ONCE(record->stamp, claim->stamp);
-	/* Open before any field changes; pairs with the reader's last load. */
-	smp_wmb();
-	record->time = time;
-	return true;
+	if (result == KT_CLAIM_LAPPED)
+		kt_ring_drop_lapped(ring, claim->stamp >> KT_TAG_BITS);
+	else if (result == KT_CLAIM_AT_LIMIT)
+		kt_ring_count(&ring->dropped[ring->capacity ? KT_DROP_FULL : KT_DROP_NO_RING]);
+	return result == KT_CLAIMED;
 }
 
 static __always_inline void kt_ring_commit(const struct kt_claim *claim, u8 tag)
 {
 	/* Every field before the tag; pairs with the reader's first load. */
-	smp_store_release(&claim->record->stamp, claim->stamp | tag);
+	smp_store_release(&claim->record->stamp, claim->stamp + tag);
 }
 
 #endif

@@ -108,6 +108,8 @@ static void kt_ring_attach(unsigned int cpu)
 		ring->head = 0;
 		ring->tail = 0;
 		ring->mask = roundup_pow_of_two(in_use->capacity) - 1;
+		ring->lap = (ring->mask + 1) << KT_TAG_BITS;
+		ring->last = in_use->capacity - 1;
 		ring->slot_size = in_use->slot_size;
 		ring->slots = (unsigned long)slots->base;
 		/* A live reader takes a capacity to vouch for the rest. */

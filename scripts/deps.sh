@@ -9,7 +9,7 @@ declare -A groups=(
 	[tools]="gcc make libc6-dev libzstd-dev"
 	[guests]="gcc-12 binutils libelf1 kmod cpio xz-utils zstd util-linux ca-certificates debian-archive-keyring"
 	[tests]="libcmocka-dev python3"
-	[lint]="clang-format clang-tidy shellcheck sparse mandoc perl"
+	[lint]="clang-format clang-tidy shellcheck sparse mandoc perl flake8"
 	[bench]="trace-cmd time"
 )
 

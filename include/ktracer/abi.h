@@ -74,7 +74,7 @@ enum kt_drop {
 	KT_DROP_FULL, /* a linear ring had no room */
 	KT_DROP_LAPPED, /* the next slot was open in an interrupted writer */
 	KT_DROP_NO_RING, /* the CPU came online when memory was short */
-	KT_DROP_SLOTS = 6,
+	KT_DROP_SLOTS = 5,
 };
 
 /*
@@ -96,7 +96,9 @@ struct kt_ring {
 	 */
 	__u64 gap;
 	__u64 gap_base;
-	__u64 reserved;
+	/* Derived from the above, to save the writer an instruction each. */
+	__u64 lap; /* (mask + 1) << KT_TAG_BITS */
+	__u64 last; /* capacity - 1 */
 	__u64 dropped[KT_DROP_SLOTS];
 };
 KT_ASSERT_SIZE(kt_ring, 128);
@@ -246,12 +248,13 @@ struct kt_system {
 	__u64 text_base; /* 0 until vmlinux's symbols are in */
 	__u64 psr_mask[2]; /* the bits that ftrace, and kprobes, can read */
 	__u32 aux_mask[2];
+	__u32 aux_fixed[2]; /* set since boot, so that records leave them out */
 	__u32 depth_mask; /* 0 if the kernel counts no spinlocks */
 	__u32 softirq_mask;
 	__u32 hardirq_mask;
 	__u32 nmi_mask;
 };
-KT_ASSERT_SIZE(kt_system, 208);
+KT_ASSERT_SIZE(kt_system, 216);
 
 struct kt_global {
 	__u64 addr;
@@ -347,7 +350,7 @@ struct kt_desc {
 	struct kt_settings settings;
 	struct kt_trace trace;
 };
-KT_ASSERT_SIZE(kt_desc, 3848);
+KT_ASSERT_SIZE(kt_desc, 3856);
 
 /*
  * How a dump reader finds the descriptor: one block on vmlinux's

@@ -60,6 +60,8 @@ static double measure(u64 capacity)
 		.limit = KT_NEVER,
 		.mask = capacity - 1,
 		.capacity = capacity,
+		.last = capacity - 1,
+		.lap = capacity << KT_TAG_BITS,
 		.slot_size = size,
 		.slots = (u64)slots,
 	};

@@ -27,10 +27,12 @@ void sample_ring_init(struct kt_ring *ring, u32 capacity)
 	*ring = (struct kt_ring){
 		.limit = KT_NEVER,
 		.capacity = capacity,
+		.last = capacity - 1,
 		.slot_size = sizeof(struct kt_record) + SAMPLE_ARGS * sizeof(u64),
 	};
 	while (ring->mask + 1 < capacity)
 		ring->mask = 2 * ring->mask + 1;
+	ring->lap = (ring->mask + 1) << KT_TAG_BITS;
 	ring->slots = (unsigned long)kt_alloc(capacity, ring->slot_size);
 }
 

@@ -14,7 +14,6 @@
 	 X86_EFLAGS_SF | X86_EFLAGS_OF)
 
 DEFINE_STATIC_KEY_FALSE(kt_cr4_traps);
-u32 kt_fixed_aux __read_mostly;
 
 static int read_cr4 = -1;
 module_param(read_cr4, int, 0444);
@@ -44,6 +43,9 @@ void kt_arch_init(struct kt_system *system)
 	system->psr_mask[1] = U64_MAX;
 	system->aux_mask[0] = U32_MAX;
 	system->aux_mask[1] = U32_MAX;
+	/* Long mode cannot run without paging, so one read will do. */
+	system->aux_fixed[0] = read_cr0() & KT_X86_AUX_PG;
+	system->aux_fixed[1] = system->aux_fixed[0];
 	if (cpu_feature_enabled(X86_FEATURE_XENPV)) {
 		/* Xen shows its guest the virtual interrupt flag alone. */
 		system->psr_mask[0] = X86_EFLAGS_IF;
@@ -53,7 +55,7 @@ void kt_arch_init(struct kt_system *system)
 	if (read_cr4 < 0 ? kt_cr4_is_slow() : !read_cr4) {
 		/* These two never change after boot. CR4.PCE does. */
 		system->aux_mask[0] = KT_X86_AUX_PG | KT_X86_AUX_PKE;
-		kt_fixed_aux = kt_arch_aux() & system->aux_mask[0];
+		system->aux_fixed[0] |= kt_arch_aux() & KT_X86_AUX_PKE;
 		static_branch_enable(&kt_cr4_traps);
 	}
 }

@@ -12,7 +12,6 @@
 #define KT_ARCH_ARGS 6
 
 DECLARE_STATIC_KEY_FALSE(kt_cr4_traps);
-extern u32 kt_fixed_aux;
 
 void kt_arch_init(struct kt_system *system);
 /* 0 unless the counter is steady and agrees across CPUs. */
@@ -29,17 +28,14 @@ static __always_inline u64 kt_arch_counter_ordered(void)
 	return rdtsc_ordered();
 }
 
-/* Long mode cannot run without paging, so CR0.PG needs no read. */
 static __always_inline u32 kt_arch_aux(void)
 {
-	return (u32)native_read_cr4() | KT_X86_AUX_PG;
+	return native_read_cr4();
 }
 
 static __always_inline u32 kt_arch_aux_cheap(void)
 {
-	if (static_branch_unlikely(&kt_cr4_traps))
-		return kt_fixed_aux;
-	return kt_arch_aux();
+	return static_branch_unlikely(&kt_cr4_traps) ? 0 : kt_arch_aux();
 }
 
 static __always_inline unsigned long kt_arch_arg(const struct pt_regs *regs,

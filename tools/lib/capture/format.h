@@ -81,7 +81,7 @@ struct kt_cpu {
 	__u64 unfinished; /* being written when they were read */
 	__u64 dropped[KT_DROP_SLOTS];
 };
-KT_ASSERT_SIZE(kt_cpu, 80);
+KT_ASSERT_SIZE(kt_cpu, 72);
 
 struct kt_thread {
 	__u64 since;

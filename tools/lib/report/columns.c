@@ -217,7 +217,7 @@ static char kt_symsk_letter(const struct kt_row *row, int index, u64 psr, u64 st
 		word = psr;
 		mask = bit->mask & system->psr_mask[kt_row_hook(row)];
 	} else if (bit->source == KT_BIT_AUX) {
-		word = state >> 32;
+		word = state >> 32 | system->aux_fixed[kt_row_hook(row)];
 		mask = bit->mask & system->aux_mask[kt_row_hook(row)];
 	} else if (bit->source == KT_BIT_NMI) {
 		word = state;

@@ -10,17 +10,18 @@
 
 /* Atomic against signals, as the kernel's is against interrupts. */
 #ifdef __x86_64__
-#define cmpxchg_local(place, old, new)                                   \
+#define try_cmpxchg_local(place, old, new)                               \
 	({                                                               \
-		u64 found_ = (old);                                      \
-		__asm__ volatile("cmpxchgq %2, %1"                       \
-				 : "+a"(found_), "+m"(*(place))          \
+		bool swapped_;                                           \
+		__asm__ volatile("cmpxchgq %3, %2"                       \
+				 : "=@ccz"(swapped_), "+a"(*(old)), "+m"(*(place)) \
 				 : "r"((u64)(new))                       \
 				 : "memory");                            \
-		found_;                                                  \
+		swapped_;                                                \
 	})
 #else
-#define cmpxchg_local __sync_val_compare_and_swap
+#define try_cmpxchg_local(place, old, new) \
+	__atomic_compare_exchange_n(place, old, new, false, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)
 #endif
 
 #endif

@@ -1,0 +1,43 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# lint.sh lint|format: check all code, or lay out the C as the check wants it.
+
+. "$(dirname "$0")/lib.sh"
+cd "$TOP"
+
+mapfile -t kernel_code < <(find include kmod tests/modules -name '*.[ch]' ! -name '*.mod.c')
+mapfile -t user_code < <(find tools scripts tests/unit tests/workloads -name '*.[ch]')
+mapfile -t shell_code < <(find scripts tests .ci -name '*.sh' -o -name init -o -name run)
+
+if [[ ${1-} == format ]]; then
+	exec clang-format -i "${kernel_code[@]}" "${user_code[@]}"
+fi
+
+say "clang-format"
+clang-format --dry-run --Werror "${kernel_code[@]}" "${user_code[@]}"
+
+say "shellcheck, flake8, mandoc"
+shellcheck --external-sources --source-path=SCRIPTDIR "${shell_code[@]}"
+flake8 --max-line-length 100 tests/host
+mandoc -T lint -W warning docs/man/*.8
+
+say "gcc -Werror"
+make -s "-j$(nproc)" OUT=build/lint WERROR=-Werror test-programs bench-programs
+
+say "clang-tidy"
+read -ra flags < <(make -s print-cflags)
+printf '%s\n' "${user_code[@]}" | grep '\.c$' |
+	xargs -P "$(nproc)" -I{} clang-tidy --quiet {} -- "${flags[@]}" 2> >(grep -v 'generated\.$' >&2)
+
+# The contract header is for userspace too, where the kernel's macros are not.
+say "checkpatch"
+perl "$(scripts/fetch-checkpatch.sh)" --no-tree --quiet --terse --show-types \
+	--ignore SPDX_LICENSE_TAG --file "${kernel_code[@]}"
+
+say "W=1 and sparse"
+for kernel in $ALL_KERNELS; do
+	scripts/build-modules.sh "$kernel" W=1 KCFLAGS=-Werror
+done
+# Debian 12's sparse cannot read the newest kernel's headers.
+complaints=$(scripts/build-modules.sh 6.1 W=1 KCFLAGS=-Werror C=2 2>&1)
+[[ -z $complaints ]] || die "$complaints"
