@@ -51,8 +51,7 @@ static struct kt_clock_pair kt_clock_measure(void)
 }
 
 /* A suspend or a migration of the machine shows as a change of rate. */
-static bool kt_clock_is_steady(const struct kt_clock_pair *from,
-			       const struct kt_clock_pair *to)
+static bool kt_clock_is_steady(const struct kt_clock_pair *from, const struct kt_clock_pair *to)
 {
 	u64 real = to->boot_ns - from->boot_ns;
 	u64 counted;
@@ -63,8 +62,7 @@ static bool kt_clock_is_steady(const struct kt_clock_pair *from,
 		return false;
 	counted = mul_u64_u64_div_u64(to->ticks - from->ticks, NSEC_PER_SEC,
 				      kt_desc->trace.clock_hz);
-	return max(real, counted) - min(real, counted) <
-	       real / 64 + 10 * NSEC_PER_MSEC;
+	return max(real, counted) - min(real, counted) < real / 64 + 10 * NSEC_PER_MSEC;
 }
 
 void kt_clock_add_pair(void)

@@ -14,8 +14,7 @@
 #endif
 
 #if !defined(try_cmpxchg_local) && defined(__raw_try_cmpxchg)
-#define try_cmpxchg_local(ptr, old, new) \
-	__raw_try_cmpxchg(ptr, old, new, sizeof(*(ptr)), "")
+#define try_cmpxchg_local(ptr, old, new) __raw_try_cmpxchg(ptr, old, new, sizeof(*(ptr)), "")
 #elif !defined(try_cmpxchg_local)
 static __always_inline bool try_cmpxchg_local(u64 *ptr, u64 *old, u64 new)
 {

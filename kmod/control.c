@@ -44,9 +44,7 @@ static void kt_control_tick(struct work_struct *work)
 
 static int kt_control_may_overwrite(u32 flags)
 {
-	return READ_ONCE(kt_desc->status.unread) && !(flags & KT_REQ_FORCE) ?
-		       -EBUSY :
-		       0;
+	return READ_ONCE(kt_desc->status.unread) && !(flags & KT_REQ_FORCE) ? -EBUSY : 0;
 }
 
 static void kt_control_stop(void)
@@ -171,8 +169,7 @@ static void kt_control_renew(const struct kt_storage *storage)
 }
 
 /* Puts in force the settings that can change without a wipe. */
-static void kt_control_apply_filters(const struct kt_processes *workload,
-				     u32 workload_pid)
+static void kt_control_apply_filters(const struct kt_processes *workload, u32 workload_pid)
 {
 	struct kt_settings *in_force = &kt_desc->trace.settings;
 
@@ -188,21 +185,18 @@ static void kt_control_apply_filters(const struct kt_processes *workload,
 		in_force->pids[0] = workload_pid;
 	}
 	kt_rings_select(in_force);
-	kt_filter_apply(workload_pid ? workload : &config.processes,
-			in_force->children);
+	kt_filter_apply(workload_pid ? workload : &config.processes, in_force->children);
 	kt_desc->trace.starts++;
 }
 
-static bool kt_control_filters_differ(const struct kt_settings *a,
-				      const struct kt_settings *b)
+static bool kt_control_filters_differ(const struct kt_settings *a, const struct kt_settings *b)
 {
 	return a->linear != b->linear || a->children != b->children ||
 	       memcmp(a->cpus, b->cpus, sizeof(a->cpus));
 }
 
 static int kt_control_prepare(const struct kt_configure_request *request,
-			      const struct kt_settings *next,
-			      struct kt_storage *storage)
+			      const struct kt_settings *next, struct kt_storage *storage)
 {
 	u32 capacity = kt_desc->trace.capacity;
 	int err;
@@ -271,8 +265,7 @@ static void kt_control_open_gate(void)
 {
 	struct kt_trace *trace = &kt_desc->trace;
 
-	strscpy(kt_desc->system.host, init_utsname()->nodename,
-		sizeof(kt_desc->system.host));
+	strscpy(kt_desc->system.host, init_utsname()->nodename, sizeof(kt_desc->system.host));
 	kt_tasks_follow();
 	kt_clock_add_pair();
 	kt_functions_count_misses();
@@ -293,9 +286,7 @@ static int kt_control_run(const struct kt_start_request *request,
 			  const struct kt_processes *workload)
 {
 	bool renew = request->head.flags & KT_REQ_WIPE || !kt_desc->trace.starts;
-	u32 capacity = config.settings.records ?:
-		       request->records	       ?:
-						 KT_DEFAULT_RECORDS;
+	u32 capacity = config.settings.records ?: request->records ?: KT_DEFAULT_RECORDS;
 	bool was_installed = kt_desc->status.installed;
 	struct kt_storage storage;
 	int err;
@@ -327,14 +318,12 @@ int kt_control_start(const struct kt_start_request *request)
 
 	if (request->records > KT_MAX_RECORDS)
 		return -EINVAL;
-	if (kt_state() == KT_STATE_ON && !(request->head.flags & KT_REQ_WIPE) &&
-	    !request->workload)
+	if (kt_state() == KT_STATE_ON && !(request->head.flags & KT_REQ_WIPE) && !request->workload)
 		return 0;
 
 	err = kt_control_may_overwrite(request->head.flags);
 	if (!err)
-		err = kt_processes_get(&workload, &request->workload,
-				       !!request->workload);
+		err = kt_processes_get(&workload, &request->workload, !!request->workload);
 	if (!err)
 		err = kt_control_run(request, &workload);
 	kt_processes_put(&workload);

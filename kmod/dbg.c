@@ -4,8 +4,7 @@
 
 #include <ktracer/kt_dbg.h>
 
-noinline void kt_dbg(unsigned long a, unsigned long b, unsigned long c,
-		     unsigned long d)
+noinline void kt_dbg(unsigned long a, unsigned long b, unsigned long c, unsigned long d)
 {
 	barrier();
 }

@@ -19,8 +19,7 @@ void kt_desc_init(void)
 	kt_desc->size = sizeof(*kt_desc);
 	kt_desc_publish(KT_REGION_DESC, kt_desc, sizeof(*kt_desc));
 
-	strscpy(system->release, init_utsname()->release,
-		sizeof(system->release));
+	strscpy(system->release, init_utsname()->release, sizeof(system->release));
 	system->nr_cpus = nr_cpu_ids;
 	system->max_args = KT_ARCH_ARGS;
 	system->page_size = PAGE_SIZE;

@@ -75,8 +75,7 @@ static int kt_device_read(const struct kt_data_request *request,
 
 	if (request->region > KT_REGION_CLOCK)
 		return -EINVAL;
-	region = &kt_desc->regions[array_index_nospec(request->region,
-						      KT_REGION_CLOCK + 1)];
+	region = &kt_desc->regions[array_index_nospec(request->region, KT_REGION_CLOCK + 1)];
 	if (request->region == KT_REGION_DESC)
 		kt_control_catch_up();
 
@@ -101,15 +100,13 @@ static int kt_device_check(const struct kt_list_request *request)
 
 static int kt_device_seen(const struct kt_seen_request *request)
 {
-	if (kt_state() == KT_STATE_ON ||
-	    request->end_time != kt_desc->trace.end_time)
+	if (kt_state() == KT_STATE_ON || request->end_time != kt_desc->trace.end_time)
 		return -ESTALE;
 	kt_desc->status.unread = 0;
 	return 0;
 }
 
-static int kt_device_obey(unsigned int number, union kt_any_request *request,
-			  void __user *arg)
+static int kt_device_obey(unsigned int number, union kt_any_request *request, void __user *arg)
 {
 	switch (number) {
 	case KT_IOC_INFO:
@@ -144,8 +141,8 @@ static int kt_device_obey(unsigned int number, union kt_any_request *request,
 }
 
 /* A newer caller's longer request passes if all that we do not know is zero. */
-static int kt_device_fetch(union kt_any_request *request,
-			   const struct kt_command *command, void __user *arg)
+static int kt_device_fetch(union kt_any_request *request, const struct kt_command *command,
+			   void __user *arg)
 {
 	u32 size;
 	int err;
@@ -162,8 +159,7 @@ static int kt_device_fetch(union kt_any_request *request,
 	return request->head.flags & ~command->flags ? -EINVAL : 0;
 }
 
-static long kt_device_ioctl(struct file *file, unsigned int number,
-			    unsigned long arg)
+static long kt_device_ioctl(struct file *file, unsigned int number, unsigned long arg)
 {
 	static union kt_any_request request; /* under kt_lock */
 	const struct kt_command *command = commands;

@@ -54,8 +54,7 @@ void kt_processes_put(struct kt_processes *processes)
 		put_pid(processes->pids[--processes->count]);
 }
 
-static bool kt_processes_hold(const struct kt_processes *processes,
-			      struct task_struct *task)
+static bool kt_processes_hold(const struct kt_processes *processes, struct task_struct *task)
 {
 	for (u32 i = 0; i < processes->count; i++) {
 		if (processes->pids[i] == task_tgid(task))
@@ -64,8 +63,7 @@ static bool kt_processes_hold(const struct kt_processes *processes,
 	return false;
 }
 
-static bool kt_filter_covers(const struct kt_processes *processes,
-			     struct task_struct *task)
+static bool kt_filter_covers(const struct kt_processes *processes, struct task_struct *task)
 {
 	while (!kt_processes_hold(processes, task)) {
 		if (!inherit || !task->pid || !pid_alive(task))
@@ -88,8 +86,7 @@ void kt_filter_apply(const struct kt_processes *processes, bool children)
 	rcu_read_lock();
 	for_each_process(task) {
 		raw_spin_lock(&kt_filter_lock);
-		assign_bit(task->tgid, kt_chosen_pids,
-			   kt_filter_covers(processes, task));
+		assign_bit(task->tgid, kt_chosen_pids, kt_filter_covers(processes, task));
 		raw_spin_unlock(&kt_filter_lock);
 		live += kt_processes_hold(processes, task);
 	}

@@ -9,8 +9,7 @@
 
 bool kt_freeze_begin(void)
 {
-	return cmpxchg(&kt_desc->status.state, KT_STATE_ON, KT_STATE_FROZEN) ==
-	       KT_STATE_ON;
+	return cmpxchg(&kt_desc->status.state, KT_STATE_ON, KT_STATE_FROZEN) == KT_STATE_ON;
 }
 
 void kt_freeze_end(enum kt_end reason, unsigned long function)
@@ -35,16 +34,14 @@ void kt_freeze(enum kt_end reason)
 	raw_local_irq_restore(flags);
 }
 
-static int kt_freeze_at_die(struct notifier_block *block, unsigned long event,
-			    void *args)
+static int kt_freeze_at_die(struct notifier_block *block, unsigned long event, void *args)
 {
 	if (event == DIE_OOPS)
 		kt_freeze(KT_END_OOPS);
 	return NOTIFY_DONE;
 }
 
-static int kt_freeze_at_panic(struct notifier_block *block, unsigned long event,
-			      void *message)
+static int kt_freeze_at_panic(struct notifier_block *block, unsigned long event, void *message)
 {
 	kt_freeze(KT_END_PANIC);
 	return NOTIFY_DONE;
@@ -67,16 +64,14 @@ int kt_freeze_init(void)
 {
 	int err;
 
-	BUILD_BUG_ON(sizeof(panic_hook.block) >
-		     offsetof(struct kt_anchor, magic));
+	BUILD_BUG_ON(sizeof(panic_hook.block) > offsetof(struct kt_anchor, magic));
 	panic_hook.anchor.magic = KT_MAGIC;
 	panic_hook.anchor.desc = (unsigned long)kt_desc;
 
 	err = register_die_notifier(&die_block);
 	if (err)
 		return err;
-	err = atomic_notifier_chain_register(&panic_notifier_list,
-					     &panic_hook.block);
+	err = atomic_notifier_chain_register(&panic_notifier_list, &panic_hook.block);
 	if (err)
 		unregister_die_notifier(&die_block);
 	return err;
@@ -84,7 +79,6 @@ int kt_freeze_init(void)
 
 void kt_freeze_exit(void)
 {
-	atomic_notifier_chain_unregister(&panic_notifier_list,
-					 &panic_hook.block);
+	atomic_notifier_chain_unregister(&panic_notifier_list, &panic_hook.block);
 	unregister_die_notifier(&die_block);
 }

@@ -10,7 +10,6 @@
 #include "hook.h"
 #include "objects.h"
 
-
 static const struct kt_hook *const hooks[] = {
 #ifdef CONFIG_DYNAMIC_FTRACE
 	[KT_HOOK_FTRACE] = &kt_ftrace_hook,
@@ -27,8 +26,7 @@ static const struct kt_hook *kt_installed_hook(void)
 	return hooks[kt_desc->status.installed];
 }
 
-static u32 kt_rules_apply(const struct kt_list *list,
-			  const struct kt_object *object,
+static u32 kt_rules_apply(const struct kt_list *list, const struct kt_object *object,
 			  const struct kt_symbol *symbol)
 {
 	const char *name = kt_symbol_name(object, symbol);
@@ -47,8 +45,7 @@ static u32 kt_rules_apply(const struct kt_list *list,
 }
 
 /* Returns how many of the module's functions the rules choose. */
-static u32 kt_rules_choose(const struct kt_list *list,
-			   const struct kt_object *object,
+static u32 kt_rules_choose(const struct kt_list *list, const struct kt_object *object,
 			   struct kt_function *to)
 {
 	u32 count = 0;
@@ -77,12 +74,10 @@ static void kt_functions_publish(void)
 {
 	kt_desc_publish(KT_REGION_FUNCTIONS, chosen.functions,
 			chosen.nr_functions * sizeof(*chosen.functions));
-	kt_desc_publish(KT_REGION_RULES, chosen.rules,
-			chosen.nr_rules * sizeof(*chosen.rules));
+	kt_desc_publish(KT_REGION_RULES, chosen.rules, chosen.nr_rules * sizeof(*chosen.rules));
 }
 
-static int kt_list_add_module(struct kt_list *list,
-			      const struct kt_object *object)
+static int kt_list_add_module(struct kt_list *list, const struct kt_object *object)
 {
 	u32 count = kt_rules_choose(list, object, NULL);
 	struct kt_function *grown;
@@ -93,8 +88,7 @@ static int kt_list_add_module(struct kt_list *list,
 	if (!grown)
 		return -ENOMEM;
 	if (list->nr_functions)
-		memcpy(grown, list->functions,
-		       list->nr_functions * sizeof(*grown));
+		memcpy(grown, list->functions, list->nr_functions * sizeof(*grown));
 	kt_rules_choose(list, object, grown + list->nr_functions);
 	swap(list->functions, grown);
 	list->nr_functions += count;
@@ -108,8 +102,7 @@ static int kt_list_check(const struct kt_list *list)
 	for (u32 i = 0; i < list->nr_rules; i++) {
 		const struct kt_rule *rule = &list->rules[i];
 
-		if (rule->module[KT_NAME_LEN - 1] ||
-		    (rule->set | rule->clear) & ~KT_FUNC_CHOICES)
+		if (rule->module[KT_NAME_LEN - 1] || (rule->set | rule->clear) & ~KT_FUNC_CHOICES)
 			return -EINVAL;
 	}
 	for (u32 i = 0; i < list->nr_functions; i++) {
@@ -153,8 +146,7 @@ int kt_list_create(struct kt_list *list, const struct kt_list_request *request)
 	if (list->nr_functions > KT_MAX_FUNCTIONS || list->nr_rules > KT_MAX_RULES)
 		return -E2BIG;
 
-	array = kt_copy_array(request->functions,
-			      list->nr_functions * sizeof(*list->functions));
+	array = kt_copy_array(request->functions, list->nr_functions * sizeof(*list->functions));
 	if (IS_ERR(array))
 		return PTR_ERR(array);
 	list->functions = array;
@@ -244,12 +236,11 @@ int kt_functions_add_module(const struct kt_object *object)
 
 	if (err || !kt_installed_hook() || first == chosen.nr_functions)
 		return err;
-	return kt_installed_hook()->add(chosen.functions + first,
-					chosen.nr_functions - first);
+	return kt_installed_hook()->add(chosen.functions + first, chosen.nr_functions - first);
 }
 
-static bool kt_function_leaves(const struct kt_function *function,
-			       const struct kt_object *object, bool init_only)
+static bool kt_function_leaves(const struct kt_function *function, const struct kt_object *object,
+			       bool init_only)
 {
 	const struct kt_symbol *symbol;
 
@@ -272,8 +263,7 @@ int kt_functions_drop_module(const struct kt_object *object, bool init_only)
 	int err = 0;
 
 	if (kt_installed_hook())
-		leaving = kvmalloc_array(object->nr_symbols, sizeof(*leaving),
-					 KT_GFP);
+		leaving = kvmalloc_array(object->nr_symbols, sizeof(*leaving), KT_GFP);
 	for (u32 i = 0; i < chosen.nr_functions; i++) {
 		if (!kt_function_leaves(&functions[i], object, init_only))
 			functions[kept++] = functions[i];

@@ -29,8 +29,7 @@ static struct kt_class classes[] = {
 };
 
 static noinline void kt_ftrace_any(unsigned long ip, unsigned long parent_ip,
-				   struct ftrace_ops *ops,
-				   struct ftrace_regs *fregs)
+				   struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
 	u8 tag = kt_record_tag(container_of(ops, struct kt_class, ops)->flags);
 	struct kt_call call;
@@ -48,8 +47,7 @@ static noinline void kt_ftrace_any(unsigned long ip, unsigned long parent_ip,
 }
 
 static noinline __noclone void kt_ftrace_plain(unsigned long ip, unsigned long parent_ip,
-				     struct ftrace_ops *ops,
-				     struct ftrace_regs *fregs)
+					       struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
 	unsigned long flags;
 
@@ -64,8 +62,8 @@ static noinline __noclone void kt_ftrace_plain(unsigned long ip, unsigned long p
 }
 
 /* Apart from the writer, so that a rejected call saves no registers. */
-static void kt_ftrace_call(unsigned long ip, unsigned long parent_ip,
-			   struct ftrace_ops *ops, struct ftrace_regs *fregs)
+static void kt_ftrace_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			   struct ftrace_regs *fregs)
 {
 	if (!kt_filter_rejects())
 		kt_ftrace_plain(ip, parent_ip, ops, fregs);
@@ -101,8 +99,7 @@ static int kt_class_add(struct kt_class *class, unsigned long *sites, u32 count)
 	return err;
 }
 
-static int kt_class_remove(struct kt_class *class, unsigned long *sites,
-			   u32 count)
+static int kt_class_remove(struct kt_class *class, unsigned long *sites, u32 count)
 {
 	int err;
 
@@ -118,8 +115,7 @@ static int kt_class_remove(struct kt_class *class, unsigned long *sites,
 }
 
 static int kt_ftrace_change(const struct kt_function *functions, u32 count,
-			    int (*change)(struct kt_class *, unsigned long *,
-					  u32))
+			    int (*change)(struct kt_class *, unsigned long *, u32))
 {
 	unsigned long *sites = kvmalloc_array(count, sizeof(*sites), KT_GFP);
 	int err = sites ? 0 : -ENOMEM;

@@ -26,8 +26,7 @@ static LIST_HEAD(probes);
 
 static int kt_probe_hit(struct kprobe *kprobe, struct pt_regs *regs)
 {
-	const struct kt_probe *probe =
-		container_of(kprobe, struct kt_probe, kprobe);
+	const struct kt_probe *probe = container_of(kprobe, struct kt_probe, kprobe);
 	struct kt_call call;
 	unsigned long flags;
 
@@ -149,16 +148,14 @@ static void kt_probes_destroy(struct list_head *list)
 		int count = 0;
 
 		while (count < REMOVAL_BATCH && !list_empty(list)) {
-			struct kt_probe *probe =
-				list_first_entry(list, struct kt_probe, node);
+			struct kt_probe *probe = list_first_entry(list, struct kt_probe, node);
 
 			list_del(&probe->node);
 			batch[count++] = &probe->kprobe;
 		}
 		unregister_kprobes(batch, count);
 		while (count)
-			kfree(container_of(batch[--count], struct kt_probe,
-					   kprobe));
+			kfree(container_of(batch[--count], struct kt_probe, kprobe));
 	}
 }
 
@@ -177,8 +174,8 @@ static int kt_kprobe_remove(const struct kt_function *functions, u32 count)
 
 	kt_kprobe_count_misses();
 	list_for_each_entry_safe(probe, next, &probes, node) {
-		if (bsearch(&probe->function, functions, count,
-			    sizeof(*functions), kt_function_compare))
+		if (bsearch(&probe->function, functions, count, sizeof(*functions),
+			    kt_function_compare))
 			list_move_tail(&probe->node, &leaving);
 	}
 	kt_probes_destroy(&leaving);

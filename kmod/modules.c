@@ -65,8 +65,7 @@ static void kt_module_shrank(struct kt_object *object, bool init_only)
 		kt_objects_retire(object);
 }
 
-static int kt_modules_arriving(struct notifier_block *block,
-			       unsigned long state, void *data)
+static int kt_modules_arriving(struct notifier_block *block, unsigned long state, void *data)
 {
 	if (state == MODULE_STATE_COMING) {
 		mutex_lock(&kt_lock);
@@ -76,8 +75,7 @@ static int kt_modules_arriving(struct notifier_block *block,
 	return NOTIFY_DONE;
 }
 
-static int kt_modules_leaving(struct notifier_block *block, unsigned long state,
-			      void *data)
+static int kt_modules_leaving(struct notifier_block *block, unsigned long state, void *data)
 {
 	struct module *mod = data;
 	struct kt_object *object;

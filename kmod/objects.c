@@ -163,8 +163,7 @@ int kt_objects_set_vmlinux(const void __user *data, u32 size)
 	object = vmlinux.base;
 	if (copy_from_user(vmlinux.base, data, size))
 		err = -EFAULT;
-	else if (object->size != size ||
-		 struct_size(object, symbols, object->nr_symbols) >= size ||
+	else if (object->size != size || struct_size(object, symbols, object->nr_symbols) >= size ||
 		 !kt_arch_in_image(kt_objects_text_base(object)))
 		err = -EINVAL;
 	if (err) {

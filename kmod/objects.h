@@ -15,9 +15,8 @@ void kt_objects_retire(struct kt_object *object);
 void kt_objects_wipe(void);
 void kt_objects_exit(void);
 
-#define kt_for_each_module(object)                   \
-	for (object = kt_objects_next(NULL); object; \
-	     object = kt_objects_next(object))
+#define kt_for_each_module(object) \
+	for (object = kt_objects_next(NULL); object; object = kt_objects_next(object))
 
 int kt_objects_set_vmlinux(const void __user *data, u32 size);
 int kt_objects_map_vmlinux(struct vm_area_struct *vma);

@@ -21,8 +21,7 @@ void kt_record_configure(void)
 {
 	const struct kt_settings *settings = &kt_desc->trace.settings;
 
-	kt_record_extras = settings->nr_globals ||
-			   settings->clock != KT_CLOCK_COUNTER;
+	kt_record_extras = settings->nr_globals || settings->clock != KT_CLOCK_COUNTER;
 }
 
 /*
@@ -78,14 +77,12 @@ static void kt_record_syscall_args(struct kt_record *record, u32 count)
 		record->values[i] = i < SYSCALL_ARGS ? args[i] : 0;
 }
 
-static void kt_record_write(const struct kt_call *call, u8 tag,
-			    const u32 *state)
+static void kt_record_write(const struct kt_call *call, u8 tag, const u32 *state)
 {
 	const struct kt_settings *settings = &kt_desc->trace.settings;
 	struct kt_claim claim;
 
-	if (!kt_ring_claim(raw_cpu_read(kt_this_ring), &claim, state,
-			   kt_clock_now))
+	if (!kt_ring_claim(raw_cpu_read(kt_this_ring), &claim, state, kt_clock_now))
 		return;
 	kt_record_fill(claim.record, call);
 	if ((tag & KT_TAG_TYPE) == KT_RECORD_SYSCALL)
@@ -93,8 +90,7 @@ static void kt_record_write(const struct kt_call *call, u8 tag,
 	else
 		kt_record_args(claim.record, call->regs);
 	for (u32 i = 0; i < settings->nr_globals; i++)
-		claim.record->values[settings->args + i] =
-			kt_read_global(&settings->globals[i]);
+		claim.record->values[settings->args + i] = kt_read_global(&settings->globals[i]);
 	kt_ring_commit(&claim, tag);
 }
 

@@ -32,8 +32,7 @@ void kt_record_any(const struct kt_call *call, u8 tag);
 
 static __always_inline u8 kt_record_tag(u32 function_flags)
 {
-	return (function_flags & KT_FUNC_SYSCALL ? KT_RECORD_SYSCALL :
-						   KT_RECORD_CALL) |
+	return (function_flags & KT_FUNC_SYSCALL ? KT_RECORD_SYSCALL : KT_RECORD_CALL) |
 	       (function_flags & KT_FUNC_STOP ? KT_TAG_STOP : 0);
 }
 
@@ -45,8 +44,7 @@ static __always_inline u32 kt_preempt_count(void)
 	return preempt_count();
 }
 
-static __always_inline void kt_record_fill(struct kt_record *record,
-					   const struct kt_call *call)
+static __always_inline void kt_record_fill(struct kt_record *record, const struct kt_call *call)
 {
 	record->function = call->function;
 	record->caller = call->caller;
@@ -64,8 +62,7 @@ static __always_inline void kt_record_fill(struct kt_record *record,
 	record->aux = call->aux;
 }
 
-static __always_inline void kt_record_args(struct kt_record *record,
-					   const struct pt_regs *regs)
+static __always_inline void kt_record_args(struct kt_record *record, const struct pt_regs *regs)
 {
 	const u32 *count = &kt_desc->trace.settings.args;
 
@@ -87,18 +84,16 @@ static __always_inline void kt_record_args(struct kt_record *record,
  * The common case. It calls nothing, so it needs no guard against recursion.
  * If it returns false, kt_record_any() must take the call.
  */
-static __always_inline bool kt_record_plain(unsigned long function,
-					    unsigned long caller,
-					    unsigned long psr,
-					    const struct pt_regs *regs)
+static __always_inline bool kt_record_plain(unsigned long function, unsigned long caller,
+					    unsigned long psr, const struct pt_regs *regs)
 {
 	struct kt_claim claim;
 	enum kt_claim_result result;
 
 	if (unlikely(current->trace_recursion | kt_record_extras))
 		return false;
-	result = kt_ring_try_claim(raw_cpu_read(kt_this_ring), &claim,
-				   &kt_desc->status.state, kt_arch_counter);
+	result = kt_ring_try_claim(raw_cpu_read(kt_this_ring), &claim, &kt_desc->status.state,
+				   kt_arch_counter);
 	if (unlikely(result != KT_CLAIMED))
 		return result == KT_CLAIM_UNWANTED;
 	kt_record_fill(claim.record, &(const struct kt_call){

@@ -51,9 +51,9 @@ enum kt_claim_result {
  * writer forces a retry and a ring's times never fall. It is read before the
  * state, so no record is later than the one that froze the trace.
  */
-static __always_inline enum kt_claim_result
-kt_ring_try_claim(struct kt_ring *ring, struct kt_claim *claim,
-		  const u32 *state, u64 (*clock)(void))
+static __always_inline enum kt_claim_result kt_ring_try_claim(struct kt_ring *ring,
+							      struct kt_claim *claim,
+							      const u32 *state, u64 (*clock)(void))
 {
 	u64 pos = READ_ONCE(ring->head), time = clock(), index, next;
 
@@ -65,6 +65,10 @@ kt_ring_try_claim(struct kt_ring *ring, struct kt_claim *claim,
 		return READ_ONCE(ring->limit) ? KT_CLAIM_AT_LIMIT : KT_CLAIM_UNWANTED;
 
 	index = pos & ring->mask;
+	next = pos + 1;
+	if (unlikely(index == ring->last))
+		next = (pos | READ_ONCE(ring->mask)) + 1;
+
 	claim->record = (void *)(ring->slots + index * ring->slot_size);
 	claim->stamp = pos << KT_TAG_BITS;
 	/*
@@ -74,9 +78,6 @@ kt_ring_try_claim(struct kt_ring *ring, struct kt_claim *claim,
 	if (unlikely(claim->record->stamp + ring->lap <= claim->stamp))
 		return KT_CLAIM_LAPPED;
 
-	next = pos + 1;
-	if (unlikely(index == ring->last))
-		next = (pos | READ_ONCE(ring->mask)) + 1;
 	if (unlikely(!try_cmpxchg_local(&ring->head, &pos, next)))
 		return KT_CLAIM_OVERTAKEN;
 
@@ -88,8 +89,7 @@ kt_ring_try_claim(struct kt_ring *ring, struct kt_claim *claim,
 }
 
 /* Claims a slot, or counts the call as dropped, or finds it unwanted. */
-static __always_inline bool kt_ring_claim(struct kt_ring *ring,
-					  struct kt_claim *claim,
+static __always_inline bool kt_ring_claim(struct kt_ring *ring, struct kt_claim *claim,
 					  const u32 *state, u64 (*clock)(void))
 {
 	enum kt_claim_result result;

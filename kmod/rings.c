@@ -30,8 +30,7 @@ static int hotplug_state;
 
 static int kt_buffers_add_cpu(struct kt_buffers *buffers, unsigned int cpu)
 {
-	return kt_area_create(&buffers->slots[cpu],
-			      (size_t)buffers->capacity * buffers->slot_size,
+	return kt_area_create(&buffers->slots[cpu], (size_t)buffers->capacity * buffers->slot_size,
 			      cpu_to_node(cpu));
 }
 
@@ -190,8 +189,7 @@ int kt_rings_map(unsigned long region, struct vm_area_struct *vma)
 static int kt_rings_prepare_cpu(unsigned int cpu)
 {
 	mutex_lock(&kt_rings_lock);
-	if (in_use && !in_use->slots[cpu].base &&
-	    !kt_buffers_add_cpu(in_use, cpu))
+	if (in_use && !in_use->slots[cpu].base && !kt_buffers_add_cpu(in_use, cpu))
 		kt_ring_attach(cpu);
 	mutex_unlock(&kt_rings_lock);
 	return 0;
@@ -211,8 +209,7 @@ int kt_rings_init(void)
 		per_cpu(kt_this_ring, cpu) = (struct kt_ring *)headers.base + cpu;
 	kt_rings_replace(NULL);
 
-	hotplug_state = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN,
-						  "ktracer:prepare",
+	hotplug_state = cpuhp_setup_state_nocalls(CPUHP_BP_PREPARE_DYN, "ktracer:prepare",
 						  kt_rings_prepare_cpu, NULL);
 	if (hotplug_state < 0) {
 		kt_area_destroy(&headers);

@@ -14,17 +14,14 @@ u32 kt_settings_args(const struct kt_settings *settings)
 }
 
 /* Whether records made under the two can share a ring. */
-bool kt_settings_same_records(const struct kt_settings *a,
-			      const struct kt_settings *b)
+bool kt_settings_same_records(const struct kt_settings *a, const struct kt_settings *b)
 {
-	return kt_settings_args(a) == kt_settings_args(b) &&
-	       a->clock == b->clock && a->nr_globals == b->nr_globals &&
-	       !memcmp(a->globals, b->globals,
-		       a->nr_globals * sizeof(*a->globals));
+	return kt_settings_args(a) == kt_settings_args(b) && a->clock == b->clock &&
+	       a->nr_globals == b->nr_globals &&
+	       !memcmp(a->globals, b->globals, a->nr_globals * sizeof(*a->globals));
 }
 
-static void kt_settings_merge(struct kt_settings *to,
-			      const struct kt_settings *from, u64 which)
+static void kt_settings_merge(struct kt_settings *to, const struct kt_settings *from, u64 which)
 {
 	if (which & KT_SET_RECORDS)
 		to->records = from->records;
@@ -56,8 +53,7 @@ static int kt_settings_check(const struct kt_settings *settings, u64 which)
 	    settings->hook > KT_HOOK_KPROBE || settings->clock > KT_CLOCK_KERNEL ||
 	    (settings->args > KT_ARCH_ARGS && settings->args != KT_ALL_ARGS) ||
 	    settings->linear > 1 || settings->children > 1 ||
-	    settings->nr_globals > KT_MAX_GLOBALS ||
-	    settings->nr_pids > KT_MAX_PIDS)
+	    settings->nr_globals > KT_MAX_GLOBALS || settings->nr_pids > KT_MAX_PIDS)
 		return -EINVAL;
 
 	for (u32 cpu = 0; cpu < KT_MAX_CPUS; cpu++) {
@@ -66,8 +62,7 @@ static int kt_settings_check(const struct kt_settings *settings, u64 which)
 			return -EINVAL;
 	}
 	if (!kt_functions_has_hook(settings->hook) ||
-	    (which & KT_SET_CLOCK && settings->clock == KT_CLOCK_COUNTER &&
-	     !kt_arch_counter_hz()))
+	    (which & KT_SET_CLOCK && settings->clock == KT_CLOCK_COUNTER && !kt_arch_counter_hz()))
 		return -EOPNOTSUPP;
 	return 0;
 }
@@ -91,21 +86,18 @@ static int kt_global_get(const struct kt_global *global, struct module **owner)
 	return 0;
 }
 
-static int kt_config_get(struct kt_config *config, const struct kt_config *old,
-			 u64 which)
+static int kt_config_get(struct kt_config *config, const struct kt_config *old, u64 which)
 {
 	const struct kt_settings *settings = &config->settings;
 
 	for (u32 i = 0; i < settings->nr_globals; i++) {
-		int err = kt_global_get(&settings->globals[i],
-					&config->global_owners[i]);
+		int err = kt_global_get(&settings->globals[i], &config->global_owners[i]);
 
 		if (err)
 			return err;
 	}
 	if (which & KT_SET_PIDS)
-		return kt_processes_get(&config->processes, settings->pids,
-					settings->nr_pids);
+		return kt_processes_get(&config->processes, settings->pids, settings->nr_pids);
 
 	config->processes = old->processes;
 	for (u32 i = 0; i < config->processes.count; i++)

@@ -16,7 +16,6 @@ int kt_config_init(struct kt_config *config, const struct kt_config *old,
 void kt_config_reset(struct kt_config *config);
 
 u32 kt_settings_args(const struct kt_settings *settings);
-bool kt_settings_same_records(const struct kt_settings *a,
-			      const struct kt_settings *b);
+bool kt_settings_same_records(const struct kt_settings *a, const struct kt_settings *b);
 
 #endif

@@ -9,7 +9,6 @@
 
 #include "objects.h"
 
-
 static const struct mod_kallsyms *kt_symtab_of(const struct module *mod)
 {
 	if (mod->state == MODULE_STATE_LIVE)
@@ -34,11 +33,10 @@ static const char *kt_symtab_name(const struct module *mod, unsigned int index)
 	const Elf_Sym *sym = &table->symtab[index];
 	const char *name = table->strtab + sym->st_name;
 
-	if (!*name || *name == '$' || *name == '.' ||
-	    str_has_prefix(name, "__pfx_") || str_has_prefix(name, "__cfi_"))
+	if (!*name || *name == '$' || *name == '.' || str_has_prefix(name, "__pfx_") ||
+	    str_has_prefix(name, "__cfi_"))
 		return NULL;
-	if (!within_module(sym->st_value, mod) &&
-	    !kt_symtab_is_percpu(mod, sym->st_value))
+	if (!within_module(sym->st_value, mod) && !kt_symtab_is_percpu(mod, sym->st_value))
 		return NULL;
 	return sym->st_shndx == SHN_UNDEF ? NULL : name;
 }
@@ -102,8 +100,7 @@ static void kt_symtab_share_sizes(struct kt_object *object)
 	}
 }
 
-static void kt_symtab_mark_traceable(struct kt_object *object,
-				     const struct module *mod)
+static void kt_symtab_mark_traceable(struct kt_object *object, const struct module *mod)
 {
 	for (unsigned int i = 0; i < mod->num_ftrace_callsites; i++) {
 		unsigned long site = ftrace_call_adjust(mod->ftrace_callsites[i]);

@@ -51,9 +51,8 @@ struct kt_task_table *kt_task_table_create(u32 records)
 	table = kvzalloc(sizeof(*table), KT_GFP);
 	if (!table)
 		return NULL;
-	table->capacity =
-		clamp_t(u64, (u64)records * num_online_cpus() / RECORDS_PER_ENTRY,
-			MIN_SPARE_ENTRIES, MAX_SPARE_ENTRIES);
+	table->capacity = clamp_t(u64, (u64)records * num_online_cpus() / RECORDS_PER_ENTRY,
+				  MIN_SPARE_ENTRIES, MAX_SPARE_ENTRIES);
 	rcu_read_lock();
 	for_each_process_thread(process, thread)
 		table->capacity += 2;
@@ -124,16 +123,14 @@ static struct kt_task_link *kt_task_take_link(void)
 		return &tasks->links[tasks->used++];
 
 	kt_desc->trace.lost_tasks++;
-	link = list_first_entry_or_null(&tasks->outdated, struct kt_task_link,
-					node);
+	link = list_first_entry_or_null(&tasks->outdated, struct kt_task_link, node);
 	if (link)
 		list_del(&link->node);
 	return link;
 }
 
 /* Fails for a task that has been reaped. */
-static bool kt_task_describe(struct kt_task *entry, struct task_struct *task,
-			     const char *comm)
+static bool kt_task_describe(struct kt_task *entry, struct task_struct *task, const char *comm)
 {
 	struct pid *tid, *pid;
 
@@ -143,8 +140,7 @@ static bool kt_task_describe(struct kt_task *entry, struct task_struct *task,
 	rcu_read_lock();
 	tid = READ_ONCE(task->thread_pid);
 	pid = READ_ONCE(task->signal->pids[PIDTYPE_TGID]);
-	for (u32 i = 0; tid && pid && i <= tid->level && i < KT_MAX_PID_LEVELS;
-	     i++) {
+	for (u32 i = 0; tid && pid && i <= tid->level && i < KT_MAX_PID_LEVELS; i++) {
 		entry->ids[i].ns = tid->numbers[i].ns->ns.inum;
 		entry->ids[i].tid = tid->numbers[i].nr;
 		entry->ids[i].pid = pid->numbers[i].nr;
@@ -160,8 +156,7 @@ static void kt_task_store(struct task_struct *task, struct kt_task *entry)
 	if (link) {
 		entry->since = tasks->entries[link - tasks->links].since;
 		link->scan = tasks->scan;
-		if (!memcmp(entry, &tasks->entries[link - tasks->links],
-			    sizeof(*entry)))
+		if (!memcmp(entry, &tasks->entries[link - tasks->links], sizeof(*entry)))
 			return;
 		kt_task_outdate(link);
 	}
@@ -176,8 +171,7 @@ static void kt_task_store(struct task_struct *task, struct kt_task *entry)
 	list_add(&link->node, kt_task_bucket(task));
 	if (task->flags & PF_EXITING)
 		kt_task_outdate(link);
-	kt_desc_publish(KT_REGION_TASKS, tasks->entries,
-			tasks->used * sizeof(*entry));
+	kt_desc_publish(KT_REGION_TASKS, tasks->entries, tasks->used * sizeof(*entry));
 }
 
 /* Later events must not push out the names of a frozen trace. */
@@ -204,8 +198,7 @@ static void kt_task_forked(void *data, struct task_struct *task)
 }
 
 /* An exec renames too. */
-static void kt_task_renamed(void *data, struct task_struct *task,
-			    const char *comm)
+static void kt_task_renamed(void *data, struct task_struct *task, const char *comm)
 {
 	kt_task_note(task, comm);
 }
@@ -237,8 +230,7 @@ static struct kt_task_event {
 int kt_tasks_hook(void)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
-		int err = tracepoint_probe_register(events[i].tracepoint,
-						    events[i].probe, NULL);
+		int err = tracepoint_probe_register(events[i].tracepoint, events[i].probe, NULL);
 
 		if (err) {
 			kt_tasks_unhook();
@@ -253,8 +245,7 @@ void kt_tasks_unhook(void)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
 		if (events[i].hooked)
-			tracepoint_probe_unregister(events[i].tracepoint,
-						    events[i].probe, NULL);
+			tracepoint_probe_unregister(events[i].tracepoint, events[i].probe, NULL);
 		events[i].hooked = false;
 	}
 }
@@ -319,8 +310,7 @@ int kt_tasks_init(void)
 	for_each_kernel_tracepoint(kt_tasks_match, NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
 		if (!events[i].tracepoint) {
-			pr_err("this kernel lacks the %s tracepoint\n",
-			       events[i].name);
+			pr_err("this kernel lacks the %s tracepoint\n", events[i].name);
 			return -ENOENT;
 		}
 	}

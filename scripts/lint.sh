@@ -29,10 +29,9 @@ read -ra flags < <(make -s print-cflags)
 printf '%s\n' "${user_code[@]}" | grep '\.c$' |
 	xargs -P "$(nproc)" -I{} clang-tidy --quiet {} -- "${flags[@]}" 2> >(grep -v 'generated\.$' >&2)
 
-# The contract header is for userspace too, where the kernel's macros are not.
 say "checkpatch"
-perl "$(scripts/fetch-checkpatch.sh)" --no-tree --quiet --terse --show-types \
-	--ignore SPDX_LICENSE_TAG --file "${kernel_code[@]}"
+perl "$(scripts/fetch-checkpatch.sh)" --no-tree --quiet --terse --no-summary --show-types \
+	--file "${kernel_code[@]}"
 
 say "W=1 and sparse"
 for kernel in $ALL_KERNELS; do

@@ -138,13 +138,11 @@ KT_ASSERT_SIZE(kt_object, 96);
 static inline const char *kt_symbol_name(const struct kt_object *object,
 					 const struct kt_symbol *symbol)
 {
-	return (const char *)&object->symbols[object->nr_symbols] +
-	       symbol->name;
+	return (const char *)&object->symbols[object->nr_symbols] + symbol->name;
 }
 
 /* The first name of the last symbol at or below addr; null if there is none. */
-static inline const struct kt_symbol *
-kt_symbol_below(const struct kt_object *object, __u64 addr)
+static inline const struct kt_symbol *kt_symbol_below(const struct kt_object *object, __u64 addr)
 {
 	const struct kt_symbol *symbols = object->symbols;
 	__u32 low = 0, high = object->nr_symbols;
@@ -284,8 +282,7 @@ KT_ASSERT_SIZE(kt_settings, 1632);
 
 static inline __u32 kt_record_size(const struct kt_settings *resolved)
 {
-	return sizeof(struct kt_record) +
-	       (resolved->args + resolved->nr_globals) * sizeof(__u64);
+	return sizeof(struct kt_record) + (resolved->args + resolved->nr_globals) * sizeof(__u64);
 }
 
 /* What the rings hold. A wipe starts it over. */

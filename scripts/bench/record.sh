@@ -23,7 +23,7 @@ for millions in 1 10; do
 	ktracer -f
 done
 
-trace-cmd start -p function -b 16000 >/dev/null
+trace-cmd start -p function -b 16000 >/dev/null 2>&1
 # shellcheck disable=SC2016
 sh work '[ "$(cat /sys/kernel/tracing/per_cpu/*/stats | grep -c "^overrun: [1-9]")" = 2 ]'
 trace-cmd stop

@@ -72,6 +72,7 @@ int main(void)
 {
 	printf("  %-44s %8.1f\n", "a ring of 2048 records", measure(KT_DEFAULT_RECORDS));
 	printf("  %-44s %8.1f\n", "a ring of 1M records", measure(1 << 20));
-	printf("  %-44s %8.1f\n", "of which reading the counter", least_ns(read_counter, CALLS, ROUNDS));
+	printf("  %-44s %8.1f\n", "of which reading the counter",
+	       least_ns(read_counter, CALLS, ROUNDS));
 	return 0;
 }

@@ -104,8 +104,8 @@ stopped_work() {
 }
 
 finish_work() {
-	kill -CONT $worker
-	wait $worker
+	kill -CONT "$worker"
+	wait "$worker"
 }
 
 is_on() {

@@ -103,7 +103,7 @@ test_built_in_module() {
 
 test_hostile_task_names_stay_text() {
 	ktracer -a "$GETPPID" -B
-	kt_work named "$(printf 'a b\033[2J\n\377')" '=1,"2\'
+	kt_work named "$(printf 'a b\033[2J\n\377')" "=1,\"2\\"
 	same 'a\x20b\x1b[2J\x0a\xff
 =1,"2\x5c' "$(rows Comm -f arg1:x:0x11)"
 	same '"\x3d1,""2\x5c"' "$(rows Comm -f arg1:x:0x11 --format csv | tail -n 1)"

@@ -142,6 +142,6 @@ test_times_agree_with_the_kernels() {
 	}' || fail "not within $before and $after: $(rows 'AbsSec ElUSec')"
 	for time in $(rows WallTime | sed 's/T/_/; s/\..*//'); do
 		time=$(date -u +%s -d "$(echo "$time" | tr _ ' ')")
-		[ "${before#* }" -le "$time" ] && [ "$time" -le "${after#* }" ] || fail "$time is not within $before and $after"
+		[ $((${before#* } <= time && time <= ${after#* })) = 1 ] || fail "$time is not within $before and $after"
 	done
 }

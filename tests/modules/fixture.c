@@ -18,8 +18,8 @@ static atomic_long_t ktf_calls;
 static ulong ktf_burst_length;
 static ulong ktf_frame; /* the stack pointer before the last call */
 
-KTF_KEEP void ktf_target(ulong a0, ulong a1, ulong a2, ulong a3, ulong a4,
-			 ulong a5, ulong a6, ulong a7)
+KTF_KEEP void ktf_target(ulong a0, ulong a1, ulong a2, ulong a3, ulong a4, ulong a5, ulong a6,
+			 ulong a7)
 {
 	WRITE_ONCE(ktf_frame, (ulong)__builtin_dwarf_cfa());
 	atomic_long_inc(&ktf_calls);
@@ -78,8 +78,7 @@ static int ktf_obey(const char *verb, ulong a, ulong b, ulong c)
 	return 0;
 }
 
-static ssize_t ktf_write(struct file *file, const char __user *from,
-			 size_t size, loff_t *offset)
+static ssize_t ktf_write(struct file *file, const char __user *from, size_t size, loff_t *offset)
 {
 	char line[64] = "", verb[16];
 	ulong a = 0, b = 0, c = 0;

@@ -5,16 +5,19 @@
 #include <linux/preempt.h>
 #include <linux/types.h>
 
+#ifdef __CHECKER__
+void *__builtin_dwarf_cfa(void); /* which sparse does not know */
+#endif
+
 /* Neither inlined, cloned, merged, nor spared any argument. */
 #define KTF_KEEP __attribute__((__noipa__))
 
-void ktf_target(ulong a0, ulong a1, ulong a2, ulong a3, ulong a4, ulong a5,
-		ulong a6, ulong a7);
+void ktf_target(ulong a0, ulong a1, ulong a2, ulong a3, ulong a4, ulong a5, ulong a6, ulong a7);
 
 /* The arguments tell the case, and the depth as the kernel itself sees it. */
-#define ktf_call(id)                                                          \
-	ktf_target(id, preempt_count() & PREEMPT_MASK, 0x2222222222222222,    \
-		   0xffffffff33333333, 0x44, 0x8000000000000055, 0x6666, 0x77777777)
+#define ktf_call(id)                                                                           \
+	ktf_target(id, preempt_count() & PREEMPT_MASK, 0x2222222222222222, 0xffffffff33333333, \
+		   0x44, 0x8000000000000055, 0x6666, 0x77777777)
 
 /* Each call has one number in all arguments, so that a torn record shows. */
 void ktf_count(ulong first, ulong count);

@@ -37,7 +37,9 @@ void ktf_with_interrupts(void (*function)(void))
 	ulong priority;
 
 	asm volatile("mov %%cr8, %0; mov %1, %%cr8"
-		     : "=&r"(priority) : "r"(HIGHEST_PRIORITY) : "memory");
+		     : "=&r"(priority)
+		     : "r"(HIGHEST_PRIORITY)
+		     : "memory");
 	native_irq_enable();
 	function();
 	native_irq_disable();

@@ -6,8 +6,8 @@
 static char *function;
 module_param(function, charp, 0);
 
-static void notrace floor_call(unsigned long ip, unsigned long parent_ip,
-			       struct ftrace_ops *ops, struct ftrace_regs *fregs)
+static void notrace floor_call(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			       struct ftrace_regs *fregs)
 {
 }
 

@@ -7,8 +7,7 @@
 
 #include <ktracer/abi.h>
 
-static long impostor_ioctl(struct file *file, unsigned int number,
-			   unsigned long arg)
+static long impostor_ioctl(struct file *file, unsigned int number, unsigned long arg)
 {
 	struct kt_info_request __user *info = (void __user *)arg;
 

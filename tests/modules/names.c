@@ -41,8 +41,8 @@ void ktf_alias(void) __alias(ktf_original);
 
 static KTF_KEEP notrace void ktf_untraceable(void)
 {
-	ktf_target((ulong)ktf_array, (ulong)&ktf_array[2], (ulong)ktf_names,
-		   (ulong)"nameless", (ulong)&init_task, (ulong)&init_task + 8, 0, 0);
+	ktf_target((ulong)ktf_array, (ulong)&ktf_array[2], (ulong)ktf_names, (ulong) "nameless",
+		   (ulong)&init_task, (ulong)&init_task + 8, 0, 0);
 }
 
 KTF_KEEP void ktf_names(void)

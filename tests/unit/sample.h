@@ -36,6 +36,6 @@ void sample_capture_init(struct kt_capture *capture, const struct kt_ring *rings
 const char *sample_path(void);
 /* The report under these options, or NULL after an error. The caller frees it. */
 char *sample_report(const struct kt_capture *capture, const char *options);
-char *sample_slurp(const char *path, size_t *size);
+char *sample_slurp(const char *name, size_t *size);
 
 #endif

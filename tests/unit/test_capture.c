@@ -131,7 +131,9 @@ static void ranks_follow_time(void **state)
 
 static void clock_follows_the_pairs(void **state)
 {
-	struct kt_clock_pair pairs[] = { { 1000, 5000, 90000 }, { 3000, 6000, 91000 }, { 4000, 8000, 193000 } };
+	struct kt_clock_pair pairs[] = { { 1000, 5000, 90000 },
+					 { 3000, 6000, 91000 },
+					 { 4000, 8000, 193000 } };
 	struct kt_capture capture = { .trace.clock_hz = NSEC_PER_SEC, .pairs = { pairs, 3 } };
 	struct kt_clock clock = { .capture = &capture };
 

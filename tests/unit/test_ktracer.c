@@ -41,11 +41,12 @@ static void simpler_rules_choose_the_same(void **state)
 			simple[i] = rules[i] = random_rule();
 		kept = kt_rules_simplify(simple, count);
 		for (int i = 0; i < CHOICES * CHOICES * CHOICES; i++) {
-			const struct kt_rule function = {
-				{ (char)(i % CHOICES + 1) }, i / CHOICES % CHOICES + 1, i / CHOICES / CHOICES + 1
-			};
+			const struct kt_rule function = { { (char)(i % CHOICES + 1) },
+							  i / CHOICES % CHOICES + 1,
+							  i / CHOICES / CHOICES + 1 };
 
-			assert_int_equal(flags_by(simple, kept, &function), flags_by(rules, count, &function));
+			assert_int_equal(flags_by(simple, kept, &function),
+					 flags_by(rules, count, &function));
 		}
 		simple[kept] = (struct kt_rule){ .clear = KT_FUNC_CHOICES };
 		assert_int_equal(kt_rules_simplify(simple, kept + 1), 0);
@@ -59,7 +60,8 @@ static void assert_steps(const char *text, const char *wanted)
 	char letters[16] = "";
 
 	assert_int_equal(kt_words_split(&words, text, "the test"), 0);
-	assert_int_equal(kt_line_parse(&line, (int)words.list.count, words.list.items), wanted ? 0 : -EINVAL);
+	assert_int_equal(kt_line_parse(&line, (int)words.list.count, words.list.items),
+			 wanted ? 0 : -EINVAL);
 	for (size_t i = 0; i < line.steps.count; i++)
 		letters[i] = (char)line.steps.items[i].letter;
 	if (wanted)
@@ -82,9 +84,26 @@ static void pid_starts_only_where_nothing_else_says(void **state)
 static void bad_lines_are_refused(void **state)
 {
 	static const char *const lines[] = {
-		"", "-p", "-p x", "-p -1", "--cpus 1-", "--cpus 3-1", "--cpus 1,", "--cpus 9999", "--cpus ''",
-		"-g 0", "-g nan", "-g 1s", "-g 1 -w x", "-w ''", "--workload-only -B", "--list -B", "--hook fast",
-		"-a x y", "--global a --global b --global c --global d --global e", "-B -- x",
+		"",
+		"-p",
+		"-p x",
+		"-p -1",
+		"--cpus 1-",
+		"--cpus 3-1",
+		"--cpus 1,",
+		"--cpus 9999",
+		"--cpus ''",
+		"-g 0",
+		"-g nan",
+		"-g 1s",
+		"-g 1 -w x",
+		"-w ''",
+		"--workload-only -B",
+		"--list -B",
+		"--hook fast",
+		"-a x y",
+		"--global a --global b --global c --global d --global e",
+		"-B -- x",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)
@@ -103,7 +122,8 @@ static void patterns(void **state)
 	assert_int_equal(kt_pattern_of("add").addr, 0);
 	assert_int_equal(kt_pattern_of("ffffffff81000000").addr, SAMPLE_TEXT);
 	assert_string_equal(kt_pattern_of("x[[:digit:]]").module.name, "");
-	assert_string_equal(kt_module_name("/a/snd-[a-c].ko.xz", strlen("/a/snd-[a-c].ko.xz")).name, "snd_[a-c]");
+	assert_string_equal(kt_module_name("/a/snd-[a-c].ko.xz", strlen("/a/snd-[a-c].ko.xz")).name,
+			    "snd_[a-c]");
 }
 
 int main(void)

@@ -25,7 +25,8 @@ static struct kt_cpu check_ring(void)
 	while (kt_merge_next(&merge, &record) > 0) {
 		u64 n = kt_field(record, KT_LANE_SP);
 
-		assert_int_equal(kt_field(record, KT_LANE_FUNCTION), SAMPLE_TEXT + n % 7 * SAMPLE_FUNCTION_SIZE);
+		assert_int_equal(kt_field(record, KT_LANE_FUNCTION),
+				 SAMPLE_TEXT + n % 7 * SAMPLE_FUNCTION_SIZE);
 		for (int i = 0; i < SAMPLE_ARGS; i++)
 			assert_int_equal(kt_field(record, KT_LANE_ARG + i), n + i);
 		assert_true(kt_field(record, KT_LANE_SEQ) >= next);
@@ -153,9 +154,10 @@ static void reader_races_nested_writers(void **state)
 	u64 calls = 0, seen = 0;
 
 	sample_ring_init(&ring, 50);
-	signal(SIGUSR1, write_nested);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = write_nested }, NULL);
 	assert_int_equal(pthread_create(&writer, NULL, write_on, &calls), 0);
-	for (int round = 0; round < RACE_ROUNDS || !READ_ONCE(ring.dropped[KT_DROP_LAPPED]) || !seen; round++) {
+	for (int round = 0;
+	     round < RACE_ROUNDS || !READ_ONCE(ring.dropped[KT_DROP_LAPPED]) || !seen; round++) {
 		pthread_kill(writer, SIGUSR1);
 		seen += check_ring().kept;
 	}
@@ -183,7 +185,8 @@ static void snapshot_holds_still(void **state)
 
 	image.slots = copy;
 	for (u64 pos = 0; pos < 5; pos++)
-		assert_int_equal(kt_ring_copy(&image, pos, (void *)words), pos ? KT_SLOT_WHOLE : KT_SLOT_OVERWRITTEN);
+		assert_int_equal(kt_ring_copy(&image, pos, (void *)words),
+				 pos ? KT_SLOT_WHOLE : KT_SLOT_OVERWRITTEN);
 	sample_ring_destroy(&ring);
 }
 

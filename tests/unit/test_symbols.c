@@ -7,7 +7,8 @@ static struct kt_symbolizer symbolizer;
 
 static void add(struct kt_object_builder *builder, u64 addr, u32 size, u32 flags, const char *name)
 {
-	kt_object_add(builder, (struct kt_symbol){ .addr = addr, .size = size, .flags = flags }, name);
+	kt_object_add(builder, (struct kt_symbol){ .addr = addr, .size = size, .flags = flags },
+		      name);
 }
 
 static int set_up(void **state)
@@ -25,9 +26,11 @@ static int set_up(void **state)
 
 	add(&builder, 0x5000, 0x20, KT_SYM_TEXT, "old");
 	add(&builder, 0x6000, 0x20, KT_SYM_TEXT | KT_SYM_INIT, "old_init");
-	objects[1] = kt_object_finish(&builder, &(struct kt_object){ .came = 10, .init_gone = 20, .gone = 30 });
+	objects[1] = kt_object_finish(&builder, &(struct kt_object){
+							.came = 10, .init_gone = 20, .gone = 30 });
 	add(&builder, 0x5000, 0x20, KT_SYM_TEXT, "new");
-	objects[2] = kt_object_finish(&builder, &(struct kt_object){ .came = 40, .gone = KT_NEVER });
+	objects[2] = kt_object_finish(&builder,
+				      &(struct kt_object){ .came = 40, .gone = KT_NEVER });
 
 	kt_symbolizer_init(&symbolizer, objects, ARRAY_SIZE(objects));
 	return 0;
@@ -67,7 +70,10 @@ static void an_address_changes_hands(void **state)
 	for (int i = 0; i < 1000; i++) {
 		u64 time = sample_random() % 50;
 
-		assert_name(0x5004, time, time >= 40 ? "new" : time >= 10 && time < 30 ? "old" : "-");
+		assert_name(0x5004, time,
+			    time >= 40		    ? "new" :
+			    time >= 10 && time < 30 ? "old" :
+						      "-");
 		assert_name(0x6004, time, time >= 10 && time < 20 ? "old_init" : "-");
 	}
 }

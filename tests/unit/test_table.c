@@ -61,8 +61,10 @@ static void formats_equal_printf(void **state)
 static void unsafe_formats_are_refused(void **state)
 {
 	static const char *const specs[] = {
-		"1%n", "1%", "1%*d", "1%2$d", "1%d%d", "1%dx", "1%999d", "1%.999d", "1%f", "1%m",
-		"3%d", "3%S", "2%d", "1% d", "1%00000000000000000000000000000000001d", "5", "0", "", "%d",
+		"1%n",	"1%",	  "1%*d",    "1%2$d", "1%d%d",
+		"1%dx", "1%999d", "1%.999d", "1%f",   "1%m",
+		"3%d",	"3%S",	  "2%d",     "1% d",  "1%00000000000000000000000000000000001d",
+		"5",	"0",	  "",	     "%d",
 	};
 	struct kt_table table;
 
@@ -111,7 +113,9 @@ static void sorter_is_stable_across_runs(void **state)
 			const char key = (char)(sample_random() % 100);
 			const u32 line = (u32)key << 24 | i;
 
-			assert_int_equal(kt_sorter_add(&sorter, &key, 1, (const char *)&line, sizeof(line)), 0);
+			assert_int_equal(kt_sorter_add(&sorter, &key, 1, (const char *)&line,
+						       sizeof(line)),
+					 0);
 		}
 		assert_int_equal(kt_sorter_finish(&sorter, &out) ?: kt_output_commit(&out), 0);
 		lines = (u32 *)sample_slurp(sample_path(), &size);

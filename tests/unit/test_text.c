@@ -3,12 +3,12 @@
 #include "base/text.h"
 #include "sample.h"
 
-#define assert_put(put, ...)                                 \
-	do {                                                 \
-		char got[64], wanted[64];                    \
-		*(put) = 0;                                  \
+#define assert_put(put, ...)                                   \
+	do {                                                   \
+		char got[64], wanted[64];                      \
+		*(put) = 0;                                    \
 		snprintf(wanted, sizeof(wanted), __VA_ARGS__); \
-		assert_string_equal(got, wanted);            \
+		assert_string_equal(got, wanted);              \
 	} while (0)
 
 static void check_number(u64 n)
@@ -57,7 +57,8 @@ static void words_split_as_in_a_shell(void **state)
 	static const char *const wanted[] = { "-NF", "-f", "a b:$x|*", "it's", "", "c d" };
 	struct kt_words words;
 
-	assert_int_equal(kt_words_split(&words, " NF\t-f 'a b:'$x|* \"it's\" '' c\\ d\r\n", "here"), 0);
+	assert_int_equal(kt_words_split(&words, " NF\t-f 'a b:'$x|* \"it's\" '' c\\ d\r\n", "here"),
+			 0);
 	assert_int_equal(words.list.count, 1 + ARRAY_SIZE(wanted));
 	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++)
 		assert_string_equal(words.list.items[i + 1], wanted[i]);
@@ -69,7 +70,16 @@ static void words_split_as_in_a_shell(void **state)
 
 static void counts(void **state)
 {
-	static const char *const bad[] = { "", "0", "-1", "6M", "1G", "1kk", "1.5", " 1", "18446744073709551617", "17592186044416M" };
+	static const char *const bad[] = { "",
+					   "0",
+					   "-1",
+					   "6M",
+					   "1G",
+					   "1kk",
+					   "1.5",
+					   " 1",
+					   "18446744073709551617",
+					   "17592186044416M" };
 	u64 count;
 
 	assert_int_equal(kt_parse_count("64k", "-A", KT_MAX_RECORDS, &count), 0);

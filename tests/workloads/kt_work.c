@@ -184,10 +184,10 @@ int main(int argc, char *argv[])
 		int arguments;
 		void (*run)(char *const args[]);
 	} verbs[] = {
-		{ "threads", 2, run_threads },	    { "migrate", 1, run_migrate },
-		{ "named", 1, run_named },	    { "varied", 0, run_varied },
-		{ "reuse", 1, run_reuse },	    { "terminal", 2, run_on_terminal },
-		{ "nobody", 1, run_as_nobody },	    { "powerless", 1, run_powerless },
+		{ "threads", 2, run_threads },	 { "migrate", 1, run_migrate },
+		{ "named", 1, run_named },	 { "varied", 0, run_varied },
+		{ "reuse", 1, run_reuse },	 { "terminal", 2, run_on_terminal },
+		{ "nobody", 1, run_as_nobody },	 { "powerless", 1, run_powerless },
 		{ "scribble", 0, run_scribble },
 	};
 

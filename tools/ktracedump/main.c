@@ -55,7 +55,8 @@ static int kt_dump(struct kt_report *report)
 	KT_CLEANUP(kt_device_close) struct kt_device device = { .fd = -1 };
 
 	if (report->input)
-		return kt_capture_load(&capture, report->input) ?: kt_report_capture(report, &capture);
+		return kt_capture_load(&capture, report->input) ?:
+								  kt_report_capture(report, &capture);
 	return kt_device_open(&device) ?: kt_report_live(report, &device);
 }
 

@@ -28,7 +28,8 @@ static size_t kt_distance(const char *a, size_t a_length, const char *b, size_t 
 		size_t diagonal = row[0]++;
 
 		for (size_t j = 1; j <= b_length; j++) {
-			size_t changed = diagonal + (tolower((u8)a[i - 1]) != tolower((u8)b[j - 1]));
+			size_t changed = diagonal +
+					 (tolower((u8)a[i - 1]) != tolower((u8)b[j - 1]));
 			size_t shifted = KT_MIN(row[j], row[j - 1]) + 1;
 
 			diagonal = row[j];
@@ -50,7 +51,8 @@ static void kt_near_offer(struct kt_near *near, const char *name)
 {
 	size_t wanted = strlen(near->wanted), length = strcspn(name, "."), distance;
 
-	if (wanted > MAX_COMPARED || length > wanted + near->distance || wanted > length + near->distance)
+	if (wanted > MAX_COMPARED || length > wanted + near->distance ||
+	    wanted > length + near->distance)
 		return;
 	distance = kt_distance(near->wanted, wanted, name, length);
 	if (distance < near->distance) {
@@ -72,7 +74,8 @@ static char *kt_near_append(const struct kt_near *near, char *advice)
 		KT_AUTO_FREE char *before = advice;
 
 		advice = kt_format("%s%s%s%s", before, i ? ", " : ". Did you mean ",
-				   kt_escaped(near->names[i], -1).text, i + 1 == near->count ? "?" : "");
+				   kt_escaped(near->names[i], -1).text,
+				   i + 1 == near->count ? "?" : "");
 	}
 	return advice;
 }
@@ -108,14 +111,18 @@ static char *kt_advise_symbol(const struct kt_pattern *pattern, struct kt_match 
 	struct kt_text name = kt_escaped(kt_symbol_name(found.object, found.symbol), -1);
 
 	if (!(found.symbol->flags & KT_SYM_TEXT))
-		return kt_format("'%s' is a variable, not a function; record it with --global", pattern->typed);
-	if (pattern->addr > found.symbol->addr)
-		return kt_format("%s is no function's entry; it lies in %s, at %#llx", pattern->typed,
-				 name.text, found.symbol->addr);
-	if (kt_symbol_is_freed(found.object, found.symbol))
-		return kt_format("'%s' is init code, which has been freed; to trace a module's init, give -m before it loads",
+		return kt_format("'%s' is a variable, not a function; record it with --global",
 				 pattern->typed);
-	return kt_format("'%s' cannot be traced: it is notrace, or written in assembly; trace its caller", pattern->typed);
+	if (pattern->addr > found.symbol->addr)
+		return kt_format("%s is no function's entry; it lies in %s, at %#llx",
+				 pattern->typed, name.text, found.symbol->addr);
+	if (kt_symbol_is_freed(found.object, found.symbol))
+		return kt_format(
+			"'%s' is init code, which has been freed; to trace a module's init, give -m before it loads",
+			pattern->typed);
+	return kt_format(
+		"'%s' cannot be traced: it is notrace, or written in assembly; trace its caller",
+		pattern->typed);
 }
 
 char *kt_advise_function(struct kt_catalog *catalog, const struct kt_pattern *pattern)
@@ -124,30 +131,39 @@ char *kt_advise_function(struct kt_catalog *catalog, const struct kt_pattern *pa
 	const char *module;
 
 	if (pattern->module.name[0] && !kt_is_loaded(catalog, pattern->module))
-		return kt_format("'%s' is in no loaded module; load %s first, or arm all of it ahead with '-m %s'",
-				 pattern->typed, pattern->module.name, pattern->module.name);
+		return kt_format(
+			"'%s' is in no loaded module; load %s first, or arm all of it ahead with '-m %s'",
+			pattern->typed, pattern->module.name, pattern->module.name);
 
 	kt_vec_for_each(object, &catalog->live->objects) {
-		for (u32 i = 0; kt_pattern_covers(pattern, *object) && i < (*object)->nr_symbols; i++) {
+		for (u32 i = 0; kt_pattern_covers(pattern, *object) && i < (*object)->nr_symbols;
+		     i++) {
 			const struct kt_symbol *symbol = &(*object)->symbols[i];
 			const char *name = kt_symbol_name(*object, symbol);
 
 			if (pattern->addr ? pattern->addr - symbol->addr < symbol->size :
 					    kt_pattern_names(pattern, name))
-				return kt_advise_symbol(pattern, (struct kt_match){ *object, symbol });
+				return kt_advise_symbol(pattern,
+							(struct kt_match){ *object, symbol });
 			if (symbol->flags & KT_SYM_TRACEABLE && !pattern->addr)
 				kt_near_offer(&near, name);
 		}
 	}
 	if (pattern->addr)
-		return kt_format("no function is at %s; addresses change at each boot, see 'ktracer --list'", pattern->typed);
+		return kt_format(
+			"no function is at %s; addresses change at each boot, see 'ktracer --list'",
+			pattern->typed);
 
 	module = kt_likely_module(catalog, pattern->name);
 	if (module)
-		return kt_format("no function matches '%s'; the module %s is not loaded: load it, or arm it ahead with '-m %s'",
-				 pattern->typed, module, module);
-	return kt_near_append(&near, kt_format("no function matches '%s'; it may be inlined, so that its caller must be traced, or in a module that is not loaded",
-					       pattern->typed));
+		return kt_format(
+			"no function matches '%s'; the module %s is not loaded: load it, or arm it ahead with '-m %s'",
+			pattern->typed, module, module);
+	return kt_near_append(
+		&near,
+		kt_format(
+			"no function matches '%s'; it may be inlined, so that its caller must be traced, or in a module that is not loaded",
+			pattern->typed));
 }
 
 char *kt_advise_module(struct kt_catalog *catalog, const char *name)
@@ -157,13 +173,17 @@ char *kt_advise_module(struct kt_catalog *catalog, const char *name)
 
 	kt_vec_for_each(module, &installed->builtin) {
 		if (!fnmatch(name, module->name, 0))
-			return kt_format("%s is built into this kernel, which has no modules.builtin.ranges to tell its functions; choose them by name, as with -a '%s_*'",
-					 module->name, module->name);
+			return kt_format(
+				"%s is built into this kernel, which has no modules.builtin.ranges to tell its functions; choose them by name, as with -a '%s_*'",
+				module->name, module->name);
 	}
 	kt_vec_for_each(object, &catalog->live->objects)
 		kt_near_offer(&near, (*object)->name);
 	kt_vec_for_each(module, &installed->loadable)
 		kt_near_offer(&near, module->name);
-	return kt_near_append(&near, kt_format("no module that is loaded or installed matches '%s'; for one that is not installed, give the path of its .ko file",
-					       name));
+	return kt_near_append(
+		&near,
+		kt_format(
+			"no module that is loaded or installed matches '%s'; for one that is not installed, give the path of its .ko file",
+			name));
 }

@@ -19,7 +19,8 @@ void kt_catalog_destroy(struct kt_catalog *catalog)
 const struct kt_installed *kt_catalog_installed(struct kt_catalog *catalog)
 {
 	if (!catalog->has_installed)
-		kt_installed_init(&catalog->installed, catalog->live->system.release, catalog->vmlinux);
+		kt_installed_init(&catalog->installed, catalog->live->system.release,
+				  catalog->vmlinux);
 	catalog->has_installed = true;
 	return &catalog->installed;
 }
@@ -123,12 +124,15 @@ void kt_matches_destroy(struct kt_matches *matches)
 bool kt_is_syscall(const struct kt_object *vmlinux, const struct kt_symbol *symbol)
 {
 	static const char *const prefixes[] = {
-		"__x64_sys_",  "__x64_compat_sys_",
-		"__ia32_sys_", "__ia32_compat_sys_",
+		"__x64_sys_",
+		"__x64_compat_sys_",
+		"__ia32_sys_",
+		"__ia32_compat_sys_",
 	};
 	const struct kt_symbol *end = vmlinux->symbols + vmlinux->nr_symbols;
 
-	for (const struct kt_symbol *alias = symbol; alias < end && alias->addr == symbol->addr; alias++) {
+	for (const struct kt_symbol *alias = symbol; alias < end && alias->addr == symbol->addr;
+	     alias++) {
 		const char *name = kt_symbol_name(vmlinux, alias);
 
 		for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
@@ -146,25 +150,37 @@ static int kt_find_variable(const struct kt_catalog *catalog, const char *typed,
 
 	*found = (struct kt_match){};
 	kt_vec_for_each(object, &catalog->live->objects) {
-		for (u32 i = 0; kt_pattern_covers(&pattern, *object) && i < (*object)->nr_symbols; i++) {
+		for (u32 i = 0; kt_pattern_covers(&pattern, *object) && i < (*object)->nr_symbols;
+		     i++) {
 			const struct kt_symbol *symbol = &(*object)->symbols[i];
 
-			if (pattern.addr ? pattern.addr != symbol->addr :
-					   strcmp(kt_symbol_name(*object, symbol), pattern.name) != 0)
+			if (pattern.addr ?
+				    pattern.addr != symbol->addr :
+				    strcmp(kt_symbol_name(*object, symbol), pattern.name) != 0)
 				continue;
 			if (found->symbol && found->symbol->addr != symbol->addr)
-				return kt_fail(EINVAL, "several variables are called '%s'; give module:name, or an address such as %#llx or %#llx",
-					       typed, found->symbol->addr, symbol->addr);
+				return kt_fail(
+					EINVAL,
+					"several variables are called '%s'; give module:name, or an address such as %#llx or %#llx",
+					typed, found->symbol->addr, symbol->addr);
 			*found = (struct kt_match){ *object, symbol };
 		}
 	}
 	if (!found->symbol)
-		return kt_fail(EINVAL, "no variable is called '%s'; check /proc/kallsyms, which lists variables with CONFIG_KALLSYMS_ALL",
-			       typed);
+		return kt_fail(
+			EINVAL,
+			"no variable is called '%s'; check /proc/kallsyms, which lists variables with CONFIG_KALLSYMS_ALL",
+			typed);
 	if (found->symbol->flags & KT_SYM_PERCPU)
-		return kt_fail(EINVAL, "'%s' is a per-CPU variable, which --global cannot read; pass it to kt_dbg()", typed);
+		return kt_fail(
+			EINVAL,
+			"'%s' is a per-CPU variable, which --global cannot read; pass it to kt_dbg()",
+			typed);
 	if (found->symbol->flags & KT_SYM_INIT)
-		return kt_fail(EINVAL, "'%s' is init data, which is freed after start-up; choose another variable", typed);
+		return kt_fail(
+			EINVAL,
+			"'%s' is init data, which is freed after start-up; choose another variable",
+			typed);
 	if (found->symbol->flags & KT_SYM_TEXT)
 		return kt_fail(EINVAL, "'%s' is a function; trace it with -a", typed);
 	return 0;
@@ -201,9 +217,11 @@ int kt_catalog_global(const struct kt_catalog *catalog, const char *typed, struc
 		.addr = found.symbol->addr,
 		.size = size ? (u32)(*size - '0') : kt_default_size(found.symbol),
 	};
-	snprintf(global->name, sizeof(global->name), "%s", kt_symbol_name(found.object, found.symbol));
+	snprintf(global->name, sizeof(global->name), "%s",
+		 kt_symbol_name(found.object, found.symbol));
 	if (global->size > kt_default_size(found.symbol))
-		return kt_fail(EINVAL, "'%s' has room for only %u bytes; give that size, or a smaller one",
+		return kt_fail(EINVAL,
+			       "'%s' has room for only %u bytes; give that size, or a smaller one",
 			       name, kt_default_size(found.symbol));
 	if (!size && found.symbol->flags & KT_SYM_UNSIZED)
 		kt_info("taking %u bytes of %s, whose size the kernel does not tell; '%s:SIZE' chooses",

@@ -47,7 +47,8 @@ void kt_catalog_match(const struct kt_catalog *catalog, const struct kt_pattern 
 void kt_matches_destroy(struct kt_matches *matches);
 bool kt_is_syscall(const struct kt_object *vmlinux, const struct kt_symbol *symbol);
 /* SYM[:SIZE] */
-int kt_catalog_global(const struct kt_catalog *catalog, const char *typed, struct kt_global *global);
+int kt_catalog_global(const struct kt_catalog *catalog, const char *typed,
+		      struct kt_global *global);
 
 /* In advice.c. Why nothing matched, and what is near. The caller frees it. */
 char *kt_advise_function(struct kt_catalog *catalog, const struct kt_pattern *pattern);

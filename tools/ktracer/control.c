@@ -24,33 +24,43 @@ void kt_unlock(const struct kt_device *device)
 	flock(device->fd, LOCK_UN);
 }
 
-static int kt_no_room(const struct kt_device *device, u32 records, const struct kt_settings *settings)
+static int kt_no_room(const struct kt_device *device, u32 records,
+		      const struct kt_settings *settings)
 {
 	struct kt_settings shape = *settings;
 	u64 row;
 
 	shape.args = KT_MIN(shape.args, device->desc.system.max_args);
 	row = (u64)kt_record_size(&shape) * device->info.online_cpus;
-	return kt_fail(ENOMEM, "%u records for each of %u CPUs need %s, and %s can be spared; the old buffers are kept. Use -A %llu at most, or a lower --args",
-		       records, device->info.online_cpus, kt_bytes(records * row).text,
-		       kt_bytes(device->info.memory_limit).text,
-		       KT_MIN(device->info.memory_limit / row, records) * 9 / 10);
+	return kt_fail(
+		ENOMEM,
+		"%u records for each of %u CPUs need %s, and %s can be spared; the old buffers are kept. Use -A %llu at most, or a lower --args",
+		records, device->info.online_cpus, kt_bytes(records * row).text,
+		kt_bytes(device->info.memory_limit).text,
+		KT_MIN(device->info.memory_limit / row, records) * 9 / 10);
 }
 
 static int kt_configure(const struct kt_plan *plan, struct kt_device *device, u64 which)
 {
-	struct kt_configure_request request = { .head.flags = plan->flags, .which = which, .settings = plan->settings };
+	struct kt_configure_request request = { .head.flags = plan->flags,
+						.which = which,
+						.settings = plan->settings };
 	struct kt_settings *wanted = &request.settings;
 	int err = kt_device_request(device, KT_IOC_CONFIGURE, &request);
 
 	if (err == -ESRCH)
 		return kt_fail(EINVAL, "a process of -p has just ended; check with ps");
 	if (err == -ENXIO)
-		return kt_fail(EINVAL, "a variable of --global is not one that stays readable; choose another");
+		return kt_fail(
+			EINVAL,
+			"a variable of --global is not one that stays readable; choose another");
 	if (err == -EOPNOTSUPP && which & KT_SET_CLOCK && wanted->clock == KT_CLOCK_COUNTER)
-		return kt_fail(ENOSYS, "the kernel does not trust this processor's counter; use --clock auto");
+		return kt_fail(
+			ENOSYS,
+			"the kernel does not trust this processor's counter; use --clock auto");
 	if (err == -EOPNOTSUPP)
-		return kt_fail(ENOSYS, "this kernel was built without the %s hook; use --hook auto", kt_hook_name(wanted->hook));
+		return kt_fail(ENOSYS, "this kernel was built without the %s hook; use --hook auto",
+			       kt_hook_name(wanted->hook));
 	if (err != -ENOMEM)
 		return err;
 
@@ -58,7 +68,11 @@ static int kt_configure(const struct kt_plan *plan, struct kt_device *device, u6
 		wanted->args = device->desc.settings.args;
 	if (!(which & KT_SET_GLOBALS))
 		wanted->nr_globals = device->desc.settings.nr_globals;
-	return kt_no_room(device, wanted->records ?: device->desc.trace.capacity ?: KT_DEFAULT_RECORDS, wanted);
+	return kt_no_room(device,
+			  wanted->records		      ?:
+				  device->desc.trace.capacity ?:
+								KT_DEFAULT_RECORDS,
+			  wanted);
 }
 
 static int kt_set_list(const struct kt_device *device, const struct kt_list *list)
@@ -83,7 +97,8 @@ static void *kt_watch_install(void *data)
 		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
 		if (done)
 			kt_progress("arming kprobes (Ctrl-C gives up)", done,
-				    desc->regions[KT_REGION_FUNCTIONS].size / sizeof(struct kt_function));
+				    desc->regions[KT_REGION_FUNCTIONS].size /
+					    sizeof(struct kt_function));
 		pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
 	}
 	return NULL;
@@ -98,7 +113,8 @@ static void kt_tell_refused(const struct kt_device *device)
 	kt_vec_for_each(function, &functions)
 		refused += !!(function->flags & KT_FUNC_REFUSED);
 	if (refused)
-		kt_warn("kprobes refused %zu of the %zu functions; 'ktracedump -NF' marks which", refused, functions.count);
+		kt_warn("kprobes refused %zu of the %zu functions; 'ktracedump -NF' marks which",
+			refused, functions.count);
 	free(functions.items);
 }
 
@@ -117,7 +133,8 @@ static int kt_install_call(struct kt_device *device, unsigned long number,
 		/* A signal must reach the thread that is in the module. */
 		sigfillset(&all);
 		pthread_sigmask(SIG_BLOCK, &all, &old);
-		watched = !err && !pthread_create(&watcher, NULL, kt_watch_install, (void *)desc.data);
+		watched = !err &&
+			  !pthread_create(&watcher, NULL, kt_watch_install, (void *)desc.data);
 		pthread_sigmask(SIG_SETMASK, &old, NULL);
 	}
 	err = err ?: kt_device_call(device, number, request, size);
@@ -128,9 +145,12 @@ static int kt_install_call(struct kt_device *device, unsigned long number,
 	}
 
 	if (err == -EOPNOTSUPP)
-		return kt_fail(ENOSYS, "the hook is switched off; run 'sysctl kernel.ftrace_enabled=1', and for kprobes write 1 to /sys/kernel/debug/kprobes/enabled");
+		return kt_fail(
+			ENOSYS,
+			"the hook is switched off; run 'sysctl kernel.ftrace_enabled=1', and for kprobes write 1 to /sys/kernel/debug/kprobes/enabled");
 	if (err == -ENODATA)
-		return kt_fail(EINVAL, "the function list has just been emptied; add to it with -a or -m");
+		return kt_fail(EINVAL,
+			       "the function list has just been emptied; add to it with -a or -m");
 	if (!err && !device->desc.status.installed && device->desc.settings.hook != KT_HOOK_FTRACE)
 		kt_tell_refused(device);
 	return err;
@@ -142,7 +162,11 @@ int kt_start(struct kt_device *device, struct kt_start_request request)
 	int err = kt_install_call(device, KT_IOC_START, &request.head, sizeof(request));
 
 	if (err == -ENOMEM)
-		return kt_no_room(device, settings->records ?: request.records ?: KT_DEFAULT_RECORDS, settings);
+		return kt_no_room(device,
+				  settings->records	  ?:
+					  request.records ?:
+							    KT_DEFAULT_RECORDS,
+				  settings);
 	err = err ?: kt_device_refresh(device);
 	if (!err && settings->nr_pids && !device->desc.status.live_pids)
 		kt_warn("the processes of an earlier -p have ended; 'ktracer -p 0' lifts that filter");
@@ -161,7 +185,8 @@ int kt_halt(const struct kt_device *device)
 	return kt_simple_call(device, KT_IOC_HALT, 0);
 }
 
-static int kt_act(const struct kt_plan *plan, const struct kt_action *action, struct kt_device *device)
+static int kt_act(const struct kt_plan *plan, const struct kt_action *action,
+		  struct kt_device *device)
 {
 	struct kt_start_request start = { .head.flags = plan->flags };
 	struct kt_request install = {};

@@ -126,7 +126,8 @@ static int kt_parse_pid(struct kt_settings *settings, const char *text)
 		return err;
 	}
 	if (settings->nr_pids == KT_MAX_PIDS)
-		return kt_fail(EINVAL, "-p takes at most %d processes; name their parent, with --children",
+		return kt_fail(EINVAL,
+			       "-p takes at most %d processes; name their parent, with --children",
 			       KT_MAX_PIDS);
 	settings->pids[settings->nr_pids++] = pid;
 	return 0;
@@ -159,7 +160,8 @@ static int kt_parse_cpus(struct kt_settings *settings, const char *text)
 static int kt_parse_args(struct kt_settings *settings, const char *text)
 {
 	u64 count = KT_ALL_ARGS;
-	int err = !strcmp(text, "all") ? 0 : kt_parse_number(text, "--args", 0, KT_MAX_ARGS, &count);
+	int err = !strcmp(text, "all") ? 0 :
+					 kt_parse_number(text, "--args", 0, KT_MAX_ARGS, &count);
 
 	settings->args = count;
 	return err;
@@ -292,14 +294,20 @@ static int kt_line_check(const struct kt_command_line *line)
 		    line->report_options.count;
 
 	if (line->list && acts)
-		return kt_fail(EINVAL, "--list changes nothing, and takes no other option; make it two lines");
+		return kt_fail(
+			EINVAL,
+			"--list changes nothing, and takes no other option; make it two lines");
 	if (!line->list && line->operands.count)
-		return kt_fail(EINVAL, "'%s' is no option; give each function its own -a, and put a glob or the command of -w in quotes",
-			       line->operands.items[0]);
+		return kt_fail(
+			EINVAL,
+			"'%s' is no option; give each function its own -a, and put a glob or the command of -w in quotes",
+			line->operands.items[0]);
 	if (line->workload_only && !line->workload)
 		return kt_fail(EINVAL, "--workload-only needs a command; add -w 'CMD'");
 	if (!line->list && !acts)
-		return kt_fail(EINVAL, "nothing to do; 'ktracer -t' shows the state, and 'ktracer --help' the options");
+		return kt_fail(
+			EINVAL,
+			"nothing to do; 'ktracer -t' shows the state, and 'ktracer --help' the options");
 	return 0;
 }
 

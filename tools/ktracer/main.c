@@ -14,7 +14,9 @@ static int kt_prepare_report(struct kt_report *report, const struct kt_command_l
 	kt_vec_for_each(options, &line->report_options)
 		err = err ?: kt_report_parse_text(report, *options, "-D");
 	if (!err && (report->input || report->help || report->version))
-		return kt_fail(EINVAL, "-D reports the live trace; for -i, --help or --version, run ktracedump");
+		return kt_fail(
+			EINVAL,
+			"-D reports the live trace; for -i, --help or --version, run ktracedump");
 	return err ?: kt_report_check(report) ?: kt_report_check_files(report);
 }
 

@@ -8,7 +8,6 @@
 #include "report/report.h"
 #include "source/live.h"
 
-
 struct kt_planner {
 	struct kt_plan *plan;
 	const struct kt_command_line *line;
@@ -70,7 +69,8 @@ static int kt_plan_send_list(struct kt_planner *planner)
 		return 0;
 	planner->edited = false;
 	kt_plan_add(planner, KT_DO_SET_LIST, 0);
-	return kt_selection_export(&planner->selection, &plan->actions.items[plan->actions.count - 1].list);
+	return kt_selection_export(&planner->selection,
+				   &plan->actions.items[plan->actions.count - 1].list);
 }
 
 static int kt_plan_edit(struct kt_planner *planner, const struct kt_step *step)
@@ -97,8 +97,10 @@ static int kt_plan_edit(struct kt_planner *planner, const struct kt_step *step)
 		if (kt_selection_add_module(selection, pattern.typed))
 			planner->added = true;
 		else
-			kt_vec_push(&planner->unknown, kt_advise_module(&planner->catalog, module.name));
-	} else if (kt_selection_change(selection, &pattern, step->letter == 'S' ? KT_FUNC_STOP : KT_FUNC_TRACE, 0)) {
+			kt_vec_push(&planner->unknown,
+				    kt_advise_module(&planner->catalog, module.name));
+	} else if (kt_selection_change(selection, &pattern,
+				       step->letter == 'S' ? KT_FUNC_STOP : KT_FUNC_TRACE, 0)) {
 		planner->added = true;
 	} else {
 		kt_vec_push(&planner->unknown, kt_advise_function(&planner->catalog, &pattern));
@@ -120,7 +122,9 @@ static int kt_plan_need_list(struct kt_planner *planner)
 {
 	if (!kt_planner_list_is_empty(planner))
 		return kt_plan_send_list(planner);
-	return kt_fail(EINVAL, "the function list is empty; add to it with -a or -m, or start with -L or -R");
+	return kt_fail(
+		EINVAL,
+		"the function list is empty; add to it with -a or -m, or start with -L or -R");
 }
 
 static int kt_plan_start(struct kt_planner *planner, enum kt_verb verb)
@@ -179,23 +183,29 @@ static int kt_plan_settings(struct kt_planner *planner)
 	*settings = planner->line->settings;
 	for (u32 i = 0; i < settings->nr_pids; i++) {
 		if (kill((pid_t)settings->pids[i], 0) && errno == ESRCH)
-			return kt_fail(EINVAL, "there is no process %u; check with ps", settings->pids[i]);
+			return kt_fail(EINVAL, "there is no process %u; check with ps",
+				       settings->pids[i]);
 	}
 	for (u32 cpu = system->nr_cpus; cpu < KT_MAX_CPUS; cpu++) {
 		if (settings->cpus[cpu / 64] & BIT(cpu % 64))
-			return kt_fail(EINVAL, "there is no CPU %u; choose from 0-%u", cpu, system->nr_cpus - 1);
+			return kt_fail(EINVAL, "there is no CPU %u; choose from 0-%u", cpu,
+				       system->nr_cpus - 1);
 	}
 	if (settings->args != KT_ALL_ARGS && settings->args > system->max_args)
-		return kt_fail(EINVAL, "only %u arguments travel in registers here; give --args that many at most",
-			       system->max_args);
+		return kt_fail(
+			EINVAL,
+			"only %u arguments travel in registers here; give --args that many at most",
+			system->max_args);
 	for (u32 i = 0; i < settings->nr_globals; i++) {
 		int err = kt_planner_need_symbols(planner) ?:
-			kt_catalog_global(&planner->catalog, planner->line->globals[i], &settings->globals[i]);
+				  kt_catalog_global(&planner->catalog, planner->line->globals[i],
+						    &settings->globals[i]);
 
 		if (err)
 			return err;
 	}
-	return planner->line->which ? kt_plan_add(planner, KT_DO_CONFIGURE, planner->line->which) : 0;
+	return planner->line->which ? kt_plan_add(planner, KT_DO_CONFIGURE, planner->line->which) :
+				      0;
 }
 
 /* Unknown names are warnings if something was added, and else the error. */
@@ -205,7 +215,8 @@ static int kt_plan_judge_unknown(const struct kt_planner *planner)
 
 	for (size_t i = 0; i + !planner->added < count; i++)
 		kt_warn("%s", planner->unknown.items[i]);
-	return count && !planner->added ? kt_fail(EINVAL, "%s", planner->unknown.items[count - 1]) : 0;
+	return count && !planner->added ? kt_fail(EINVAL, "%s", planner->unknown.items[count - 1]) :
+					  0;
 }
 
 static int kt_plan_check_unread(const struct kt_planner *planner)
@@ -218,9 +229,11 @@ static int kt_plan_check_unread(const struct kt_planner *planner)
 	return 0;
 }
 
-int kt_plan_create(struct kt_plan *plan, const struct kt_command_line *line, struct kt_device *device)
+int kt_plan_create(struct kt_plan *plan, const struct kt_command_line *line,
+		   struct kt_device *device)
 {
-	KT_CLEANUP(kt_planner_destroy) struct kt_planner planner = {
+	KT_CLEANUP(kt_planner_destroy)
+	struct kt_planner planner = {
 		.plan = plan,
 		.line = line,
 		.device = device,
@@ -256,7 +269,8 @@ static void kt_list_matches(struct kt_planner *planner, const char *typed, struc
 		kt_vec_push(&planner->unknown, kt_advise_function(&planner->catalog, &pattern));
 	kt_vec_for_each(match, &matches.traceable) {
 		if (!(*kt_map_at(listed, match->symbol->addr))++)
-			kt_vec_push(&planner->live.functions, (struct kt_function){ .addr = match->symbol->addr });
+			kt_vec_push(&planner->live.functions,
+				    (struct kt_function){ .addr = match->symbol->addr });
 		planner->added = true;
 	}
 }

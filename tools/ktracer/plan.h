@@ -31,7 +31,8 @@ struct kt_plan {
 	u32 flags; /* KT_REQ_FORCE */
 };
 
-int kt_plan_create(struct kt_plan *plan, const struct kt_command_line *line, struct kt_device *device);
+int kt_plan_create(struct kt_plan *plan, const struct kt_command_line *line,
+		   struct kt_device *device);
 void kt_plan_destroy(struct kt_plan *plan);
 /* --list */
 int kt_print_matches(const struct kt_command_line *line, struct kt_device *device);

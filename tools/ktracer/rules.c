@@ -5,9 +5,9 @@
 
 static u64 kt_rule_key(const char *module, u64 name_hash, u64 addr)
 {
-	const u64 parts[] = { kt_hash(module, strnlen(module, KT_NAME_LEN)), name_hash, addr };
-
-	return kt_hash(parts, sizeof(parts));
+	/* Different odd factors, so that the three cannot cancel. */
+	return kt_hash(module, strnlen(module, KT_NAME_LEN)) + name_hash * 0x9e3779b97f4a7c15ULL +
+	       addr * 0xc2b2ae3d27d4eb4fULL;
 }
 
 /* The bits noted for this rule, and for those that match all that it does. */

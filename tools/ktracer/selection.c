@@ -4,12 +4,10 @@
 
 #include "selection.h"
 
-
 /* Beside the system calls. A kernel has only some of these. */
 static const char *const light_set[] = {
-	"vmlinux:finish_task_switch", "vmlinux:do_idle",
-	"vmlinux:__sysvec_*",	      "vmlinux:__common_interrupt",
-	"vmlinux:handle_irq_event",   "vmlinux:__do_softirq",
+	"vmlinux:finish_task_switch", "vmlinux:do_idle",	  "vmlinux:__sysvec_*",
+	"vmlinux:__common_interrupt", "vmlinux:handle_irq_event", "vmlinux:__do_softirq",
 	"vmlinux:handle_softirqs",
 };
 
@@ -25,7 +23,8 @@ void kt_selection_init(struct kt_selection *selection, struct kt_catalog *catalo
 		const struct kt_symbol *symbol = kt_symbol_below(vmlinux, function->addr);
 
 		if (symbol && !(function->flags & KT_FUNC_MODULE))
-			selection->flags[symbol - vmlinux->symbols] = function->flags & KT_FUNC_CHOICES;
+			selection->flags[symbol - vmlinux->symbols] = function->flags &
+								      KT_FUNC_CHOICES;
 	}
 	kt_vec_for_each(rule, &catalog->live->rules)
 		kt_vec_push(&selection->rules, *rule);
@@ -44,8 +43,8 @@ static void kt_add_rule(struct kt_selection *selection, const char *module, stru
 }
 
 /* Returns the number of traceable functions from start to end. */
-static size_t kt_change_range(const struct kt_selection *selection, u64 start, u64 end,
-			      u32 set, u32 clear)
+static size_t kt_change_range(const struct kt_selection *selection, u64 start, u64 end, u32 set,
+			      u32 clear)
 {
 	const struct kt_object *vmlinux = selection->catalog->vmlinux;
 	size_t count = 0;
@@ -53,7 +52,8 @@ static size_t kt_change_range(const struct kt_selection *selection, u64 start, u
 	for (u32 i = 0; i < vmlinux->nr_symbols; i++) {
 		const struct kt_symbol *symbol = &vmlinux->symbols[i];
 
-		if (symbol->flags & KT_SYM_TRACEABLE && symbol->addr >= start && symbol->addr < end) {
+		if (symbol->flags & KT_SYM_TRACEABLE && symbol->addr >= start &&
+		    symbol->addr < end) {
 			selection->flags[i] = (selection->flags[i] & ~clear) | set;
 			count++;
 		}
@@ -67,11 +67,13 @@ void kt_selection_change_all(struct kt_selection *selection, u32 set, u32 clear)
 	kt_add_rule(selection, "", (struct kt_rule){ .set = set, .clear = clear });
 }
 
-static void kt_change_match(struct kt_selection *selection, const struct kt_match *match,
-			    u64 addr, u32 set, u32 clear)
+static void kt_change_match(struct kt_selection *selection, const struct kt_match *match, u64 addr,
+			    u32 set, u32 clear)
 {
 	const char *name = kt_symbol_name(match->object, match->symbol);
-	struct kt_rule rule = { .name_hash = kt_hash(name, strlen(name)), .addr = addr, .set = set, .clear = clear };
+	struct kt_rule rule = {
+		.name_hash = kt_hash(name, strlen(name)), .addr = addr, .set = set, .clear = clear
+	};
 
 	if (match->object == selection->catalog->vmlinux) {
 		u8 *flags = &selection->flags[match->symbol - match->object->symbols];
@@ -83,7 +85,8 @@ static void kt_change_match(struct kt_selection *selection, const struct kt_matc
 }
 
 /* Reaches the pending modules too, whose functions nobody can list yet. */
-static void kt_clear_by_rule(struct kt_selection *selection, const struct kt_pattern *pattern, u32 clear)
+static void kt_clear_by_rule(struct kt_selection *selection, const struct kt_pattern *pattern,
+			     u32 clear)
 {
 	struct kt_rule rule = { .clear = clear };
 	const char *modules = pattern->module.name;
@@ -113,8 +116,8 @@ static void kt_tell_skipped(const char *typed, const struct kt_matches *matches)
 			matches->untraceable);
 }
 
-bool kt_selection_change(struct kt_selection *selection, const struct kt_pattern *pattern,
-			 u32 set, u32 clear)
+bool kt_selection_change(struct kt_selection *selection, const struct kt_pattern *pattern, u32 set,
+			 u32 clear)
 {
 	KT_CLEANUP(kt_matches_destroy) struct kt_matches matches = {};
 
@@ -133,7 +136,8 @@ void kt_selection_add_light(struct kt_selection *selection)
 	const struct kt_object *vmlinux = selection->catalog->vmlinux;
 
 	for (u32 i = 0; i < vmlinux->nr_symbols; i++) {
-		if (vmlinux->symbols[i].flags & KT_SYM_TRACEABLE && kt_is_syscall(vmlinux, &vmlinux->symbols[i]))
+		if (vmlinux->symbols[i].flags & KT_SYM_TRACEABLE &&
+		    kt_is_syscall(vmlinux, &vmlinux->symbols[i]))
 			selection->flags[i] |= KT_FUNC_TRACE;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(light_set); i++) {
@@ -145,7 +149,8 @@ void kt_selection_add_light(struct kt_selection *selection)
 }
 
 /* Modules that are not loaded, or are built in. Returns how many it found. */
-static size_t kt_add_absent_modules(struct kt_selection *selection, const char *typed, const char *glob)
+static size_t kt_add_absent_modules(struct kt_selection *selection, const char *typed,
+				    const char *glob)
 {
 	const struct kt_installed *installed = kt_catalog_installed(selection->catalog);
 	const struct kt_rule rule = { .set = KT_FUNC_TRACE };
@@ -153,10 +158,12 @@ static size_t kt_add_absent_modules(struct kt_selection *selection, const char *
 
 	kt_vec_for_each(range, &installed->ranges) {
 		if (!fnmatch(glob, range->module.name, 0))
-			builtin += kt_change_range(selection, range->start, range->end, KT_FUNC_TRACE, 0);
+			builtin += kt_change_range(selection, range->start, range->end,
+						   KT_FUNC_TRACE, 0);
 	}
 	kt_vec_for_each(module, &installed->loadable) {
-		if (!fnmatch(glob, module->name, 0) && !kt_capture_has_module(selection->catalog->live, module->name))
+		if (!fnmatch(glob, module->name, 0) &&
+		    !kt_capture_has_module(selection->catalog->live, module->name))
 			kt_add_rule(selection, module->name, rule);
 	}
 	if (selection->rules.count == first && strstr(typed, ".ko") && !access(typed, F_OK) &&
@@ -165,16 +172,19 @@ static size_t kt_add_absent_modules(struct kt_selection *selection, const char *
 
 	pending = selection->rules.count - first;
 	if (pending == 1)
-		kt_info("%s is not loaded; it will be armed when it loads", selection->rules.items[first].module);
+		kt_info("%s is not loaded; it will be armed when it loads",
+			selection->rules.items[first].module);
 	else if (pending)
-		kt_info("%s: %zu modules are not loaded; each will be armed when it loads", typed, pending);
+		kt_info("%s: %zu modules are not loaded; each will be armed when it loads", typed,
+			pending);
 	return pending + builtin;
 }
 
 bool kt_selection_add_module(struct kt_selection *selection, const char *typed)
 {
 	KT_CLEANUP(kt_matches_destroy) struct kt_matches matches = {};
-	const struct kt_pattern pattern = { .module = kt_module_name(typed, strlen(typed)), .name = "*" };
+	const struct kt_pattern pattern = { .module = kt_module_name(typed, strlen(typed)),
+					    .name = "*" };
 	size_t found = 0;
 
 	if (!pattern.module.name[0])
@@ -185,13 +195,15 @@ bool kt_selection_add_module(struct kt_selection *selection, const char *typed)
 		if (*object == selection->catalog->vmlinux)
 			kt_change_range(selection, 0, KT_NEVER, KT_FUNC_TRACE, 0);
 		else
-			kt_add_rule(selection, (*object)->name, (struct kt_rule){ .set = KT_FUNC_TRACE });
+			kt_add_rule(selection, (*object)->name,
+				    (struct kt_rule){ .set = KT_FUNC_TRACE });
 		found++;
 	}
 	kt_catalog_match(selection->catalog, &pattern, &matches);
 	kt_tell_skipped(typed, &matches);
 	if (found && !matches.traceable.count)
-		kt_warn("%s has no traceable function now; only its init can be traced, at its next load", typed);
+		kt_warn("%s has no traceable function now; only its init can be traced, at its next load",
+			typed);
 	if (!found || strpbrk(pattern.module.name, "*?["))
 		found += kt_add_absent_modules(selection, typed, pattern.module.name);
 	return found;
@@ -214,12 +226,15 @@ int kt_selection_export(struct kt_selection *selection, struct kt_list *list)
 	if (kt_selection_is_empty(selection))
 		return 0;
 	if (selection->rules.count > KT_MAX_RULES)
-		return kt_fail(EINVAL, "the list names more than %d functions of modules one by one; add whole modules with -m",
-			       KT_MAX_RULES);
+		return kt_fail(
+			EINVAL,
+			"the list names more than %d functions of modules one by one; add whole modules with -m",
+			KT_MAX_RULES);
 	kt_vec_for_each(rule, &selection->rules)
 		kt_vec_push(&list->rules, *rule);
 	for (u32 i = 0; i < vmlinux->nr_symbols; i++) {
-		struct kt_function function = { .addr = vmlinux->symbols[i].addr, .flags = selection->flags[i] };
+		struct kt_function function = { .addr = vmlinux->symbols[i].addr,
+						.flags = selection->flags[i] };
 
 		if (!function.flags)
 			continue;

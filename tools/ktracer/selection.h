@@ -24,8 +24,8 @@ void kt_selection_destroy(struct kt_selection *selection);
 void kt_selection_change_all(struct kt_selection *selection, u32 set, u32 clear);
 void kt_selection_add_light(struct kt_selection *selection);
 /* These two return whether the name stood for anything. */
-bool kt_selection_change(struct kt_selection *selection, const struct kt_pattern *pattern,
-			 u32 set, u32 clear);
+bool kt_selection_change(struct kt_selection *selection, const struct kt_pattern *pattern, u32 set,
+			 u32 clear);
 bool kt_selection_add_module(struct kt_selection *selection, const char *typed);
 
 bool kt_selection_is_empty(struct kt_selection *selection);

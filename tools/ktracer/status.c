@@ -18,7 +18,8 @@ int kt_print_status(struct kt_device *device)
 	if (live.rules.count || live.trace.end_function)
 		kt_live_read_symbols(device, &live);
 
-	kt_note(&notes, "%s; Trace %s; Funcs %s; %s;", on ? "ON" : "OFF", on ? "ACTIVE" : "NOT active",
+	kt_note(&notes, "%s; Trace %s; Funcs %s; %s;", on ? "ON" : "OFF",
+		on ? "ACTIVE" : "NOT active",
 		desc->status.installed ? "INSTALLED" : "NOT installed",
 		live.trace.capacity ? "ALLOCATED" : "NOT allocated");
 	kt_describe_list(&notes, &live);

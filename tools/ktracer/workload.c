@@ -25,14 +25,16 @@ struct kt_child {
 static u32 kt_budget_records(const struct kt_device *device)
 {
 	struct kt_settings shape = device->desc.settings;
-	u64 bytes = KT_MIN(device->info.memory_limit / BUDGET_SHARE, BUDGET_IN_ALL) / device->info.online_cpus;
+	u64 bytes = KT_MIN(device->info.memory_limit / BUDGET_SHARE, BUDGET_IN_ALL) /
+		    device->info.online_cpus;
 
 	shape.args = KT_MIN(shape.args, device->desc.system.max_args);
 	return KT_MAX(KT_MIN(bytes, BUDGET_PER_CPU) / kt_record_size(&shape), KT_DEFAULT_RECORDS);
 }
 
 /* It exists before the start, so that the filter can name it. */
-static int kt_child_create(struct kt_child *child, const char *command, const struct kt_device *device)
+static int kt_child_create(struct kt_child *child, const char *command,
+			   const struct kt_device *device)
 {
 	int ends[2];
 	char go;
@@ -72,7 +74,8 @@ static int kt_wait(struct kt_child *child, const sigset_t *signals, u64 ns, sigi
 		info->si_signo = 0;
 		if (child->pid > 0 && waitpid(child->pid, &status, WNOHANG) == child->pid) {
 			child->pid = 0;
-			return WIFEXITED(status) ? WEXITSTATUS(status) : SIGNAL_STATUS + WTERMSIG(status);
+			return WIFEXITED(status) ? WEXITSTATUS(status) :
+						   SIGNAL_STATUS + WTERMSIG(status);
 		}
 		if (number < 0 && errno == EAGAIN)
 			return 0;
@@ -89,7 +92,8 @@ static void kt_child_interrupt(struct kt_child *child, const sigset_t *signals, 
 		kt_warn("the command is still running, as process %d", child->pid);
 }
 
-static int kt_record(const struct kt_command_line *line, struct kt_device *device, struct kt_child *child)
+static int kt_record(const struct kt_command_line *line, struct kt_device *device,
+		     struct kt_child *child)
 {
 	static const int awaited[] = { SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM };
 	const struct kt_start_request request = {
@@ -139,7 +143,8 @@ int kt_run_timed(const struct kt_command_line *line, struct kt_device *device)
 
 	/* An inherited SIG_IGN would throw the command's status away. */
 	signal(SIGCHLD, SIG_DFL);
-	if (!status && device->desc.settings.nr_pids && !line->settings.nr_pids && !line->workload_only)
+	if (!status && device->desc.settings.nr_pids && !line->settings.nr_pids &&
+	    !line->workload_only)
 		kt_info("only the processes of an earlier -p are traced; -p 0 lifts that filter");
 	if (!status && line->workload)
 		status = kt_child_create(&child, line->workload, device);

@@ -9,9 +9,9 @@
 #define CR4_READS 16
 #define CR4_TRIES 8
 
-#define CONDITION_FLAGS                                                  \
-	(X86_EFLAGS_CF | X86_EFLAGS_PF | X86_EFLAGS_AF | X86_EFLAGS_ZF | \
-	 X86_EFLAGS_SF | X86_EFLAGS_OF)
+#define CONDITION_FLAGS                                                                  \
+	(X86_EFLAGS_CF | X86_EFLAGS_PF | X86_EFLAGS_AF | X86_EFLAGS_ZF | X86_EFLAGS_SF | \
+	 X86_EFLAGS_OF)
 
 DEFINE_STATIC_KEY_FALSE(kt_cr4_traps);
 

@@ -38,8 +38,7 @@ static __always_inline u32 kt_arch_aux_cheap(void)
 	return static_branch_unlikely(&kt_cr4_traps) ? 0 : kt_arch_aux();
 }
 
-static __always_inline unsigned long kt_arch_arg(const struct pt_regs *regs,
-						 unsigned int n)
+static __always_inline unsigned long kt_arch_arg(const struct pt_regs *regs, unsigned int n)
 {
 	switch (n) {
 	case 0:
@@ -62,14 +61,12 @@ static __always_inline unsigned long kt_arch_sp(const struct pt_regs *regs)
 	return regs->sp;
 }
 
-static __always_inline unsigned long
-kt_arch_kprobe_caller(const struct pt_regs *regs)
+static __always_inline unsigned long kt_arch_kprobe_caller(const struct pt_regs *regs)
 {
 	return READ_ONCE_NOCHECK(*(const unsigned long *)regs->sp);
 }
 
-static __always_inline unsigned long
-kt_arch_kprobe_psr(const struct pt_regs *regs)
+static __always_inline unsigned long kt_arch_kprobe_psr(const struct pt_regs *regs)
 {
 	return regs->flags;
 }

@@ -8,27 +8,26 @@
 static int kt_check_pasted(const char *word)
 {
 	static const char *const dashes[] = {
-		"\u2010", "\u2011", "\u2012", "\u2013",
-		"\u2014", "\u2015", "\u2212",
+		"\u2010", "\u2011", "\u2012", "\u2013", "\u2014", "\u2015", "\u2212",
 	};
 	static const char *const quotes[] = { "\u2018", "\u2019", "\u201c", "\u201d" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(dashes); i++) {
 		if (!strncmp(word, dashes[i], strlen(dashes[i])))
-			return kt_fail(EINVAL,
-				       "the dash in '%s' is not a hyphen, as happens in text pasted from a PDF; type '-%s'",
-				       word, word + strlen(dashes[i]));
+			return kt_fail(
+				EINVAL,
+				"the dash in '%s' is not a hyphen, as happens in text pasted from a PDF; type '-%s'",
+				word, word + strlen(dashes[i]));
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(quotes); i++) {
 		if (!strncmp(word, quotes[i], strlen(quotes[i])))
-			return kt_fail(EINVAL,
-				       "the quote in %s is a typographic one, which the shell does not know; type it again as '",
-				       word);
+			return kt_fail(
+				EINVAL,
+				"the quote in %s is a typographic one, which the shell does not know; type it again as '",
+				word);
 	}
 	if (word[0] == '-' && strstr(word, "\u00a0"))
-		return kt_fail(EINVAL,
-			       "'%s' holds a no-break space; type the space again",
-			       word);
+		return kt_fail(EINVAL, "'%s' holds a no-break space; type the space again", word);
 	return 0;
 }
 
@@ -41,8 +40,8 @@ static int kt_bad_option(int found, const char *word)
 		word = letter;
 	if (found == ':')
 		return kt_fail(EINVAL, "%s needs a value; see '%s --help'", word, name);
-	return kt_fail(EINVAL, "unknown, ambiguous or misused option '%s'; see '%s --help'",
-		       word, name);
+	return kt_fail(EINVAL, "unknown, ambiguous or misused option '%s'; see '%s --help'", word,
+		       name);
 }
 
 int kt_next_option(int argc, char *const argv[], const struct option *options)
@@ -120,14 +119,13 @@ static const char *kt_scan_number(const char *text, u64 *value)
 	return isdigit((u8)*text) ? end : NULL;
 }
 
-int kt_parse_number(const char *text, const char *what, u64 min, u64 max,
-		    u64 *value)
+int kt_parse_number(const char *text, const char *what, u64 min, u64 max, u64 *value)
 {
 	const char *end = kt_scan_number(text, value);
 
 	if (!end || *end || *value < min || *value > max)
-		return kt_fail(EINVAL, "%s takes a number from %llu to %llu, not '%s'",
-			       what, min, max, text);
+		return kt_fail(EINVAL, "%s takes a number from %llu to %llu, not '%s'", what, min,
+			       max, text);
 	return 0;
 }
 
@@ -139,9 +137,10 @@ int kt_parse_count(const char *text, const char *what, u64 max, u64 *value)
 	if (end && *end && strchr("kKmM", *end))
 		shift = tolower((u8)*end++) == 'k' ? 10 : 20;
 	if (!end || *end || !*value || *value > max >> shift)
-		return kt_fail(EINVAL,
-			       "%s takes a number from 1 to %llu, such as 100000, 64k or 1M, not '%s'",
-			       what, max, text);
+		return kt_fail(
+			EINVAL,
+			"%s takes a number from 1 to %llu, such as 100000, 64k or 1M, not '%s'",
+			what, max, text);
 	*value <<= shift;
 	return 0;
 }
@@ -155,8 +154,7 @@ int kt_parse_choice(const char *text, const char *what, const char *const *words
 
 		if (!strcasecmp(text, words[i]))
 			return i;
-		snprintf(list + used, sizeof(list) - used, "%s%s", i ? ", " : "",
-			 words[i]);
+		snprintf(list + used, sizeof(list) - used, "%s%s", i ? ", " : "", words[i]);
 	}
 	return kt_fail(EINVAL, "%s takes one of %s, not '%s'", what, list, text);
 }

@@ -27,8 +27,7 @@ struct kt_words {
 int kt_words_split(struct kt_words *words, const char *text, const char *origin);
 void kt_words_destroy(struct kt_words *words);
 
-int kt_parse_number(const char *text, const char *what, u64 min, u64 max,
-		    u64 *value);
+int kt_parse_number(const char *text, const char *what, u64 min, u64 max, u64 *value);
 /* From 1 up, with k for 1024 or M for 1024k. */
 int kt_parse_count(const char *text, const char *what, u64 max, u64 *value);
 /* The index of text among the words, which end with NULL. */

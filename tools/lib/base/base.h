@@ -60,23 +60,23 @@ KT_NONNULL char *kt_format(const char *format, ...) KT_PRINTF(1);
 	((vec)->items = kt_grow((vec)->items, &(vec)->room, wanted, \
 				sizeof(__typeof__(*(vec)->items))))
 
-#define kt_vec_push(vec, ...)                                 \
-	do {                                                  \
-		kt_vec_reserve(vec, (vec)->count + 1);        \
+#define kt_vec_push(vec, ...)                               \
+	do {                                                \
+		kt_vec_reserve(vec, (vec)->count + 1);      \
 		(vec)->items[(vec)->count] = (__VA_ARGS__); \
-		(vec)->count++; \
+		(vec)->count++;                             \
 	} while (0)
 
-#define kt_vec_sort(vec, compare)                                          \
-	do {                                                               \
-		if ((vec)->count)                                          \
-			qsort((vec)->items, (vec)->count,                  \
-			      sizeof(__typeof__(*(vec)->items)), compare); \
+#define kt_vec_sort(vec, compare)                                                            \
+	do {                                                                                 \
+		if ((vec)->count)                                                            \
+			qsort((vec)->items, (vec)->count, sizeof(__typeof__(*(vec)->items)), \
+			      compare);                                                      \
 	} while (0)
 
-#define kt_vec_for_each(item, vec)                          \
-	for (__auto_type item = (vec)->items; \
-	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
+#define kt_vec_for_each(item, vec)                                                             \
+	for (__auto_type(item) = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; \
+	     (item)++)
 
 /*
  * A function that fails returns a negative errno, and leaves a message with

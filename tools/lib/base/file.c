@@ -70,10 +70,9 @@ int kt_output_open_scratch(struct kt_output *out, bool in_memory)
 
 	*out = (struct kt_output){
 		.name = in_memory ? kt_format("a scratch file in memory") :
-			kt_format("a scratch file in %s (set by TMPDIR)", folder),
+				    kt_format("a scratch file in %s (set by TMPDIR)", folder),
 	};
-	fd = in_memory ? memfd_create("ktracer", MFD_CLOEXEC) :
-			 mkostemp(path, O_CLOEXEC);
+	fd = in_memory ? memfd_create("ktracer", MFD_CLOEXEC) : mkostemp(path, O_CLOEXEC);
 	if (fd >= 0 && !in_memory)
 		unlink(path);
 	return kt_output_start(out, fd);
@@ -84,8 +83,8 @@ int kt_output_flush(struct kt_output *out)
 	if (out->terminal)
 		kt_progress_end();
 	for (size_t done = 0; !out->err && done < out->used;) {
-		ssize_t written = TEMP_FAILURE_RETRY(
-			write(out->fd, out->buffer + done, out->used - done));
+		ssize_t written =
+			TEMP_FAILURE_RETRY(write(out->fd, out->buffer + done, out->used - done));
 
 		if (written < 0)
 			out->err = kt_fail_errno("cannot write to %s", out->name);
@@ -127,8 +126,8 @@ void kt_output_write(struct kt_output *out, const void *data, size_t size)
 {
 	for (size_t done = 0, part; done < size; done += part) {
 		part = KT_MIN(size - done, KT_OUTPUT_ROOM);
-		kt_output_advance(out, mempcpy(kt_output_room(out),
-					       (const char *)data + done, part));
+		kt_output_advance(out,
+				  mempcpy(kt_output_room(out), (const char *)data + done, part));
 	}
 }
 
@@ -146,14 +145,13 @@ void kt_output_printf(struct kt_output *out, const char *format, ...)
 int kt_read_at(int fd, void *to, size_t size, u64 offset, const char *name)
 {
 	for (size_t done = 0; done < size;) {
-		ssize_t got = TEMP_FAILURE_RETRY(pread(
-			fd, (char *)to + done, size - done, (off_t)(offset + done)));
+		ssize_t got = TEMP_FAILURE_RETRY(
+			pread(fd, (char *)to + done, size - done, (off_t)(offset + done)));
 
 		if (got < 0)
 			return kt_fail_errno("cannot read %s", name);
 		if (!got)
-			return kt_fail(EIO, "%s shrank while it was read; try again",
-				       name);
+			return kt_fail(EIO, "%s shrank while it was read; try again", name);
 		done += got;
 	}
 	return 0;

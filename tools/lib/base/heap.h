@@ -13,8 +13,7 @@ struct kt_heap {
 typedef bool kt_before_fn(const void *a, const void *b);
 
 /* Restores the order after items[at] has moved on. */
-static inline void kt_heap_sift(const struct kt_heap *heap, size_t at,
-				kt_before_fn *before)
+static inline void kt_heap_sift(const struct kt_heap *heap, size_t at, kt_before_fn *before)
 {
 	void **items = heap->items;
 
@@ -38,8 +37,7 @@ static inline void kt_heap_build(const struct kt_heap *heap, kt_before_fn *befor
 }
 
 /* To be called when the first source has moved on, or has ended. */
-static inline void kt_heap_update(struct kt_heap *heap, bool ended,
-				  kt_before_fn *before)
+static inline void kt_heap_update(struct kt_heap *heap, bool ended, kt_before_fn *before)
 {
 	if (ended)
 		heap->items[0] = heap->items[--heap->count];

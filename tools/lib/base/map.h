@@ -10,7 +10,7 @@ struct kt_map {
 		u64 key;
 		u64 value;
 		bool used;
-	} *entries;
+	} * entries;
 	size_t count;
 	size_t room;
 };

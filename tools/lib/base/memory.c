@@ -19,8 +19,8 @@ void kt_fclose_pointer(FILE **file)
 void *kt_check_alloc(void *memory)
 {
 	if (!memory)
-		exit(kt_exit_status(kt_fail(
-			ENOMEM, "out of memory; free some, or use a smaller trace")));
+		exit(kt_exit_status(
+			kt_fail(ENOMEM, "out of memory; free some, or use a smaller trace")));
 	return memory;
 }
 

@@ -75,8 +75,7 @@ static void kt_say(const char *kind, const char *format, va_list args)
 			*at = '?';
 	}
 	kt_progress_end();
-	fprintf(stderr, "%s: %s: %s\n", program_invocation_short_name, kind,
-		message);
+	fprintf(stderr, "%s: %s: %s\n", program_invocation_short_name, kind, message);
 }
 
 KT_PRINTF(1) static void kt_complain(const char *format, ...)
@@ -130,8 +129,8 @@ void kt_progress(const char *what, u64 done, u64 total)
 	next_progress_ms = ms + PROGRESS_PERIOD_MS;
 	if (!total || !isatty(STDERR_FILENO))
 		return;
-	fprintf(stderr, "\r%s: %s: %llu%%\033[K", program_invocation_short_name,
-		what, done * 100 / total);
+	fprintf(stderr, "\r%s: %s: %llu%%\033[K", program_invocation_short_name, what,
+		done * 100 / total);
 	progress_shown = true;
 }
 

@@ -7,11 +7,26 @@
 static const char hex_digits[] = "0123456789abcdef";
 
 static const u64 powers_of_ten[] = {
-	1ULL, 10ULL, 100ULL, 1000ULL, 10000ULL, 100000ULL, 1000000ULL,
-	10000000ULL, 100000000ULL, 1000000000ULL, 10000000000ULL,
-	100000000000ULL, 1000000000000ULL, 10000000000000ULL,
-	100000000000000ULL, 1000000000000000ULL, 10000000000000000ULL,
-	100000000000000000ULL, 1000000000000000000ULL, 10000000000000000000ULL,
+	1ULL,
+	10ULL,
+	100ULL,
+	1000ULL,
+	10000ULL,
+	100000ULL,
+	1000000ULL,
+	10000000ULL,
+	100000000ULL,
+	1000000000ULL,
+	10000000000ULL,
+	100000000000ULL,
+	1000000000000ULL,
+	10000000000000ULL,
+	100000000000000ULL,
+	1000000000000000ULL,
+	10000000000000000ULL,
+	100000000000000000ULL,
+	1000000000000000000ULL,
+	10000000000000000000ULL,
 };
 
 /* Fills the digits before end, and returns what is left of the value. */
@@ -79,8 +94,7 @@ char *kt_put_utc(char *to, u64 ns)
 	struct tm parts;
 
 	if (!length || second != cached)
-		length = strftime(prefix, sizeof(prefix), "%FT%T.",
-				  gmtime_r(&second, &parts));
+		length = strftime(prefix, sizeof(prefix), "%FT%T.", gmtime_r(&second, &parts));
 	cached = second;
 	to = (char *)mempcpy(to, prefix, length) + 9;
 	kt_fill_digits(to, ns, 9);

@@ -30,8 +30,7 @@ void kt_capture_destroy(struct kt_capture *capture)
 
 int kt_capture_damaged(const struct kt_capture *capture, const char *what)
 {
-	return kt_fail(EINVAL, "%s is damaged (%s); copy or save it again",
-		       capture->name, what);
+	return kt_fail(EINVAL, "%s is damaged (%s); copy or save it again", capture->name, what);
 }
 
 static bool kt_object_is_sound(const struct kt_object *object, size_t room)
@@ -88,9 +87,10 @@ static int kt_capture_check(const struct kt_capture *capture)
 	const struct kt_settings *settings = &capture->trace.settings;
 
 	if (!kt_arch_of(capture->system.arch))
-		return kt_fail(EINVAL,
-			       "%s comes from an architecture that this version does not know; use a newer one",
-			       capture->name);
+		return kt_fail(
+			EINVAL,
+			"%s comes from an architecture that this version does not know; use a newer one",
+			capture->name);
 	if (settings->args > KT_MAX_ARGS || settings->nr_globals > KT_MAX_GLOBALS ||
 	    settings->nr_pids > KT_MAX_PIDS || !capture->trace.clock_hz)
 		return kt_capture_damaged(capture, "its settings make no sense");
@@ -119,7 +119,8 @@ int kt_capture_index(struct kt_capture *capture)
 		capture->nr_records += chunk->header.count;
 	}
 	if (capture->nr_records > KT_MAX_CAPTURE_RECORDS)
-		return kt_fail(EINVAL, "%s has more than the %llu records that can be read; record fewer",
+		return kt_fail(EINVAL,
+			       "%s has more than the %llu records that can be read; record fewer",
 			       capture->name, KT_MAX_CAPTURE_RECORDS);
 	return kt_capture_check(capture);
 }
@@ -158,8 +159,7 @@ bool kt_capture_has_module(const struct kt_capture *capture, const char *name)
 	return false;
 }
 
-const struct kt_thread *kt_capture_thread(const struct kt_capture *capture,
-					  u32 tid, u64 time)
+const struct kt_thread *kt_capture_thread(const struct kt_capture *capture, u32 tid, u64 time)
 {
 	const struct kt_thread *threads = capture->threads.items;
 	const struct kt_thread key = { .id = tid, .since = time };

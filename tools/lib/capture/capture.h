@@ -58,8 +58,7 @@ int kt_capture_damaged(const struct kt_capture *capture, const char *what);
 struct kt_cpu kt_capture_totals(const struct kt_capture *capture);
 u64 kt_cpu_dropped(const struct kt_cpu *cpu);
 bool kt_capture_has_module(const struct kt_capture *capture, const char *name);
-const struct kt_thread *kt_capture_thread(const struct kt_capture *capture,
-					  u32 tid, u64 time);
+const struct kt_thread *kt_capture_thread(const struct kt_capture *capture, u32 tid, u64 time);
 
 /* "-" is standard input or output. */
 int kt_capture_load(struct kt_capture *capture, const char *path);

@@ -19,13 +19,11 @@ static void kt_pack(const void *data, size_t size)
 
 	if (!context) {
 		context = kt_check_alloc(ZSTD_createCCtx());
-		ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel,
-				       COMPRESSION_LEVEL);
+		ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
 		ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
 	}
 	kt_vec_reserve(&packed, packed.count + bound);
-	length = ZSTD_compress2(context, packed.items + packed.count, bound, data,
-				size);
+	length = ZSTD_compress2(context, packed.items + packed.count, bound, data, size);
 	/* With room for the worst case, only memory can be wanting. */
 	if (ZSTD_isError(length))
 		kt_check_alloc(NULL);
@@ -41,8 +39,7 @@ static bool kt_unpack(void *to, size_t size, const u8 *frame, size_t length)
 	return ZSTD_decompressDCtx(context, to, size, frame, length) == size;
 }
 
-static int kt_chunk_damaged(const struct kt_capture *capture,
-			    const struct kt_chunk_ref *chunk)
+static int kt_chunk_damaged(const struct kt_capture *capture, const struct kt_chunk_ref *chunk)
 {
 	KT_AUTO_FREE char *what = kt_format("the chunk at byte %llu fails its check",
 					    chunk->offset - sizeof(chunk->header));
@@ -55,24 +52,23 @@ u64 kt_chunk_check(const struct kt_chunk *header)
 	return kt_hash(header, offsetof(struct kt_chunk, check));
 }
 
-void kt_chunk_write(struct kt_output *out, struct kt_chunk header,
-		    const void *payload)
+void kt_chunk_write(struct kt_output *out, struct kt_chunk header, const void *payload)
 {
 	header.check = kt_chunk_check(&header);
 	kt_output_write(out, &header, sizeof(header));
 	kt_output_write(out, payload, header.size);
 }
 
-int kt_chunk_read(const struct kt_capture *capture,
-		  const struct kt_chunk_ref *chunk, const u8 **payload)
+int kt_chunk_read(const struct kt_capture *capture, const struct kt_chunk_ref *chunk,
+		  const u8 **payload)
 {
 	*payload = kt_vec_reserve(&packed, chunk->header.size);
-	return kt_read_at(capture->fd, packed.items, chunk->header.size,
-			  chunk->offset, capture->name);
+	return kt_read_at(capture->fd, packed.items, chunk->header.size, chunk->offset,
+			  capture->name);
 }
 
-void kt_chunk_write_items(struct kt_output *out, enum kt_chunk_kind kind,
-			  const void *items, size_t count, size_t item_size)
+void kt_chunk_write_items(struct kt_output *out, enum kt_chunk_kind kind, const void *items,
+			  size_t count, size_t item_size)
 {
 	struct kt_chunk header = { .kind = kind, .count = count };
 
@@ -82,8 +78,8 @@ void kt_chunk_write_items(struct kt_output *out, enum kt_chunk_kind kind,
 	kt_chunk_write(out, header, packed.items);
 }
 
-int kt_chunk_read_items(const struct kt_capture *capture,
-			const struct kt_chunk_ref *chunk, u8 **data, size_t *size)
+int kt_chunk_read_items(const struct kt_capture *capture, const struct kt_chunk_ref *chunk,
+			u8 **data, size_t *size)
 {
 	const u8 *payload;
 	int err = kt_chunk_read(capture, chunk, &payload);
@@ -162,8 +158,7 @@ int kt_block_read(struct kt_block *block, const struct kt_capture *capture,
 			continue;
 		}
 		length = ZSTD_findFrameCompressedSize(frame, left);
-		if (ZSTD_isError(length) ||
-		    (values && !kt_unpack(values, size, frame, length)))
+		if (ZSTD_isError(length) || (values && !kt_unpack(values, size, frame, length)))
 			return kt_chunk_damaged(capture, chunk);
 		frame += length;
 		left -= length;

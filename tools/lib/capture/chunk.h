@@ -24,15 +24,14 @@ void kt_block_write(struct kt_block *block, u32 cpu, struct kt_capture *capture,
 		    struct kt_output *out);
 
 u64 kt_chunk_check(const struct kt_chunk *header);
-void kt_chunk_write(struct kt_output *out, struct kt_chunk header,
-		    const void *payload);
-void kt_chunk_write_items(struct kt_output *out, enum kt_chunk_kind kind,
-			  const void *items, size_t count, size_t item_size);
+void kt_chunk_write(struct kt_output *out, struct kt_chunk header, const void *payload);
+void kt_chunk_write_items(struct kt_output *out, enum kt_chunk_kind kind, const void *items,
+			  size_t count, size_t item_size);
 /* The payload lasts until the next call of a function here. */
-int kt_chunk_read(const struct kt_capture *capture,
-		  const struct kt_chunk_ref *chunk, const u8 **payload);
+int kt_chunk_read(const struct kt_capture *capture, const struct kt_chunk_ref *chunk,
+		  const u8 **payload);
 /* The caller frees the data. */
-int kt_chunk_read_items(const struct kt_capture *capture,
-			const struct kt_chunk_ref *chunk, u8 **data, size_t *size);
+int kt_chunk_read_items(const struct kt_capture *capture, const struct kt_chunk_ref *chunk,
+			u8 **data, size_t *size);
 
 #endif

@@ -28,8 +28,7 @@ void kt_clock_seek(struct kt_clock *clock, u64 ticks)
 		clock->from_ns = before->boot_ns;
 		clock->utc_offset = before->utc_ns - before->boot_ns;
 		if (after && after->boot_ns >= before->boot_ns)
-			clock->rate = kt_rate(after->boot_ns - before->boot_ns,
-					      clock->length);
+			clock->rate = kt_rate(after->boot_ns - before->boot_ns, clock->length);
 		return;
 	}
 

@@ -37,8 +37,7 @@ int kt_cursor_refill(struct kt_cursor *cursor)
 	return 1;
 }
 
-void kt_merge_init(struct kt_merge *merge, const struct kt_capture *capture,
-		   u32 lanes)
+void kt_merge_init(struct kt_merge *merge, const struct kt_capture *capture, u32 lanes)
 {
 	size_t count = capture->streams.count;
 
@@ -48,8 +47,7 @@ void kt_merge_init(struct kt_merge *merge, const struct kt_capture *capture,
 		.heap.items = kt_alloc(count, sizeof(void *)),
 	};
 	for (size_t i = 0; i < count; i++)
-		kt_cursor_init(&merge->cursors[i], capture,
-			       &capture->streams.items[i], lanes);
+		kt_cursor_init(&merge->cursors[i], capture, &capture->streams.items[i], lanes);
 }
 
 void kt_merge_destroy(struct kt_merge *merge)

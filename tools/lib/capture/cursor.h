@@ -51,8 +51,7 @@ struct kt_merge {
 	bool started;
 };
 
-void kt_merge_init(struct kt_merge *merge, const struct kt_capture *capture,
-		   u32 lanes);
+void kt_merge_init(struct kt_merge *merge, const struct kt_capture *capture, u32 lanes);
 void kt_merge_destroy(struct kt_merge *merge);
 /* Returns as kt_cursor_next() does. */
 int kt_merge_next(struct kt_merge *merge, const struct kt_cursor **record);

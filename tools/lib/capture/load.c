@@ -22,24 +22,27 @@ static int kt_check_file_header(const struct kt_capture *capture,
 		return kt_fail(EINVAL, "%s is empty; make a capture with 'ktracedump --save FILE'",
 			       capture->name);
 	if (memcmp(header->magic, KT_FILE_MAGIC, KT_MIN(size, 4)) != 0)
-		return kt_fail(EINVAL,
-			       "%s is not a capture; unpack it if it is compressed, or make one with 'ktracedump --save FILE'",
-			       capture->name);
+		return kt_fail(
+			EINVAL,
+			"%s is not a capture; unpack it if it is compressed, or make one with 'ktracedump --save FILE'",
+			capture->name);
 	if (size < sizeof(*header))
 		return kt_fail(EINVAL, "%s is truncated within its header; copy or save it again",
 			       capture->name);
 	if (memcmp(header->magic, KT_FILE_MAGIC, sizeof(header->magic)) != 0)
-		return kt_fail(EINVAL, "%s has had its line ends converted; copy it again in binary mode",
+		return kt_fail(EINVAL,
+			       "%s has had its line ends converted; copy it again in binary mode",
 			       capture->name);
 	if (header->version != KT_FILE_VERSION)
-		return kt_fail(EINVAL, "%s has format version %u, and this program reads %u; use a newer ktracedump",
-			       capture->name, header->version, KT_FILE_VERSION);
+		return kt_fail(
+			EINVAL,
+			"%s has format version %u, and this program reads %u; use a newer ktracedump",
+			capture->name, header->version, KT_FILE_VERSION);
 	return 0;
 }
 
 /* Reports go through the records more than once, which a pipe cannot. */
-static int kt_loader_spool(struct kt_loader *loader, FILE *in,
-			   const struct kt_file_header *header)
+static int kt_loader_spool(struct kt_loader *loader, FILE *in, const struct kt_file_header *header)
 {
 	KT_CLEANUP(kt_output_destroy) struct kt_output out = {};
 	int err = kt_output_open_scratch(&out, false);
@@ -90,26 +93,24 @@ static int kt_loader_open(struct kt_loader *loader, const char *path)
 }
 
 /* Items may be longer or shorter than ours: structures grow at their end. */
-static void kt_copy_items(void *to, size_t to_size, const u8 *from,
-			  size_t from_size, size_t count)
+static void kt_copy_items(void *to, size_t to_size, const u8 *from, size_t from_size, size_t count)
 {
 	memset(to, 0, to_size * count);
 	for (size_t i = 0; i < count; i++)
-		memcpy((u8 *)to + i * to_size, from + i * from_size,
-		       KT_MIN(to_size, from_size));
+		memcpy((u8 *)to + i * to_size, from + i * from_size, KT_MIN(to_size, from_size));
 }
 
 #define LOAD_ONE(item) kt_copy_items(&(item), sizeof(item), data, each, 1)
-#define LOAD_MANY(vec)                                                        \
-	do {                                                                  \
-		kt_vec_reserve(vec, (vec)->count + count);                    \
-		kt_copy_items((vec)->items + (vec)->count,                    \
-			      sizeof(*(vec)->items), data, each, count);      \
-		(vec)->count += count;                                        \
+#define LOAD_MANY(vec)                                                                        \
+	do {                                                                                  \
+		kt_vec_reserve(vec, (vec)->count + count);                                    \
+		kt_copy_items((vec)->items + (vec)->count, sizeof(*(vec)->items), data, each, \
+			      count);                                                         \
+		(vec)->count += count;                                                        \
 	} while (0)
 
-static void kt_store_items(struct kt_capture *capture, u32 kind, const u8 *data,
-			   size_t each, size_t count)
+static void kt_store_items(struct kt_capture *capture, u32 kind, const u8 *data, size_t each,
+			   size_t count)
 {
 	if (kind == KT_CHUNK_SYSTEM)
 		LOAD_ONE(capture->system);
@@ -159,8 +160,10 @@ static int kt_load_chunk(struct kt_loader *loader, const struct kt_chunk_ref *ch
 	if (!header->kind || header->kind >= KT_CHUNK_KINDS) {
 		if (header->flags & KT_CHUNK_OPTIONAL)
 			return 0;
-		return kt_fail(EINVAL, "%s holds data of kind %u, which this program does not know; use a newer ktracedump",
-			       capture->name, header->kind);
+		return kt_fail(
+			EINVAL,
+			"%s holds data of kind %u, which this program does not know; use a newer ktracedump",
+			capture->name, header->kind);
 	}
 	if (header->kind == KT_CHUNK_END) {
 		loader->ended = true;
@@ -172,8 +175,7 @@ static int kt_load_chunk(struct kt_loader *loader, const struct kt_chunk_ref *ch
 	}
 	if (header->kind != KT_CHUNK_RECORD)
 		return kt_load_table(loader, chunk);
-	if (!header->count || header->count > KT_CHUNK_RECORDS ||
-	    header->cpu >= KT_MAX_CPUS)
+	if (!header->count || header->count > KT_CHUNK_RECORDS || header->cpu >= KT_MAX_CPUS)
 		return kt_capture_damaged(capture, "a chunk of records makes no sense");
 	kt_vec_push(&capture->chunks, *chunk);
 	return 0;
@@ -217,12 +219,13 @@ int kt_capture_load(struct kt_capture *capture, const char *path)
 
 	/* Tables come first, so any whole chunk of records vouches for them. */
 	if (!loader.ended && !capture->chunks.count)
-		return kt_fail(EINVAL, "%s is truncated before its first record; copy or save it again",
+		return kt_fail(EINVAL,
+			       "%s is truncated before its first record; copy or save it again",
 			       capture->name);
 	err = kt_capture_index(capture);
 	if (!err && !loader.ended)
-		capture->damage = kt_format("%s is truncated, and holds %llu of its %llu records; copy or save it again",
-					    capture->name, capture->nr_records,
-					    kt_capture_totals(capture).kept);
+		capture->damage = kt_format(
+			"%s is truncated, and holds %llu of its %llu records; copy or save it again",
+			capture->name, capture->nr_records, kt_capture_totals(capture).kept);
 	return err;
 }

@@ -75,8 +75,8 @@ static int kt_saver_scan(struct kt_saver *saver)
 	return 0;
 }
 
-static void kt_saver_put(struct kt_saver *saver, enum kt_chunk_kind kind,
-			 const void *items, size_t count, size_t item_size)
+static void kt_saver_put(struct kt_saver *saver, enum kt_chunk_kind kind, const void *items,
+			 size_t count, size_t item_size)
 {
 	if (!count)
 		return;
@@ -88,8 +88,8 @@ static void kt_saver_put(struct kt_saver *saver, enum kt_chunk_kind kind,
 #define PUT_MANY(kind, vec) \
 	kt_saver_put(saver, kind, (vec).items, (vec).count, sizeof(*(vec).items))
 
-static void kt_saver_put_object(struct kt_saver *saver,
-				const struct kt_object *whole, const bool *needed)
+static void kt_saver_put_object(struct kt_saver *saver, const struct kt_object *whole,
+				const bool *needed)
 {
 	KT_AUTO_FREE struct kt_object *thinned = NULL;
 	struct kt_object_builder builder = {};
@@ -168,8 +168,10 @@ int kt_capture_save(const struct kt_capture *capture, const char *path)
 
 	err = kt_output_open(&saver->out, path);
 	if (!err && saver->out.terminal)
-		err = kt_fail(EINVAL, "a capture is binary, and %s is a terminal; name a file, or redirect it",
-			      saver->out.name);
+		err = kt_fail(
+			EINVAL,
+			"a capture is binary, and %s is a terminal; name a file, or redirect it",
+			saver->out.name);
 	if (!err)
 		err = kt_saver_scan(saver) ?: kt_saver_write(saver);
 	kt_progress_end();

@@ -117,7 +117,8 @@ static bool kt_get_comm(void *data, u32 param, struct kt_cell *cell)
 		return kt_cell_word(cell, cell->scratch);
 	}
 	thread = kt_capture_thread(row->capture, tid, row->record->time);
-	return thread && kt_cell_text(cell, thread->comm, strnlen(thread->comm, sizeof(thread->comm)), false);
+	return thread &&
+	       kt_cell_text(cell, thread->comm, strnlen(thread->comm, sizeof(thread->comm)), false);
 }
 
 static bool kt_get_depth(void *data, u32 param, struct kt_cell *cell)
@@ -156,7 +157,8 @@ static bool kt_get_caller_offset(void *data, u32 param, struct kt_cell *cell)
 	const struct kt_place *place = kt_row_caller(row);
 
 	return place && place->entry != KT_RETURN_DIVERTED &&
-	       kt_cell_number(cell, kt_field(row->record, KT_LANE_CALLER) - place->addr + place->offset);
+	       kt_cell_number(cell,
+			      kt_field(row->record, KT_LANE_CALLER) - place->addr + place->offset);
 }
 
 static bool kt_get_function(void *data, u32 param, struct kt_cell *cell)
@@ -176,7 +178,8 @@ static bool kt_get_entry(void *data, u32 param, struct kt_cell *cell)
 	const struct kt_row *row = data;
 	const struct kt_place *place = kt_row_function(row);
 
-	return kt_cell_number(cell, kt_field(row->record, KT_LANE_FUNCTION) - (place ? place->offset : 0));
+	return kt_cell_number(cell, kt_field(row->record, KT_LANE_FUNCTION) -
+					    (place ? place->offset : 0));
 }
 
 static bool kt_get_boot_time(void *data, u32 param, struct kt_cell *cell)
@@ -250,7 +253,7 @@ static bool kt_get_psr(void *data, u32 param, struct kt_cell *cell)
 	const struct kt_row *row = data;
 
 	return kt_cell_number(cell, kt_field(row->record, KT_LANE_PSR) &
-				    row->capture->system.psr_mask[kt_row_hook(row)]);
+					    row->capture->system.psr_mask[kt_row_hook(row)]);
 }
 
 static bool kt_get_tpr(void *data, u32 param, struct kt_cell *cell)

@@ -58,7 +58,8 @@ void kt_describe_system(const struct kt_notes *notes, const struct kt_capture *c
 		kt_arch_of(system->arch)->name, system->nr_cpus, kt_plural(system->nr_cpus),
 		system->host[0] ? ", on " : "", ESCAPED(system->host));
 	if (trace->settings.clock == KT_CLOCK_COUNTER)
-		kt_note(notes, "Clock: the processor's counter, %.3f MHz", (double)trace->clock_hz / 1e6);
+		kt_note(notes, "Clock: the processor's counter, %.3f MHz",
+			(double)trace->clock_hz / 1e6);
 	else
 		kt_note(notes, "Clock: the kernel's, in nanoseconds");
 	if (trace->starts)
@@ -74,7 +75,8 @@ void kt_describe_buffers(const struct kt_notes *notes, const struct kt_capture *
 	kt_vec_for_each(cpu, &capture->cpus)
 		total += (u64)cpu->capacity * size;
 	if (capture->trace.capacity)
-		kt_note(notes, "Buffers: %u records per CPU, %u bytes each with %u argument%s, %s in all",
+		kt_note(notes,
+			"Buffers: %u records per CPU, %u bytes each with %u argument%s, %s in all",
 			capture->trace.capacity, size, settings->args, kt_plural(settings->args),
 			kt_bytes(total).text);
 	else
@@ -174,7 +176,8 @@ static void kt_describe_end(FILE *to, const struct kt_capture *capture)
 		fputs(", by command", to);
 		return;
 	case KT_END_HOOK_FAILED:
-		fputs(", because the hook failed; dmesg says how, and the last second may be incomplete", to);
+		fputs(", because the hook failed; dmesg says how, and the last second may be incomplete",
+		      to);
 		return;
 	case KT_END_STOP_FUNCTION:
 		kt_symbolizer_init(&symbolizer, capture->objects.items, capture->objects.count);
@@ -229,13 +232,14 @@ static void kt_describe_span(FILE *to, const struct kt_capture *capture, u32 cpu
 		if (stream->cpu != cpu)
 			continue;
 		first = kt_clock_boot_ns(&clock, stream->chunks[0].header.first_time);
-		last = kt_clock_boot_ns(&clock, stream->chunks[stream->nr_chunks - 1].header.last_time);
+		last = kt_clock_boot_ns(&clock,
+					stream->chunks[stream->nr_chunks - 1].header.last_time);
 		fprintf(to, "; those kept span %.6f s", (double)(s64)(last - first) / 1e9);
 	}
 }
 
-static void kt_describe_cpu_losses(const struct kt_notes *notes,
-				   const struct kt_capture *capture, const struct kt_cpu *cpu)
+static void kt_describe_cpu_losses(const struct kt_notes *notes, const struct kt_capture *capture,
+				   const struct kt_cpu *cpu)
 {
 	static const char *const reasons[KT_DROP_SLOTS] = {
 		[KT_DROP_FULL] = "its linear buffer was full",
@@ -255,7 +259,8 @@ static void kt_describe_cpu_losses(const struct kt_notes *notes,
 	for (int i = 0; i < KT_DROP_SLOTS; i++) {
 		if (cpu->dropped[i])
 			kt_note(notes, "CPU %u dropped %llu call%s: %s", cpu->cpu, cpu->dropped[i],
-				kt_plural(cpu->dropped[i]), reasons[i] ?: "the reason is newer than this program");
+				kt_plural(cpu->dropped[i]),
+				reasons[i] ?: "the reason is newer than this program");
 	}
 	if (cpu->unfinished)
 		kt_note(notes, "CPU %u was still writing %llu record%s, left out here", cpu->cpu,
@@ -268,24 +273,29 @@ static void kt_describe_doubts(const struct kt_notes *notes, const struct kt_cap
 	const struct kt_trace *trace = &capture->trace;
 
 	if (trace->starts > 1)
-		kt_note(notes, "Recording was taken up again, or its filters changed, %u time%s; calls in a pause are missing",
+		kt_note(notes,
+			"Recording was taken up again, or its filters changed, %u time%s; calls in a pause are missing",
 			trace->starts - 1, kt_plural(trace->starts - 1));
 	if (trace->probe_misses)
-		kt_note(notes, "The kernel's probes missed at least %llu call%s", trace->probe_misses,
-			kt_plural(trace->probe_misses));
+		kt_note(notes, "The kernel's probes missed at least %llu call%s",
+			trace->probe_misses, kt_plural(trace->probe_misses));
 	if (refused)
-		kt_note(notes, "The hook refused %zu listed function%s; 'ktracedump -NF' marks which", refused,
-			kt_plural(refused));
+		kt_note(notes,
+			"The hook refused %zu listed function%s; 'ktracedump -NF' marks which",
+			refused, kt_plural(refused));
 	if (trace->unarmed_modules)
 		kt_note(notes, "%u module load%s could not be followed; dmesg names which",
 			trace->unarmed_modules, kt_plural(trace->unarmed_modules));
 	if (trace->lost_modules)
-		kt_note(notes, "The symbols of %u unloaded module%s were given up for room; their addresses show in hex",
+		kt_note(notes,
+			"The symbols of %u unloaded module%s were given up for room; their addresses show in hex",
 			trace->lost_modules, kt_plural(trace->lost_modules));
 	if (trace->lost_tasks)
-		kt_note(notes, "The oldest names of threads were given up for room; a missing one shows as -");
+		kt_note(notes,
+			"The oldest names of threads were given up for room; a missing one shows as -");
 	if (trace->clock_suspect)
-		kt_note(notes, "The counter strayed from the kernel's time, so times and ZSeq are in doubt; use 'ktracer --clock kernel'");
+		kt_note(notes,
+			"The counter strayed from the kernel's time, so times and ZSeq are in doubt; use 'ktracer --clock kernel'");
 }
 
 void kt_describe_losses(const struct kt_notes *notes, const struct kt_capture *capture)
@@ -293,14 +303,16 @@ void kt_describe_losses(const struct kt_notes *notes, const struct kt_capture *c
 	u64 wanted = 0;
 
 	kt_vec_for_each(cpu, &capture->cpus) {
-		u64 calls = cpu->kept + cpu->unfinished + cpu->overwritten + cpu->dropped[KT_DROP_FULL];
+		u64 calls = cpu->kept + cpu->unfinished + cpu->overwritten +
+			    cpu->dropped[KT_DROP_FULL];
 
 		kt_describe_cpu_losses(notes, capture, cpu);
 		if (cpu->overwritten || cpu->dropped[KT_DROP_FULL])
 			wanted = KT_MAX(wanted, calls);
 	}
 	if (wanted > KT_MAX_RECORDS)
-		kt_note(notes, "It would take -A %llu to hold them all, and the most is %u; trace fewer functions, or use -p",
+		kt_note(notes,
+			"It would take -A %llu to hold them all, and the most is %u; trace fewer functions, or use -p",
 			wanted, KT_MAX_RECORDS);
 	else if (wanted)
 		kt_note(notes, "'ktracer -A %llu' would have held them all", wanted);
@@ -332,14 +344,18 @@ char *kt_explain_empty(const struct kt_capture *capture)
 	for (size_t i = 0; i < ARRAY_SIZE(settings->cpus); i++)
 		cpus |= settings->cpus[i];
 	if (!capture->trace.starts && kt_list_is_empty(capture))
-		return kt_format("tracing never started; try 'ktracer -L', or 'ktracer -a FUNCTION -B'");
+		return kt_format(
+			"tracing never started; try 'ktracer -L', or 'ktracer -a FUNCTION -B'");
 	if (!capture->trace.starts)
-		return kt_format("tracing never started since the buffers were wiped; start it with 'ktracer -B'");
+		return kt_format(
+			"tracing never started since the buffers were wiped; start it with 'ktracer -B'");
 	if (total.overwritten)
-		return kt_format("the buffers wrapped faster than they could be read; halt first with 'ktracer -h', or enlarge them with -A");
+		return kt_format(
+			"the buffers wrapped faster than they could be read; halt first with 'ktracer -h', or enlarge them with -A");
 	if (kt_cpu_dropped(&total))
 		return kt_format("every call was dropped; start again with 'ktracer -B'");
-	return kt_format("no listed function ran%s%s. A call that the compiler inlined is not seen: trace its caller. 'ktracedump -NF' shows the list",
-			 settings->nr_pids ? " in the chosen processes ('ktracer -p 0' clears them)" : "",
-			 cpus ? " on the chosen CPUs ('ktracer --cpus all' clears them)" : "");
+	return kt_format(
+		"no listed function ran%s%s. A call that the compiler inlined is not seen: trace its caller. 'ktracedump -NF' shows the list",
+		settings->nr_pids ? " in the chosen processes ('ktracer -p 0' clears them)" : "",
+		cpus ? " on the chosen CPUs ('ktracer --cpus all' clears them)" : "");
 }

@@ -51,7 +51,7 @@ void kt_report_functions(const struct kt_report *report, const struct kt_capture
 	table.style = report ? report->table.style : KT_STYLE_TEXT;
 	kt_table_prepare(&table);
 
-	if (table.style == KT_STYLE_CSV && !report->bare)
+	if (report && table.style == KT_STYLE_CSV && !report->bare)
 		kt_output_advance(out, kt_table_heading(&table, kt_output_room(out)));
 	kt_vec_for_each(function, &capture->functions) {
 		struct kt_function_row row = {

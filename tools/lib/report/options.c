@@ -34,7 +34,9 @@ static int kt_set_path(char **path, const char *value)
 {
 	free(*path);
 	*path = value ? kt_format("%s", value) : NULL;
-	return value && !*value ? kt_fail(EINVAL, "a file name is empty; give one, or - for a pipe") : 0;
+	return value && !*value ?
+		       kt_fail(EINVAL, "a file name is empty; give one, or - for a pipe") :
+		       0;
 }
 
 static int kt_show_columns(struct kt_report *report, int first, int count)
@@ -92,7 +94,8 @@ static int kt_report_option(struct kt_report *report, int option, const char *va
 	case OPT_FORMAT:
 		return kt_set_style(report, value);
 	case KT_OPERAND:
-		return kt_fail(EINVAL, "'%s' is no option; to read a capture, type '-i %s'", value, value);
+		return kt_fail(EINVAL, "'%s' is no option; to read a capture, type '-i %s'", value,
+			       value);
 	default:
 		report->bare |= option == 'H';
 		report->no_records |= option == 'N';
@@ -152,8 +155,10 @@ static int kt_check_psr_filter(const struct kt_filter *filter)
 	}
 	if (!strpbrk(filter->pattern, "_pQPDI"))
 		return 0;
-	return kt_fail(EINVAL, "PSR is the status word in hex, which '%s' cannot match; filter on SyMsk for the letters pQPDI",
-		       filter->pattern);
+	return kt_fail(
+		EINVAL,
+		"PSR is the status word in hex, which '%s' cannot match; filter on SyMsk for the letters pQPDI",
+		filter->pattern);
 }
 
 int kt_report_check(struct kt_report *report)
@@ -166,9 +171,13 @@ int kt_report_check(struct kt_report *report)
 			return -EINVAL;
 	}
 	if (!table->nr_shown && !report->no_records)
-		return kt_fail(EINVAL, "all columns are hidden; show some with -J, or leave the records out with -N");
+		return kt_fail(
+			EINVAL,
+			"all columns are hidden; show some with -J, or leave the records out with -N");
 	if (report->functions && !report->no_records && table->style == KT_STYLE_CSV)
-		return kt_fail(EINVAL, "a CSV file holds one table; add -N for the function list, or leave out -F");
+		return kt_fail(
+			EINVAL,
+			"a CSV file holds one table; add -N for the function list, or leave out -F");
 	if (report->save && report->output && !strcmp(report->save, report->output))
 		return kt_fail(EINVAL, "--save and -o both name %s; name two files", report->save);
 	return 0;

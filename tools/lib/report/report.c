@@ -41,7 +41,8 @@ static void kt_print_header(struct kt_printer *printer)
 	kt_describe_counts(&comments, capture);
 	kt_describe_losses(&comments, capture);
 	if (capture->damage)
-		kt_note(&comments, "This capture is truncated, and holds only %llu of the records", capture->nr_records);
+		kt_note(&comments, "This capture is truncated, and holds only %llu of the records",
+			capture->nr_records);
 	if (!printer->report->no_records && (slots[KT_COL_SY_MSK].shown || slots[KT_COL_PSR].shown))
 		kt_describe_status_word(&comments, capture);
 	kt_note(&total, "total # of traces gathered = %llu", capture->nr_records);
@@ -63,10 +64,12 @@ static void kt_open_section(struct kt_printer *printer)
 	if (!printer->decorated)
 		return;
 	if (sort)
-		kt_note(&comments, "All Spus by %s; %llu traces; The columns mean:",
-			sort->column->name, printer->capture->nr_records);
+		kt_note(&comments,
+			"All Spus by %s; %llu traces; The columns mean:", sort->column->name,
+			printer->capture->nr_records);
 	else
-		kt_note(&comments, "Spu %u; %llu traces; The columns mean:", stream->cpu, stream->count);
+		kt_note(&comments, "Spu %u; %llu traces; The columns mean:", stream->cpu,
+			stream->count);
 
 	for (size_t i = 0; i < printer->table->nr_shown; i++) {
 		const struct kt_slot *slot = printer->table->shown[i];
@@ -82,7 +85,8 @@ static void kt_open_section(struct kt_printer *printer)
 static inline bool kt_take_record(struct kt_printer *printer, const struct kt_cursor *record)
 {
 	printer->row.record = record;
-	if (!(++printer->seen % KT_CHUNK_RECORDS) && (!printer->out.terminal || !printer->out.flushed))
+	if (!(++printer->seen % KT_CHUNK_RECORDS) &&
+	    (!printer->out.terminal || !printer->out.flushed))
 		kt_progress("reporting", printer->seen, printer->capture->nr_records);
 	if (printer->table->filters.count && !kt_table_passes(printer->table, &printer->row))
 		return false;
@@ -127,7 +131,8 @@ static int kt_print_sorted(struct kt_printer *printer)
 	KT_CLEANUP(kt_merge_destroy) struct kt_merge merge = {};
 	const struct kt_slot *sort = printer->report->sort;
 	long column = sort - printer->table->slots;
-	bool by_time = column == KT_COL_ZSEQ || column == KT_COL_ABS_TIME || column == KT_COL_ABS_SEC;
+	bool by_time = column == KT_COL_ZSEQ || column == KT_COL_ABS_TIME ||
+		       column == KT_COL_ABS_SEC;
 	const struct kt_cursor *record;
 	int more = 0, err = 0;
 
@@ -153,9 +158,11 @@ static void kt_explain_nothing_shown(struct kt_printer *printer)
 	if (!capture->nr_records)
 		reason = kt_explain_empty(capture);
 	else
-		reason = kt_format("none of the %llu passes the filters; loosen -f%s", capture->nr_records,
-				   kt_capture_totals(capture).overwritten ?
-				   ". The buffer wrapped too, so a larger 'ktracer -A' may keep what you seek" : "");
+		reason = kt_format(
+			"none of the %llu passes the filters; loosen -f%s", capture->nr_records,
+			kt_capture_totals(capture).overwritten ?
+				". The buffer wrapped too, so a larger 'ktracer -A' may keep what you seek" :
+				"");
 	if (printer->decorated)
 		kt_note(&comments, "No records: %s", reason);
 	if (!printer->decorated || !printer->out.terminal)

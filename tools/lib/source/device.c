@@ -13,19 +13,25 @@ int kt_device_error(int code)
 {
 	switch (code) {
 	case ENODEV:
-		return kt_fail(ENOSYS, "the ktracer module is not loaded; as root, run 'modprobe ktracer', or 'insmod ktracer.ko' where it was built");
+		return kt_fail(
+			ENOSYS,
+			"the ktracer module is not loaded; as root, run 'modprobe ktracer', or 'insmod ktracer.ko' where it was built");
 	case EACCES:
 	case EPERM:
 		return kt_fail(EPERM, "tracing needs CAP_SYS_ADMIN and access to " DEVICE_PATH
-			       "; run this as root, with sudo");
+				      "; run this as root, with sudo");
 	case EKEYREJECTED:
-		return kt_fail(EPERM, "the kernel is locked down for confidentiality, which forbids tracing; boot with lockdown=integrity, or without lockdown");
+		return kt_fail(
+			EPERM,
+			"the kernel is locked down for confidentiality, which forbids tracing; boot with lockdown=integrity, or without lockdown");
 	case ENOTTY:
 		return kt_fail(ENOSYS, "the loaded module is incompatible; " RELOAD);
 	case ENOMEM:
 		return kt_fail(ENOMEM, "the kernel is short of memory; free some, and try again");
 	case EBUSY:
-		return kt_fail(EBUSY, "the buffers hold frozen records that nobody has read; read them with ktracedump, or give them up with --force");
+		return kt_fail(
+			EBUSY,
+			"the buffers hold frozen records that nobody has read; read them with ktracedump, or give them up with --force");
 	case EINTR:
 		return kt_fail(EINTR, "interrupted");
 	default:
@@ -34,15 +40,15 @@ int kt_device_error(int code)
 	}
 }
 
-int kt_device_call(const struct kt_device *device, unsigned long number,
-		   struct kt_request *request, size_t size)
+int kt_device_call(const struct kt_device *device, unsigned long number, struct kt_request *request,
+		   size_t size)
 {
 	request->size = size;
 	return ioctl(device->fd, number, request) ? kt_device_error(errno) : 0;
 }
 
-int kt_device_read(const struct kt_device *device, enum kt_region_id region,
-		   void **data, size_t *size)
+int kt_device_read(const struct kt_device *device, enum kt_region_id region, void **data,
+		   size_t *size)
 {
 	struct kt_data_request request = { .region = region };
 	int err;
@@ -69,8 +75,10 @@ int kt_device_refresh(struct kt_device *device)
 	if (err)
 		return err;
 	if (device->info.version != KT_ABI_VERSION)
-		return kt_fail(ENOSYS, "the loaded module is incompatible: it has interface version %u, and this program %u; " RELOAD,
-			       device->info.version, KT_ABI_VERSION);
+		return kt_fail(
+			ENOSYS,
+			"the loaded module is incompatible: it has interface version %u, and this program %u; " RELOAD,
+			device->info.version, KT_ABI_VERSION);
 	err = kt_device_read(device, KT_REGION_DESC, &desc, &size);
 	if (!err && size < sizeof(device->desc))
 		err = kt_device_error(ENOTTY);
@@ -89,7 +97,7 @@ int kt_device_open(struct kt_device *device)
 	if (access("/sys/module/ktracer", F_OK))
 		return kt_device_error(ENODEV);
 	return kt_fail(ENOSYS, "the module is loaded, but there is no " DEVICE_PATH
-		       "; mount devtmpfs on /dev, or pass the device into this container");
+			       "; mount devtmpfs on /dev, or pass the device into this container");
 }
 
 void kt_device_close(struct kt_device *device)

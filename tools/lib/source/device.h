@@ -23,24 +23,24 @@ void kt_device_close(struct kt_device *device);
 int kt_device_refresh(struct kt_device *device);
 
 /* Returns the module's own errno, with a message that the caller may better. */
-int kt_device_call(const struct kt_device *device, unsigned long number,
-		   struct kt_request *request, size_t size);
+int kt_device_call(const struct kt_device *device, unsigned long number, struct kt_request *request,
+		   size_t size);
 #define kt_device_request(device, number, request) \
 	kt_device_call(device, number, &(request)->head, sizeof(*(request)))
 /* The error that the module's errno stands for. */
 int kt_device_error(int code);
 
 /* The caller frees the data. */
-int kt_device_read(const struct kt_device *device, enum kt_region_id region,
-		   void **data, size_t *size);
-#define kt_device_read_vec(device, region, vec)                               \
-	({                                                                    \
-		void *data_ = NULL;                                           \
-		size_t size_ = 0;                                             \
-		int err_ = kt_device_read(device, region, &data_, &size_);    \
-		(vec)->items = data_;                                         \
-		(vec)->room = (vec)->count = size_ / sizeof(*(vec)->items);   \
-		err_;                                                         \
+int kt_device_read(const struct kt_device *device, enum kt_region_id region, void **data,
+		   size_t *size);
+#define kt_device_read_vec(device, region, vec)                             \
+	({                                                                  \
+		void *data_ = NULL;                                         \
+		size_t size_ = 0;                                           \
+		int err_ = kt_device_read(device, region, &data_, &size_);  \
+		(vec)->items = data_;                                       \
+		(vec)->room = (vec)->count = size_ / sizeof(*(vec)->items); \
+		err_;                                                       \
 	})
 
 int kt_device_map(const struct kt_device *device, u32 region, size_t size,

@@ -33,8 +33,8 @@ static int kt_live_rings_init(struct kt_live_rings *live, const struct kt_device
 {
 	live->count = device->desc.system.nr_cpus;
 	live->rings = kt_alloc(live->count, sizeof(*live->rings));
-	return kt_device_map(device, KT_REGION_RINGS,
-			     live->count * sizeof(struct kt_ring), &live->headers);
+	return kt_device_map(device, KT_REGION_RINGS, live->count * sizeof(struct kt_ring),
+			     &live->headers);
 }
 
 static struct kt_ring_image *kt_live_look(const struct kt_live_rings *live, u32 cpu)
@@ -47,8 +47,8 @@ static struct kt_ring_image *kt_live_look(const struct kt_live_rings *live, u32 
 }
 
 /* -EAGAIN if the ring is not the one that the descriptor spoke of. */
-static int kt_live_take_ring(const struct kt_live_rings *live,
-			     const struct kt_device *device, u32 cpu, bool snapshot)
+static int kt_live_take_ring(const struct kt_live_rings *live, const struct kt_device *device,
+			     u32 cpu, bool snapshot)
 {
 	const struct kt_trace *trace = &device->desc.trace;
 	struct kt_ring_image *image = kt_live_look(live, cpu);
@@ -215,7 +215,8 @@ int kt_live_read(struct kt_device *device, struct kt_capture *capture)
 			return err;
 		kt_capture_destroy(capture);
 	}
-	return kt_fail(EAGAIN, "another command keeps wiping the buffers; try again when it is done");
+	return kt_fail(EAGAIN,
+		       "another command keeps wiping the buffers; try again when it is done");
 }
 
 void kt_live_mark_read(const struct kt_device *device, const struct kt_capture *capture)

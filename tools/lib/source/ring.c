@@ -24,8 +24,7 @@ void kt_ring_read_header(struct kt_ring *to, const struct kt_ring *live)
 	to->capacity = capacity;
 }
 
-enum kt_slot_state kt_ring_copy(const struct kt_ring_image *image, u64 pos,
-				struct kt_record *to)
+enum kt_slot_state kt_ring_copy(const struct kt_ring_image *image, u64 pos, struct kt_record *to)
 {
 	size_t words = image->header.slot_size / sizeof(u64);
 	const u64 *slot = (const u64 *)image->slots + (pos & image->header.mask) * words;
@@ -85,9 +84,8 @@ void kt_ring_snapshot(const struct kt_ring_image *image, u8 *to)
 	}
 }
 
-static void kt_block_set(const struct kt_block *block, u32 at,
-			 const struct kt_record *record, u64 seq,
-			 const struct kt_settings *settings)
+static void kt_block_set(const struct kt_block *block, u32 at, const struct kt_record *record,
+			 u64 seq, const struct kt_settings *settings)
 {
 	u64 *const *lanes = block->lanes;
 
@@ -107,8 +105,8 @@ static void kt_block_set(const struct kt_block *block, u32 at,
 }
 
 /* The block fills from its end, and holds records from index "first" on. */
-static void kt_block_flush(const struct kt_block *block, u32 first, u32 room,
-			   u32 cpu, struct kt_capture *capture, struct kt_output *out)
+static void kt_block_flush(const struct kt_block *block, u32 first, u32 room, u32 cpu,
+			   struct kt_capture *capture, struct kt_output *out)
 {
 	struct kt_block filled = { .count = room - first };
 
@@ -135,8 +133,8 @@ void kt_ring_encode(const struct kt_ring_image *image, struct kt_capture *captur
 	u32 first = room;
 
 	kt_block_init(&block,
-		      (BIT(KT_LANE_ARG + settings->args) - 1) |
-			      (BIT(settings->nr_globals) - 1) << KT_LANE_GLOBAL,
+		      (BIT(KT_LANE_ARG + settings->args) - 1) | (BIT(settings->nr_globals) - 1)
+									<< KT_LANE_GLOBAL,
 		      room);
 	for (counts.kept = 0; left > counts.overwritten; left--) {
 		enum kt_slot_state state;
@@ -156,8 +154,7 @@ void kt_ring_encode(const struct kt_ring_image *image, struct kt_capture *captur
 		if (!first) {
 			kt_block_flush(&block, 0, room, image->cpu, capture, out);
 			first = room;
-			kt_progress("reading the rings",
-				    image->cpu * ring->capacity + counts.kept,
+			kt_progress("reading the rings", image->cpu * ring->capacity + counts.kept,
 				    capture->system.nr_cpus * ring->capacity);
 		}
 	}

@@ -18,8 +18,7 @@ enum kt_slot_state { KT_SLOT_WHOLE, KT_SLOT_UNFINISHED, KT_SLOT_OVERWRITTEN };
 /* Copies a header so that head and counts belong together. */
 void kt_ring_read_header(struct kt_ring *to, const struct kt_ring *live);
 /* Copies the record at pos. Unless that is whole, only its stamp means anything. */
-enum kt_slot_state kt_ring_copy(const struct kt_ring_image *image, u64 pos,
-				struct kt_record *to);
+enum kt_slot_state kt_ring_copy(const struct kt_ring_image *image, u64 pos, struct kt_record *to);
 
 /* The counts by the header alone, as if no record changed while it is read. */
 struct kt_cpu kt_ring_counts(const struct kt_ring_image *image);

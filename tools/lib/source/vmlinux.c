@@ -15,7 +15,9 @@
 
 static int kt_addresses_hidden(void)
 {
-	return kt_fail(EPERM, "the kernel hides its addresses; run 'sysctl kernel.kptr_restrict=1', and run this with CAP_SYSLOG, as root has it");
+	return kt_fail(
+		EPERM,
+		"the kernel hides its addresses; run 'sysctl kernel.kptr_restrict=1', and run this with CAP_SYSLOG, as root has it");
 }
 
 static int kt_check_kptr_restrict(void)
@@ -45,7 +47,8 @@ static int kt_read_kallsyms(struct kt_object_builder *builder)
 	size_t room;
 
 	if (!file)
-		return kt_fail(ENOSYS, "cannot open " KALLSYMS "; mount /proc, and use a kernel with CONFIG_KALLSYMS");
+		return kt_fail(ENOSYS, "cannot open " KALLSYMS
+				       "; mount /proc, and use a kernel with CONFIG_KALLSYMS");
 	setvbuf(file, buffer, _IOFBF, READ_BUFFER);
 
 	/* "address type name", until a module's name follows after a tab. */
@@ -72,8 +75,10 @@ static void kt_mark_sections(struct kt_object *object)
 {
 	u64 text = kt_object_address(object, "_stext");
 	u64 text_end = kt_object_address(object, "_etext");
-	u64 init = kt_object_address(object, "__init_begin") ?: kt_object_address(object, "_sinittext");
-	u64 init_end = kt_object_address(object, "__init_end") ?: kt_object_address(object, "_einittext");
+	u64 init = kt_object_address(object, "__init_begin") ?:
+			   kt_object_address(object, "_sinittext");
+	u64 init_end = kt_object_address(object, "__init_end") ?:
+			       kt_object_address(object, "_einittext");
 	u64 percpu = kt_object_address(object, "__per_cpu_start");
 	u64 percpu_end = kt_object_address(object, "__per_cpu_end");
 
@@ -111,12 +116,15 @@ static int kt_count_traceable_names(struct kt_map *listed)
 {
 	KT_AUTO_FREE char *line = NULL, *buffer = kt_alloc(READ_BUFFER, 1);
 	KT_AUTO_CLOSE int tracefs = kt_open_tracefs();
-	KT_AUTO_FCLOSE FILE *file =
-		fdopen(openat(tracefs, TRACEABLE_LIST, O_RDONLY | O_CLOEXEC), "r");
+	KT_AUTO_FCLOSE FILE *file = fdopen(openat(tracefs, TRACEABLE_LIST, O_RDONLY | O_CLOEXEC),
+					   "r");
 	size_t room;
 
 	if (!file)
-		return kt_fail(ENOSYS, "cannot read " TRACEABLE_LIST "; run 'mount -t tracefs tracefs /sys/kernel/tracing', on a kernel with CONFIG_DYNAMIC_FTRACE");
+		return kt_fail(
+			ENOSYS,
+			"cannot read " TRACEABLE_LIST
+			"; run 'mount -t tracefs tracefs /sys/kernel/tracing', on a kernel with CONFIG_DYNAMIC_FTRACE");
 	setvbuf(file, buffer, _IOFBF, READ_BUFFER);
 	while (getline(&line, &room, file) > 0) {
 		if (!strchr(line, '['))

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "symbols/object.h"
 
-void kt_object_add(struct kt_object_builder *builder, struct kt_symbol symbol,
-		   const char *name)
+void kt_object_add(struct kt_object_builder *builder, struct kt_symbol symbol, const char *name)
 {
 	size_t size = strlen(name) + 1;
 
@@ -13,8 +12,7 @@ void kt_object_add(struct kt_object_builder *builder, struct kt_symbol symbol,
 	builder->strings.count += size;
 }
 
-struct kt_object *kt_object_finish(struct kt_object_builder *builder,
-				   const struct kt_object *model)
+struct kt_object *kt_object_finish(struct kt_object_builder *builder, const struct kt_object *model)
 {
 	size_t table = builder->symbols.count * sizeof(struct kt_symbol);
 	size_t size = (sizeof(*model) + table + builder->strings.count + 7) & ~7UL;

@@ -15,8 +15,7 @@ struct kt_object_builder {
 };
 
 /* Symbols must come in the object's order. */
-void kt_object_add(struct kt_object_builder *builder, struct kt_symbol symbol,
-		   const char *name);
+void kt_object_add(struct kt_object_builder *builder, struct kt_symbol symbol, const char *name);
 /* Takes name and times from the model, and empties the builder. */
 struct kt_object *kt_object_finish(struct kt_object_builder *builder,
 				   const struct kt_object *model);

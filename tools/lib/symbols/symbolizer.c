@@ -2,8 +2,8 @@
 #include "base/text.h"
 #include "symbols/symbolizer.h"
 
-void kt_symbolizer_init(struct kt_symbolizer *symbolizer,
-			struct kt_object *const *objects, size_t count)
+void kt_symbolizer_init(struct kt_symbolizer *symbolizer, struct kt_object *const *objects,
+			size_t count)
 {
 	*symbolizer = (struct kt_symbolizer){
 		.objects = objects,
@@ -56,8 +56,8 @@ static void kt_place_name(struct kt_place *place, const struct kt_object *object
 	}
 }
 
-void kt_symbolizer_fill(const struct kt_symbolizer *symbolizer,
-			struct kt_place *place, u64 addr, u64 time)
+void kt_symbolizer_fill(const struct kt_symbolizer *symbolizer, struct kt_place *place, u64 addr,
+			u64 time)
 {
 	u64 until = KT_NEVER;
 
@@ -88,8 +88,8 @@ void kt_symbolizer_fill(const struct kt_symbolizer *symbolizer,
  * that the return address is the next function's entry. That is, unless it was
  * put on the stack by hand.
  */
-const struct kt_place *kt_symbolize_return(const struct kt_symbolizer *symbolizer,
-					   u64 addr, u64 time)
+const struct kt_place *kt_symbolize_return(const struct kt_symbolizer *symbolizer, u64 addr,
+					   u64 time)
 {
 	const struct kt_place *place = kt_symbolize(symbolizer, addr, time);
 

@@ -34,15 +34,15 @@ struct kt_symbolizer {
 	struct kt_place *cache;
 };
 
-void kt_symbolizer_init(struct kt_symbolizer *symbolizer,
-			struct kt_object *const *objects, size_t count);
+void kt_symbolizer_init(struct kt_symbolizer *symbolizer, struct kt_object *const *objects,
+			size_t count);
 void kt_symbolizer_destroy(struct kt_symbolizer *symbolizer);
-void kt_symbolizer_fill(const struct kt_symbolizer *symbolizer,
-			struct kt_place *place, u64 addr, u64 time);
+void kt_symbolizer_fill(const struct kt_symbolizer *symbolizer, struct kt_place *place, u64 addr,
+			u64 time);
 
 /* NULL if no symbol holds the address. Good until the next lookup. */
-static inline const struct kt_place *
-kt_symbolize(const struct kt_symbolizer *symbolizer, u64 addr, u64 time)
+static inline const struct kt_place *kt_symbolize(const struct kt_symbolizer *symbolizer, u64 addr,
+						  u64 time)
 {
 	struct kt_place *place;
 
@@ -55,7 +55,7 @@ kt_symbolize(const struct kt_symbolizer *symbolizer, u64 addr, u64 time)
 }
 
 /* The function that a return address is in, or a diverting trampoline. */
-const struct kt_place *kt_symbolize_return(const struct kt_symbolizer *symbolizer,
-					   u64 addr, u64 time);
+const struct kt_place *kt_symbolize_return(const struct kt_symbolizer *symbolizer, u64 addr,
+					   u64 time);
 
 #endif

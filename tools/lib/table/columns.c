@@ -26,8 +26,7 @@ void kt_table_destroy(struct kt_table *table)
 	free(table->filters.items);
 }
 
-int kt_table_find(struct kt_table *table, const char *name, size_t length,
-		  struct kt_slot **slot)
+int kt_table_find(struct kt_table *table, const char *name, size_t length, struct kt_slot **slot)
 {
 	bool numbered = length && strspn(name, "0123456789") >= length;
 	char names[KT_MAX_COLUMNS * 16] = "", *end = names;
@@ -41,7 +40,8 @@ int kt_table_find(struct kt_table *table, const char *name, size_t length,
 			return 0;
 		end = stpcpy(stpcpy(end, " "), own);
 	}
-	return kt_fail(EINVAL, "there is no column '%.*s'; give a number from 1 to %zu, or one of:%s",
+	return kt_fail(EINVAL,
+		       "there is no column '%.*s'; give a number from 1 to %zu, or one of:%s",
 		       (int)length, name, table->nr_slots, names);
 }
 
@@ -72,10 +72,11 @@ static int kt_slot_set_format(struct kt_slot *slot, const char *typed)
 	if (precise && isdigit((u8)*at))
 		precision = strtoul(at, (char **)&at, 10);
 	at += strspn(at, "hlLjzt");
-	if (!*at || at[1] || !strchr(allowed, *at) || width > MAX_WIDTH ||
-	    precision > MAX_WIDTH || strlen(typed) >= sizeof(slot->typed))
+	if (!*at || at[1] || !strchr(allowed, *at) || width > MAX_WIDTH || precision > MAX_WIDTH ||
+	    strlen(typed) >= sizeof(slot->typed))
 		return kt_fail(EINVAL,
-			       "'%s' is no format for %s; give %%, flags from " FORMAT_FLAGS ", a width and precision up to %d, and one letter of %s",
+			       "'%s' is no format for %s; give %%, flags from " FORMAT_FLAGS
+			       ", a width and precision up to %d, and one letter of %s",
 			       typed, slot->column->name, MAX_WIDTH, allowed);
 
 	left = memchr(flags, '-', nr_flags);
@@ -144,9 +145,8 @@ void kt_table_prepare(struct kt_table *table)
 char *kt_slot_format(const struct kt_slot *slot)
 {
 	static const char *const conversions[] = {
-		[KT_KIND_UNSIGNED] = "llu", [KT_KIND_SIGNED] = "lld",
-		[KT_KIND_HEX] = "llx",	    [KT_KIND_MICRO] = ".3f",
-		[KT_KIND_SECONDS] = ".9f",  [KT_KIND_TEXT] = "s",
+		[KT_KIND_UNSIGNED] = "llu", [KT_KIND_SIGNED] = "lld",  [KT_KIND_HEX] = "llx",
+		[KT_KIND_MICRO] = ".3f",    [KT_KIND_SECONDS] = ".9f", [KT_KIND_TEXT] = "s",
 	};
 	enum kt_kind kind = slot->column->kind;
 

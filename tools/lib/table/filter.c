@@ -14,8 +14,8 @@ struct kt_verdict {
 	bool matches;
 };
 
-static int kt_filter_compile(struct kt_filter *filter, const char *flags,
-			     size_t nr_flags, const char *pattern)
+static int kt_filter_compile(struct kt_filter *filter, const char *flags, size_t nr_flags,
+			     const char *pattern)
 {
 	int options = REG_EXTENDED | REG_NOSUB | (memchr(flags, 'i', nr_flags) ? REG_ICASE : 0);
 	KT_AUTO_FREE char *wrapped = NULL;
@@ -33,8 +33,8 @@ static int kt_filter_compile(struct kt_filter *filter, const char *flags,
 		return 0;
 	regerror(err, filter->regex, reason, sizeof(reason));
 	free(filter->regex);
-	return kt_fail(EINVAL, "'%s' is no extended regular expression: %s; see regex(7)",
-		       pattern, reason);
+	return kt_fail(EINVAL, "'%s' is no extended regular expression: %s; see regex(7)", pattern,
+		       reason);
 }
 
 int kt_table_add_filter(struct kt_table *table, const char *spec)
@@ -47,11 +47,14 @@ int kt_table_add_filter(struct kt_table *table, const char *spec)
 	int err;
 
 	if (!pattern)
-		return kt_fail(EINVAL, "the filter '%s' needs two colons: COLUMN:FLAGS:REGEX, as in Function::^nfs",
-			       spec);
+		return kt_fail(
+			EINVAL,
+			"the filter '%s' needs two colons: COLUMN:FLAGS:REGEX, as in Function::^nfs",
+			spec);
 	nr_flags = pattern++ - flags;
 	if (strspn(flags, "viwx") != nr_flags)
-		return kt_fail(EINVAL, "the filter '%s' has an unknown flag; use v, i, w and x", spec);
+		return kt_fail(EINVAL, "the filter '%s' has an unknown flag; use v, i, w and x",
+			       spec);
 	if (strlen(pattern) > MAX_PATTERN)
 		return kt_fail(EINVAL, "a filter's expression may have %d bytes; use a shorter one",
 			       MAX_PATTERN);
@@ -76,8 +79,7 @@ void kt_filter_destroy(struct kt_filter *filter)
 	free(filter->verdicts);
 }
 
-static bool kt_filter_matches(const struct kt_filter *filter, const char *text,
-			      size_t length)
+static bool kt_filter_matches(const struct kt_filter *filter, const char *text, size_t length)
 {
 	struct kt_verdict *verdict =
 		&filter->verdicts[kt_spread(kt_hash(text, length), VERDICT_BITS)];

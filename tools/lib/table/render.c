@@ -8,12 +8,10 @@
 /* Most cells are moved and padded in one piece of this size. */
 #define SHORT_CELL 32
 
-static inline bool kt_slot_get(const struct kt_slot *slot, void *row,
-			       struct kt_cell *cell)
+static inline bool kt_slot_get(const struct kt_slot *slot, void *row, struct kt_cell *cell)
 {
 	cell->text = NULL;
-	return slot->column->get(row, slot->column->param, cell) &&
-	       (!cell->text || cell->length);
+	return slot->column->get(row, slot->column->param, cell) && (!cell->text || cell->length);
 }
 
 static inline char *kt_put_cell(char *to, enum kt_kind kind, const struct kt_cell *cell)
@@ -35,8 +33,7 @@ static inline char *kt_put_cell(char *to, enum kt_kind kind, const struct kt_cel
 	}
 }
 
-static char *kt_put_formatted(char *to, const struct kt_slot *slot,
-			      const struct kt_cell *cell)
+static char *kt_put_formatted(char *to, const struct kt_slot *slot, const struct kt_cell *cell)
 {
 	enum kt_kind kind = slot->column->kind;
 	char text[KT_MAX_CELL];
@@ -44,7 +41,8 @@ static char *kt_put_formatted(char *to, const struct kt_slot *slot,
 
 	if (slot->conversion == 's' || cell->text) {
 		*kt_put_cell(text, kind, cell) = 0;
-		length = snprintf(to, KT_MAX_CELL, slot->conversion == 's' ? slot->format : "%s", text);
+		length = snprintf(to, KT_MAX_CELL, slot->conversion == 's' ? slot->format : "%s",
+				  text);
 	} else if (kind == KT_KIND_MICRO || kind == KT_KIND_SECONDS) {
 		length = snprintf(to, KT_MAX_CELL, slot->format,
 				  cell->number / (kind == KT_KIND_MICRO ? 1e3L : 1e9L));
@@ -55,8 +53,7 @@ static char *kt_put_formatted(char *to, const struct kt_slot *slot,
 	return length > 0 ? to + length : mempcpy(to, "-", 1);
 }
 
-static inline char *kt_put_value(char *to, const struct kt_slot *slot,
-				 const struct kt_cell *cell)
+static inline char *kt_put_value(char *to, const struct kt_slot *slot, const struct kt_cell *cell)
 {
 	return slot->conversion ? kt_put_formatted(to, slot, cell) :
 				  kt_put_cell(to, slot->column->kind, cell);
@@ -67,8 +64,7 @@ char *kt_slot_text(const struct kt_slot *slot, void *row, char *to)
 	char scratch[KT_MAX_TEXT];
 	struct kt_cell cell = { .scratch = scratch };
 
-	return kt_slot_get(slot, row, &cell) ? kt_put_value(to, slot, &cell) :
-					       mempcpy(to, "-", 1);
+	return kt_slot_get(slot, row, &cell) ? kt_put_value(to, slot, &cell) : mempcpy(to, "-", 1);
 }
 
 char *kt_slot_key(const struct kt_slot *slot, void *row, char *to)
@@ -143,8 +139,8 @@ static char *kt_put_quoted(char *to, enum kt_style style, const struct kt_slot *
 {
 	enum kt_kind kind = slot->column->kind;
 	/* Hex is a string in JSON, whose readers round numbers past 2^53. */
-	bool string = style == KT_STYLE_JSON &&
-		      (kind == KT_KIND_TEXT || kind == KT_KIND_HEX || cell->text || slot->conversion);
+	bool string = style == KT_STYLE_JSON && (kind == KT_KIND_TEXT || kind == KT_KIND_HEX ||
+						 cell->text || slot->conversion);
 	char text[KT_MAX_CELL];
 
 	if (string)

@@ -65,8 +65,8 @@ static int kt_sorter_spill(struct kt_sorter *sorter)
 	return kt_output_flush(&sorter->runs);
 }
 
-int kt_sorter_add(struct kt_sorter *sorter, const char *key, u32 key_length,
-		  const char *line, u32 line_length)
+int kt_sorter_add(struct kt_sorter *sorter, const char *key, u32 key_length, const char *line,
+		  u32 line_length)
 {
 	const struct kt_entry header = { key_length, line_length };
 	size_t size = kt_entry_size(&header), offset = sorter->arena.count;

@@ -16,8 +16,8 @@ struct kt_sorter {
 
 #define KT_SORT_BUDGET (24 << 20)
 
-int kt_sorter_add(struct kt_sorter *sorter, const char *key, u32 key_length,
-		  const char *line, u32 line_length);
+int kt_sorter_add(struct kt_sorter *sorter, const char *key, u32 key_length, const char *line,
+		  u32 line_length);
 int kt_sorter_finish(struct kt_sorter *sorter, struct kt_output *out);
 void kt_sorter_destroy(struct kt_sorter *sorter);
 

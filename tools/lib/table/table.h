@@ -79,8 +79,7 @@ void kt_table_init(struct kt_table *table, const struct kt_column *columns, size
 void kt_table_destroy(struct kt_table *table);
 
 /* By name in any case, or by number from 1. */
-int kt_table_find(struct kt_table *table, const char *name, size_t length,
-		  struct kt_slot **slot);
+int kt_table_find(struct kt_table *table, const char *name, size_t length, struct kt_slot **slot);
 /* COL[%FORMAT] */
 int kt_table_show(struct kt_table *table, const char *spec);
 /* COL, or 0 for all */

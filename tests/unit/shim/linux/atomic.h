@@ -10,14 +10,14 @@
 
 /* Atomic against signals, as the kernel's is against interrupts. */
 #ifdef __x86_64__
-#define try_cmpxchg_local(place, old, new)                               \
-	({                                                               \
-		bool swapped_;                                           \
-		__asm__ volatile("cmpxchgq %3, %2"                       \
+#define try_cmpxchg_local(place, old, new)                                         \
+	({                                                                         \
+		bool swapped_;                                                     \
+		__asm__ volatile("cmpxchgq %3, %2"                                 \
 				 : "=@ccz"(swapped_), "+a"(*(old)), "+m"(*(place)) \
-				 : "r"((u64)(new))                       \
-				 : "memory");                            \
-		swapped_;                                                \
+				 : "r"((u64)(new))                                 \
+				 : "memory");                                      \
+		swapped_;                                                          \
 	})
 #else
 #define try_cmpxchg_local(place, old, new) \
