@@ -13,6 +13,8 @@ out=$BUILD/kernels/$name
 
 # Older kbuild cannot put objects apart from their sources, so link the sources.
 mkdir -p "$out/tests"
+exec 9>"$out.lock"
+flock 9
 cp -asf "$TOP"/{Kbuild,include,kmod} "$out"
 cp -asf "$TOP/tests/modules" "$out/tests"
 find "$out" -xtype l -delete

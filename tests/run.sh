@@ -23,12 +23,25 @@ run_unit() {
 		sed -E '/^(1\.\.|# (not )?ok)/d; s/^ok [0-9]+ - /ok /; s/^not ok [0-9]+ - /FAIL /'
 }
 
-run_guest() {
-	"$TOP/scripts/guest.sh" -k "$1" -a "$2" -o "$BUILD/guest/$1" sh /project/tests/guest/run.sh "$3"
+# boot NAME KERNEL KERNEL-ARGUMENTS SUITES
+boot() {
+	local out=$BUILD/guest/$1
+
+	rm -f "$out"/travelled.*
+	check "$1" "$TOP/scripts/guest.sh" -k "$2" -a "$3" -o "$out" sh /project/tests/guest/run.sh "$4"
+	[[ $4 != "$all_suites" ]] || check "$1" compare_travelled "$out/travelled"
 }
 
 compare_travelled() {
 	"$BUILD/bin/ktracedump" -AF -i "$1.ktr" | cmp - "$1.txt" && echo "ok same_report_on_the_host"
+}
+
+# A guest keeps about one core busy.
+in_parallel() {
+	while (($(jobs -rp | wc -l) >= $(nproc))); do
+		wait -n
+	done
+	"$@" &
 }
 
 make -s -C "$TOP" "-j$(nproc)" test-programs
@@ -43,13 +56,12 @@ done
 check host python3 "$TOP/tests/host/run.py" "$BUILD/sanitized/bin"
 
 for kernel in ${KERNELS-$ALL_KERNELS}; do
-	travelled=$BUILD/guest/$kernel/travelled
-	rm -f "$travelled".*
-	check "$kernel" run_guest "$kernel" tsc=reliable "${SUITES-$all_suites}"
-	[[ ! -v SUITES ]] || continue
-	check "$kernel" compare_travelled "$travelled"
-	check "$kernel-preempt" run_guest "$kernel" preempt=full "$hard_suites"
+	in_parallel boot "$kernel" "$kernel" tsc=reliable "${SUITES-$all_suites}"
 done
+for kernel in ${KERNELS-$ALL_KERNELS}; do
+	[[ -v SUITES ]] || in_parallel boot "$kernel-preempt" "$kernel" preempt=full "$hard_suites"
+done
+wait
 
 count() {
 	grep -c "^$1 " "$results" || true

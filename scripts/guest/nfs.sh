@@ -13,5 +13,8 @@ rpc.mountd --no-nfs-version 3 --no-udp 2>/dev/null
 # It tells the server that no client has state to reclaim, which saves 90 s.
 mount -t rpc_pipefs rpc_pipefs /run/rpc_pipefs
 nfsdcld -p /run/rpc_pipefs -s /var/lib/nfs/nfsdcld
+until grep -qs ^inotify "/proc/$(pidof nfsdcld)"/fdinfo/*; do
+	usleep 100000
+done
 rpc.nfsd --no-nfs-version 3 --host 127.0.0.1 2
 mount -t nfs4 -o vers=4.2,addr=127.0.0.1,clientaddr=127.0.0.1 127.0.0.1:/ /mnt

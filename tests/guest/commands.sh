@@ -64,8 +64,10 @@ test_nfs_lines() {
 }
 
 test_other_lines() {
-	ktracer -R -w 'kt_work named work' >ktrc.out
+	rmmod kt_fixture
+	ktracer -R -w "insmod $MODULES/kt_fixture.ko; kt_work named work" >ktrc.out
 	has '^T .*sys_getppid .* getppid$' ktrc.out
+	has '^T .* ktf_init_step ' ktrc.out
 	ktracedump -D -J TID -JStkPtr -f 'CPU::[0-7]' -f 'StkPtr::^0xff' -f TID:v:-1 >report
 	has '^H +ZSeq Cpu +PID +TID SpnD Function +ElUSec +StkPtr SyMsk SymArg0$' report
 	lacks '^T +[0-9]+ +[0-9] +-1 ' report
@@ -78,7 +80,7 @@ test_other_lines() {
 }
 
 test_capture_gives_the_same_report_without_root_or_module() {
-	ktracer -R -A 5000 --global jiffies
+	ktracer -L -m kt_fixture -a 'vfs_*' -A 2000 --global jiffies -B
 	rmmod kt_fixture
 	insmod "$MODULES/kt_fixture.ko"
 	kt_work named 'odd name'

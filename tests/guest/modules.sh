@@ -56,16 +56,6 @@ test_installed_module_is_pending() {
 	fails "$EINVAL" 'list is empty' ktracer -B
 }
 
-test_all_covers_later_modules() {
-	rmmod kt_fixture
-	ktracer -S ktf_target -R 2>/dev/null
-	insmod "$MODULES/kt_fixture.ko"
-	ktracer -h
-	listed >list
-	has '^ktf_count$' list
-	lacks '^ktf_init_step$' list
-}
-
 test_tracer_can_leave_while_recording() {
 	for hook in kprobe ftrace; do
 		ktracer --hook $hook -a 'vfs_*' -m kt_fixture -B

@@ -1,89 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* printf() would take several times as long as all the rest of a report. */
 #include <time.h>
 
 #include "base/text.h"
-
-static const char hex_digits[] = "0123456789abcdef";
-
-static const u64 powers_of_ten[] = {
-	1ULL,
-	10ULL,
-	100ULL,
-	1000ULL,
-	10000ULL,
-	100000ULL,
-	1000000ULL,
-	10000000ULL,
-	100000000ULL,
-	1000000000ULL,
-	10000000000ULL,
-	100000000000ULL,
-	1000000000000ULL,
-	10000000000000ULL,
-	100000000000000ULL,
-	1000000000000000ULL,
-	10000000000000000ULL,
-	100000000000000000ULL,
-	1000000000000000000ULL,
-	10000000000000000000ULL,
-};
-
-/* Fills the digits before end, and returns what is left of the value. */
-static u64 kt_fill_digits(char *end, u64 value, unsigned int digits)
-{
-	while (digits--) {
-		*--end = (char)('0' + value % 10);
-		value /= 10;
-	}
-	return value;
-}
-
-static unsigned int kt_count_digits(u64 value)
-{
-	/* 1233 / 4096 is just under log10(2). */
-	unsigned int guess = (64 - __builtin_clzll(value | 1)) * 1233 >> 12;
-
-	return guess + ((value | 1) >= powers_of_ten[guess]);
-}
-
-char *kt_put_decimal(char *to, u64 value)
-{
-	unsigned int digits = kt_count_digits(value);
-
-	kt_fill_digits(to + digits, value, digits);
-	return to + digits;
-}
-
-char *kt_put_signed(char *to, s64 value)
-{
-	if (value >= 0)
-		return kt_put_decimal(to, value);
-	*to = '-';
-	return kt_put_decimal(to + 1, -(u64)value);
-}
-
-char *kt_put_hex(char *to, u64 value)
-{
-	char *end = to + 2 + (67 - __builtin_clzll(value | 1)) / 4;
-
-	to[0] = '0';
-	to[1] = 'x';
-	for (char *at = end; at > to + 2; value >>= 4)
-		*--at = hex_digits[value & 15];
-	return end;
-}
-
-char *kt_put_fixed(char *to, u64 value, unsigned int decimals)
-{
-	unsigned int digits = kt_count_digits(value);
-	unsigned int whole = digits > decimals ? digits - decimals : 1;
-	char *end = to + whole + 1 + decimals;
-
-	kt_fill_digits(to + whole, kt_fill_digits(end, value, decimals), whole);
-	to[whole] = '.';
-	return end;
-}
 
 char *kt_put_utc(char *to, u64 ns)
 {
@@ -106,9 +24,7 @@ char *kt_put_byte_escape(char *to, u8 byte)
 {
 	*to++ = '\\';
 	*to++ = 'x';
-	*to++ = hex_digits[byte >> 4];
-	*to++ = hex_digits[byte & 15];
-	return to;
+	return mempcpy(to, &kt_hex_pairs[2 * byte], 2);
 }
 
 static bool kt_needs_escape(u8 byte)

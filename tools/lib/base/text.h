@@ -1,17 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Numbers and foreign bytes as text. Writers return the end, and add no NUL. */
+/* Times and foreign bytes as text. Writers return the end, and add no NUL. */
 #ifndef KT_TEXT_H
 #define KT_TEXT_H
 
-#include "base/base.h"
+#include "base/number.h"
 
 #define KT_ESCAPE_GROWTH 4
 
-char *kt_put_decimal(char *to, u64 value);
-char *kt_put_signed(char *to, s64 value);
-char *kt_put_hex(char *to, u64 value);
-/* value counts units of the last decimal. */
-char *kt_put_fixed(char *to, u64 value, unsigned int decimals);
 char *kt_put_utc(char *to, u64 ns);
 
 /* Spaces, backslashes and all that is not printable ASCII become \xNN. */

@@ -2,6 +2,40 @@
 #include "base/text.h"
 #include "report/columns.h"
 
+static char kt_symsk_letter(const struct kt_row *row, int index, int hook, bool set)
+{
+	const struct kt_symsk_bit *bit = &row->arch->symsk[index];
+	const struct kt_system *system = &row->capture->system;
+	const u64 readable[] = {
+		[KT_BIT_PSR] = bit->mask & system->psr_mask[hook],
+		[KT_BIT_AUX] = bit->mask & system->aux_mask[hook],
+		[KT_BIT_NMI] = system->nmi_mask,
+	};
+
+	if (!readable[bit->source])
+		return '-';
+	set |= bit->source == KT_BIT_AUX && bit->mask & system->aux_fixed[hook];
+	return (char)(set != bit->inverted ? KT_SYMSK_LETTERS[index] : '_');
+}
+
+static void kt_row_init_symsk(struct kt_row *row)
+{
+	for (int i = 0; i < KT_SYMSK_LENGTH; i++) {
+		const struct kt_symsk_bit *bit = &row->arch->symsk[i];
+
+		if (bit->source == KT_BIT_PSR)
+			row->symsk_psr[i] = bit->mask;
+		else if (bit->source == KT_BIT_AUX)
+			row->symsk_state[i] = bit->mask << 32;
+		else
+			row->symsk_state[i] = row->capture->system.nmi_mask;
+
+		for (int key = 0; key < 2 << KT_SYMSK_LENGTH; key++)
+			row->symsks[key][i] = kt_symsk_letter(row, i, key >> KT_SYMSK_LENGTH,
+							      key >> (KT_SYMSK_LENGTH - 1 - i) & 1);
+	}
+}
+
 void kt_row_init(struct kt_row *row, const struct kt_capture *capture)
 {
 	*row = (struct kt_row){
@@ -10,6 +44,7 @@ void kt_row_init(struct kt_row *row, const struct kt_capture *capture)
 		.clock.capture = capture,
 	};
 	kt_symbolizer_init(&row->symbolizer, capture->objects.items, capture->objects.count);
+	kt_row_init_symsk(row);
 }
 
 void kt_row_destroy(struct kt_row *row)
@@ -48,7 +83,7 @@ bool kt_cell_module(struct kt_cell *cell, const struct kt_place *place)
 	return place && kt_cell_text(cell, place->object->name, strlen(place->object->name), false);
 }
 
-static const struct kt_place *kt_row_function(const struct kt_row *row)
+static inline const struct kt_place *kt_row_function(const struct kt_row *row)
 {
 	return kt_symbolize(&row->symbolizer, kt_field(row->record, KT_LANE_FUNCTION),
 			    row->record->time);
@@ -210,42 +245,15 @@ static bool kt_get_elapsed(void *data, u32 in_ns, struct kt_cell *cell)
 	return to >= from && kt_cell_number(cell, to - from);
 }
 
-static char kt_symsk_letter(const struct kt_row *row, int index, u64 psr, u64 state)
-{
-	const struct kt_symsk_bit *bit = &row->arch->symsk[index];
-	const struct kt_system *system = &row->capture->system;
-	u64 word = 0, mask = 0;
-
-	if (bit->source == KT_BIT_PSR) {
-		word = psr;
-		mask = bit->mask & system->psr_mask[kt_row_hook(row)];
-	} else if (bit->source == KT_BIT_AUX) {
-		word = state >> 32 | system->aux_fixed[kt_row_hook(row)];
-		mask = bit->mask & system->aux_mask[kt_row_hook(row)];
-	} else if (bit->source == KT_BIT_NMI) {
-		word = state;
-		mask = system->nmi_mask;
-	}
-	if (!mask)
-		return '-';
-	return (char)(!(word & mask) == bit->inverted ? KT_SYMSK_LETTERS[index] : '_');
-}
-
 static bool kt_get_symsk(void *data, u32 param, struct kt_cell *cell)
 {
 	struct kt_row *row = data;
-	const u64 state[ARRAY_SIZE(row->symsk_state)] = {
-		kt_field(row->record, KT_LANE_PSR),
-		kt_field(row->record, KT_LANE_STATE),
-		kt_row_hook(row) + 1,
-	};
+	u64 psr = kt_field(row->record, KT_LANE_PSR), state = kt_field(row->record, KT_LANE_STATE);
+	u32 key = kt_row_hook(row);
 
-	if (memcmp(state, row->symsk_state, sizeof(state)) != 0) {
-		memcpy(row->symsk_state, state, sizeof(state));
-		for (int i = 0; i < KT_SYMSK_LENGTH; i++)
-			row->symsk[i] = kt_symsk_letter(row, i, state[0], state[1]);
-	}
-	return kt_cell_text(cell, row->symsk, KT_SYMSK_LENGTH, true);
+	for (int i = 0; i < KT_SYMSK_LENGTH; i++)
+		key = key << 1 | !!((psr & row->symsk_psr[i]) | (state & row->symsk_state[i]));
+	return kt_cell_text(cell, row->symsks[key], KT_SYMSK_LENGTH, true);
 }
 
 static bool kt_get_psr(void *data, u32 param, struct kt_cell *cell)

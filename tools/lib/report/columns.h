@@ -54,9 +54,10 @@ struct kt_row {
 	struct kt_symbolizer symbolizer;
 	struct kt_clock clock;
 	u32 *ranks;
-	/* The last SyMsk, and the state that gave it. */
-	u64 symsk_state[3];
-	char symsk[KT_SYMSK_LENGTH];
+	/* Each letter's bit in the two lanes, and the text for each hook and setting. */
+	u64 symsk_psr[KT_SYMSK_LENGTH];
+	u64 symsk_state[KT_SYMSK_LENGTH];
+	char symsks[2 << KT_SYMSK_LENGTH][KT_SYMSK_LENGTH];
 };
 
 void kt_row_init(struct kt_row *row, const struct kt_capture *capture);

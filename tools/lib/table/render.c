@@ -5,16 +5,13 @@
 #include "base/text.h"
 #include "table/table.h"
 
-/* Most cells are moved and padded in one piece of this size. */
-#define SHORT_CELL 32
-
 static inline bool kt_slot_get(const struct kt_slot *slot, void *row, struct kt_cell *cell)
 {
 	cell->text = NULL;
 	return slot->column->get(row, slot->column->param, cell) && (!cell->text || cell->length);
 }
 
-static inline char *kt_put_cell(char *to, enum kt_kind kind, const struct kt_cell *cell)
+static __always_inline char *kt_put_cell(char *to, enum kt_kind kind, const struct kt_cell *cell)
 {
 	if (cell->text)
 		return cell->plain ? mempcpy(to, cell->text, cell->length) :
@@ -84,26 +81,58 @@ char *kt_slot_key(const struct kt_slot *slot, void *row, char *to)
 }
 
 /* Pads the cell from start to end. The line's last gets no trailing spaces. */
-static inline char *kt_pad(char *start, char *end, int width, bool last)
+static char *kt_pad(char *start, char *end, int width, bool last)
 {
 	size_t length = end - start, wanted = abs(width);
 
 	if (length >= wanted || (width < 0 && last))
 		return end;
-	if (wanted > SHORT_CELL) {
-		if (width > 0)
-			memmove(start + wanted - length, start, length);
-		memset(width > 0 ? start : end, ' ', wanted - length);
-	} else if (width < 0) {
-		memset(end, ' ', SHORT_CELL);
-	} else {
-		char cell[SHORT_CELL];
-
-		memcpy(cell, start, SHORT_CELL);
-		memset(start, ' ', SHORT_CELL);
-		memcpy(start + wanted - length, cell, SHORT_CELL);
-	}
+	if (width > 0)
+		memmove(start + wanted - length, start, length);
+	memset(width > 0 ? start : end, ' ', wanted - length);
 	return start + wanted;
+}
+
+static inline u32 kt_cell_length(enum kt_kind kind, const struct kt_cell *cell)
+{
+	if (cell->text)
+		return cell->length;
+	switch (kind) {
+	case KT_KIND_UNSIGNED:
+		return kt_decimal_length(cell->number);
+	case KT_KIND_SIGNED:
+		return kt_signed_length((s64)cell->number);
+	case KT_KIND_MICRO:
+		return kt_fixed_length(cell->number, 3);
+	case KT_KIND_SECONDS:
+		return kt_fixed_length(cell->number, 9);
+	default:
+		return kt_hex_length(cell->number);
+	}
+}
+
+/*
+ * The usual cell goes straight to its place. Moving it there afterwards would
+ * stall on the stores of its digits.
+ */
+static __always_inline char *kt_put_padded(char *to, const struct kt_slot *slot,
+					   const struct kt_cell *cell, bool last)
+{
+	enum kt_kind kind = slot->column->kind;
+	int width = slot->width;
+	char *end;
+
+	if (slot->conversion || (cell->text && !cell->plain))
+		return kt_pad(to, kt_put_value(to, slot, cell), width, last);
+	if (width > 0) {
+		int gap = width - (int)kt_cell_length(kind, cell);
+
+		memset(to, ' ', KT_MAX_DEFAULT_WIDTH);
+		return kt_put_cell(to + KT_MAX(gap, 0), kind, cell);
+	}
+	end = kt_put_cell(to, kind, cell);
+	memset(end, ' ', KT_MAX_DEFAULT_WIDTH);
+	return last ? end : KT_MAX(end, to - width);
 }
 
 /* A spreadsheet takes text that starts with one of =+-@ for a formula. */
@@ -188,13 +217,11 @@ char *kt_table_row(const struct kt_table *table, void *row, char *to)
 	for (size_t i = 0; i < table->nr_shown; i++) {
 		const struct kt_slot *slot = table->shown[i];
 		bool last = i + 1 == table->nr_shown;
-		char *end = to + 1;
 
 		if (kt_slot_get(slot, row, &cell))
-			end = kt_put_value(to, slot, &cell);
+			to = kt_put_padded(to, slot, &cell, last);
 		else
-			*to = '-';
-		to = kt_pad(to, end, slot->width, last);
+			to = kt_pad(to, mempcpy(to, "-", 1), slot->width, last);
 		*to++ = last ? '\n' : ' ';
 	}
 	return to;

@@ -8,6 +8,7 @@
 #include "base/file.h"
 
 #define KT_MAX_COLUMNS 64
+#define KT_MAX_DEFAULT_WIDTH 48
 #define KT_MAX_TEXT 600 /* of a cell, before escapes */
 #define KT_MAX_CELL 4096 /* of a cell as printed */
 

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Numbers as text: printf() would take several times as long as all the rest of
+ * a report. Writers return the end, and add no NUL.
+ */
+#ifndef KT_NUMBER_H
+#define KT_NUMBER_H
+
+#include "base/base.h"
+
+extern const u64 kt_powers_of_ten[20];
+extern const char kt_digit_pairs[201];
+extern const char kt_hex_pairs[513];
+
+static inline u32 kt_decimal_length(u64 value)
+{
+	/* 1233 / 4096 is just under log10(2). */
+	u32 guess = (64 - __builtin_clzll(value | 1)) * 1233 >> 12;
+
+	return guess + ((value | 1) >= kt_powers_of_ten[guess]);
+}
+
+static inline u32 kt_signed_length(s64 value)
+{
+	return value < 0 ? 1 + kt_decimal_length(-(u64)value) : kt_decimal_length(value);
+}
+
+static inline u32 kt_hex_length(u64 value)
+{
+	return 2 + (67 - __builtin_clzll(value | 1)) / 4;
+}
+
+/* The value counts units of the last decimal. */
+static inline u32 kt_fixed_length(u64 value, u32 decimals)
+{
+	u32 digits = kt_decimal_length(value);
+
+	return KT_MAX(digits, decimals + 1) + 1;
+}
+
+/* Fills the digits before end, and returns what is left of the value. */
+static inline u64 kt_fill_digits(char *end, u64 value, u32 digits)
+{
+	for (; digits >= 2; digits -= 2, value /= 100)
+		memcpy(end -= 2, &kt_digit_pairs[value % 100 * 2], 2);
+	if (!digits)
+		return value;
+	end[-1] = (char)('0' + value % 10);
+	return value / 10;
+}
+
+static inline char *kt_put_decimal(char *to, u64 value)
+{
+	u32 digits = kt_decimal_length(value);
+
+	kt_fill_digits(to + digits, value, digits);
+	return to + digits;
+}
+
+static inline char *kt_put_signed(char *to, s64 value)
+{
+	*to = '-';
+	return value < 0 ? kt_put_decimal(to + 1, -(u64)value) : kt_put_decimal(to, value);
+}
+
+/* It needs room for 16 digits, whatever the value. */
+static inline char *kt_put_hex(char *to, u64 value)
+{
+	u32 length = kt_hex_length(value);
+
+	to[0] = '0';
+	to[1] = 'x';
+	value <<= (18 - length) * 4;
+#pragma GCC unroll 8
+	for (int i = 0; i < 8; i++)
+		memcpy(to + 2 + 2 * i, &kt_hex_pairs[(value >> (56 - 8 * i) & 0xff) * 2], 2);
+	return to + length;
+}
+
+static inline char *kt_put_fixed(char *to, u64 value, u32 decimals)
+{
+	u32 whole = kt_fixed_length(value, decimals) - 1 - decimals;
+	char *end = to + whole + 1 + decimals;
+
+	kt_fill_digits(to + whole, kt_fill_digits(end, value, decimals), whole);
+	to[whole] = '.';
+	return end;
+}
+
+#endif
