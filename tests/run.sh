@@ -14,13 +14,13 @@ check() {
 	local name=$1
 	shift
 
-	"$@" 2>&1 | tr -d '\r' | sed -uE "s/^(ok|FAIL|skip) /\1 $name\//" | tee -a "$results" ||
+	"$@" 2>&1 | sed -uE "s,^(ok|FAIL|skip) ,\1 $name/," | tee -a "$results" ||
 		echo "FAIL $name (it ended badly)" | tee -a "$results"
 }
 
 run_unit() {
-	CMOCKA_MESSAGE_OUTPUT=TAP "$1" |
-		sed -E '/^(1\.\.|# (not )?ok)/d; s/^ok [0-9]+ - /ok /; s/^not ok [0-9]+ - /FAIL /'
+	CMOCKA_MESSAGE_OUTPUT=TAP "$1" 2>&1 |
+		sed -E '/^(1\.\.|# (not )?ok|test_[a-z]*: (warning|INFO))/d; s/^ok [0-9]+ - /ok /; s/^not ok [0-9]+ - /FAIL /'
 }
 
 # boot NAME KERNEL KERNEL-ARGUMENTS SUITES
