@@ -1,0 +1,37 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# The ring's model must hold, and must fail without any one of its safeguards.
+
+. "$(dirname "$0")/../../scripts/lib.sh"
+
+mkdir -p "$BUILD/model"
+cd "$BUILD/model"
+
+# verdict [SPIN-OPTION]: holds, fails, or unclear.
+verdict() {
+	spin "$@" -a "$TOP/tests/model/ring.pml" >log
+	gcc -O1 -w -DSAFETY -o pan pan.c
+	./pan -n -w24 >log
+	if grep -q 'assertion violated' log; then
+		echo fails
+	elif grep -q 'errors: 0' log && ! grep -qE 'too small|not completed' log; then
+		echo holds
+	else
+		echo unclear
+	fi
+}
+
+# expect VERDICT NAME [SPIN-OPTION]
+expect() {
+	if [[ $(verdict "${@:3}") == "$1" ]]; then
+		echo "ok $2"
+	else
+		echo "FAIL $2"
+		cat log
+	fi
+}
+
+expect holds holds_under_weak_ordering
+for safeguard in WRITE_BARRIER RELEASE ACQUIRE READ_BARRIER LAP_CHECK; do
+	expect fails "fails_without_${safeguard,,}" "-DNO_$safeguard"
+done
