@@ -5,6 +5,7 @@ PREFIX ?= /usr/local
 KERNEL ?= 6.12
 CFLAGS ?= -O2 -g
 OUT ?= build
+ARM_KERNEL := arm64-$(KERNEL:arm64-%=%)
 
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 	-Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wwrite-strings -Wundef -Wvla
@@ -19,7 +20,7 @@ WORKLOADS := $(patsubst tests/workloads/%.c,$(OUT)/tests/%,$(wildcard tests/work
 BENCHMARKS := $(patsubst scripts/bench/%.c,$(OUT)/bench/%,$(wildcard scripts/bench/*.c))
 LINK = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^
 
-.PHONY: all tools module deps test-programs bench-programs demo vm test bench lint \
+.PHONY: all tools module arm64 deps test-programs bench-programs demo vm test bench lint \
 	format print-cflags install install-tools install-module clean
 .SECONDARY:
 .SECONDEXPANSION:
@@ -61,12 +62,22 @@ $(BENCHMARKS): $(OUT)/bench/%: $(OUT)/obj/scripts/bench/%.o $(LIBRARY)
 test-programs: tools $(UNIT_TESTS) $(WORKLOADS)
 bench-programs: tools $(WORKLOADS) $(BENCHMARKS)
 
+# The tests' and the benchmark's guest programs come along.
+arm64:
+	@scripts/deps.sh tools guests arm64
+	@zstd=$$(scripts/fetch-root.sh arm64-zstd) && \
+	$(MAKE) -s OUT=build/arm64 CC=aarch64-linux-gnu-gcc AR=aarch64-linux-gnu-ar \
+		CPPFLAGS="-idirafter $$zstd/usr/include" LDFLAGS="-L$$zstd/usr/lib/aarch64-linux-gnu" \
+		WERROR=-Werror tools build/arm64/tests/kt_work build/arm64/bench/calls
+	@scripts/build-modules.sh $(ARM_KERNEL)
+	@cp build/kernels/$(ARM_KERNEL)/ktracer.ko build/arm64/
+
 deps:
 	@scripts/deps.sh
 
 demo vm:
 	@scripts/deps.sh tools guests
-	@$(MAKE) -s tools
+	@$(MAKE) -s $(if $(filter arm64-%,$(KERNEL)),arm64,tools)
 	@scripts/$@.sh $(KERNEL)
 
 test:
@@ -75,11 +86,11 @@ test:
 
 bench:
 	@scripts/deps.sh tools guests bench
-	@$(MAKE) -s bench-programs
+	@$(MAKE) -s bench-programs arm64
 	@scripts/bench/run.sh
 
 lint format:
-	@scripts/deps.sh tools guests tests lint
+	@scripts/deps.sh tools guests arm64 tests lint
 	@scripts/lint.sh $@
 
 print-cflags:
@@ -101,6 +112,6 @@ install-module: module
 
 clean:
 	$(RM) -r build ktracer.ko ktracer.mod* ktracer.o Module.symvers modules.order .*.cmd .*.o
-	find kmod \( -name '*.o' -o -name '.*.cmd' \) -delete
+	find kmod \( -name '*.o' -o -name '.*.cmd' -o -name '.*.d' \) -delete
 
 -include $(shell find $(OUT)/obj -name '*.d' 2>/dev/null)

@@ -6,11 +6,16 @@
 #include <linux/atomic.h>
 #include <linux/ftrace.h>
 
-/* Accessors came with the opaque ftrace_regs. */
-#ifdef arch_ftrace_regs
-#define kt_ftrace_pt_regs(fregs) (&arch_ftrace_regs(fregs)->regs)
+/* Our probes leave out the tracepoints' last arguments, whose types vary. */
+#if defined(CONFIG_CFI_CLANG) || defined(CONFIG_CFI)
+#error "ktracer cannot run on a kernel with clang's control-flow integrity"
+#endif
+
+/* ftrace_regs is a pt_regs, until an architecture gets a smaller one. */
+#if defined(CONFIG_X86) || !defined(CONFIG_HAVE_DYNAMIC_FTRACE_WITH_ARGS)
+#define kt_ftrace_sp(fregs) kernel_stack_pointer((struct pt_regs *)(fregs))
 #else
-#define kt_ftrace_pt_regs(fregs) (&(fregs)->regs)
+#define kt_ftrace_sp(fregs) ftrace_regs_get_stack_pointer(fregs)
 #endif
 
 #if !defined(try_cmpxchg_local) && defined(__raw_try_cmpxchg)

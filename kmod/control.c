@@ -7,6 +7,7 @@
 #include "control.h"
 #include "freeze.h"
 #include "functions.h"
+#include "modules.h"
 #include "objects.h"
 #include "record.h"
 #include "settings.h"
@@ -22,7 +23,7 @@ struct kt_storage {
 static struct kt_config config;
 
 static void kt_control_tick(struct work_struct *work);
-static DECLARE_DEFERRABLE_WORK(tick, kt_control_tick);
+static DECLARE_DELAYED_WORK(tick, kt_control_tick);
 
 void kt_control_catch_up(void)
 {
@@ -132,8 +133,6 @@ static int kt_storage_create(struct kt_storage *storage, u32 capacity,
 
 static void kt_storage_use(const struct kt_storage *storage)
 {
-	/* Tells a live reader that the rings change under it. */
-	WRITE_ONCE(kt_desc->trace.epoch, kt_desc->trace.epoch + 1);
 	kt_rings_replace(storage->buffers);
 	kt_tasks_replace(storage->tasks);
 	kt_desc->trace.capacity = storage->capacity;
@@ -146,8 +145,8 @@ static void kt_control_renew(const struct kt_storage *storage)
 
 	if (storage && storage->capacity)
 		kt_storage_use(storage);
-	WRITE_ONCE(trace->epoch, trace->epoch + 1);
 
+	trace->epoch++;
 	trace->start_time = 0;
 	trace->end_time = 0;
 	trace->end_function = 0;
@@ -157,6 +156,9 @@ static void kt_control_renew(const struct kt_storage *storage)
 	trace->clock_suspect = 0;
 	trace->lost_modules = 0;
 	trace->lost_tasks = 0;
+	trace->late_misses = 0;
+	trace->refused = 0;
+	trace->unarmed_modules = kt_modules_unarmed();
 	trace->settings = config.settings;
 	trace->settings.args = kt_settings_args(&config.settings);
 	kt_desc->status.unread = 0;
@@ -168,31 +170,29 @@ static void kt_control_renew(const struct kt_storage *storage)
 	kt_objects_wipe();
 }
 
-/* Puts in force the settings that can change without a wipe. */
-static void kt_control_apply_filters(const struct kt_processes *workload, u32 workload_pid)
+/* This and the next put in force the settings that can change without a wipe. */
+static void kt_control_apply_processes(const struct kt_processes *workload, u32 workload_pid)
 {
 	struct kt_settings *in_force = &kt_desc->trace.settings;
 
-	in_force->hook = kt_desc->status.installed;
-	in_force->linear = config.settings.linear;
 	in_force->children = config.settings.children;
 	in_force->nr_pids = config.settings.nr_pids;
 	memcpy(in_force->pids, config.settings.pids, sizeof(in_force->pids));
-	memcpy(in_force->cpus, config.settings.cpus, sizeof(in_force->cpus));
 	if (workload_pid) {
 		in_force->children = 1;
 		in_force->nr_pids = 1;
 		in_force->pids[0] = workload_pid;
 	}
-	kt_rings_select(in_force);
 	kt_filter_apply(workload_pid ? workload : &config.processes, in_force->children);
-	kt_desc->trace.starts++;
 }
 
-static bool kt_control_filters_differ(const struct kt_settings *a, const struct kt_settings *b)
+static void kt_control_apply_cpus(void)
 {
-	return a->linear != b->linear || a->children != b->children ||
-	       memcmp(a->cpus, b->cpus, sizeof(a->cpus));
+	struct kt_settings *in_force = &kt_desc->trace.settings;
+
+	in_force->linear = config.settings.linear;
+	memcpy(in_force->cpus, config.settings.cpus, sizeof(in_force->cpus));
+	kt_rings_select(in_force);
 }
 
 static int kt_control_prepare(const struct kt_configure_request *request,
@@ -218,7 +218,7 @@ int kt_control_configure(const struct kt_configure_request *request)
 {
 	static struct kt_config next; /* too large for the stack */
 	struct kt_storage storage;
-	bool renew, refilter;
+	bool renew, new_processes, new_cpus;
 	int err;
 
 	err = kt_config_init(&next, &config, &request->settings, request->which);
@@ -226,8 +226,10 @@ int kt_control_configure(const struct kt_configure_request *request)
 		return err;
 	renew = request->which & KT_SET_RECORDS ||
 		!kt_settings_same_records(&next.settings, &config.settings);
-	refilter = request->which & KT_SET_PIDS ||
-		   kt_control_filters_differ(&next.settings, &config.settings);
+	new_processes = request->which & KT_SET_PIDS ||
+			next.settings.children != config.settings.children;
+	new_cpus = next.settings.linear != config.settings.linear ||
+		   memcmp(next.settings.cpus, config.settings.cpus, sizeof(next.settings.cpus));
 	if (renew)
 		err = kt_control_prepare(request, &next.settings, &storage);
 	if (err) {
@@ -242,8 +244,13 @@ int kt_control_configure(const struct kt_configure_request *request)
 	kt_desc->settings = config.settings;
 	if (renew)
 		kt_control_renew(&storage);
-	else if (refilter && kt_state() == KT_STATE_ON)
-		kt_control_apply_filters(NULL, 0);
+	if (kt_state() != KT_STATE_ON || !(new_processes || new_cpus))
+		return 0;
+
+	if (new_processes)
+		kt_control_apply_processes(NULL, 0);
+	kt_control_apply_cpus();
+	kt_desc->trace.starts++;
 	return 0;
 }
 
@@ -256,8 +263,6 @@ int kt_control_set_list(const struct kt_list_request *request)
 		return err;
 	kt_control_halt();
 	kt_functions_replace(&list);
-	if (!kt_desc->trace.starts)
-		kt_desc->trace.unarmed_modules = 0;
 	return 0;
 }
 
@@ -269,11 +274,14 @@ static void kt_control_open_gate(void)
 	kt_tasks_follow();
 	kt_clock_add_pair();
 	kt_functions_count_misses();
+	kt_functions_count_refused();
 	if (!trace->start_time)
 		trace->start_time = kt_clock_now();
 	trace->end_time = 0;
 	trace->end_function = 0;
 	trace->end_reason = KT_END_NONE;
+	trace->settings.hook = kt_desc->status.installed;
+	trace->starts++;
 	kt_desc->status.unread = 0;
 
 	/* No writer may pair a head from before the changes with "on". */
@@ -306,7 +314,8 @@ static int kt_control_run(const struct kt_start_request *request,
 
 	if (renew)
 		kt_control_renew(&storage);
-	kt_control_apply_filters(workload, request->workload);
+	kt_control_apply_processes(workload, request->workload);
+	kt_control_apply_cpus();
 	kt_control_open_gate();
 	return 0;
 }
@@ -349,7 +358,6 @@ int kt_control_free(u32 flags)
 		return err;
 	kt_control_halt();
 	kt_functions_replace(&(struct kt_list){});
-	kt_desc->trace.unarmed_modules = 0;
 	kt_config_reset(&config);
 	kt_desc->settings = config.settings;
 	kt_storage_use(&(struct kt_storage){});

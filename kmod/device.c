@@ -61,6 +61,9 @@ static int kt_device_info(struct kt_info_request *info, void __user *reply)
 	info->version = KT_ABI_VERSION;
 	info->pid_level = ns->level;
 	info->pid_ns = ns->ns.inum;
+	rcu_read_lock();
+	info->pid_ns_born = READ_ONCE(ns->child_reaper)->start_boottime;
+	rcu_read_unlock();
 	info->online_cpus = num_online_cpus();
 	info->memory_limit = kt_area_limit();
 	return copy_to_user(reply, info, sizeof(*info)) ? -EFAULT : 0;
@@ -161,7 +164,9 @@ static int kt_device_fetch(union kt_any_request *request, const struct kt_comman
 
 static long kt_device_ioctl(struct file *file, unsigned int number, unsigned long arg)
 {
-	static union kt_any_request request; /* under kt_lock */
+	/* Beside kt_lock, which a slow install lets go of now and then. */
+	static DEFINE_MUTEX(one_command);
+	static union kt_any_request request;
 	const struct kt_command *command = commands;
 	int err = kt_device_permit();
 
@@ -172,12 +177,15 @@ static long kt_device_ioctl(struct file *file, unsigned int number, unsigned lon
 			return -ENOTTY;
 	}
 
-	if (mutex_lock_interruptible(&kt_lock))
+	if (mutex_lock_interruptible(&one_command))
 		return -ERESTARTSYS;
 	err = kt_device_fetch(&request, command, (void __user *)arg);
-	if (!err)
+	if (!err) {
+		mutex_lock(&kt_lock);
 		err = kt_device_obey(number, &request, (void __user *)arg);
-	mutex_unlock(&kt_lock);
+		mutex_unlock(&kt_lock);
+	}
+	mutex_unlock(&one_command);
 	return err;
 }
 

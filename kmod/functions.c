@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The function list, and keeping the hook in step with it. */
+#include <linux/module.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -20,6 +21,16 @@ static const struct kt_hook *const hooks[] = {
 };
 
 static struct kt_list chosen;
+static bool stuck;
+
+void kt_hook_stuck(void)
+{
+	if (stuck)
+		return;
+	pr_err("the kernel cannot remove our trace points; tracing needs a reboot\n");
+	stuck = true;
+	try_module_get(THIS_MODULE);
+}
 
 static const struct kt_hook *kt_installed_hook(void)
 {
@@ -62,7 +73,6 @@ static u32 kt_rules_choose(const struct kt_list *list, const struct kt_object *o
 			to[count] = (struct kt_function){
 				.addr = symbol->addr,
 				.flags = flags | KT_FUNC_MODULE,
-				.site = symbol->site,
 			};
 		count += !!flags;
 		cond_resched();
@@ -92,7 +102,8 @@ static int kt_list_add_module(struct kt_list *list, const struct kt_object *obje
 	kt_rules_choose(list, object, grown + list->nr_functions);
 	swap(list->functions, grown);
 	list->nr_functions += count;
-	kt_functions_publish();
+	if (list == &chosen)
+		kt_functions_publish();
 	kvfree(grown);
 	return 0;
 }
@@ -109,9 +120,8 @@ static int kt_list_check(const struct kt_list *list)
 		const struct kt_function *function = &list->functions[i];
 
 		if (!(function->flags & KT_FUNC_CHOICES) ||
-		    function->flags & ~(KT_FUNC_CHOICES | KT_FUNC_SYSCALL) ||
-		    function->site >= KT_MAX_SITE ||
-		    (i && function->addr <= function[-1].addr + function[-1].site))
+		    function->flags & ~(KT_FUNC_CHOICES | KT_FUNC_SYSCALL) || function->reserved ||
+		    (i && function->addr <= function[-1].addr))
 			return -EINVAL;
 		if (!kt_arch_in_image(function->addr))
 			return -ENXIO;
@@ -195,6 +205,38 @@ static bool kt_functions_empty(void)
 	return !chosen.nr_functions;
 }
 
+/*
+ * Kprobes on all of vmlinux take minutes, and module loads must not wait that
+ * long. They change only the end of the list, and other commands are kept out.
+ */
+static int kt_functions_arm(const struct kt_hook *hook)
+{
+	u32 done = 0;
+
+	while (hook->batch && done + hook->batch < chosen.nr_functions &&
+	       !(chosen.functions[done + hook->batch].flags & KT_FUNC_MODULE)) {
+		int err = hook->add(chosen.functions + done, hook->batch);
+
+		if (err)
+			return err;
+		done += hook->batch;
+		mutex_unlock(&kt_lock);
+		cond_resched();
+		mutex_lock(&kt_lock);
+	}
+	return hook->add(chosen.functions + done, chosen.nr_functions - done);
+}
+
+/* The list may change before the records are read, so the trace keeps this. */
+void kt_functions_count_refused(void)
+{
+	u32 refused = 0;
+
+	for (u32 i = 0; i < chosen.nr_functions; i++)
+		refused += !!(chosen.functions[i].flags & KT_FUNC_REFUSED);
+	kt_desc->trace.refused = max(kt_desc->trace.refused, refused);
+}
+
 int kt_functions_install(void)
 {
 	u32 id = kt_desc->settings.hook;
@@ -202,12 +244,14 @@ int kt_functions_install(void)
 
 	if (kt_functions_empty())
 		return -ENODATA;
+	if (stuck)
+		return -EIO;
 	if (id == KT_HOOK_AUTO)
 		id = hooks[KT_HOOK_FTRACE] ? KT_HOOK_FTRACE : KT_HOOK_KPROBE;
 	for (u32 i = 0; i < chosen.nr_functions; i++)
 		chosen.functions[i].flags &= ~KT_FUNC_REFUSED;
 
-	err = hooks[id]->add(chosen.functions, chosen.nr_functions);
+	err = kt_functions_arm(hooks[id]);
 	if (err)
 		hooks[id]->clear();
 	else
@@ -236,7 +280,10 @@ int kt_functions_add_module(const struct kt_object *object)
 
 	if (err || !kt_installed_hook() || first == chosen.nr_functions)
 		return err;
-	return kt_installed_hook()->add(chosen.functions + first, chosen.nr_functions - first);
+	err = kt_installed_hook()->add(chosen.functions + first, chosen.nr_functions - first);
+	if (kt_state() == KT_STATE_ON)
+		kt_functions_count_refused();
+	return err;
 }
 
 static bool kt_function_leaves(const struct kt_function *function, const struct kt_object *object,

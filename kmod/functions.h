@@ -21,6 +21,7 @@ bool kt_functions_has_hook(u32 id);
 int kt_functions_install(void);
 void kt_functions_uninstall(void);
 void kt_functions_count_misses(void);
+void kt_functions_count_refused(void);
 
 /* After an error the trace points are in doubt, and must be uninstalled. */
 int kt_functions_add_module(const struct kt_object *object);

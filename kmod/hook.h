@@ -6,6 +6,8 @@
 
 /* A way to get from a function's entry to the writer. All under kt_lock. */
 struct kt_hook {
+	/* If not 0, add() is slow, and gets this many of vmlinux's at a time. */
+	u32 batch;
 	/*
 	 * Arms the functions, and may mark some KT_FUNC_REFUSED. After an
 	 * error, some may be armed: only clear() tidies up.
@@ -21,6 +23,8 @@ struct kt_hook {
 extern const struct kt_hook kt_ftrace_hook;
 extern const struct kt_hook kt_kprobe_hook;
 
+/* For a hook that the kernel will not take back: its code and data must stay. */
+void kt_hook_stuck(void);
 int kt_ftrace_check(const struct kt_function *functions, u32 count);
 void kt_canary(void);
 

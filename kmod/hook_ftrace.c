@@ -8,7 +8,6 @@
 #include <linux/slab.h>
 
 #include "area.h"
-#include "compat.h"
 #include "filter.h"
 #include "hook.h"
 #include "record.h"
@@ -33,17 +32,15 @@ static noinline void kt_ftrace_any(unsigned long ip, unsigned long parent_ip,
 {
 	u8 tag = kt_record_tag(container_of(ops, struct kt_class, ops)->flags);
 	struct kt_call call;
+	unsigned long flags;
 
 	if (!(tag & KT_TAG_STOP) && kt_filter_rejects())
 		return;
-	raw_local_irq_save(call.psr);
-	call.function = ip;
-	call.caller = parent_ip;
-	call.regs = kt_ftrace_pt_regs(fregs);
+	raw_local_irq_save(flags);
+	kt_call_from_ftrace(&call, ip, parent_ip, flags, fregs);
 	call.preempt = kt_record_preempt_count();
-	call.aux = kt_arch_aux_cheap();
 	kt_record_any(&call, tag);
-	raw_local_irq_restore(call.psr);
+	raw_local_irq_restore(flags);
 }
 
 static noinline __noclone void kt_ftrace_plain(unsigned long ip, unsigned long parent_ip,
@@ -53,7 +50,7 @@ static noinline __noclone void kt_ftrace_plain(unsigned long ip, unsigned long p
 
 	/* Masked first, or the settings could change under the writer. */
 	raw_local_irq_save(flags);
-	if (likely(kt_record_plain(ip, parent_ip, flags, kt_ftrace_pt_regs(fregs)))) {
+	if (likely(kt_record_plain(ip, parent_ip, flags, fregs))) {
 		raw_local_irq_restore(flags);
 		return;
 	}
@@ -78,8 +75,10 @@ static void kt_ops_forget(struct ftrace_ops *ops)
 
 static void kt_class_clear(struct kt_class *class)
 {
-	if (class->armed)
-		unregister_ftrace_function(&class->ops);
+	if (class->armed && unregister_ftrace_function(&class->ops)) {
+		kt_hook_stuck();
+		return;
+	}
 	class->armed = 0;
 	kt_ops_forget(&class->ops);
 }
@@ -114,6 +113,10 @@ static int kt_class_remove(struct kt_class *class, unsigned long *sites, u32 cou
 	return err;
 }
 
+/*
+ * We give ftrace the site, not the entry. From that it would search up to the
+ * next symbol, and might pick the site of a weak function that lost its name.
+ */
 static int kt_ftrace_change(const struct kt_function *functions, u32 count,
 			    int (*change)(struct kt_class *, unsigned long *, u32))
 {
@@ -125,14 +128,14 @@ static int kt_ftrace_change(const struct kt_function *functions, u32 count,
 
 		for (u32 i = 0; i < count; i++) {
 			if ((functions[i].flags & CLASS_FLAGS) == classes[c].flags)
-				sites[found++] = functions[i].addr + functions[i].site;
+				sites[found++] = kt_arch_site(functions[i].addr);
 		}
 		if (found)
 			err = change(&classes[c], sites, found);
 	}
 	kvfree(sites);
-	/* ftrace says EBUSY when it is switched off. */
-	return err == -EBUSY ? -EOPNOTSUPP : err;
+	/* ftrace says EBUSY when it is switched off, and ENODEV after a bug. */
+	return err == -EBUSY || err == -ENODEV ? -EOPNOTSUPP : err;
 }
 
 static int kt_ftrace_add(struct kt_function *functions, u32 count)

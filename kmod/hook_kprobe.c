@@ -12,7 +12,8 @@
 #include "record.h"
 
 /* Each call of unregister_kprobes() waits for a grace period. */
-#define REMOVAL_BATCH 4096
+#define REMOVAL_BATCH 512
+#define INSTALL_BATCH 16
 
 struct kt_probe {
 	struct kprobe kprobe;
@@ -36,9 +37,12 @@ static int kt_probe_hit(struct kprobe *kprobe, struct pt_regs *regs)
 	call.function = probe->function;
 	call.caller = kt_arch_kprobe_caller(regs);
 	call.psr = kt_arch_kprobe_psr(regs);
+	call.sp = kernel_stack_pointer(regs);
 	call.regs = regs;
 	call.preempt = kt_record_preempt_count();
-	call.aux = kt_arch_aux();
+	if (IS_ENABLED(CONFIG_PREEMPT_COUNT))
+		call.preempt -= KT_ARCH_KPROBE_DEPTH;
+	call.aux = kt_arch_kprobe_aux(regs);
 	kt_record_any(&call, probe->tag);
 	raw_local_irq_restore(flags);
 	return 0;
@@ -116,7 +120,7 @@ static int kt_kprobe_add(struct kt_function *functions, u32 count)
 		if (interruptible && signal_pending(current))
 			return -EINTR;
 		err = kt_probe_create(&functions[i]);
-		WRITE_ONCE(kt_desc->status.progress, i + 1);
+		WRITE_ONCE(kt_desc->status.progress, kt_desc->status.progress + interruptible);
 		cond_resched();
 	}
 	return err;
@@ -124,16 +128,25 @@ static int kt_kprobe_add(struct kt_function *functions, u32 count)
 
 static void kt_kprobe_count_misses(void)
 {
+	struct kt_trace *trace = &kt_desc->trace;
+	static u64 counted_end;
 	struct kt_probe *probe;
+	u64 fresh = 0;
 
 	list_for_each_entry(probe, &probes, node) {
 		unsigned long misses = READ_ONCE(probe->kprobe.nmissed);
 
-		/* After a freeze, the old misses cannot be told from new. */
-		if (kt_state() == KT_STATE_ON)
-			kt_desc->trace.probe_misses += misses - probe->misses_counted;
+		fresh += misses - probe->misses_counted;
 		probe->misses_counted = misses;
 	}
+	/* The first count after a freeze cannot tell earlier misses from later. */
+	if (kt_state() == KT_STATE_ON) {
+		trace->probe_misses += fresh;
+	} else if (kt_state() == KT_STATE_FROZEN && counted_end != trace->end_time) {
+		trace->late_misses += fresh;
+		counted_end = trace->end_time;
+	}
+
 	if (kt_state() == KT_STATE_ON && !kt_probes_work()) {
 		pr_warn("kprobes were switched off under a trace\n");
 		kt_freeze(KT_END_HOOK_FAILED);
@@ -154,8 +167,13 @@ static void kt_probes_destroy(struct list_head *list)
 			batch[count++] = &probe->kprobe;
 		}
 		unregister_kprobes(batch, count);
-		while (count)
-			kfree(container_of(batch[--count], struct kt_probe, kprobe));
+		/* A probe that could not be disarmed comes back without its address. */
+		while (count--) {
+			if (batch[count]->addr)
+				kfree(container_of(batch[count], struct kt_probe, kprobe));
+			else
+				kt_hook_stuck();
+		}
 	}
 }
 
@@ -185,12 +203,16 @@ static int kt_kprobe_remove(const struct kt_function *functions, u32 count)
 static void kt_kprobe_clear(void)
 {
 	kt_probes_destroy(&probes);
-	if (canary.addr)
-		unregister_kprobe(&canary);
+	if (!canary.addr)
+		return;
+	unregister_kprobe(&canary);
+	if (!canary.addr)
+		kt_hook_stuck();
 	canary.addr = NULL;
 }
 
 const struct kt_hook kt_kprobe_hook = {
+	.batch = INSTALL_BATCH,
 	.add = kt_kprobe_add,
 	.remove = kt_kprobe_remove,
 	.clear = kt_kprobe_clear,

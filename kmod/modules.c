@@ -10,6 +10,14 @@
 #include "modules.h"
 #include "objects.h"
 
+/* Loaded modules of which we have no table, so that no list can hold them. */
+static u32 unarmed;
+
+u32 kt_modules_unarmed(void)
+{
+	return unarmed;
+}
+
 /* The list of modules is not exported, but /sys/module mirrors it. */
 static struct kset *kt_module_kset(void)
 {
@@ -46,13 +54,18 @@ struct module *kt_modules_get_at(unsigned long addr)
 /* Never fails the load: the trace ends, and says why, if it cannot be whole. */
 static void kt_module_came(struct module *mod)
 {
-	const struct kt_object *object = kt_objects_add(mod);
+	struct kt_object *object = kt_objects_add(mod);
 
 	if (object && !kt_functions_add_module(object))
 		return;
 	pr_warn("cannot follow module %s; reload it to trace it\n", mod->name);
 	kt_desc->trace.unarmed_modules++;
+	unarmed++;
 	kt_control_hook_failed();
+	if (object) {
+		kt_functions_drop_module(object, false);
+		kt_objects_retire(object);
+	}
 }
 
 static void kt_module_shrank(struct kt_object *object, bool init_only)
@@ -85,10 +98,12 @@ static int kt_modules_leaving(struct notifier_block *block, unsigned long state,
 
 	mutex_lock(&kt_lock);
 	object = kt_objects_find(mod->name);
+	if (!object && unarmed)
+		unarmed--;
 	if (object)
 		kt_module_shrank(object, state == MODULE_STATE_LIVE);
 	else if (state == MODULE_STATE_LIVE)
-		kt_module_came(mod); /* its load began before ours ended */
+		kt_module_came(mod); /* it failed, or began before our own load ended */
 	mutex_unlock(&kt_lock);
 	return NOTIFY_DONE;
 }

@@ -18,7 +18,8 @@ struct kt_call {
 	unsigned long function;
 	unsigned long caller;
 	unsigned long psr;
-	const struct pt_regs *regs;
+	unsigned long sp;
+	const void *regs; /* for kt_arch_arg() */
 	u32 preempt;
 	u32 aux;
 };
@@ -47,8 +48,8 @@ static __always_inline u32 kt_preempt_count(void)
 static __always_inline void kt_record_fill(struct kt_record *record, const struct kt_call *call)
 {
 	record->function = call->function;
-	record->caller = call->caller;
-	record->sp = kt_arch_sp(call->regs);
+	record->caller = kt_arch_caller(call->caller);
+	record->sp = call->sp;
 	record->psr = call->psr;
 	/* The two lie side by side, so that one move will do. */
 	if (offsetof(struct task_struct, tgid) == offsetofend(struct task_struct, pid)) {
@@ -62,7 +63,7 @@ static __always_inline void kt_record_fill(struct kt_record *record, const struc
 	record->aux = call->aux;
 }
 
-static __always_inline void kt_record_args(struct kt_record *record, const struct pt_regs *regs)
+static __always_inline void kt_record_args(struct kt_record *record, const void *regs)
 {
 	const u32 *count = &kt_desc->trace.settings.args;
 
@@ -80,31 +81,42 @@ static __always_inline void kt_record_args(struct kt_record *record, const struc
 	}
 }
 
+static __always_inline void kt_call_from_ftrace(struct kt_call *call, unsigned long function,
+						unsigned long caller, unsigned long irq_flags,
+						struct ftrace_regs *fregs)
+{
+	call->function = function;
+	call->caller = caller;
+	call->psr = kt_arch_psr(irq_flags);
+	call->sp = kt_ftrace_sp(fregs);
+	call->regs = fregs;
+	call->aux = kt_arch_aux(irq_flags);
+}
+
 /*
  * The common case. It calls nothing, so it needs no guard against recursion.
  * If it returns false, kt_record_any() must take the call.
  */
 static __always_inline bool kt_record_plain(unsigned long function, unsigned long caller,
-					    unsigned long psr, const struct pt_regs *regs)
+					    unsigned long irq_flags, struct ftrace_regs *fregs)
 {
-	struct kt_claim claim;
 	enum kt_claim_result result;
+	struct kt_claim claim;
+	struct kt_call call;
 
-	if (unlikely(current->trace_recursion | kt_record_extras))
+	/* A recursion bit means that ftrace has raised the preempt count. */
+	if (unlikely((IS_ENABLED(CONFIG_PREEMPT_COUNT) ? current->trace_recursion : 0) |
+		     kt_record_extras))
 		return false;
 	result = kt_ring_try_claim(raw_cpu_read(kt_this_ring), &claim, &kt_desc->status.state,
 				   kt_arch_counter);
 	if (unlikely(result != KT_CLAIMED))
 		return result == KT_CLAIM_UNWANTED;
-	kt_record_fill(claim.record, &(const struct kt_call){
-					     .function = function,
-					     .caller = caller,
-					     .psr = psr,
-					     .regs = regs,
-					     .preempt = kt_preempt_count(),
-					     .aux = kt_arch_aux_cheap(),
-				     });
-	kt_record_args(claim.record, regs);
+
+	kt_call_from_ftrace(&call, function, caller, irq_flags, fregs);
+	call.preempt = kt_preempt_count();
+	kt_record_fill(claim.record, &call);
+	kt_record_args(claim.record, fregs);
 	kt_ring_commit(&claim, KT_RECORD_CALL);
 	return true;
 }

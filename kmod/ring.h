@@ -27,13 +27,15 @@ static __always_inline void kt_ring_count(u64 *counter)
 		continue;
 }
 
-static __always_inline void kt_ring_drop_lapped(struct kt_ring *ring, u64 pos)
+static __always_inline void kt_ring_drop(struct kt_ring *ring, enum kt_drop reason)
 {
+	u64 pos = READ_ONCE(ring->head);
+
 	if (ring->gap != pos) {
-		WRITE_ONCE(ring->gap_base, ring->dropped[KT_DROP_LAPPED]);
+		WRITE_ONCE(ring->gap_base, kt_ring_dropped(ring));
 		WRITE_ONCE(ring->gap, pos);
 	}
-	kt_ring_count(&ring->dropped[KT_DROP_LAPPED]);
+	kt_ring_count(&ring->dropped[reason]);
 }
 
 enum kt_claim_result {
@@ -99,9 +101,9 @@ static __always_inline bool kt_ring_claim(struct kt_ring *ring, struct kt_claim 
 	} while (unlikely(result == KT_CLAIM_OVERTAKEN));
 
 	if (result == KT_CLAIM_LAPPED)
-		kt_ring_drop_lapped(ring, claim->stamp >> KT_TAG_BITS);
+		kt_ring_drop(ring, KT_DROP_LAPPED);
 	else if (result == KT_CLAIM_AT_LIMIT)
-		kt_ring_count(&ring->dropped[ring->capacity ? KT_DROP_FULL : KT_DROP_NO_RING]);
+		kt_ring_drop(ring, ring->capacity ? KT_DROP_FULL : KT_DROP_NO_RING);
 	return result == KT_CLAIMED;
 }
 

@@ -3,11 +3,14 @@
  * A module's symbols as a kt_object. Only the kernel can take this copy: init
  * symbols are gone before userspace hears of the module.
  */
-#include <linux/ftrace.h>
 #include <linux/module.h>
 #include <linux/sort.h>
 
+#include "arch.h"
 #include "objects.h"
+
+/* Further in, a patch site belongs to a weak function that lost its name. */
+#define MAX_SITE 8
 
 static const struct mod_kallsyms *kt_symtab_of(const struct module *mod)
 {
@@ -103,17 +106,15 @@ static void kt_symtab_share_sizes(struct kt_object *object)
 static void kt_symtab_mark_traceable(struct kt_object *object, const struct module *mod)
 {
 	for (unsigned int i = 0; i < mod->num_ftrace_callsites; i++) {
-		unsigned long site = ftrace_call_adjust(mod->ftrace_callsites[i]);
+		unsigned long site = mod->ftrace_callsites[i] + KT_ARCH_NOPS_BEFORE_ENTRY;
 		struct kt_symbol *symbol = (void *)kt_symbol_below(object, site);
 
 		if (mod == THIS_MODULE && symbol &&
 		    strcmp(kt_symbol_name(object, symbol), "kt_dbg"))
 			continue;
 		if (symbol && symbol->flags & KT_SYM_TEXT &&
-		    site - symbol->addr < min_t(u32, symbol->size, KT_MAX_SITE)) {
+		    site - symbol->addr < min_t(u32, symbol->size, MAX_SITE))
 			symbol->flags |= KT_SYM_TRACEABLE;
-			symbol->site = site - symbol->addr;
-		}
 	}
 }
 

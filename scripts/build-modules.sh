@@ -15,13 +15,14 @@ out=$BUILD/kernels/$name
 mkdir -p "$out/tests"
 exec 9>"$out.lock"
 flock 9
-cp -asf "$TOP"/{Kbuild,include,kmod} "$out"
+cp -asf "$TOP"/{Kbuild,Makefile,include,kmod} "$out"
 cp -asf "$TOP/tests/modules" "$out/tests"
 find "$out" -xtype l -delete
 
 kbuild() {
 	local make=(make -s -C "$kernel/headers" "-j$(nproc)" "$@" modules)
 
+	[[ $(arch_of "$name") == amd64 ]] || make+=(CROSS_COMPILE=aarch64-linux-gnu-)
 	if [[ $name != newest ]]; then
 		env -u MAKEFLAGS -u MAKELEVEL "${make[@]}" PAHOLE=true CONFIG_DEBUG_INFO_BTF_MODULES=
 		return

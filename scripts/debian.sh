@@ -10,9 +10,10 @@ apt_mirror() {
 		awk 'NR == 1'
 }
 
-# apt_open SUITE...: point apt at these suites until the calling shell ends.
+# apt_open ARCH SUITE...: point apt at these suites until the calling shell ends.
 apt_open() {
-	local suite label mirror
+	local arch=$1 suite label mirror
+	shift
 
 	APT_DIR=$(mktemp -d "$CACHE/apt.XXXXXX")
 	trap 'rm -rf "$APT_DIR"' EXIT
@@ -34,7 +35,7 @@ apt_open() {
 		-o "Dir::Etc::PreferencesParts=$APT_DIR/none"
 		-o "Dir::State=$APT_DIR" -o "Dir::State::status=$APT_DIR/status"
 		-o "Dir::Cache=$APT_DIR" -o Dir::Cache::pkgcache=pkgcache.bin
-		-o APT::Architecture=amd64 -o APT::Architectures=amd64
+		-o "APT::Architecture=$arch" -o "APT::Architectures=$arch"
 		-o APT::Install-Recommends=false -o "APT::Sandbox::User=$(id -un)"
 		-o Acquire::Languages=none -o Acquire::Retries=3
 		-o Debug::NoLocking=true
@@ -65,7 +66,7 @@ apt_unpack() {
 
 	for dir in bin sbin lib lib64; do
 		mkdir -p "$1/usr/$dir"
-		ln -s "usr/$dir" "$1/$dir"
+		ln -sfn "usr/$dir" "$1/$dir"
 	done
 	for deb in "$APT_DIR"/archives/*.deb; do
 		dpkg-deb --fsys-tarfile "$deb" |

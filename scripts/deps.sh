@@ -8,7 +8,8 @@
 declare -A groups=(
 	[tools]="gcc make libc6-dev libzstd-dev"
 	[guests]="gcc-12 binutils libelf1 kmod cpio xz-utils zstd util-linux ca-certificates debian-archive-keyring"
-	[tests]="libcmocka-dev python3"
+	[arm64]="gcc-aarch64-linux-gnu libc6-dev-arm64-cross"
+	[tests]="libcmocka-dev python3 spin"
 	[lint]="clang-format clang-tidy shellcheck sparse mandoc perl flake8"
 	[bench]="trace-cmd time"
 )

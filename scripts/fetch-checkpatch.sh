@@ -11,7 +11,7 @@ source=linux-source-6.12
 
 unpack_checkpatch() {
 	say "Unpacking checkpatch.pl from $source"
-	apt_open bookworm bookworm-security
+	apt_open amd64 bookworm bookworm-security
 	apt_download_only "^$source" /^bookworm/ $source
 	dpkg-deb --fsys-tarfile "$APT_DIR"/archives/*.deb | tar -xO "./usr/src/$source.tar.xz" |
 		xz -dT0 | tar -x -C "$dir" --strip-components=2 \

@@ -8,21 +8,29 @@
 
 check_kernel_name "${1-}"
 # Meta-packages, because exact versions leave the archive.
-case $1 in
-6.1) suites=(bookworm bookworm-security) flavour=amd64 ;;
-6.12) suites=(bookworm bookworm-security) flavour=6.12-amd64 ;;
-newest) suites=(trixie-backports trixie) flavour=amd64 ;;
+case ${1#arm64-} in
+6.1) suites=(bookworm bookworm-security) series='' ;;
+6.12) suites=(bookworm bookworm-security) series=6.12- ;;
+newest) suites=(trixie-backports trixie) series='' ;;
 esac
+arch=$(arch_of "$1")
+flavour=$series$arch
 dir=$CACHE/kernels/$1
+
+# unpack_parts ARCH PATTERN
+unpack_parts() (
+	apt_open "$1" "${suites[@]}"
+	apt_download_only "^linux-($2)-" "/^${suites[0]}/" "linux-"{image,headers}"-$series$1"
+	apt_unpack "$dir"
+)
 
 unpack_kernel() {
 	local release
 
 	say "Unpacking linux-image-$flavour of ${suites[0]} into $dir"
-	apt_open "${suites[@]}"
-	apt_download_only '^linux-(image|binary|modules|base|headers|kbuild)-' \
-		"/^${suites[0]}/" "linux-image-$flavour" "linux-headers-$flavour"
-	apt_unpack "$dir"
+	unpack_parts "$arch" 'image|binary|modules|base|headers'
+	# kbuild's programs run on the host.
+	unpack_parts amd64 kbuild
 
 	cd "$dir"
 	release=$(ls usr/lib/modules)

@@ -8,23 +8,29 @@
 #   guest     The guests' userland. It is a root of its own so that no NFS
 #             server has to be installed on the host.
 #   bench     The same with the peers that the benchmark measures.
+#
+# arm64-guest is the userland for arm64, and qemu-arm runs it.
+# arm64-zstd is Debian 12's library, to match that release's cross compiler.
 
 . "$(dirname "$0")/lib.sh"
 . "$TOP/scripts/debian.sh"
 
 guest="busybox-static libc6 libzstd1 kmod util-linux mount netbase nfs-kernel-server"
+suite=trixie
 case ${1-} in
 qemu) packages="qemu-system-x86" ;;
 compiler) packages="gcc-14 binutils make pahole kmod bash dash coreutils diffutils findutils grep sed mawk" ;;
-guest) packages=$guest ;;
+qemu-arm) packages="qemu-system-arm" ;;
+arm64-zstd) packages="libzstd-dev" suite=bookworm ;;
+guest | arm64-guest) packages=$guest ;;
 bench) packages="$guest bpftrace trace-cmd" ;;
-*) die "usage: fetch-root.sh qemu|compiler|guest|bench" ;;
+*) die "see the head of $0 for the names" ;;
 esac
 root=$CACHE/roots/$1
 
 unpack_root() {
 	say "Unpacking $packages into $root"
-	apt_open trixie
+	apt_open "$(arch_of "${root##*/}")" $suite
 	# shellcheck disable=SC2086
 	apt_download $packages
 	apt_unpack "$root"

@@ -4,7 +4,7 @@
 # shell there. The guest has no network device, and the host's files are
 # read-only to it, but for /out. Fails if its kernel complains.
 #
-#   -k KERNEL   6.1, 6.12 or newest      -a ARGS   more for the kernel
+#   -k KERNEL   as in lib.sh             -a ARGS   more for the kernel
 #   -r ROOT     guest or bench           -o DIR    becomes /out
 #   -c CPUS     -m MIB     -t SECONDS    -i        a nanosecond is an instruction
 
@@ -27,8 +27,16 @@ done
 shift $((OPTIND - 1))
 
 kernel=$("$TOP/scripts/fetch-kernel.sh" "$name")
+if [[ $(arch_of "$name") == arm64 ]]; then
+	root=arm64-$root qemu_root=qemu-arm program=aarch64 tty=ttyAMA programs=build/arm64
+	# The architected pointer authentication is very slow to emulate.
+	machine=(-M "virt,gic-version=3" -cpu "max,pauth-impdef=on,sve=off,sme=off")
+else
+	qemu_root=qemu program=x86_64 tty=ttyS programs=build
+	machine=(-cpu "max,la57=off")
+fi
 root=$("$TOP/scripts/fetch-root.sh" "$root")
-qemu_root=$("$TOP/scripts/fetch-root.sh" qemu)
+qemu_root=$("$TOP/scripts/fetch-root.sh" $qemu_root)
 "$TOP/scripts/build-modules.sh" "$name"
 out=${out:-$BUILD/guest/$name}
 mkdir -p "$out"
@@ -57,20 +65,20 @@ share() {
 }
 
 make_initramfs
-from_root "$qemu_root" /usr/bin/qemu-system-x86_64
+from_root "$qemu_root" /usr/bin/qemu-system-$program
 qemu=("${FROM_ROOT[@]}" -L "$qemu_root/usr/share/qemu" -L "$qemu_root/usr/share/seabios"
 	-nodefaults -nic none -display none -no-reboot -smp "$cpus" -m "$memory"
 	-kernel "$kernel/vmlinuz" -initrd "$out/initramfs"
-	-append "console=ttyS0 panic=-1 oops=panic loglevel=6 KERNEL=$name $append"
+	-append "console=${tty}0 panic=-1 oops=panic loglevel=6 KERNEL=$name TTY=/dev/${tty}1 PROGRAMS=/project/$programs $append"
 	-serial "file:$out/console.log" -chardev "stdio,id=terminal,signal=$( (($#)) && echo on || echo off)"
 	-serial chardev:terminal)
 if [[ $counting ]]; then
-	qemu+=(-accel tcg -cpu "max,la57=off" -icount "shift=0,sleep=off")
-elif [[ -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo; then
+	qemu+=(-accel tcg "${machine[@]}" -icount "shift=0,sleep=off")
+elif [[ $program == x86_64 && -w /dev/kvm ]] && grep -qwE 'vmx|svm' /proc/cpuinfo; then
 	# Without those flags, /dev/kvm may exist and still hang the guest.
 	qemu+=(-accel kvm -cpu host)
 else
-	qemu+=(-accel "tcg,thread=multi" -cpu "max,la57=off")
+	qemu+=(-accel "tcg,thread=multi" "${machine[@]}")
 fi
 share root "$root" ,readonly=on
 share modules "$kernel/modules/" ,readonly=on

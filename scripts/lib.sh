@@ -7,7 +7,9 @@ set -euo pipefail
 TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 BUILD=$TOP/build
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/ktracer
-ALL_KERNELS="6.1 6.12 newest"
+X86_KERNELS="6.1 6.12 newest"
+ARM_KERNELS="arm64-6.1 arm64-6.12"
+ALL_KERNELS="$X86_KERNELS $ARM_KERNELS"
 PATH=$PATH:/usr/sbin:/sbin
 
 say() {
@@ -22,6 +24,11 @@ die() {
 check_kernel_name() {
 	[[ " $ALL_KERNELS " == *" $1 "* ]] ||
 		die "no kernel is called '$1'; choose one of: $ALL_KERNELS"
+}
+
+# arch_of NAME: Debian's name for the architecture of a kernel or a root.
+arch_of() {
+	[[ $1 == arm64-* ]] && echo arm64 || echo amd64
 }
 
 # cached DIR RECIPE COMMAND...: have COMMAND fill DIR, unless DIR was already

@@ -5,9 +5,12 @@
 . "$(dirname "$0")/../scripts/lib.sh"
 
 results=$BUILD/test-results
+# As lint builds the modules, which then need no second build.
+export KBUILD_EXTRA_WARN=1 KCFLAGS=-Werror
 all_suites="records rings witness names modules processes commands errors lockdown"
 # These depend on preemption, and on the clock that a stable TSC allows.
-hard_suites="records rings witness:same_calls_as_the_function_tracer"
+hard_suites="$(echo records:{contexts_by_{ftrace,kprobe},contexts_beside_another_tracer} \
+	records:times_agree_with_the_kernels witness:same_calls_as_the_function_tracer) rings"
 
 # check NAME COMMAND...: a program that prints result lines. It must end well too.
 check() {
@@ -47,19 +50,22 @@ in_parallel() {
 make -s -C "$TOP" "-j$(nproc)" test-programs
 make -s -C "$TOP" "-j$(nproc)" test-programs OUT=build/sanitized \
 	CFLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
+make -s -C "$TOP" arm64
 : >"$results"
 
 for source in "$TOP"/tests/unit/test_*.c; do
 	name=$(basename "$source" .c)
 	check "unit/${name#test_}" run_unit "$BUILD/sanitized/tests/$name"
 done
+check model "$TOP/tests/model/run.sh"
 check host python3 "$TOP/tests/host/run.py" "$BUILD/sanitized/bin"
 
 for kernel in ${KERNELS-$ALL_KERNELS}; do
 	in_parallel boot "$kernel" "$kernel" tsc=reliable "${SUITES-$all_suites}"
 done
 for kernel in ${KERNELS-$ALL_KERNELS}; do
-	[[ -v SUITES ]] || in_parallel boot "$kernel-preempt" "$kernel" preempt=full "$hard_suites"
+	[[ -v SUITES || $(arch_of "$kernel") == arm64 ]] ||
+		in_parallel boot "$kernel-preempt" "$kernel" preempt=full "$hard_suites"
 done
 wait
 

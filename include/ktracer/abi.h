@@ -24,7 +24,6 @@
 #define KT_MAX_PID_LEVELS 8
 #define KT_MAX_RECORDS 6000000
 #define KT_MAX_RULES 65536
-#define KT_MAX_SITE 32 /* further in, a patch site is another function's */
 #define KT_MAX_SYMBOL_BYTES (128 << 20)
 #define KT_DEFAULT_RECORDS 2048
 #define KT_NAME_LEN 64
@@ -70,6 +69,10 @@ KT_ASSERT_SIZE(kt_record, 64);
 #define KT_X86_AUX_PKE (1U << 22)
 #define KT_X86_AUX_PG (1U << 31)
 
+/* arm64's tells whether interrupts could be taken, and holds SCTLR_EL1.M. */
+#define KT_ARM64_AUX_IRQS_ON (1U << 0)
+#define KT_ARM64_AUX_MMU (1U << 1)
+
 enum kt_drop {
 	KT_DROP_FULL, /* a linear ring had no room */
 	KT_DROP_LAPPED, /* the next slot was open in an interrupted writer */
@@ -91,8 +94,8 @@ struct kt_ring {
 	__u64 slots; /* kernel address */
 	__u64 tail; /* the head at the last wipe */
 	/*
-	 * The latest run of lapped calls came just before position gap, and
-	 * gap_base had been lapped until then. A ring never spans two runs.
+	 * The latest run of dropped calls came just before position gap, and
+	 * gap_base had been dropped until then. Runs are a lap or more apart.
 	 */
 	__u64 gap;
 	__u64 gap_base;
@@ -102,6 +105,12 @@ struct kt_ring {
 	__u64 dropped[KT_DROP_SLOTS];
 };
 KT_ASSERT_SIZE(kt_ring, 128);
+
+static inline __u64 kt_ring_dropped(const struct kt_ring *ring)
+{
+	return ring->dropped[KT_DROP_FULL] + ring->dropped[KT_DROP_LAPPED] +
+	       ring->dropped[KT_DROP_NO_RING];
+}
 
 /* Symbols, functions, tasks and time */
 
@@ -116,7 +125,7 @@ struct kt_symbol {
 	__u32 size;
 	__u32 name; /* offset in the object's strings */
 	__u32 flags;
-	__u32 site; /* offset of ftrace's patch site, where it is known */
+	__u32 reserved;
 };
 KT_ASSERT_SIZE(kt_symbol, 24);
 
@@ -170,7 +179,7 @@ static inline const struct kt_symbol *kt_symbol_below(const struct kt_object *ob
 struct kt_function {
 	__u64 addr;
 	__u32 flags;
-	__u32 site;
+	__u32 reserved;
 };
 KT_ASSERT_SIZE(kt_function, 16);
 
@@ -293,6 +302,7 @@ struct kt_trace {
 	__u64 end_function;
 	__u64 clock_hz;
 	__u64 probe_misses; /* a lower bound */
+	__u64 late_misses; /* counted after a freeze, so perhaps made after it */
 	__u32 capacity; /* records per CPU; 0: not allocated */
 	__u32 starts; /* also counts changes of a filter while recording */
 	__u32 end_reason;
@@ -301,9 +311,11 @@ struct kt_trace {
 	__u32 unarmed_modules; /* loads whose functions could not be hooked */
 	__u32 lost_modules; /* symbol tables given up for room */
 	__u32 lost_tasks; /* names given up for room */
+	__u32 refused; /* the most functions that the hook refused at one time */
+	__u32 reserved;
 	struct kt_settings settings; /* in force, with defaults resolved */
 };
-KT_ASSERT_SIZE(kt_trace, 1712);
+KT_ASSERT_SIZE(kt_trace, 1728);
 
 struct kt_status {
 	__u32 state;
@@ -347,7 +359,7 @@ struct kt_desc {
 	struct kt_settings settings;
 	struct kt_trace trace;
 };
-KT_ASSERT_SIZE(kt_desc, 3856);
+KT_ASSERT_SIZE(kt_desc, 3872);
 
 /*
  * How a dump reader finds the descriptor: one block on vmlinux's
@@ -379,8 +391,9 @@ struct kt_info_request {
 	__u32 pid_ns;
 	__u32 online_cpus;
 	__u64 memory_limit; /* bytes that new rings may take now */
+	__u64 pid_ns_born; /* boot time in ns; the number may have had an earlier owner */
 };
-KT_ASSERT_SIZE(kt_info_request, 32);
+KT_ASSERT_SIZE(kt_info_request, 40);
 
 #define KT_SET_RECORDS 0x01
 #define KT_SET_HOOK 0x02

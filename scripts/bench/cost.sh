@@ -6,7 +6,9 @@ set -e
 function=__task_pid_nr_ns
 tracefs=/sys/kernel/tracing
 mount -t tracefs tracefs $tracefs
-cp /project/build/bench/calls .
+cp "$PROGRAMS/bench/calls" .
+arguments='%di %si %dx %cx %r8 %r9'
+[ "$(uname -m)" = x86_64 ] || arguments='%x0 %x1 %x2 %x3 %x4 %x5'
 
 added() {
 	./calls | awk -v base="$base" '{ printf "%.0f\n", $1 - base }' | sed 's/^-0$/0/'
@@ -31,7 +33,7 @@ with_ftrace() {
 }
 
 with_bpftrace() {
-	bpftrace -e "$1:$function { $2 }" >/dev/null 2>bpftrace.log &
+	bpftrace -e "fentry:$function { $1 }" >/dev/null 2>bpftrace.log &
 	until grep -q $function $tracefs/enabled_functions; do
 		kill -0 $! || { cat bpftrace.log >&2 && return 1; }
 		sleep 1
@@ -53,13 +55,14 @@ rmmod kt_floor
 ktracer -a $function -B
 ours=$(added)
 ktracer -t | grep -q '^Records: 2048 kept'
-row "ktracer, six arguments" "$ours"
+row "ktracer, all register arguments" "$ours"
 ktracer -h
 row "ktracer, halted" "$(added)"
 with_ktracer "ktracer --args 0" --args 0
 with_ktracer "ktracer -p, another process" -p 1
 with_ktracer "ktracer -p, this process" -p $$ --children
-with_ktracer "ktracer --global" --global jiffies:8
+insmod "$MODULES/kt_fixture.ko"
+! grep -qw ktf_long /proc/kallsyms || with_ktracer "ktracer --global" --global ktf_long
 with_ktracer "ktracer --clock kernel" --clock kernel
 with_ktracer "ktracer --hook kprobe" --hook kprobe
 ktracer -f
@@ -69,10 +72,14 @@ theirs=$(with_ftrace function)
 row "ftrace's function tracer, no arguments" "$theirs"
 row "function_graph" "$(with_ftrace function_graph)"
 
-echo "p:bench $function %di %si %dx %cx %r8 %r9" >$tracefs/kprobe_events
+echo "p:bench $function $arguments" >$tracefs/kprobe_events
 echo 1 >$tracefs/events/kprobes/bench/enable
 row "a kprobe event, six arguments" "$(added)"
 echo 0 >$tracefs/events/kprobes/bench/enable
 
-row "bpftrace, counting, on fentry" "$(with_bpftrace fentry '@ = count();')"
+if [ "$(uname -m)" = x86_64 ]; then
+	row "bpftrace, counting, on fentry" "$(with_bpftrace '@ = count();')"
+	# shellcheck disable=SC2016
+	row "bpftrace, printing one argument" "$(with_bpftrace 'printf("%lx\n", (uint64)args.task);')"
+fi
 row "ktracer / function tracer" "$(awk "BEGIN { printf \"%.3f\", $ours / $theirs }")"

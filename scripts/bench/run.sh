@@ -9,18 +9,19 @@ out=$BUILD/bench/data
 in_guest() {
 	local script=$1
 	shift
-	"$TOP/scripts/guest.sh" -r bench -o "$out" "$@" sh "/project/scripts/bench/$script.sh"
+	"$TOP/scripts/guest.sh" -o "$out" "$@" sh "/project/scripts/bench/$script.sh"
 }
 
 part_cost() {
 	for kernel in ${KERNELS-$ALL_KERNELS}; do
 		echo "Instructions added to a call: Linux $kernel, emulated"
-		in_guest cost -k "$kernel" -c 1 -i
+		[[ $(arch_of "$kernel") == amd64 ]] && root=bench || root=guest
+		in_guest cost -k "$kernel" -r "$root" -c 1 -i
 	done
 }
 
 part_switch() {
-	for kernel in ${KERNELS-$ALL_KERNELS}; do
+	for kernel in ${KERNELS-$X86_KERNELS}; do
 		echo "Seconds to switch tracing of all functions: Linux $kernel, in a guest"
 		in_guest switch -k "$kernel"
 	done
@@ -48,7 +49,7 @@ report() {
 part_report() {
 	local dump=$BUILD/bin/ktracedump
 
-	[[ -v KEEP_TRACES && -e $out/trace.dat ]] || in_guest record -m 3072
+	[[ -v KEEP_TRACES && -e $out/trace.dat ]] || in_guest record -r bench -m 3072
 	echo "Printing a trace of all functions: native"
 	printf '  %-34s %9s %8s %8s %8s\n' "" records "CPU s" "M/CPU s" MiB
 	report "trace-cmd report" trace-cmd report -i "$out/trace.dat"

@@ -25,23 +25,22 @@ ln -s /stock-modules/* "/lib/modules/$(uname -r)"
 export MODULES=/root/modules
 mkdir $MODULES
 cp "/project/build/kernels/$KERNEL"/ktracer.ko "/project/build/kernels/$KERNEL"/tests/modules/*.ko $MODULES
-cp /project/build/bin/* /usr/local/bin
-[ ! -e /project/build/tests/kt_work ] || cp /project/build/tests/kt_work /usr/local/bin
+cp "$PROGRAMS"/bin/* /usr/local/bin
+[ ! -e "$PROGRAMS/tests/kt_work" ] || cp "$PROGRAMS/tests/kt_work" /usr/local/bin
 insmod $MODULES/ktracer.ko
 
 cd /root || exit
 if [ -e /out/command ]; then
-	stty -F /dev/ttyS1 -opost
-	sh /out/command >/dev/ttyS1 2>&1 </dev/null
+	stty -F "$TTY" -opost
+	sh /out/command >"$TTY" 2>&1 </dev/null
 	echo $? >/out/status
 else
 	insmod $MODULES/kt_fixture.ko
-	echo "ktracer is loaded. Try: ktracer -R -w 'ls /' | less. Files in /out stay; exit ends the guest." >/dev/ttyS1
-	setsid -c sh -l <>/dev/ttyS1 >&0 2>&1 &
-	wait
+	echo "ktracer is loaded. Try: ktracer -R -w 'ls /' | less. Files in /out stay; exit ends the guest." >"$TTY"
+	setsid -c sh -l <>"$TTY" >&0 2>&1
 	echo 0 >/out/status
 fi
 # Setting a mode waits until the last output has left the port.
-stty -F /dev/ttyS1 opost
+stty -F "$TTY" opost
 sync
 poweroff -f

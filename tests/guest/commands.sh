@@ -64,10 +64,11 @@ test_nfs_lines() {
 }
 
 test_other_lines() {
-	rmmod kt_fixture
-	ktracer -R -w "insmod $MODULES/kt_fixture.ko; kt_work named work" >ktrc.out
-	has '^T .*sys_getppid .* getppid$' ktrc.out
-	has '^T .* ktf_init_step ' ktrc.out
+	ktracer -R -w 'exec kt_work named work' >ktrc.out
+	grep -F getppid ktrc.out >calls
+	has '^T .*sys_getppid .* getppid$' calls
+	same "$(ktracer --list | wc -l)" "$(ktracedump -DNF | grep -c '^N')"
+	ktracer -L -D -N -w 'kt_work named work' >/dev/null
 	ktracedump -D -J TID -JStkPtr -f 'CPU::[0-7]' -f 'StkPtr::^0xff' -f TID:v:-1 >report
 	has '^H +ZSeq Cpu +PID +TID SpnD Function +ElUSec +StkPtr SyMsk SymArg0$' report
 	lacks '^T +[0-9]+ +[0-9] +-1 ' report
@@ -80,7 +81,7 @@ test_other_lines() {
 }
 
 test_capture_gives_the_same_report_without_root_or_module() {
-	ktracer -L -m kt_fixture -a 'vfs_*' -A 2000 --global jiffies -B
+	ktracer -L -m kt_fixture -a 'vfs_*' -A 2000 --args 3 -B
 	rmmod kt_fixture
 	insmod "$MODULES/kt_fixture.ko"
 	kt_work named 'odd name'

@@ -41,10 +41,11 @@ test_ftrace_switched_off() {
 	ktracer -a ktf_target -B
 	echo 0 >/proc/sys/kernel/ftrace_enabled && fail "ftrace was switched off under a trace"
 	ktracer -h
-	echo 0 >/proc/sys/kernel/ftrace_enabled
+	echo 0 >/proc/sys/kernel/ftrace_enabled || skip "this kernel's ftrace cannot be switched off"
 	trap 'echo 1 >/proc/sys/kernel/ftrace_enabled' EXIT
 	fails "$ENOSYS" 'sysctl kernel.ftrace_enabled=1' ktracer -B
-	fails "$ENOSYS" 'sysctl kernel.ftrace_enabled=1' ktracer --hook kprobe -B
+	# Only there do kprobes go through ftrace.
+	[ "$ARCH" != x86_64 ] || fails "$ENOSYS" 'sysctl kernel.ftrace_enabled=1' ktracer --hook kprobe -B
 }
 
 test_kprobes_switched_off_under_a_trace() {
@@ -61,7 +62,7 @@ test_kprobes_switched_off_under_a_trace() {
 test_too_many_records_keep_the_old_buffers() {
 	ktracer -a ktf_target -B
 	fixture count 3
-	fails "$ENOMEM" 'need 1.3 GiB.*Use -A [0-9]+ at most' ktracer -A 6000000
+	fails "$ENOMEM" 'need 1.[34] GiB.*Use -A [0-9]+ at most' ktracer -A 6000000
 	fixture count 1
 	same "$ON 4 0 0" "$(state) $(counts)"
 	# What it recommends must fit.

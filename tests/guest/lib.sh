@@ -5,6 +5,8 @@
 SKIPPED=77
 EPERM=1 ENOMEM=12 EINVAL=22 ENOSPC=28 ENOSYS=38
 TRACEFS=/sys/kernel/tracing
+ARGS=6 RETURN_ADDRESS_BYTES=8 ARCH=$(uname -m)
+[ "$ARCH" = x86_64 ] || ARGS=8 RETURN_ADDRESS_BYTES=0
 GETPPID='*_sys_getppid'
 
 fail() {
@@ -110,6 +112,16 @@ finish_work() {
 
 is_on() {
 	state | grep -q '^ON'
+}
+
+has_variables() {
+	[ -e /tmp/has_variables ] || grep -cw -m 1 init_task /proc/kallsyms >/tmp/has_variables || true
+	[ "$(cat /tmp/has_variables)" = 1 ]
+}
+
+reload() {
+	rmmod ktracer
+	insmod "$MODULES/ktracer.ko" "$@"
 }
 
 mount_tracefs() {

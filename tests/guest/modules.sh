@@ -58,10 +58,9 @@ test_installed_module_is_pending() {
 
 test_tracer_can_leave_while_recording() {
 	for hook in kprobe ftrace; do
-		ktracer --hook $hook -a 'vfs_*' -m kt_fixture -B
-		rmmod ktracer
+		ktracer --hook $hook -a 'vfs_read*' -m kt_fixture -B
+		reload
 		fixture count 1
-		insmod "$MODULES/ktracer.ko" read_cr4=1
 		same "$FREED" "$(state)"
 	done
 }

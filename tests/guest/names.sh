@@ -36,6 +36,7 @@ test_an_alias_prints_under_the_kernels_name() {
 	fixture names
 	same ktf_original "$(rows Function)"
 
+	[ "$ARCH" = x86_64 ] || return 0
 	ktracer -z -a __x64_sys_getppid
 	same "$(awk '$3 ~ /^__[a-z0-9]*_sys_getppid$/ { print $3; exit }' /proc/kallsyms)" "$(listed)"
 }
@@ -50,17 +51,20 @@ test_nameless_addresses_print_as_hex() {
 	ktracer -a ktf_target -B
 	fixture names
 	rows 'Caller SymArg0 SymArg1 SymArg2 SymArg3 SymArg4 SymArg5' | tail -n 1 >row
-	has '^ktf_untraceable ktf_array ktf_array\+0x10 ktf_names 0x[0-9a-f]{16} init_task 0x[0-9a-f]{16}$' row
+	has '^ktf_untraceable ktf_array ktf_array\+0x10 ktf_names 0x[0-9a-f]{16} [^ ]+ 0x[0-9a-f]{16}$' row
+	! has_variables || has ' init_task ' row
 }
 
 test_unknown_names_are_explained() {
 	fails "$EINVAL" 'inlined.*Did you mean vfs_read' ktracer -a vfs_raed
 	fails "$EINVAL" notrace ktracer -a ktf_untraceable
-	fails "$EINVAL" 'variable' ktracer -a jiffies
+	fails "$EINVAL" "system call is '\*_sys_openat'" ktracer -a openat
+	fails "$EINVAL" 'is a module' ktracer -a btrfs
+	fails "$EINVAL" 'no function is at' ktracer -a 0x1234
 	fails "$EINVAL" 'module btrfs is not loaded' ktracer -a btrfs_sync_file
 	fails "$EINVAL" 'no loaded module' ktracer -a btrfs:btrfs_sync_file
 	fails "$EINVAL" 'Did you mean kt_fixture' ktracer -m kt_fixtrue
-	fails "$EINVAL" "lies in vfs_read" ktracer -a "$(ktracer --list vfs_read | awk '{ print $3 }' | sed 's/0$/9/')"
+	fails "$EINVAL" "lies in vfs_read" ktracer -a "$(ktracer --list vfs_read | awk '{ print $3 }' | sed 's/.$/f/')"
 	fails "$EINVAL" 'no function matches' ktracer -a nothing_of_this_name -w 'touch ran'
 	[ ! -e ran ]
 	same "$FREED" "$(state)"

@@ -23,6 +23,34 @@ test_children() {
 	same "0x0 0xc41d" "$(rows arg0 | xargs)"
 }
 
+test_orphans_stay_covered_when_other_filters_change() {
+	mkfifo go gone
+	sh -c 'kill -STOP $$; (read -r _ <go; kt_work named orphan; echo >gone) &' &
+	worker=$!
+	until_true is_stopped "$worker"
+	ktracer -a "$GETPPID" -p "$worker" --children
+	finish_work
+	ktracer --cpus 0-1
+	echo >go
+	read -r _ <gone
+	same orphan "$(rows Comm -f arg1:x:0x11)"
+}
+
+test_modules_load_during_a_slow_install() {
+	ktracer --hook kprobe -R &
+	until_true has_many_kprobes
+	modprobe dummy
+	rmmod dummy
+	kill $!
+	wait $! && fail "the install was over already"
+	same "$FREED" "$(state)"
+}
+
+has_many_kprobes() {
+	mount -t debugfs debugfs /sys/kernel/debug 2>/dev/null || true
+	[ "$(wc -l </sys/kernel/debug/kprobes/list)" -gt 20 ]
+}
+
 test_pid_is_repeatable_and_zero_clears() {
 	local first
 	stopped_work threads 1 1
@@ -78,14 +106,17 @@ test_pid_namespace() {
 		finish_work
 		same "$worker $worker" "$(rows PID | xargs)"
 		[ $worker -lt 10 ]
-		ktracer -p 0 -a do_idle -a finish_task_switch -b
-		usleep 200000
+		ktracer -p 0 -a vfs_write -b
+		echo >ask
+		read -r _ <answer
 		ktracer -h
 		rows PID >pids
 		has '^-$' pids
 		ktracedump --save inside.ktr
 		echo $worker >worker
 	END
+	mkfifo ask answer
+	(read -r _ <ask && echo >answer) &
 	unshare -p -f --mount-proc sh inside.sh
 	same "$(cat worker)" "$(rows PID -i inside.ktr -f arg1:x:0x11 | sort -u)"
 	[ "$(rows PID -f arg1:x:0x11 | sort -u)" -gt 10 ]

@@ -1,50 +1,81 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=dash
+# shellcheck shell=dash disable=SC2153
 # Every field of a record, against the fixture's known calls.
+
+# The fixture's calls as "Caller SyMsk arg0 Ctx".
+known_contexts() {
+	local p=- P=-
+	[ "$ARCH" != x86_64 ] || p=_ P=_
+	! grep -qw ospke /proc/cpuinfo || P=P
+
+	cat <<-END
+		ktf_in_task ${p}Q${P}DI 0x10 task
+		ktf_in_task ${p}Q${P}DI 0x11 task
+		ktf_in_task ${p}Q${P}D_ 0x12 task
+		ktf_in_task ${p}Q${P}D_ 0x13 task
+		ktf_in_task ${p}Q${P}DI 0x14 task
+		ktf_in_softirq ${p}Q${P}DI 0x20 softirq
+		ktf_in_softirq ${p}Q${P}D_ 0x21 softirq
+		ktf_in_irq ${p}Q${P}D_ 0x30 irq
+		ktf_in_open_irq ${p}Q${P}DI 0x31 irq
+	END
+	if [ "$ARCH" = x86_64 ]; then
+		cat <<-END
+			ktf_in_nmi __${P}D_ 0x40 nmi
+			ktf_in_open_nmi __${P}DI 0x41 nmi
+			ktf_status_bits pQ${P}D_ 0x50 task
+			ktf_status_bits _Q_D_ 0x51 task
+		END
+	else
+		printf 'ktf_status_bits -Q-D_ %s task\n' 0x50 0x51
+	fi
+}
+
+check_status_word() {
+	rows 'SyMsk PSR' | while read -r mask psr; do
+		[ "$ARCH" = x86_64 ] && enabled=$((psr >> 9 & 1)) || enabled=$((~psr >> 7 & 1))
+		same "$(echo "$mask" | grep -c I)" "$enabled" "the interrupt flag in $psr"
+	done
+	[ "$ARCH" = x86_64 ] ||
+		same "0x1c5 0xc5" "$(rows PSR -f arg0::0x5 | while read -r psr; do printf '%#x\n' $((psr & 0x1cf)); done | xargs)"
+}
+
+# The fixture passes the kernel's own count, which is always 0 where it keeps none.
+check_depth() {
+	if [ "$(rows arg1 -f arg0:x:0x12)" = 0x0 ]; then
+		same - "$(rows SpnD | sort -u)"
+		return
+	fi
+	same "0 1 2 0 0" "$(rows SpnD -f arg0::0x1 | xargs)" "depth by the locks held"
+	same "$(rows '' -J arg1%d)" "$(rows SpnD)" "depth by the kernel's count"
+}
 
 # check_contexts HOOK
 check_contexts() {
-	local keys=_
-	! grep -qw ospke /proc/cpuinfo || keys=P
+	local last='- -'
+	[ "$ARCH" != x86_64 ] || [ "$(cat /sys/module/ktracer/parameters/read_cr4)" = 1 ] || reload read_cr4=1
+	[ "$ARGS" = 6 ] || last='0x6666 0x77777777'
 
 	ktracer --hook "$1" -a ktf_target --global none -B
 	fixture contexts
 	ktracer -h
 	ktracedump -N >header
 	has "^C Hook: $1" header
-	same "ktf_in_task _Q${keys}DI 0x10 task
-ktf_in_task _Q${keys}DI 0x11 task
-ktf_in_task _Q${keys}D_ 0x12 task
-ktf_in_task _Q${keys}D_ 0x13 task
-ktf_in_task _Q${keys}DI 0x14 task
-ktf_in_softirq _Q${keys}DI 0x20 softirq
-ktf_in_softirq _Q${keys}D_ 0x21 softirq
-ktf_in_irq _Q${keys}D_ 0x30 irq
-ktf_in_open_irq _Q${keys}DI 0x31 irq
-ktf_in_nmi __${keys}D_ 0x40 nmi
-ktf_in_open_nmi __${keys}DI 0x41 nmi
-ktf_status_bits pQ${keys}D_ 0x50 task
-ktf_status_bits _Q_D_ 0x51 task" "$(rows 'Caller SyMsk arg0 Ctx')"
-
-	same "0 1 2 0 0" "$(rows SpnD -f arg0::0x1 | xargs)" "depth by the locks held"
-	same "$(rows 'arg1' -J arg1%d)" "$(rows SpnD)" "depth by the kernel's count"
-	same "ktf_target 6 0x2222222222222222 0xffffffff33333333 0x44 0x8000000000000055 - - kt_fixture" \
+	same "$(known_contexts)" "$(rows 'Caller SyMsk arg0 Ctx')"
+	check_depth
+	check_status_word
+	same "ktf_target $ARGS 0x2222222222222222 0xffffffff33333333 0x44 0x8000000000000055 $last kt_fixture" \
 		"$(rows 'Function Nargs arg2 arg3 arg4 arg5 arg6 arg7 Module' | sort -u)"
-	rows 'SyMsk PSR' | while read -r mask psr; do
-		same "$(echo "$mask" | grep -c I)" $((psr >> 9 & 1)) "RFLAGS.IF in $psr"
-	done
 	same 5 "$(rows COff -f arg0::0x1 | sort -u | wc -l)" "call sites of one caller"
 
 	ktracer --global ktf_frame -B
 	fixture contexts
-	# A global shows the frame of the call before. The call itself pushed 8 bytes.
+	# A global shows the frame of the call before.
 	same "$(rows global0 | tail -n +2)" \
-		"$(rows StkPtr | head -n -1 | while read -r sp; do printf '%#x\n' $((sp + 8)); done)" "stack pointers"
+		"$(rows StkPtr | head -n -1 | while read -r sp; do printf '%#x\n' $((sp + RETURN_ADDRESS_BYTES)); done)" "stack pointers"
 }
 
 test_contexts_by_ftrace() {
-	rmmod ktracer
-	insmod "$MODULES/ktracer.ko" read_cr4=1
 	check_contexts ftrace
 }
 
@@ -63,9 +94,9 @@ test_contexts_beside_another_tracer() {
 }
 
 test_unread_bit_prints_a_dash() {
-	rmmod ktracer
-	insmod "$MODULES/ktracer.ko" read_cr4=0
-	trap 'rmmod ktracer; insmod $MODULES/ktracer.ko read_cr4=1' EXIT
+	[ "$ARCH" = x86_64 ] || skip "only x86-64 has a CR4"
+	reload read_cr4=0
+	trap reload EXIT
 	ktracer -a ktf_target -B
 	fixture count 1
 	rows SyMsk >mask
@@ -99,20 +130,26 @@ test_globals() {
 0x1 0xb1 0xa2a2 0xc4c4c4c4 0x1" "$(rows 'arg0 global0 global1 global2 global3')"
 	rmmod kt_fixture 2>/dev/null && fail "a module left while its variable was being read"
 
-	ktracer --global panic_timeout:4 -B
-	fixture count 1
-	same "0xffffffff -" "$(rows 'global0 global1')"
+	ktracer --global none
 	rmmod kt_fixture
 }
 
-test_unfit_globals_are_refused() {
+test_globals_of_vmlinux() {
+	has_variables || skip "this kernel lists no variables"
+	ktracer --global panic_timeout:4 -a ktf_target -B
+	fixture count 1
+	same "0xffffffff -" "$(rows 'global0 global1')"
+	fails "$EINVAL" 'stays readable' ktracer --global ktracer:kt_record_extras
 	fails "$EINVAL" per-CPU ktracer --global runqueues
 	fails "$EINVAL" 'init data' ktracer --global boot_command_line
+	fails "$EINVAL" 'variable' ktracer -a jiffies
+}
+
+test_unfit_globals_are_refused() {
 	fails "$EINVAL" function ktracer --global vfs_read
 	fails "$EINVAL" 'room for only 1' ktracer --global ktf_byte:8
 	fails "$EINVAL" '1, 2, 4 or 8' ktracer --global jiffies:3
 	fails "$EINVAL" 'no variable' ktracer --global nothing_of_this_name
-	fails "$EINVAL" 'stays readable' ktracer --global ktracer:kt_record_extras
 	same "$FREED" "$(state)"
 }
 
@@ -122,7 +159,7 @@ test_kt_dbg() {
 }
 
 test_idle_task_is_minus_one() {
-	ktracer -a do_idle -a finish_task_switch -D -N -g 0.3 >/dev/null
+	ktracer -a do_idle -a finish_task_switch -D -N -w 'taskset 1 usleep 100000' >/dev/null
 	same "-1 -1 0 swapper/0" "$(rows 'PID TID Cpu Comm' -f PID:x:-1 -f Cpu:x:0 | sort -u | awk '{ print $2, $3, $1, $4 }')"
 }
 

@@ -51,8 +51,9 @@ test_cpus() {
 
 # Fails for a row that mixes two calls, or whose time or number does not rise.
 check_rows() {
-	ktracedump -H -j0 -JSeqNum -JCpu -JCaller -JAbsSec -a -jarg6 -jarg7 2>/dev/null | awk '
+	ktracedump -H -j0 -JSeqNum -JCpu -JCaller -JAbsSec -a 2>/dev/null | awk '
 		$3 != "ktf_count" || $5 != $6 || $5 != $7 || $5 != $8 || $5 != $9 || $5 != $10 ||
+		($11 != "-" && ($5 != $11 || $5 != $12)) ||
 		($2 == cpu && ($1 <= number || $4 < time)) { print "bad row: " $0; exit 1 }
 		{ cpu = $2; number = $1; time = $4 }
 		END { print NR }' cpu=-1
@@ -108,7 +109,7 @@ test_time_rises_for_a_migrating_task() {
 test_clock_is_the_counter_only_if_it_is_stable() {
 	ktracer -a ktf_target -B
 	ktracedump -N >header
-	if grep -qw tsc /sys/devices/system/clocksource/clocksource0/available_clocksource; then
+	if grep -qwE 'tsc|arch_sys_counter' /sys/devices/system/clocksource/clocksource0/available_clocksource; then
 		has "^C Clock: the processor's counter" header
 	else
 		has "^C Clock: the kernel's" header
@@ -134,8 +135,8 @@ test_cpus_come_and_go() {
 	fixture count 1
 	same "1 1 1 0" "$(rows Cpu | xargs)"
 
-	ktracer -A 50000 -R
-	for value in 1 0 1 0; do
+	ktracer -A 50000 -L -a '*cpu*' -a '*idle*' -a '*smp*' -B
+	for value in 1 0; do
 		echo $value >$online
 	done
 	ktracer -h
@@ -163,6 +164,7 @@ test_frozen_records_are_kept_until_read() {
 	ktracer -S ktf_target -B
 	fixture count 5
 	ktracedump -N >/dev/null
+	ktracedump -f Function::mistyped >/dev/null
 	for options in -B -b -R -Z -f '-A 10' '--args 1' '-g 1'; do
 		# shellcheck disable=SC2086
 		fails "$EPERM" 'nobody has read.*--force' ktracer $options

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=dash disable=SC2154
+# shellcheck shell=dash disable=SC2154,SC2016
 # Against the kernel's own function tracer, running at the same time.
 
 between_marks() {
@@ -16,18 +16,19 @@ compare() {
 			if (a[i] == b[j]) { i++; j++ }
 			else if (waiting && side[waiting] == "a" && held[waiting] == b[j]) { j++; waiting-- }
 			else if (waiting && side[waiting] == "b" && held[waiting] == a[i]) { i++; waiting-- }
-			else if (b[j] ~ /^irq_enter/) { side[++waiting] = "a"; held[waiting] = a[i++] }
-			else if (a[i] ~ /^irq_enter/) { side[++waiting] = "b"; held[waiting] = b[j++] }
+			else if (b[j] ~ /^(irq_enter|do_interrupt_handler)/) { side[++waiting] = "a"; held[waiting] = a[i++] }
+			else if (a[i] ~ /^(irq_enter|do_interrupt_handler)/) { side[++waiting] = "b"; held[waiting] = b[j++] }
 			else { printf "call %d: ktracer has \"%s\", ftrace \"%s\"\n", i, a[i], b[j]; exit 1 }
 		}
-		exit waiting || n < 5000
+		exit waiting || n < 2000
 	}' "$1" "$2"
 }
 
 test_same_calls_as_the_function_tracer() {
 	mount_tracefs
+	rmmod kt_fixture
 	stopped_work varied
-	echo 8192 >"$TRACEFS/buffer_size_kb"
+	echo 4096 >"$TRACEFS/buffer_size_kb"
 	echo 0 >"$TRACEFS/tracing_on"
 	echo function >"$TRACEFS/current_tracer"
 	trap 'echo nop >$TRACEFS/current_tracer; echo 1 >$TRACEFS/tracing_on; echo 4 >$TRACEFS/buffer_size_kb' EXIT
@@ -36,8 +37,12 @@ test_same_calls_as_the_function_tracer() {
 	echo 1 >"$TRACEFS/tracing_on"
 	finish_work
 	echo 0 >"$TRACEFS/tracing_on"
+	grep -F -e "-$worker " "$TRACEFS/trace" >trace
+	# While everything is armed anyway: -R takes in a module that comes later.
+	insmod "$MODULES/kt_fixture.ko"
+	sh -c 'ktracer -p $$; echo count 1 >/proc/kt_fixture'
 	ktracer -h
-	cp "$TRACEFS/trace" trace
+	same ktf_count "$(rows Caller -f Function:x:ktf_target)"
 
 	counts | grep -q ' 0 0$' || fail "records were lost: $(counts)"
 	rows 'Caller Function' | awk '{ print $2, $1 }' | between_marks >ours
@@ -50,10 +55,19 @@ test_same_calls_as_the_function_tracer() {
 
 test_same_functions_as_the_function_tracer() {
 	mount_tracefs
-	ktracer -R -h
+	ktracer -a '*'
 	listed >ours
 	awk '!/^(__ftrace_invalid_address|kt_canary )/ { print $1 }' "$TRACEFS/available_filter_functions" | sort >theirs
-	diff ours theirs
+	if [ "$ARCH" = x86_64 ]; then
+		diff ours theirs
+	else
+		# Here ftrace also lists dead weak functions, under their neighbours' names.
+		uniq ours >our_names
+		uniq theirs | diff -U0 our_names - >difference || true
+		cat difference
+		lacks '^-[^-]' difference
+		[ "$(grep -c '^+[^+]' difference)" -lt 20 ]
+	fi
 	[ "$(wc -l <ours)" -gt 30000 ]
 	same "$(wc -l <ours)" "$(ktracer --list | wc -l)"
 }

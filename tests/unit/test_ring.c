@@ -127,6 +127,9 @@ static void limits(void **state)
 		sample_write(&ring, n);
 	assert_int_equal(check_ring().dropped[KT_DROP_FULL], 2);
 	assert_rows("0 0\n1 1\n2 2\n");
+	ring.limit = KT_NEVER;
+	sample_write(&ring, 5);
+	assert_rows("1 1\n2 2\n5 5\n");
 	sample_ring_destroy(&ring);
 }
 

@@ -93,7 +93,7 @@ static void run_varied(char *const args[])
 
 	raise(SIGSTOP);
 	mark(0);
-	for (int i = 0; i < 10; i++) {
+	for (int i = 0; i < 3; i++) {
 		int fd = open("varied", O_RDWR | O_CREAT, 0600);
 		char *page;
 

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "catalog.h"
+#include "symbols/object.h"
 
 #define MAX_COMPARED 64
 #define MAX_DISTANCE 3
@@ -125,10 +126,38 @@ static char *kt_advise_symbol(const struct kt_pattern *pattern, struct kt_match 
 		pattern->typed);
 }
 
+/* NULL unless the name is another kind of thing than a function. */
+static char *kt_advise_kind(struct kt_catalog *catalog, const struct kt_pattern *pattern)
+{
+	const struct kt_module_name module = kt_module_name(pattern->typed, strlen(pattern->typed));
+	KT_AUTO_FREE char *glob = kt_format("*_sys_%s",
+					    kt_syscall_name(pattern->name) ?: pattern->name);
+	const struct kt_pattern wrapper = kt_pattern_of(glob);
+	KT_CLEANUP(kt_matches_destroy) struct kt_matches matches = {};
+
+	if (strpbrk(pattern->name, ",+ "))
+		return kt_format(
+			"'%s' is not one name; give each function its own option, with no offset",
+			pattern->typed);
+	kt_catalog_match(catalog, &wrapper, &matches);
+	kt_vec_for_each(match, &matches.traceable) {
+		if (match->object == catalog->vmlinux &&
+		    kt_is_syscall(match->object, match->symbol))
+			return kt_format("no function matches '%s'; the system call is '%s'",
+					 pattern->typed, glob);
+	}
+	kt_vec_for_each(known, &kt_catalog_installed(catalog)->loadable) {
+		if (!strcmp(known->name, module.name))
+			return kt_format("'%s' is a module; add it with -m", pattern->typed);
+	}
+	return NULL;
+}
+
 char *kt_advise_function(struct kt_catalog *catalog, const struct kt_pattern *pattern)
 {
 	struct kt_near near = kt_near_to(pattern->name);
 	const char *module;
+	char *advice;
 
 	if (pattern->module.name[0] && !kt_is_loaded(catalog, pattern->module))
 		return kt_format(
@@ -141,7 +170,8 @@ char *kt_advise_function(struct kt_catalog *catalog, const struct kt_pattern *pa
 			const struct kt_symbol *symbol = &(*object)->symbols[i];
 			const char *name = kt_symbol_name(*object, symbol);
 
-			if (pattern->addr ? pattern->addr - symbol->addr < symbol->size :
+			if (pattern->addr ? symbol->flags & KT_SYM_TEXT &&
+						    pattern->addr - symbol->addr < symbol->size :
 					    kt_pattern_names(pattern, name))
 				return kt_advise_symbol(pattern,
 							(struct kt_match){ *object, symbol });
@@ -154,6 +184,9 @@ char *kt_advise_function(struct kt_catalog *catalog, const struct kt_pattern *pa
 			"no function is at %s; addresses change at each boot, see 'ktracer --list'",
 			pattern->typed);
 
+	advice = kt_advise_kind(catalog, pattern);
+	if (advice)
+		return advice;
 	module = kt_likely_module(catalog, pattern->name);
 	if (module)
 		return kt_format(

@@ -124,10 +124,8 @@ void kt_matches_destroy(struct kt_matches *matches)
 bool kt_is_syscall(const struct kt_object *vmlinux, const struct kt_symbol *symbol)
 {
 	static const char *const prefixes[] = {
-		"__x64_sys_",
-		"__x64_compat_sys_",
-		"__ia32_sys_",
-		"__ia32_compat_sys_",
+		"__x64_sys_",	      "__x64_compat_sys_", "__ia32_sys_",
+		"__ia32_compat_sys_", "__arm64_sys_",	   "__arm64_compat_sys_",
 	};
 	const struct kt_symbol *end = vmlinux->symbols + vmlinux->nr_symbols;
 

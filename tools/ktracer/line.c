@@ -252,6 +252,8 @@ static int kt_parse_option(struct kt_command_line *line, int option, const char 
 	if (option == 'w' || option == 'g')
 		return kt_parse_timed(line, option, value);
 
+	if (option != 'D' && value && !*value)
+		return kt_fail(EINVAL, "a name is empty; is a shell variable unset?");
 	if (option == 'D')
 		kt_vec_push(&line->report_options, value);
 	else if (option == KT_OPERAND)
@@ -300,7 +302,7 @@ static int kt_line_check(const struct kt_command_line *line)
 	if (!line->list && line->operands.count)
 		return kt_fail(
 			EINVAL,
-			"'%s' is no option; give each function its own -a, and put a glob or the command of -w in quotes",
+			"'%s' is no option; see --help. Each function needs its own -a, and a glob or the command of -w needs quotes",
 			line->operands.items[0]);
 	if (line->workload_only && !line->workload)
 		return kt_fail(EINVAL, "--workload-only needs a command; add -w 'CMD'");

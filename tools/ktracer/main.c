@@ -17,6 +17,10 @@ static int kt_prepare_report(struct kt_report *report, const struct kt_command_l
 		return kt_fail(
 			EINVAL,
 			"-D reports the live trace; for -i, --help or --version, run ktracedump");
+	if (!err && line->workload && report->save && !strcmp(report->save, "-"))
+		return kt_fail(
+			EINVAL,
+			"the command's output would mix with the capture; give --save a file");
 	return err ?: kt_report_check(report) ?: kt_report_check_files(report);
 }
 
@@ -37,8 +41,7 @@ static void kt_tell_if_off(const struct kt_command_line *line, struct kt_device 
 	    desc->status.state == KT_STATE_ON)
 		return;
 	if (desc->regions[KT_REGION_FUNCTIONS].size || desc->regions[KT_REGION_RULES].size)
-		kt_info("tracing is off, with %llu in the list; start it with 'ktracer -B', or with -b to keep the old records",
-			desc->regions[KT_REGION_FUNCTIONS].size / sizeof(struct kt_function));
+		kt_info("tracing is off; start it with 'ktracer -B', or with -b to keep the old records");
 	else
 		kt_info("tracing is off and the list is empty; add to it with -a or -m, and start with -B");
 }

@@ -90,7 +90,10 @@ static int kt_plan_edit(struct kt_planner *planner, const struct kt_step *step)
 		kt_selection_change_all(selection, 0, KT_FUNC_TRACE);
 		kt_selection_add_light(selection);
 	} else if (step->letter == 'r') {
-		kt_selection_change(selection, &pattern, 0, KT_FUNC_CHOICES);
+		if (!kt_selection_change(selection, &pattern, 0, KT_FUNC_CHOICES) &&
+		    !pattern.module.name[0])
+			kt_info("no function matches '%s'; to remove a module, type -r 'MODULE:*'",
+				pattern.typed);
 	} else if (step->letter == 'm') {
 		struct kt_module_name module = kt_module_name(pattern.typed, strlen(pattern.typed));
 
@@ -103,7 +106,11 @@ static int kt_plan_edit(struct kt_planner *planner, const struct kt_step *step)
 				       step->letter == 'S' ? KT_FUNC_STOP : KT_FUNC_TRACE, 0)) {
 		planner->added = true;
 	} else {
-		kt_vec_push(&planner->unknown, kt_advise_function(&planner->catalog, &pattern));
+		KT_AUTO_FREE char *advice = kt_advise_function(&planner->catalog, &pattern);
+
+		kt_vec_push(&planner->unknown,
+			    kt_format("%s%s", step->letter == 'S' ? "-S will stop nothing: " : "",
+				      advice));
 	}
 	planner->added |= step->letter == 'R' || step->letter == 'L';
 	return 0;
@@ -114,7 +121,7 @@ static int kt_plan_default_to_light(struct kt_planner *planner)
 	/* A list that a misspelt name left empty is an error, not a wish for -L. */
 	if (planner->unknown.count || !kt_planner_list_is_empty(planner))
 		return 0;
-	kt_info("the list is empty, so this traces system calls, switches, interrupts and idle, as -L does");
+	kt_info("the list is empty, so it gets system calls, switches, interrupts and idle, as -L does; -z empties it again");
 	return kt_plan_edit(planner, &(struct kt_step){ .letter = 'L' });
 }
 

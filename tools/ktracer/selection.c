@@ -7,8 +7,8 @@
 /* Beside the system calls. A kernel has only some of these. */
 static const char *const light_set[] = {
 	"vmlinux:finish_task_switch", "vmlinux:do_idle",	  "vmlinux:__sysvec_*",
-	"vmlinux:__common_interrupt", "vmlinux:handle_irq_event", "vmlinux:__do_softirq",
-	"vmlinux:handle_softirqs",
+	"vmlinux:__common_interrupt", "vmlinux:handle_irq_event", "vmlinux:handle_percpu_devid_irq",
+	"vmlinux:__do_softirq",	      "vmlinux:handle_softirqs",
 };
 
 void kt_selection_init(struct kt_selection *selection, struct kt_catalog *catalog)

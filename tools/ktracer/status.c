@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <signal.h>
+
 #include "plan.h"
 #include "report/describe.h"
 #include "source/live.h"
@@ -26,6 +28,11 @@ int kt_print_status(struct kt_device *device)
 	kt_note(&notes, "Hook: %s", kt_hook_name(desc->status.installed ?: desc->settings.hook));
 	kt_describe_buffers(&notes, &live);
 	kt_describe_filters(&notes, on ? &live.trace.settings : &desc->settings);
+	for (u32 i = 0; i < desc->settings.nr_pids; i++) {
+		if (kill((pid_t)desc->settings.pids[i], 0) && errno == ESRCH)
+			kt_note(&notes, "Process %u has ended; 'ktracer -p 0' lifts the filter",
+				desc->settings.pids[i]);
+	}
 	kt_describe_times(&notes, &live);
 	kt_describe_counts(&notes, &live);
 	kt_describe_losses(&notes, &live);

@@ -55,7 +55,7 @@ void kt_arch_init(struct kt_system *system)
 	if (read_cr4 < 0 ? kt_cr4_is_slow() : !read_cr4) {
 		/* These two never change after boot. CR4.PCE does. */
 		system->aux_mask[0] = KT_X86_AUX_PG | KT_X86_AUX_PKE;
-		system->aux_fixed[0] |= kt_arch_aux() & KT_X86_AUX_PKE;
+		system->aux_fixed[0] |= native_read_cr4() & KT_X86_AUX_PKE;
 		static_branch_enable(&kt_cr4_traps);
 	}
 }

@@ -10,6 +10,9 @@
 #include <ktracer/abi.h>
 
 #define KT_ARCH_ARGS 6
+/* Kprobes at an entry come through ftrace, whose recursion bits tell. */
+#define KT_ARCH_KPROBE_DEPTH 0
+#define KT_ARCH_NOPS_BEFORE_ENTRY 0
 
 DECLARE_STATIC_KEY_FALSE(kt_cr4_traps);
 
@@ -17,6 +20,12 @@ void kt_arch_init(struct kt_system *system);
 /* 0 unless the counter is steady and agrees across CPUs. */
 u64 kt_arch_counter_hz(void);
 bool kt_arch_in_image(unsigned long addr);
+
+/* A byte of the patch site, whether or not an ENDBR comes before that. */
+static inline unsigned long kt_arch_site(unsigned long entry)
+{
+	return entry + 4;
+}
 
 static __always_inline u64 kt_arch_counter(void)
 {
@@ -28,18 +37,10 @@ static __always_inline u64 kt_arch_counter_ordered(void)
 	return rdtsc_ordered();
 }
 
-static __always_inline u32 kt_arch_aux(void)
+static __always_inline unsigned long kt_arch_arg(const void *saved, unsigned int n)
 {
-	return native_read_cr4();
-}
+	const struct pt_regs *regs = saved;
 
-static __always_inline u32 kt_arch_aux_cheap(void)
-{
-	return static_branch_unlikely(&kt_cr4_traps) ? 0 : kt_arch_aux();
-}
-
-static __always_inline unsigned long kt_arch_arg(const struct pt_regs *regs, unsigned int n)
-{
 	switch (n) {
 	case 0:
 		return regs->di;
@@ -56,9 +57,19 @@ static __always_inline unsigned long kt_arch_arg(const struct pt_regs *regs, uns
 	}
 }
 
-static __always_inline unsigned long kt_arch_sp(const struct pt_regs *regs)
+static __always_inline unsigned long kt_arch_caller(unsigned long addr)
 {
-	return regs->sp;
+	return addr;
+}
+
+static __always_inline unsigned long kt_arch_psr(unsigned long irq_flags)
+{
+	return irq_flags;
+}
+
+static __always_inline u32 kt_arch_aux(unsigned long irq_flags)
+{
+	return static_branch_unlikely(&kt_cr4_traps) ? 0 : native_read_cr4();
 }
 
 static __always_inline unsigned long kt_arch_kprobe_caller(const struct pt_regs *regs)
@@ -69,6 +80,11 @@ static __always_inline unsigned long kt_arch_kprobe_caller(const struct pt_regs 
 static __always_inline unsigned long kt_arch_kprobe_psr(const struct pt_regs *regs)
 {
 	return regs->flags;
+}
+
+static __always_inline u32 kt_arch_kprobe_aux(const struct pt_regs *regs)
+{
+	return native_read_cr4();
 }
 
 #endif

@@ -31,15 +31,20 @@ static int kt_check_pasted(const char *word)
 	return 0;
 }
 
-static int kt_bad_option(int found, const char *word)
+static int kt_bad_option(int found, const char *typed)
 {
-	const char *name = program_invocation_short_name;
+	const char *name = program_invocation_short_name, *word = typed;
 	char letter[] = { '-', (char)optopt, 0 };
 
 	if (strncmp(word, "--", 2) != 0 && isgraph((u8)letter[1]))
 		word = letter;
 	if (found == ':')
 		return kt_fail(EINVAL, "%s needs a value; see '%s --help'", word, name);
+	if (word == letter && strlen(typed) > 2)
+		return kt_fail(
+			EINVAL,
+			"unknown option '%s' in '%s'; long options take two dashes, see '%s --help'",
+			word, typed, name);
 	return kt_fail(EINVAL, "unknown, ambiguous or misused option '%s'; see '%s --help'", word,
 		       name);
 }

@@ -15,7 +15,20 @@ static const struct kt_arch_info x86_64 = {
 	},
 };
 
+/* Reading the monitors' registers can trap, and there are no keys for the kernel. */
+static const struct kt_arch_info arm64 = {
+	.name = "arm64",
+	.psr_name = "PSTATE",
+	.symsk = {
+		{ KT_BIT_NONE, false, 0, "none" },
+		{ KT_BIT_NMI, true, 0, "not in an NMI" },
+		{ KT_BIT_NONE, false, 0, "none" },
+		{ KT_BIT_AUX, false, KT_ARM64_AUX_MMU, "SCTLR_EL1.M" },
+		{ KT_BIT_AUX, false, KT_ARM64_AUX_IRQS_ON, "IRQs masked by neither PSTATE.I nor PMR" },
+	},
+};
+
 const struct kt_arch_info *kt_arch_of(u32 id)
 {
-	return id == KT_ARCH_X86_64 ? &x86_64 : NULL;
+	return id == KT_ARCH_X86_64 ? &x86_64 : id == KT_ARCH_ARM64 ? &arm64 : NULL;
 }

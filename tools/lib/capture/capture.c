@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "capture/arch.h"
 #include "capture/capture.h"
+
+#define BAD_SYMBOLS "a symbol table makes no sense"
 
 void kt_capture_init(struct kt_capture *capture, const char *name)
 {
@@ -13,8 +16,12 @@ void kt_capture_destroy(struct kt_capture *capture)
 {
 	if (capture->name && capture->fd >= 0)
 		close(capture->fd);
-	kt_vec_for_each(object, &capture->objects)
-		free(*object);
+	kt_vec_for_each(object, &capture->objects) {
+		if (capture->mapped && object == capture->objects.items)
+			munmap(*object, capture->mapped);
+		else
+			free(*object);
+	}
 	free(capture->objects.items);
 	free(capture->cpus.items);
 	free(capture->pairs.items);
@@ -61,11 +68,18 @@ int kt_capture_add_objects(struct kt_capture *capture, const void *data, size_t 
 		const struct kt_object *object = (const void *)((const u8 *)data + at);
 
 		if (!kt_object_is_sound(object, size - at))
-			return kt_capture_damaged(capture, "a symbol table makes no sense");
+			return kt_capture_damaged(capture, BAD_SYMBOLS);
 		kt_vec_push(&capture->objects, kt_copy(object, object->size));
 		at += object->size;
 	}
 	return 0;
+}
+
+int kt_capture_map_object(struct kt_capture *capture, const void *mapping, size_t size)
+{
+	capture->mapped = size;
+	kt_vec_push(&capture->objects, (struct kt_object *)mapping);
+	return kt_object_is_sound(mapping, size) ? 0 : kt_capture_damaged(capture, BAD_SYMBOLS);
 }
 
 static int kt_chunk_compare(const void *left, const void *right)

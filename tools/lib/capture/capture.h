@@ -36,6 +36,7 @@ struct kt_capture {
 	KT_VEC(struct kt_rule) rules;
 	KT_VEC(struct kt_object *) objects; /* live: vmlinux first */
 	KT_VEC(struct kt_chunk_ref) chunks;
+	size_t mapped; /* if not 0, the first object is a mapping of this size */
 	int fd;
 	char *name;
 	char *damage; /* why records are missing, if the source was cut short */
@@ -50,6 +51,8 @@ void kt_capture_destroy(struct kt_capture *capture);
 
 /* Checks and copies each kt_object in data. */
 int kt_capture_add_objects(struct kt_capture *capture, const void *data, size_t size);
+/* Takes a mapping over as the first object, which spares copying vmlinux's. */
+int kt_capture_map_object(struct kt_capture *capture, const void *mapping, size_t size);
 /* A source's last step: checks and orders what it has put in. */
 int kt_capture_index(struct kt_capture *capture);
 int kt_capture_damaged(const struct kt_capture *capture, const char *what);

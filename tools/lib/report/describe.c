@@ -114,6 +114,8 @@ void kt_describe_filters(const struct kt_notes *notes, const struct kt_settings 
 		separator = ",";
 	}
 	kt_line_end(&line, notes);
+	if (settings->children && !settings->nr_pids)
+		kt_note(notes, "Filter: none yet; -p will also cover descendants");
 	if (settings->linear)
 		kt_note(notes, "Linear: a full buffer keeps its oldest records");
 }
@@ -269,7 +271,6 @@ static void kt_describe_cpu_losses(const struct kt_notes *notes, const struct kt
 
 static void kt_describe_doubts(const struct kt_notes *notes, const struct kt_capture *capture)
 {
-	size_t refused = kt_count_functions(capture, KT_FUNC_REFUSED);
 	const struct kt_trace *trace = &capture->trace;
 
 	if (trace->starts > 1)
@@ -279,10 +280,14 @@ static void kt_describe_doubts(const struct kt_notes *notes, const struct kt_cap
 	if (trace->probe_misses)
 		kt_note(notes, "The kernel's probes missed at least %llu call%s",
 			trace->probe_misses, kt_plural(trace->probe_misses));
-	if (refused)
+	if (trace->late_misses)
 		kt_note(notes,
-			"The hook refused %zu listed function%s; 'ktracedump -NF' marks which",
-			refused, kt_plural(refused));
+			"The kernel's probes missed %llu call%s in the second around the stop",
+			trace->late_misses, kt_plural(trace->late_misses));
+	if (trace->refused)
+		kt_note(notes,
+			"The hook refused %u listed function%s; 'ktracedump -NF' marks which",
+			trace->refused, kt_plural(trace->refused));
 	if (trace->unarmed_modules)
 		kt_note(notes, "%u module load%s could not be followed; dmesg names which",
 			trace->unarmed_modules, kt_plural(trace->unarmed_modules));
@@ -349,6 +354,9 @@ char *kt_explain_empty(const struct kt_capture *capture)
 	if (!capture->trace.starts)
 		return kt_format(
 			"tracing never started since the buffers were wiped; start it with 'ktracer -B'");
+	if (!capture->functions.count && !kt_list_is_empty(capture))
+		return kt_format(
+			"the listed modules are not loaded; load them while tracing is on");
 	if (total.overwritten)
 		return kt_format(
 			"the buffers wrapped faster than they could be read; halt first with 'ktracer -h', or enlarge them with -A");

@@ -161,6 +161,14 @@ static int kt_check_psr_filter(const struct kt_filter *filter)
 		filter->pattern);
 }
 
+static bool kt_same_file(const char *one, const char *other)
+{
+	struct stat a, b;
+
+	return one && other && !stat(one, &a) && !stat(other, &b) && S_ISREG(a.st_mode) &&
+	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 int kt_report_check(struct kt_report *report)
 {
 	struct kt_table *table = &report->table;
@@ -180,6 +188,10 @@ int kt_report_check(struct kt_report *report)
 			"a CSV file holds one table; add -N for the function list, or leave out -F");
 	if (report->save && report->output && !strcmp(report->save, report->output))
 		return kt_fail(EINVAL, "--save and -o both name %s; name two files", report->save);
+	if (kt_same_file(report->input, report->output))
+		return kt_fail(EINVAL,
+			       "the report would replace the capture %s; give -o another name",
+			       report->input);
 	return 0;
 }
 

@@ -247,7 +247,7 @@ int kt_report_live(struct kt_report *report, struct kt_device *device)
 	KT_CLEANUP(kt_capture_destroy) struct kt_capture capture = {};
 	int err = kt_live_read(device, &capture) ?: kt_report_capture(report, &capture);
 
-	if (!err && (report->save || !report->no_records))
+	if (!err && (report->save || (!report->no_records && !report->table.filters.count)))
 		kt_live_mark_read(device, &capture);
 	return err;
 }

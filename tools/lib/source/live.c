@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <unistd.h>
 
+#include "capture/clock.h"
 #include "source/live.h"
 #include "source/ring.h"
 
 #define LIVE_NAME "the live trace"
 #define READ_ATTEMPTS 3
+#define CLOCK_SLACK_NS 1000000
 
 struct kt_live_ring {
 	struct kt_ring_image image;
@@ -46,30 +48,39 @@ static struct kt_ring_image *kt_live_look(const struct kt_live_rings *live, u32 
 	return image;
 }
 
-/* -EAGAIN if the ring is not the one that the descriptor spoke of. */
+/* Whether the ring is the one that the descriptor spoke of. */
+static bool kt_live_ring_fits(const struct kt_ring *ring, const struct kt_trace *trace)
+{
+	return ring->capacity == trace->capacity && ring->mask < 2 * ring->capacity &&
+	       (ring->head & ring->mask) < ring->capacity &&
+	       ring->slot_size == kt_record_size(&trace->settings);
+}
+
 static int kt_live_take_ring(const struct kt_live_rings *live, const struct kt_device *device,
 			     u32 cpu, bool snapshot)
 {
 	const struct kt_trace *trace = &device->desc.trace;
+	size_t size = (size_t)trace->capacity * kt_record_size(&trace->settings);
 	struct kt_ring_image *image = kt_live_look(live, cpu);
 	struct kt_live_ring *ring = &live->rings[cpu];
-	size_t size = image->header.capacity * image->header.slot_size;
 	int err;
 
 	if (!image->header.capacity)
 		return 0;
-	if (image->header.capacity != trace->capacity ||
-	    image->header.mask >= 2 * image->header.capacity ||
-	    (image->header.head & image->header.mask) >= image->header.capacity ||
-	    image->header.slot_size != kt_record_size(&trace->settings))
-		return -EAGAIN;
-	err = kt_device_map(device, KT_REGION_SLOTS + cpu, size, &ring->mapping);
+	err = size ? kt_device_map(device, KT_REGION_SLOTS + cpu, size, &ring->mapping) : -ENXIO;
 	if (err)
 		return err == -ENXIO ? -EAGAIN : err;
-	image->slots = ring->mapping.data;
-
 	if (snapshot) {
 		ring->snapshot = kt_alloc(size, 1);
+		explicit_bzero(ring->snapshot, size);
+	}
+
+	/* Only now the head: the mapping and the page faults may be traced too. */
+	kt_live_look(live, cpu);
+	if (!kt_live_ring_fits(&image->header, trace))
+		return -EAGAIN;
+	image->slots = ring->mapping.data;
+	if (snapshot) {
 		kt_ring_snapshot(image, ring->snapshot);
 		image->slots = ring->snapshot;
 	}
@@ -104,13 +115,16 @@ static int kt_live_read_records(const struct kt_device *device, struct kt_captur
 static int kt_live_read_threads(const struct kt_device *device, struct kt_capture *capture)
 {
 	u32 level = KT_MIN(device->info.pid_level, KT_MAX_PID_LEVELS - 1);
+	struct kt_clock clock = { .capture = capture };
 	KT_VEC(struct kt_task) tasks;
 	int err = kt_device_read_vec(device, KT_REGION_TASKS, &tasks);
 
 	kt_vec_for_each(task, &tasks) {
 		struct kt_thread thread = { .since = task->since, .id = task->ids[0].tid };
 
-		if (task->ids[level].ns == device->info.pid_ns) {
+		if (task->ids[level].ns == device->info.pid_ns &&
+		    kt_clock_boot_ns(&clock, task->since) + CLOCK_SLACK_NS >=
+			    device->info.pid_ns_born) {
 			thread.tid = task->ids[level].tid;
 			thread.pid = task->ids[level].pid;
 		}
@@ -123,7 +137,7 @@ static int kt_live_read_threads(const struct kt_device *device, struct kt_captur
 
 int kt_live_read_symbols(struct kt_device *device, struct kt_capture *capture)
 {
-	KT_CLEANUP(kt_mapping_destroy) struct kt_mapping vmlinux = {};
+	struct kt_mapping vmlinux = {};
 	KT_AUTO_FREE void *modules = NULL;
 	size_t size;
 	int err;
@@ -133,7 +147,7 @@ int kt_live_read_symbols(struct kt_device *device, struct kt_capture *capture)
 		err = kt_device_map(device, KT_REGION_VMLINUX,
 				    device->desc.regions[KT_REGION_VMLINUX].size, &vmlinux);
 	if (!err)
-		err = kt_capture_add_objects(capture, vmlinux.data, vmlinux.size);
+		err = kt_capture_map_object(capture, vmlinux.data, vmlinux.size);
 	if (!err)
 		err = kt_device_read(device, KT_REGION_MODULES, &modules, &size);
 	return err ?: kt_capture_add_objects(capture, modules, size);
@@ -190,17 +204,22 @@ static int kt_live_check_same(struct kt_device *device, const struct kt_capture 
 /* The records come first, and the tables that must cover them after. */
 static int kt_live_try(struct kt_device *device, struct kt_capture *capture)
 {
+	const struct kt_trace *now = &device->desc.trace;
 	int err;
 
 	kt_live_describe(device, capture);
 	err = kt_live_read_records(device, capture) ?: kt_live_check_same(device, capture);
-	capture->trace.probe_misses = device->desc.trace.probe_misses;
-	capture->trace.clock_suspect = device->desc.trace.clock_suspect;
-
 	if (!err)
 		err = kt_live_read_tables(device, capture) ?: kt_live_read_threads(device, capture);
 	if (!err)
 		err = kt_live_read_symbols(device, capture) ?: kt_live_check_same(device, capture);
+
+	/* These speak of the tables, so they must be no older. */
+	capture->trace.probe_misses = now->probe_misses;
+	capture->trace.clock_suspect = now->clock_suspect;
+	capture->trace.unarmed_modules = now->unarmed_modules;
+	capture->trace.lost_modules = now->lost_modules;
+	capture->trace.lost_tasks = now->lost_tasks;
 	return err ?: kt_capture_index(capture);
 }
 

@@ -14,7 +14,7 @@ void kt_ring_read_header(struct kt_ring *to, const struct kt_ring *live)
 {
 	u64 capacity;
 
-	/* Repeated only if a writer began to be lapped meanwhile. */
+	/* Repeated only if a writer began to drop calls meanwhile. */
 	do {
 		/* Pairs with the store that gives a new CPU its ring. */
 		capacity = load_acquire(&live->capacity);
@@ -138,7 +138,7 @@ void kt_ring_encode(const struct kt_ring_image *image, struct kt_capture *captur
 		      room);
 	for (counts.kept = 0; left > counts.overwritten; left--) {
 		enum kt_slot_state state;
-		u64 lapped;
+		u64 dropped;
 
 		pos = kt_ring_previous(ring, pos);
 		state = kt_ring_copy(image, pos, record);
@@ -148,8 +148,8 @@ void kt_ring_encode(const struct kt_ring_image *image, struct kt_capture *captur
 			counts.unfinished++;
 			continue;
 		}
-		lapped = pos >= ring->gap ? ring->dropped[KT_DROP_LAPPED] : ring->gap_base;
-		kt_block_set(&block, --first, record, left - 1 + lapped, settings);
+		dropped = pos >= ring->gap ? kt_ring_dropped(ring) : ring->gap_base;
+		kt_block_set(&block, --first, record, left - 1 + dropped, settings);
 		counts.kept++;
 		if (!first) {
 			kt_block_flush(&block, 0, room, image->cpu, capture, out);

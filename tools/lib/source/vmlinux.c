@@ -11,6 +11,7 @@
 #define KALLSYMS "/proc/kallsyms"
 #define KPTR_RESTRICT "/proc/sys/kernel/kptr_restrict"
 #define TRACEABLE_LIST "available_filter_functions"
+#define CHECK_BATCH 1024
 #define READ_BUFFER (256 << 10)
 
 static int kt_addresses_hidden(void)
@@ -112,7 +113,7 @@ static u64 kt_name_key(const char *name)
 	return kt_hash(name, strcspn(name, "\n"));
 }
 
-static int kt_count_traceable_names(struct kt_map *listed)
+static int kt_read_traceable_names(struct kt_map *listed)
 {
 	KT_AUTO_FREE char *line = NULL, *buffer = kt_alloc(READ_BUFFER, 1);
 	KT_AUTO_CLOSE int tracefs = kt_open_tracefs();
@@ -128,54 +129,67 @@ static int kt_count_traceable_names(struct kt_map *listed)
 	setvbuf(file, buffer, _IOFBF, READ_BUFFER);
 	while (getline(&line, &room, file) > 0) {
 		if (!strchr(line, '['))
-			++*kt_map_at(listed, kt_name_key(line));
+			*kt_map_at(listed, kt_name_key(line)) = true;
 	}
 	return 0;
 }
 
-/* 0 unless it is the first name of code that stays. */
-static u64 kt_candidate_key(const struct kt_object *object, u32 index)
+static bool kt_is_listed(const struct kt_map *listed, const struct kt_object *object, u32 index)
 {
 	const struct kt_symbol *symbol = &object->symbols[index];
 
-	if ((symbol->flags & (KT_SYM_TEXT | KT_SYM_INIT)) != KT_SYM_TEXT ||
-	    (index && symbol[-1].addr == symbol->addr))
-		return 0;
-	return kt_name_key(kt_symbol_name(object, symbol));
+	return (symbol->flags & (KT_SYM_TEXT | KT_SYM_INIT)) == KT_SYM_TEXT &&
+	       (!index || symbol[-1].addr != symbol->addr) &&
+	       kt_map_get(listed, kt_name_key(kt_symbol_name(object, symbol)));
 }
 
-static int kt_ask_traceable(const struct kt_device *device, u64 addr)
+/*
+ * tracefs gives only names. It does not say which copies of a name it means,
+ * and may list a dead weak function under its neighbour's. So the module
+ * confirms each address, in batches that shrink around those that it refuses.
+ */
+static int kt_confirm_traceable(const struct kt_device *device, struct kt_object *object,
+				const struct kt_function *functions, size_t count)
 {
-	const struct kt_function function = { .addr = addr, .flags = KT_FUNC_TRACE };
-	struct kt_list_request request = {
-		.functions = (unsigned long)&function,
-		.nr_functions = 1,
-	};
+	for (size_t done = 0, batch = CHECK_BATCH; done < count;) {
+		struct kt_list_request request = {
+			.functions = (unsigned long)&functions[done],
+			.nr_functions = KT_MIN(batch, count - done),
+		};
+		int err = kt_device_request(device, KT_IOC_CHECK, &request);
 
-	return kt_device_request(device, KT_IOC_CHECK, &request);
+		if (err == -ENXIO) {
+			done += request.nr_functions == 1;
+			batch = request.nr_functions / 4 ?: 1;
+			continue;
+		}
+		if (err)
+			return err;
+		for (u32 i = 0; i < request.nr_functions; i++) {
+			const struct kt_symbol *symbol = kt_symbol_below(object,
+									 functions[done++].addr);
+
+			object->symbols[symbol - object->symbols].flags |= KT_SYM_TRACEABLE;
+		}
+		batch = KT_MIN(2 * batch, CHECK_BATCH);
+	}
+	return 0;
 }
 
-/* tracefs gives names. If not for all copies of one, the module says which. */
 static int kt_mark_traceable(const struct kt_device *device, struct kt_object *object)
 {
-	KT_CLEANUP(kt_map_destroy) struct kt_map listed = {}, copies = {};
-	int err = kt_count_traceable_names(&listed);
+	KT_AUTO_FREE struct kt_function *functions = kt_alloc(object->nr_symbols,
+							      sizeof(*functions));
+	KT_CLEANUP(kt_map_destroy) struct kt_map listed = {};
+	int err = kt_read_traceable_names(&listed);
+	size_t count = 0;
 
-	for (u32 i = 0; i < object->nr_symbols; i++)
-		++*kt_map_at(&copies, kt_candidate_key(object, i));
-	for (u32 i = 0; !err && i < object->nr_symbols; i++) {
-		u64 key = kt_candidate_key(object, i);
-
-		if (!kt_map_get(&listed, key))
-			continue;
-		if (kt_map_get(&listed, key) != kt_map_get(&copies, key))
-			err = kt_ask_traceable(device, object->symbols[i].addr);
-		if (!err)
-			object->symbols[i].flags |= KT_SYM_TRACEABLE;
-		else if (err == -ENXIO)
-			err = 0;
+	for (u32 i = 0; i < object->nr_symbols; i++) {
+		if (kt_is_listed(&listed, object, i))
+			functions[count++] = (struct kt_function){ object->symbols[i].addr,
+								   KT_FUNC_TRACE };
 	}
-	return err;
+	return err ?: kt_confirm_traceable(device, object, functions, count);
 }
 
 static int kt_upload_symbols(const struct kt_device *device)

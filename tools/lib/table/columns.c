@@ -76,7 +76,7 @@ static int kt_slot_set_format(struct kt_slot *slot, const char *typed)
 	    strlen(typed) >= sizeof(slot->typed))
 		return kt_fail(EINVAL,
 			       "'%s' is no format for %s; give %%, flags from " FORMAT_FLAGS
-			       ", a width and precision up to %d, and one letter of %s",
+			       ", a width and precision up to %d, and last one of the letters [%s]",
 			       typed, slot->column->name, MAX_WIDTH, allowed);
 
 	left = memchr(flags, '-', nr_flags);

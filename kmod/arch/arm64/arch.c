@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/mm.h>
+#include <linux/uaccess.h>
+
+#include <asm/insn.h>
+
+#include "arch.h"
+
+#define INSN_BTI_C 0xd503245f
+
+void kt_arch_init(struct kt_system *system)
+{
+	system->arch = KT_ARCH_ARM64;
+	system->psr_mask[0] = PSR_D_BIT | PSR_A_BIT | PSR_I_BIT | PSR_F_BIT | PSR_MODE_MASK;
+	system->psr_mask[1] = U64_MAX;
+	for (int hook = 0; hook < 2; hook++) {
+		system->aux_mask[hook] = KT_ARM64_AUX_IRQS_ON | KT_ARM64_AUX_MMU;
+		/* No module's code can run without the MMU, so one read will do. */
+		if (read_sysreg(sctlr_el1) & SCTLR_ELx_M)
+			system->aux_fixed[hook] = KT_ARM64_AUX_MMU;
+	}
+}
+
+/* Some counters glitch, and only the kernel's clock knows the workaround. */
+u64 kt_arch_counter_hz(void)
+{
+#ifdef CONFIG_ARM_ARCH_TIMER_OOL_WORKAROUND
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		const struct arch_timer_erratum_workaround *erratum =
+			per_cpu(timer_unstable_counter_workaround, cpu);
+
+		if (erratum && erratum->read_cntvct_el0)
+			return 0;
+	}
+#endif
+	return arch_timer_get_cntfrq();
+}
+
+/* The second of two NOPs, which follow the landing pad if there is one. */
+unsigned long kt_arch_site(unsigned long entry)
+{
+	__le32 first;
+
+	if (IS_ENABLED(CONFIG_ARM64_BTI_KERNEL) && !get_kernel_nofault(first, (__le32 *)entry) &&
+	    le32_to_cpu(first) == INSN_BTI_C)
+		entry += AARCH64_INSN_SIZE;
+	return entry + AARCH64_INSN_SIZE;
+}
+
+/* The image lies among the vmalloc areas, but at a fixed offset from its RAM. */
+bool kt_arch_in_image(unsigned long addr)
+{
+	const struct page *page;
+
+	if (addr < KIMAGE_VADDR || !is_vmalloc_addr((void *)addr) ||
+	    !pfn_is_map_memory(PHYS_PFN(__kimg_to_phys(addr))))
+		return false;
+	page = vmalloc_to_page((void *)addr);
+	return page && page_to_pfn(page) == PHYS_PFN(__kimg_to_phys(addr));
+}

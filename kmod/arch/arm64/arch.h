@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the writer needs from the processor. All of it is inline and untraced. */
+#ifndef KT_ARCH_H
+#define KT_ARCH_H
+
+#include <linux/irqflags.h>
+#include <linux/ptrace.h>
+
+#include <asm/arch_timer.h>
+
+#include <ktracer/abi.h>
+
+#define KT_ARCH_ARGS 8
+/* The debug exception that delivers a kprobe disables preemption. */
+#define KT_ARCH_KPROBE_DEPTH 1
+/* A module lists where the NOPs of each function begin. */
+#define KT_ARCH_NOPS_BEFORE_ENTRY (IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_CALL_OPS) ? 8 : 0)
+
+void kt_arch_init(struct kt_system *system);
+/* 0 unless the counter is steady and agrees across CPUs. */
+u64 kt_arch_counter_hz(void);
+bool kt_arch_in_image(unsigned long addr);
+unsigned long kt_arch_site(unsigned long entry);
+
+static __always_inline u64 kt_arch_counter(void)
+{
+	return __arch_counter_get_cntvct();
+}
+
+static __always_inline u64 kt_arch_counter_ordered(void)
+{
+	return __arch_counter_get_cntvct();
+}
+
+/* Both pt_regs and every kernel's ftrace_regs begin with x0 to x7. */
+static __always_inline unsigned long kt_arch_arg(const void *regs, unsigned int n)
+{
+	return ((const unsigned long *)regs)[n];
+}
+
+/* Kernel text has all its top bits set, where a signature may lie now. */
+static __always_inline unsigned long kt_arch_caller(unsigned long addr)
+{
+	return addr | GENMASK(63, VA_BITS_MIN);
+}
+
+/* With pseudo-NMIs, the flags are the priority mask, and DAIF is untouched. */
+static __always_inline unsigned long kt_arch_daif(unsigned long irq_flags)
+{
+	return system_uses_irq_prio_masking() ? read_sysreg(daif) : irq_flags;
+}
+
+static __always_inline unsigned long kt_arch_psr(unsigned long irq_flags)
+{
+	return kt_arch_daif(irq_flags) | read_sysreg(CurrentEL) | read_sysreg(SPSel);
+}
+
+static __always_inline u32 kt_arch_aux(unsigned long irq_flags)
+{
+	if (system_uses_irq_prio_masking() && irq_flags != GIC_PRIO_IRQON)
+		return 0;
+	return kt_arch_daif(irq_flags) & PSR_I_BIT ? 0 : KT_ARM64_AUX_IRQS_ON;
+}
+
+static __always_inline unsigned long kt_arch_kprobe_caller(const struct pt_regs *regs)
+{
+	return regs->regs[30];
+}
+
+static __always_inline unsigned long kt_arch_kprobe_psr(const struct pt_regs *regs)
+{
+	return regs->pstate;
+}
+
+static __always_inline u32 kt_arch_kprobe_aux(const struct pt_regs *regs)
+{
+	return interrupts_enabled(regs) ? KT_ARM64_AUX_IRQS_ON : 0;
+}
+
+#endif
