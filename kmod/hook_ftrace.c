@@ -31,15 +31,12 @@ static noinline void kt_ftrace_any(unsigned long ip, unsigned long parent_ip,
 				   struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
 	u8 tag = kt_record_tag(container_of(ops, struct kt_class, ops)->flags);
-	struct kt_call call;
 	unsigned long flags;
 
 	if (!(tag & KT_TAG_STOP) && kt_filter_rejects())
 		return;
 	raw_local_irq_save(flags);
-	kt_call_from_ftrace(&call, ip, parent_ip, flags, fregs);
-	call.preempt = kt_record_preempt_count();
-	kt_record_any(&call, tag);
+	kt_record_any(KT_FTRACE_CALL(ip, parent_ip, flags, fregs, kt_record_preempt_count()), tag);
 	raw_local_irq_restore(flags);
 }
 

@@ -81,17 +81,17 @@ static __always_inline void kt_record_args(struct kt_record *record, const void 
 	}
 }
 
-static __always_inline void kt_call_from_ftrace(struct kt_call *call, unsigned long function,
-						unsigned long caller, unsigned long irq_flags,
-						struct ftrace_regs *fregs)
-{
-	call->function = function;
-	call->caller = caller;
-	call->psr = kt_arch_psr(irq_flags);
-	call->sp = kt_ftrace_sp(fregs);
-	call->regs = fregs;
-	call->aux = kt_arch_aux(irq_flags);
-}
+/* Made in one piece, or a hardened kernel would zero it on the stack first. */
+#define KT_FTRACE_CALL(ip, parent_ip, irq_flags, fregs, count) \
+	(&(const struct kt_call){                              \
+		.function = (ip),                              \
+		.caller = (parent_ip),                         \
+		.psr = kt_arch_psr(irq_flags),                 \
+		.sp = kt_ftrace_sp(fregs),                     \
+		.regs = (fregs),                               \
+		.preempt = (count),                            \
+		.aux = kt_arch_aux(irq_flags),                 \
+	})
 
 /*
  * The common case. It calls nothing, so it needs no guard against recursion.
@@ -102,7 +102,6 @@ static __always_inline bool kt_record_plain(unsigned long function, unsigned lon
 {
 	enum kt_claim_result result;
 	struct kt_claim claim;
-	struct kt_call call;
 
 	/* A recursion bit means that ftrace has raised the preempt count. */
 	if (unlikely((IS_ENABLED(CONFIG_PREEMPT_COUNT) ? current->trace_recursion : 0) |
@@ -113,9 +112,8 @@ static __always_inline bool kt_record_plain(unsigned long function, unsigned lon
 	if (unlikely(result != KT_CLAIMED))
 		return result == KT_CLAIM_UNWANTED;
 
-	kt_call_from_ftrace(&call, function, caller, irq_flags, fregs);
-	call.preempt = kt_preempt_count();
-	kt_record_fill(claim.record, &call);
+	kt_record_fill(claim.record,
+		       KT_FTRACE_CALL(function, caller, irq_flags, fregs, kt_preempt_count()));
 	kt_record_args(claim.record, fregs);
 	kt_ring_commit(&claim, KT_RECORD_CALL);
 	return true;
