@@ -32,32 +32,46 @@ part_writer() {
 	"$BUILD/bench/writer"
 }
 
-# report LABEL COMMAND...: the best of three runs. A line counts as a record.
-report() {
-	local label=$1 lines
+# measure LABEL COMMAND...: its lines, which stand for records, and its cost.
+measure() {
+	local label=$1
 	shift
 
-	lines=$("$@" 2>/dev/null | wc -l)
-	for _ in 1 2 3; do
-		/usr/bin/time -o "$out/time" -f '%U %S %M' "$@" >/dev/null 2>&1
-		cat "$out/time"
-	done | awk -v label="$label" -v lines="$lines" '
-		NR == 1 || $1 + $2 < cpu { cpu = $1 + $2 }
-		END { printf "  %-34s %9d %8.2f %8.2f %8.0f\n", label, lines, cpu, lines / cpu / 1e6, $3 / 1024 }'
+	/usr/bin/time -o "$out/time" -f '%U;%S;%M' "$@" >/dev/null 2>&1
+	[[ -v lines[$label] ]] || lines[$label]=$("$@" 2>/dev/null | wc -l)
+	echo "$label;${lines[$label]};$(<"$out/time")"
+}
+
+# The peers take turns, so that a busy spell of the machine hits both.
+measure_reports() {
+	local dump=$BUILD/bin/ktracedump
+	local -A lines
+
+	for _ in 1 2 3 4 5; do
+		measure "trace-cmd report" trace-cmd report -i "$out/trace.dat"
+		measure "ktracedump, 1M" "$dump" -i "$out/1.ktr"
+		measure "ktracedump, 10M" "$dump" -i "$out/10.ktr"
+	done
+	measure "ktracedump -S AbsTime -J Caller" "$dump" -i "$out/10.ktr" -S AbsTime -J Caller
+	measure "ktracedump --format json" "$dump" -i "$out/10.ktr" --format json
+	measure "ktracedump -S Function" "$dump" -i "$out/10.ktr" -S Function
 }
 
 part_report() {
-	local dump=$BUILD/bin/ktracedump
-
 	[[ -v KEEP_TRACES && -e $out/trace.dat ]] || in_guest record -r bench -m 3072
-	echo "Printing a trace of all functions: native"
+	echo "Printing a trace of all functions: native, the best run"
 	printf '  %-34s %9s %8s %8s %8s\n' "" records "CPU s" "M/CPU s" MiB
-	report "trace-cmd report" trace-cmd report -i "$out/trace.dat"
-	report "ktracedump" "$dump" -i "$out/1.ktr"
-	report "ktracedump" "$dump" -i "$out/10.ktr"
-	report "ktracedump -S AbsTime -J Caller" "$dump" -i "$out/10.ktr" -S AbsTime -J Caller
-	report "ktracedump --format json" "$dump" -i "$out/10.ktr" --format json
-	report "ktracedump -S Function" "$dump" -i "$out/10.ktr" -S Function
+	measure_reports | awk -F';' '
+		!($1 in cpu) { order[n++] = $1; cpu[$1] = $3 + $4 }
+		$3 + $4 < cpu[$1] { cpu[$1] = $3 + $4 }
+		{ records[$1] = $2; memory[$1] = $5 / 1024 }
+		END {
+			for (i = 0; i < n; i++) {
+				k = order[i]
+				printf "  %-34s %9d %8.2f %8.2f %8.0f\n", k, records[k], cpu[k],
+					records[k] / cpu[k] / 1e6, memory[k]
+			}
+		}'
 	echo "  A capture takes $(($(stat -c %s "$out/10.ktr") / 10000000)) bytes a record."
 }
 
