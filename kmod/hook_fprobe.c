@@ -7,6 +7,7 @@
 #include <linux/slab.h>
 
 #include "area.h"
+#include "errand.h"
 #include "filter.h"
 #include "hook.h"
 #include "watch.h"
@@ -166,12 +167,17 @@ static int kt_fprobe_add(struct kt_function *functions, u32 count)
 	return err;
 }
 
+static int kt_fprobe_unregister(void *fprobe)
+{
+	return unregister_fprobe(fprobe);
+}
+
 static void kt_fprobes_destroy(struct list_head *list)
 {
 	struct kt_fprobe *probe, *next;
 
 	list_for_each_entry_safe(probe, next, list, node) {
-		if (unregister_fprobe(&probe->fprobe)) {
+		if (kt_errand(kt_fprobe_unregister, &probe->fprobe)) {
 			kt_hook_stuck();
 			list_del(&probe->node);
 		}
@@ -199,7 +205,7 @@ static int kt_fprobe_remove(const struct kt_function *functions, u32 count)
 
 static void kt_fprobe_clear(void)
 {
-	if (canary.entry_handler && unregister_fprobe(&canary))
+	if (canary.entry_handler && kt_errand(kt_fprobe_unregister, &canary))
 		kt_hook_stuck();
 	canary.entry_handler = NULL;
 	kt_fprobes_destroy(&probes);

@@ -8,6 +8,7 @@
 #include <linux/slab.h>
 
 #include "area.h"
+#include "errand.h"
 #include "filter.h"
 #include "hook.h"
 #include "kretprobe.h"
@@ -22,6 +23,14 @@ struct kt_probe {
 	struct kt_kretprobe *back;
 	unsigned long misses_counted;
 	u8 tag;
+};
+
+/* Probes that leave together. */
+struct kt_batch {
+	struct kprobe *kprobes[KT_REMOVAL_BATCH];
+	struct kretprobe *backs[KT_REMOVAL_BATCH];
+	int count;
+	int nr_backs;
 };
 
 static LIST_HEAD(probes);
@@ -60,6 +69,33 @@ out:
 }
 NOKPROBE_SYMBOL(kt_probe_hit);
 
+/* These four run as errands. */
+static int kt_kprobe_register(void *kprobe)
+{
+	return register_kprobe(kprobe);
+}
+
+static int kt_kprobe_unregister(void *kprobe)
+{
+	unregister_kprobe(kprobe);
+	return 0;
+}
+
+static int kt_kretprobe_unregister(void *kretprobe)
+{
+	unregister_kretprobe(kretprobe);
+	return 0;
+}
+
+static int kt_batch_unregister(void *data)
+{
+	struct kt_batch *batch = data;
+
+	unregister_kretprobes(batch->backs, batch->nr_backs);
+	unregister_kprobes(batch->kprobes, batch->count);
+	return 0;
+}
+
 /*
  * kernel.ftrace_enabled and debugfs's kprobes/enabled can silence all kprobes,
  * and tell nobody. So we probe a function of our own, and call it to see.
@@ -91,7 +127,7 @@ int kt_canary_need(void)
 		.addr = (kprobe_opcode_t *)kt_arch_kprobe_site(kt_canary_entry()),
 		.pre_handler = kt_canary_hit,
 	};
-	err = register_kprobe(&canary);
+	err = kt_errand(kt_kprobe_register, &canary);
 	if (err) {
 		canary.addr = NULL;
 		return err;
@@ -132,13 +168,13 @@ static int kt_probe_create(struct kt_function *function)
 		probe->back = err ? NULL : back;
 	}
 
-	err = err ?: register_kprobe(&probe->kprobe);
+	err = err ?: kt_errand(kt_kprobe_register, &probe->kprobe);
 	if (!err) {
 		list_add_tail(&probe->node, &probes);
 		return 0;
 	}
 	if (probe->back)
-		unregister_kretprobe(&probe->back->kretprobe);
+		kt_errand(kt_kretprobe_unregister, &probe->back->kretprobe);
 	kt_probe_free(probe);
 	if (err == -ENOMEM)
 		return err;
@@ -193,25 +229,25 @@ static bool kt_kprobe_check(struct kt_misses *fresh)
 
 static void kt_probes_destroy(struct list_head *list)
 {
-	static struct kretprobe *backs[KT_REMOVAL_BATCH];
-	static struct kprobe *batch[KT_REMOVAL_BATCH];
+	static struct kt_batch batch;
 
 	while (!list_empty(list)) {
-		int count = 0, nr_backs = 0;
-
-		while (count < KT_REMOVAL_BATCH && !list_empty(list)) {
+		batch.count = 0;
+		batch.nr_backs = 0;
+		while (batch.count < KT_REMOVAL_BATCH && !list_empty(list)) {
 			struct kt_probe *probe = list_first_entry(list, struct kt_probe, node);
 
 			list_del(&probe->node);
-			batch[count++] = &probe->kprobe;
+			batch.kprobes[batch.count++] = &probe->kprobe;
 			if (probe->back)
-				backs[nr_backs++] = &probe->back->kretprobe;
+				batch.backs[batch.nr_backs++] = &probe->back->kretprobe;
 		}
-		unregister_kretprobes(backs, nr_backs);
-		unregister_kprobes(batch, count);
-		while (count--) {
-			if (batch[count]->addr)
-				kt_probe_free(container_of(batch[count], struct kt_probe, kprobe));
+		kt_errand(kt_batch_unregister, &batch);
+		for (int i = 0; i < batch.count; i++) {
+			struct kprobe *kprobe = batch.kprobes[i];
+
+			if (kprobe->addr)
+				kt_probe_free(container_of(kprobe, struct kt_probe, kprobe));
 			else
 				kt_hook_stuck();
 		}
@@ -235,7 +271,7 @@ void kt_canary_release(void)
 {
 	if (!canary.addr)
 		return;
-	unregister_kprobe(&canary);
+	kt_errand(kt_kprobe_unregister, &canary);
 	if (!canary.addr)
 		kt_hook_stuck();
 	canary.addr = NULL;

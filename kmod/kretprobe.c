@@ -8,6 +8,7 @@
 
 #include "area.h"
 #include "compat.h"
+#include "errand.h"
 #include "hook.h"
 #include "kretprobe.h"
 
@@ -106,6 +107,11 @@ static bool kt_kretprobe_size(struct kt_kretprobe *probe)
 	return bytes_taken + probe->bytes <= (bytes_taken + kt_area_limit()) / 2;
 }
 
+static int kt_kretprobe_register(void *kretprobe)
+{
+	return register_kretprobe(kretprobe);
+}
+
 struct kt_kretprobe *kt_kretprobe_create(const struct kt_watch *watch)
 {
 	struct kt_kretprobe *probe = kzalloc(sizeof(*probe), KT_GFP);
@@ -118,7 +124,8 @@ struct kt_kretprobe *kt_kretprobe_create(const struct kt_watch *watch)
 	probe->kretprobe.entry_handler = kt_kretprobe_take;
 	probe->kretprobe.handler = kt_kretprobe_hit;
 	probe->kretprobe.data_size = kt_open_call_size(watch);
-	err = kt_kretprobe_size(probe) ? register_kretprobe(&probe->kretprobe) : -ENOSPC;
+	err = kt_kretprobe_size(probe) ? kt_errand(kt_kretprobe_register, &probe->kretprobe) :
+					 -ENOSPC;
 	if (err) {
 		kfree(probe);
 		return ERR_PTR(err);

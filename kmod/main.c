@@ -4,6 +4,7 @@
 #include "control.h"
 #include "desc.h"
 #include "device.h"
+#include "errand.h"
 #include "filter.h"
 #include "freeze.h"
 #include "functions.h"
@@ -21,9 +22,12 @@ static int __init kt_init(void)
 	err = kt_task_events_init();
 	if (err)
 		return err;
-	err = kt_filter_init();
+	err = kt_errand_init();
 	if (err)
 		return err;
+	err = kt_filter_init();
+	if (err)
+		goto exit_errand;
 	err = kt_rings_init();
 	if (err)
 		goto exit_filter;
@@ -48,6 +52,8 @@ exit_rings:
 	kt_rings_exit();
 exit_filter:
 	kt_filter_exit();
+exit_errand:
+	kt_errand_exit();
 	return err;
 }
 
@@ -63,6 +69,7 @@ static void __exit kt_exit(void)
 	kt_rings_exit();
 	kt_task_events_exit();
 	kt_filter_exit();
+	kt_errand_exit();
 }
 
 module_init(kt_init);

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * kt_starve: lets each allocation of an ioctl fail in turn, by the kernel's fault
- * injection. The tracer must have a list. Prints how many requests failed.
+ * kt_starve FIXTURE: lets each allocation of a request fail in turn, by the kernel's fault
+ * injection. The tracer must have a list, and FIXTURE is the file of the loaded kt_fixture.
+ * Prints how many requests failed.
  */
+#include <sys/syscall.h>
+
 #include "tracer.h"
 
-static int fail_nth;
+static int fail_nth, fixture;
 
 static void obey(unsigned int number, u32 flags)
 {
@@ -23,21 +26,27 @@ static bool was_injected(void)
 	return !strtol(left, NULL, 10);
 }
 
+static void inject(int nth)
+{
+	char text[16];
+
+	if (write(fail_nth, text, snprintf(text, sizeof(text), "%d", nth)) < 0)
+		err(1, "fail-nth");
+}
+
 /* The kernel gets by without some of its memory, so a request may also succeed. */
 static u32 starve(const char *name, unsigned int number, void *request, void (*undo)(void))
 {
 	u32 failures = 0;
 
 	for (int nth = 1;; nth++) {
-		char text[16];
-		int length = snprintf(text, sizeof(text), "%d", nth), error;
 		bool injected;
 		u64 before;
+		int error;
 
 		undo();
 		before = read_state();
-		if (write(fail_nth, text, length) < 0)
-			err(1, "fail-nth");
+		inject(nth);
 		error = ioctl(device, number, request) ? errno : 0;
 		injected = was_injected();
 		if (error && (error != ENOMEM || !injected))
@@ -63,7 +72,36 @@ static void shrink(void)
 		err(1, "one record");
 }
 
-int main(void)
+static void halt(void)
+{
+	obey(KT_IOC_HALT, 0);
+}
+
+static void unload_fixture(void)
+{
+	if (syscall(SYS_delete_module, "kt_fixture", 0))
+		err(1, "unloading kt_fixture");
+}
+
+/* What takes hooks away cannot be refused, and a new trace must start after it. */
+static void starve_removal(void (*removal)(void))
+{
+	struct kt_start_request start = { { sizeof(start), KT_REQ_FORCE | KT_REQ_WIPE } };
+	bool injected = true;
+
+	for (int nth = 1; injected; nth++) {
+		if (ioctl(device, KT_IOC_START, &start))
+			err(1, "START after allocation %d of a removal", nth - 1);
+		inject(nth);
+		removal();
+		injected = was_injected();
+		if (syscall(SYS_finit_module, fixture, "", 0) && errno != EEXIST)
+			err(1, "loading kt_fixture");
+	}
+	wipe();
+}
+
+int main(int argc, char **argv)
 {
 	static struct kt_rule rule = { .module = "kt_fixture", .set = KT_FUNC_TRACE };
 	struct kt_configure_request resize = { { sizeof(resize) }, KT_SET_RECORDS, { 100 } };
@@ -73,9 +111,12 @@ int main(void)
 
 	device = open(DEVICE, O_RDONLY);
 	fail_nth = open("/proc/thread-self/fail-nth", O_RDWR);
-	if (device < 0 || fail_nth < 0)
+	fixture = argc == 2 ? open(argv[1], O_RDONLY) : -1;
+	if (device < 0 || fail_nth < 0 || fixture < 0)
 		err(1, "open");
 	shrink();
+	starve_removal(halt);
+	starve_removal(unload_fixture);
 	failures = starve("START", KT_IOC_START, &start, wipe);
 	failures += starve("SET_LIST", KT_IOC_SET_LIST, &list, wipe);
 	failures += starve("CONFIGURE", KT_IOC_CONFIGURE, &resize, shrink);
