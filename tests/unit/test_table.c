@@ -58,6 +58,21 @@ static void formats_equal_printf(void **state)
 	assert_shown("number%s", -1, "-1");
 }
 
+static void cells_at_the_edge_of_their_width_equal_printf(void **state)
+{
+	for (s64 power = 1; power <= 100000000000; power *= 10) {
+		for (s64 n = power - 1; n <= power; n++) {
+			KT_AUTO_FREE char *number = kt_format("%4lld", n);
+			KT_AUTO_FREE char *negative = kt_format("%4lld", -n);
+			KT_AUTO_FREE char *time = kt_format("%8.3f", (double)n / 1000);
+
+			assert_shown("number", n, number);
+			assert_shown("number", -n, negative);
+			assert_shown("time", n, time);
+		}
+	}
+}
+
 static void unsafe_formats_are_refused(void **state)
 {
 	static const char *const specs[] = {
@@ -148,6 +163,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(formats_equal_printf),
+		cmocka_unit_test(cells_at_the_edge_of_their_width_equal_printf),
 		cmocka_unit_test(unsafe_formats_are_refused),
 		cmocka_unit_test(filter_flags_are_greps),
 		cmocka_unit_test(only_monstrous_filters_are_refused),

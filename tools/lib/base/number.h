@@ -20,11 +20,6 @@ static inline u32 kt_decimal_length(u64 value)
 	return guess + ((value | 1) >= kt_powers_of_ten[guess]);
 }
 
-static inline u32 kt_signed_length(s64 value)
-{
-	return value < 0 ? 1 + kt_decimal_length(-(u64)value) : kt_decimal_length(value);
-}
-
 static inline u32 kt_hex_length(u64 value)
 {
 	return 2 + (67 - __builtin_clzll(value | 1)) / 4;
@@ -49,12 +44,31 @@ static inline u64 kt_fill_digits(char *end, u64 value, u32 digits)
 	return value / 10;
 }
 
+/* Writes the value so that it ends at end. */
+static inline void kt_fill_decimal(char *end, u64 value)
+{
+	for (; value >= 100; value /= 100)
+		memcpy(end -= 2, &kt_digit_pairs[value % 100 * 2], 2);
+	if (value >= 10)
+		memcpy(end - 2, &kt_digit_pairs[value * 2], 2);
+	else
+		end[-1] = (char)('0' + value);
+}
+
+static inline void kt_fill_fixed(char *end, u64 value, u32 decimals)
+{
+	char *point = end - decimals - 1;
+
+	kt_fill_decimal(point, kt_fill_digits(end, value, decimals));
+	*point = '.';
+}
+
 static inline char *kt_put_decimal(char *to, u64 value)
 {
-	u32 digits = kt_decimal_length(value);
+	char *end = to + kt_decimal_length(value);
 
-	kt_fill_digits(to + digits, value, digits);
-	return to + digits;
+	kt_fill_decimal(end, value);
+	return end;
 }
 
 static inline char *kt_put_signed(char *to, s64 value)
@@ -79,11 +93,9 @@ static inline char *kt_put_hex(char *to, u64 value)
 
 static inline char *kt_put_fixed(char *to, u64 value, u32 decimals)
 {
-	u32 whole = kt_fixed_length(value, decimals) - 1 - decimals;
-	char *end = to + whole + 1 + decimals;
+	char *end = to + kt_fixed_length(value, decimals);
 
-	kt_fill_digits(to + whole, kt_fill_digits(end, value, decimals), whole);
-	to[whole] = '.';
+	kt_fill_fixed(end, value, decimals);
 	return end;
 }
 

@@ -105,30 +105,39 @@ static char *kt_pad(char *start, char *end, int width, bool last)
 	return start + wanted;
 }
 
-static inline u32 kt_cell_length(enum kt_kind kind, const struct kt_cell *cell)
+static inline bool kt_fits(u64 value, int digits)
 {
-	if (cell->text)
-		return cell->length;
-	switch (kind) {
-	case KT_KIND_UNSIGNED:
-		return kt_decimal_length(cell->number);
-	case KT_KIND_SIGNED:
-		return kt_signed_length((s64)cell->number);
-	case KT_KIND_MICRO:
-		return kt_fixed_length(cell->number, 3);
-	case KT_KIND_SECONDS:
-		return kt_fixed_length(cell->number, 9);
-	case KT_KIND_PERCENT:
-		return kt_fixed_length(cell->number, 2);
-	default:
-		return kt_hex_length(cell->number);
-	}
+	return digits < (int)ARRAY_SIZE(kt_powers_of_ten) && value < kt_powers_of_ten[digits];
 }
 
 /*
- * The usual cell goes straight to its place. Moving it there afterwards would
- * stall on the stores of its digits.
+ * The usual cell goes straight to its place, and a number is written from its end. Moving
+ * it would stall on the stores of its digits, and counting them would hold up the next cell.
  */
+static __always_inline char *kt_put_right(char *to, int width, enum kt_kind kind,
+					  const struct kt_cell *cell)
+{
+	u64 number = cell->number;
+
+	memset(to, ' ', KT_MAX_DEFAULT_WIDTH);
+	if (cell->text || kind == KT_KIND_HEX) {
+		int gap = width - (int)(cell->text ? cell->length : kt_hex_length(number));
+
+		return kt_put_cell(to + KT_MAX(gap, 0), KT_KIND_HEX, cell);
+	}
+	if (kind == KT_KIND_UNSIGNED || (kind == KT_KIND_SIGNED && (s64)number >= 0)) {
+		if (!kt_fits(number, width))
+			return kt_put_decimal(to, number);
+		kt_fill_decimal(to + width, number);
+		return to + width;
+	}
+	if (kind == KT_KIND_MICRO && width >= (int)strlen("0.000") && kt_fits(number, width - 1)) {
+		kt_fill_fixed(to + width, number, 3);
+		return to + width;
+	}
+	return kt_pad(to, kt_put_cell(to, kind, cell), width, false);
+}
+
 static __always_inline char *kt_put_padded(char *to, const struct kt_slot *slot,
 					   const struct kt_cell *cell, bool last)
 {
@@ -138,12 +147,8 @@ static __always_inline char *kt_put_padded(char *to, const struct kt_slot *slot,
 
 	if (slot->conversion || (cell->text && !cell->plain))
 		return kt_pad(to, kt_put_value(to, slot, cell), width, last);
-	if (width > 0) {
-		int gap = width - (int)kt_cell_length(kind, cell);
-
-		memset(to, ' ', KT_MAX_DEFAULT_WIDTH);
-		return kt_put_cell(to + KT_MAX(gap, 0), kind, cell);
-	}
+	if (width > 0)
+		return kt_put_right(to, width, kind, cell);
 	end = kt_put_cell(to, kind, cell);
 	memset(end, ' ', KT_MAX_DEFAULT_WIDTH);
 	return last ? end : KT_MAX(end, to - width);
