@@ -22,12 +22,13 @@ racing_suites=$(echo rings:{reader_racing_writers_sees_no_torn_record,nmis_that_
 
 # check NAME COMMAND...: a program that prints result lines. It must end well too.
 check() {
-	local name=$1 own
+	local name=$1 started=$SECONDS own
 	shift
 
 	own=$(mktemp)
 	"$@" 2>&1 | sed -uE "s,^(ok|FAIL|skip) ,\1 $name/," | tee -a "$results" "$own" ||
 		echo "FAIL $name (it ended badly): $(tail -n 1 "$own")" | tee -a "$results"
+	echo "took $((SECONDS - started)) s: $name, up to $(tail -n 1 "$own" | cut -d' ' -f2)"
 	rm "$own"
 }
 
