@@ -111,7 +111,8 @@ int kt_control_install(void)
 	if (kt_functions_empty() && !kt_desc->trace.traps)
 		return -ENODATA;
 	/* These stay until we are unloaded: only a dying kernel comes by them. */
-	kt_tripwires_arm(KT_DEATHS);
+	if (kt_tripwires_arm(KT_DEATHS) == -ENOMEM)
+		return -ENOMEM;
 	err = kt_functions_install();
 	if (!err)
 		err = kt_task_events_hook();
@@ -298,7 +299,7 @@ int kt_control_configure(const struct kt_configure_request *request)
 	if (stop_on & ~(u64)KT_STOP_ON_ALL || request->traps > KT_MAX_TRAP_RATE ||
 	    request->trap_jitter > 100)
 		return -EINVAL;
-	err = kt_tripwires_arm(stop_on) ? -ENOENT : kt_control_change_settings(request);
+	err = kt_tripwires_arm(stop_on) ?: kt_control_change_settings(request);
 	if (!err)
 		kt_desc->trace.stop_on = stop_on;
 	kt_tripwires_disarm(KT_STOP_ON_ALL & ~kt_desc->trace.stop_on);

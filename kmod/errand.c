@@ -34,10 +34,12 @@ int kt_errand(int (*run)(void *data), void *data)
 
 	init_completion(&errand.done);
 	INIT_WORK_ONSTACK(&errand.work, kt_errand_work);
+	/* Lockdep learns of this wait as it would from flush_work(). */
+	lock_map_acquire(&errand.work.lockdep_map);
+	lock_map_release(&errand.work.lockdep_map);
 	queue_work(queue, &errand.work);
-	/* It may be busy for long, and flush_work() alone would pass for a hung task. */
+	/* The thread may be busy for long, and we must not pass for a hung task. */
 	wait_for_completion_state(&errand.done, TASK_IDLE);
-	flush_work(&errand.work);
 	destroy_work_on_stack(&errand.work);
 	return errand.result;
 }

@@ -26,6 +26,12 @@ struct kt_fprobe {
 	unsigned long misses_counted;
 };
 
+struct kt_placement {
+	struct fprobe *fprobe;
+	unsigned long *sites;
+	u32 count;
+};
+
 static LIST_HEAD(probes);
 
 /* How often the kernel disables preemption around us, beside ftrace's share. */
@@ -68,6 +74,19 @@ static void kt_fprobe_leave(struct fprobe *fprobe, unsigned long ip, unsigned lo
 	raw_local_irq_restore(flags);
 }
 
+/* These two run as errands. */
+static int kt_fprobe_register(void *data)
+{
+	const struct kt_placement *placement = data;
+
+	return register_fprobe_ips(placement->fprobe, placement->sites, placement->count);
+}
+
+static int kt_fprobe_unregister(void *fprobe)
+{
+	return unregister_fprobe(fprobe);
+}
+
 /* It measures the depth, and shows whether kernel.ftrace_enabled has silenced us. */
 static struct fprobe canary;
 static u32 canary_count;
@@ -96,7 +115,7 @@ static int kt_canary_create(void)
 	/* Without an exit handler it would take another way through the kernel. */
 	canary = (struct fprobe){ .entry_handler = kt_canary_enter,
 				  .exit_handler = kt_fprobe_leave };
-	err = register_fprobe_ips(&canary, &site, 1);
+	err = kt_errand(kt_fprobe_register, &(struct kt_placement){ &canary, &site, 1 });
 	if (err) {
 		canary.entry_handler = NULL;
 		return kt_ftrace_error(err);
@@ -145,7 +164,7 @@ static int kt_fprobe_create(const struct kt_function *functions, u32 count, unsi
 	probe->fprobe.exit_handler = kt_fprobe_leave;
 	probe->fprobe.entry_data_size = size;
 	kt_fprobe_reserve(&probe->fprobe, kt_fprobe_pool(functions->group, found, size));
-	err = register_fprobe_ips(&probe->fprobe, sites, found);
+	err = kt_errand(kt_fprobe_register, &(struct kt_placement){ &probe->fprobe, sites, found });
 	if (err)
 		kfree(probe);
 	else
@@ -165,11 +184,6 @@ static int kt_fprobe_add(struct kt_function *functions, u32 count)
 	}
 	kvfree(sites);
 	return err;
-}
-
-static int kt_fprobe_unregister(void *fprobe)
-{
-	return unregister_fprobe(fprobe);
 }
 
 static void kt_fprobes_destroy(struct list_head *list)

@@ -58,14 +58,17 @@ static void kt_tripwire_hit(unsigned long ip, unsigned long parent_ip, struct ft
 	kt_tripwire_trip(container_of(ops, struct kt_tripwire, ops), parent_ip);
 }
 
-static bool kt_tripwire_hook(struct kt_tripwire *wire, unsigned long entry)
+static int kt_tripwire_hook(struct kt_tripwire *wire, unsigned long entry)
 {
+	int err;
+
 	wire->ops = (struct ftrace_ops){ .func = kt_tripwire_hit };
-	if (!ftrace_set_filter_ip(&wire->ops, kt_arch_site(entry), 0, 0) &&
-	    !register_ftrace_function(&wire->ops))
-		return true;
-	ftrace_free_filter(&wire->ops);
-	return false;
+	err = ftrace_set_filter_ip(&wire->ops, kt_arch_site(entry), 0, 0);
+	if (!err)
+		err = register_ftrace_function(&wire->ops);
+	if (err)
+		ftrace_free_filter(&wire->ops);
+	return err;
 }
 
 static bool kt_tripwire_unhook(struct kt_tripwire *wire)
@@ -84,14 +87,14 @@ static int kt_tripwire_hit(struct kprobe *kprobe, struct pt_regs *regs)
 }
 NOKPROBE_SYMBOL(kt_tripwire_hit);
 
-static bool kt_tripwire_hook(struct kt_tripwire *wire, unsigned long entry)
+static int kt_tripwire_hook(struct kt_tripwire *wire, unsigned long entry)
 {
 	wire->kprobe = (struct kprobe){ .addr = (kprobe_opcode_t *)entry,
 					.pre_handler = kt_tripwire_hit };
 #if KT_ARCH_TRIPWIRES == KT_TRIP_BY_KPROBE
-	return !register_kprobe(&wire->kprobe);
+	return register_kprobe(&wire->kprobe);
 #else
-	return false;
+	return -ENOENT;
 #endif
 }
 
@@ -115,22 +118,23 @@ static void kt_tripwire_match(struct tracepoint *tracepoint, void *data)
 		wire->tracepoint = tracepoint;
 }
 
-static bool kt_tripwire_arm(struct kt_tripwire *wire)
+static int kt_tripwire_arm(struct kt_tripwire *wire)
 {
 	if (wire->function) {
 		unsigned long entry = kt_objects_find_function(wire->function);
 
-		return entry && kt_tripwire_hook(wire, entry);
+		return entry ? kt_tripwire_hook(wire, entry) : -ENOENT;
 	}
 	if (!IS_ENABLED(CONFIG_TRACEPOINTS))
-		return false;
+		return -ENOENT;
 	for_each_kernel_tracepoint(kt_tripwire_match, wire);
-	return wire->tracepoint &&
-	       !tracepoint_probe_register(wire->tracepoint, kt_tripwire_traced, wire);
+	if (!wire->tracepoint)
+		return -ENOENT;
+	return tracepoint_probe_register(wire->tracepoint, kt_tripwire_traced, wire);
 }
 
 /* Names that a kernel lacks take long to look up, so an armed event is left as it is. */
-u32 kt_tripwires_arm(u32 events)
+int kt_tripwires_arm(u32 events)
 {
 	u32 unarmed;
 
@@ -138,11 +142,20 @@ u32 kt_tripwires_arm(u32 events)
 		events &= ~(wires[i].armed << wires[i].event);
 	unarmed = events;
 	for (struct kt_tripwire *wire = wires; wire < wires + ARRAY_SIZE(wires); wire++) {
-		if (events & BIT(wire->event))
-			wire->armed = kt_tripwire_arm(wire);
+		int err;
+
+		if (!(events & BIT(wire->event)))
+			continue;
+		err = kt_tripwire_arm(wire);
+		/* An event with only some of its wires would pass for armed. */
+		if (err == -ENOMEM) {
+			kt_tripwires_disarm(events);
+			return err;
+		}
+		wire->armed = !err;
 		unarmed &= ~(wire->armed << wire->event);
 	}
-	return unarmed;
+	return unarmed ? -ENOENT : 0;
 }
 
 void kt_tripwires_disarm(u32 events)

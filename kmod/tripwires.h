@@ -11,8 +11,11 @@
 
 #define KT_DEATHS (BIT(KT_END_OOPS) | BIT(KT_END_PANIC))
 
-/* Under kt_lock, with a bit for each kt_end. Returns those that it could not arm. */
-u32 kt_tripwires_arm(u32 events);
+/*
+ * Under kt_lock, with a bit for each kt_end. After -ENOENT all are armed but those that the
+ * kernel lacks; after -ENOMEM nothing has changed.
+ */
+int kt_tripwires_arm(u32 events);
 void kt_tripwires_disarm(u32 events);
 
 #endif

@@ -4,10 +4,13 @@
 
 test_each_allocation_can_fail() {
 	can_fail_allocations || skip "this kernel has no fault injection"
+	mount_tracefs
+	# Only a first start hooks the oops and the panic.
+	reload
 	for hook in $HOOKS; do
-		ktracer -f --hook "$hook" -a vfs_read -a ktf_target -S ktf_names --returns=ktf_target -I
+		ktracer -f --hook "$hook" -a vfs_read -a ktf_target -S ktf_names --returns=ktf_target --traps
 		[ "$(kt_starve "$MODULES/kt_fixture.ko")" -gt 20 ]
-		ktracer -z -a ktf_target -B
+		ktracer --no-traps -z -a ktf_target -B
 		fixture count 3
 		same "3 0 0" "$(counts)"
 	done

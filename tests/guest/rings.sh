@@ -112,6 +112,7 @@ test_missed_kprobes_are_counted() {
 }
 
 test_time_rises_for_a_migrating_task() {
+	! grep -qE 'synchronized ITC.*maxerr [0-9]{5}' /tmp/boot_log || skip "the kernel could not align the counters of its CPUs"
 	ktracer -a "$GETPPID" --workload-only -D -N -w 'exec kt_work migrate 500' >/dev/null
 	same "$(seq 0 499 | awk '{ print $1 % 2, $1 }')" "$(rows Cpu -J arg0%d -f arg1:x:0x11)"
 }

@@ -63,6 +63,7 @@ run_test() {
 	esac
 }
 
+dmesg >/tmp/boot_log
 [ "$ARCH" != ia64 ] || kt_work step || leave_out_stepped
 for wanted; do
 	suite=${wanted%%:*}

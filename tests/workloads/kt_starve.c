@@ -34,10 +34,23 @@ static void inject(int nth)
 		err(1, "fail-nth");
 }
 
-/* The kernel gets by without some of its memory, so a request may also succeed. */
+static u32 count_hooks(void)
+{
+	FILE *file = fopen("/sys/kernel/tracing/enabled_functions", "r");
+	u32 lines = 0;
+
+	if (!file)
+		err(1, "enabled_functions");
+	for (int c; (c = getc(file)) != EOF;)
+		lines += c == '\n';
+	fclose(file);
+	return lines;
+}
+
+/* The kernel gets by without some of its memory, so a request may also succeed: in full. */
 static u32 starve(const char *name, unsigned int number, void *request, void (*undo)(void))
 {
-	u32 failures = 0;
+	u32 failures = 0, fewest_hooks = ~0U;
 
 	for (int nth = 1;; nth++) {
 		bool injected;
@@ -54,6 +67,10 @@ static u32 starve(const char *name, unsigned int number, void *request, void (*u
 		if (error && read_state() != before)
 			errx(1, "%s, allocation %d: it failed, but changed the tracer", name, nth);
 		failures += !!error;
+		if (!error)
+			fewest_hooks = KT_MIN(fewest_hooks, count_hooks());
+		if (!injected && fewest_hooks < count_hooks())
+			errx(1, "%s succeeded once with only %u hooks", name, fewest_hooks);
 		if (!injected)
 			return failures;
 	}
@@ -70,6 +87,14 @@ static void shrink(void)
 
 	if (ioctl(device, KT_IOC_CONFIGURE, &request))
 		err(1, "one record");
+}
+
+static void stop_on_nothing(void)
+{
+	struct kt_configure_request request = { { sizeof(request) }, KT_SET_STOP_ON };
+
+	if (ioctl(device, KT_IOC_CONFIGURE, &request))
+		err(1, "no events");
 }
 
 static void halt(void)
@@ -105,6 +130,9 @@ int main(int argc, char **argv)
 {
 	static struct kt_rule rule = { .module = "kt_fixture", .set = KT_FUNC_TRACE };
 	struct kt_configure_request resize = { { sizeof(resize) }, KT_SET_RECORDS, { 100 } };
+	struct kt_configure_request stop_on = { { sizeof(stop_on) },
+						KT_SET_STOP_ON,
+						.stop_on = KT_STOP_ON_ALL };
 	struct kt_list_request list = { { sizeof(list) }, 0, (unsigned long)&rule, 0, 1 };
 	struct kt_start_request start = { { sizeof(start) } };
 	u32 failures;
@@ -115,11 +143,12 @@ int main(int argc, char **argv)
 	if (device < 0 || fail_nth < 0 || fixture < 0)
 		err(1, "open");
 	shrink();
+	failures = starve("START", KT_IOC_START, &start, wipe);
 	starve_removal(halt);
 	starve_removal(unload_fixture);
-	failures = starve("START", KT_IOC_START, &start, wipe);
 	failures += starve("SET_LIST", KT_IOC_SET_LIST, &list, wipe);
 	failures += starve("CONFIGURE", KT_IOC_CONFIGURE, &resize, shrink);
+	failures += starve("STOP_ON", KT_IOC_CONFIGURE, &stop_on, stop_on_nothing);
 	printf("%u\n", failures);
 	return 0;
 }

@@ -107,7 +107,7 @@ static char *kt_pad(char *start, char *end, int width, bool last)
 
 static inline bool kt_fits(u64 value, int digits)
 {
-	return digits < (int)ARRAY_SIZE(kt_powers_of_ten) && value < kt_powers_of_ten[digits];
+	return digits >= (int)ARRAY_SIZE(kt_powers_of_ten) || value < kt_powers_of_ten[digits];
 }
 
 /*
