@@ -29,18 +29,24 @@ finish() {
 	rm "$1" "$1.pids"
 }
 
+# note_crash STATUS COMMAND...
+note_crash() {
+	[ "$1" -lt 128 ] || [ "$1" = 137 ] || echo "status $*" >>wrong
+}
+
 # Others' commands may thwart this one, but it must not crash. Some are killed,
 # and some get no memory.
 rough() {
-	local status=0
+	local status=0 fed=$((RANDOM % 3))
 
-	sh -c '[ "$0" != 0 ] || echo 1 >/proc/self/make-it-fail; exec "$@"' $((RANDOM % 3)) "$@" 2>/dev/null &
+	sh -c '[ "$0" != 0 ] || echo 1 >/proc/self/make-it-fail; exec "$@"' $fed "$@" 2>/dev/null &
 	if [ $((RANDOM % 4)) = 0 ]; then
 		usleep $((RANDOM * 40))
 		! kill -KILL $! 2>/dev/null || echo killed >>tally
 	fi
 	wait $! 2>/dev/null || status=$?
-	[ $status -lt 128 ] || [ $status = 137 ]
+	# An execve() that fails late ends in SIGSEGV. Only a true fault is in the kernel's log.
+	[ $fed$status = 0139 ] || note_crash $status "$@"
 }
 
 stress() {
@@ -123,7 +129,7 @@ sleepy_reader() {
 	sleep 1
 	kill -KILL $reader 2>/dev/null || true
 	wait $reader 2>/dev/null || status=$?
-	[ $status -lt 128 ] || [ $status = 137 ]
+	note_crash $status ktracedump --follow
 }
 
 # fail_allocations N: in a thousand.
@@ -174,6 +180,7 @@ test_turmoil() {
 	local end=$(($(date +%s) + ${DURATION-60}))
 
 	stop_fair_servers
+	echo 1 >/proc/sys/debug/exception-trace
 	mount_tracefs
 	echo vfs_read ktf_count 'pipe_*' >"$TRACEFS/set_ftrace_filter"
 	echo round >tally
@@ -188,7 +195,7 @@ test_turmoil() {
 	done
 	finish peace
 	! lsmod | grep -q ^binfmt_misc || rmmod binfmt_misc
-	same "" "$(cat wrong)"
+	same "" "$(cat wrong; dmesg | grep -E ' ktrace[a-z]*\[[0-9]+\]')"
 	sort tally | uniq -c | xargs >/out/tally
 	[ "$(sort -u tally | grep -vc killed)" = 10 ] || fail "something never ran: $(cat /out/tally)"
 }
