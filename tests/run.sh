@@ -76,8 +76,6 @@ in_parallel() {
 run_on_host() {
 	local source name
 
-	make -s -C "$TOP" "-j$(nproc)" test-programs OUT=build/sanitized \
-		CFLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
 	for source in "$TOP"/tests/unit/test_*.c; do
 		name=$(basename "$source" .c)
 		check "unit/${name#test_}" run_unit "$BUILD/sanitized/tests/$name"
@@ -126,6 +124,7 @@ run_other_boots() {
 			in_parallel check "$kernel/dumps" python3 "$TOP/tests/host/dumps.py" "$BUILD/sanitized/bin" "$kernel" ${crashes[$kernel]}
 		case $kernel in
 		6.12)
+			in_parallel soak "$kernel" 60 4
 			PARALLEL=1 in_parallel boot "$kernel-parallel" "$kernel" tsc=reliable "$racing_suites"
 			in_parallel boot_apart "$kernel" events -e
 			in_parallel boot_apart "$kernel" scale:returns_leave_memory_to_others -c 128 -m 512 -a "tsc=reliable maxcpus=1"
@@ -136,8 +135,6 @@ run_other_boots() {
 			;;
 		esac
 	done
-	wait
-	[[ " $* " != *" 6.12 "* ]] || soak 6.12 60 4
 }
 
 case ${1-all} in
@@ -152,7 +149,9 @@ make -s -C "$TOP" "-j$(nproc)" tools workloads
 
 case ${1-all} in
 all)
-	run_on_host
+	make -s -C "$TOP" "-j$(nproc)" test-programs OUT=build/sanitized \
+		CFLAGS="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
+	in_parallel run_on_host
 	run_guests "${kernels[@]}"
 	[[ -v SUITES ]] || run_other_boots "${kernels[@]}"
 	;;
