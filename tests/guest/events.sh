@@ -40,6 +40,20 @@ test_warning() {
 	dmesg -c >/dev/null
 }
 
+# Untraced calls lie between the two, and only the missing return shows the write to be open.
+test_call_that_owes_its_return_is_open() {
+	cause warn
+	for cpus in all 0; do
+		ktracer --force -f -a vfs_write -a param_attr_store --returns --stop-on warn --cpus $cpus -B
+		taskset -c 0 sh -c 'echo first >/dev/null; echo warn >/sys/module/kt_trouble/parameters/cause'
+		ktracedump | grep -A2 '^C Open on CPU 0' >open.$cpus
+	done
+	dmesg -c >/dev/null
+	same "C    param_attr_store
+C    vfs_write" "$(tail -n 2 open.all)"
+	has '^C   \?param_attr_store$' open.0
+}
+
 test_hung_task() {
 	trap 'echo 120 >/proc/sys/kernel/hung_task_timeout_secs' EXIT
 	echo 1 >/proc/sys/kernel/hung_task_timeout_secs

@@ -146,7 +146,8 @@ static int kt_parse_run_option(struct kt_options *options, int option, const cha
 		options->once = options->verb == KT_CSTACK && !strcmp(value, "0");
 		if (options->once)
 			return 0;
-		return kt_parse_time(value, "-e", true, KT_LEAST_DURATION_NS, &options->duration);
+		return kt_parse_time(value, "-e (--for)", true, KT_LEAST_DURATION_NS,
+				     &options->duration);
 	case OPT_SAVE:
 		options->save = value;
 		return 0;

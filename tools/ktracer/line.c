@@ -278,7 +278,7 @@ static int kt_parse_timed(struct kt_command_line *line, int option, const char *
 		line->workload = text;
 		return *text ? 0 : kt_fail(EINVAL, "-w needs a command; give one in quotes");
 	}
-	return kt_parse_time(text, "-g", true, KT_LEAST_DURATION_NS, &line->duration_ns);
+	return kt_parse_time(text, "-g (--for)", true, KT_LEAST_DURATION_NS, &line->duration_ns);
 }
 
 static int kt_parse_option(struct kt_command_line *line, int option, const char *value)

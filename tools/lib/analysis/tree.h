@@ -15,7 +15,7 @@
 enum kt_link {
 	KT_LINK_NONE,
 	KT_LINK_CALLER, /* the parent made the call itself */
-	KT_LINK_RETURN, /* the parent returned later */
+	KT_LINK_RETURN, /* the parent returned later, or has yet to */
 	KT_LINK_LATER, /* the parent made another call later */
 	KT_LINK_STACK, /* only that the stack was deeper: the parent may have returned */
 };
@@ -23,6 +23,7 @@ enum kt_link {
 #define KT_NODE_EXACT 0x1 /* least is its duration */
 #define KT_NODE_SELF 0x2 /* self stands in for most */
 #define KT_NODE_TIGHT 0x4 /* most ends at its parent's next call */
+#define KT_NODE_AWAITED 0x8 /* it has not returned: that would have been recorded */
 
 /* One for each record. Times are nanoseconds. */
 struct kt_node {
@@ -84,6 +85,9 @@ struct kt_tree {
 	bool doubtful;
 	u32 *last_own_calls; /* for each node, the place of the last call that it made itself */
 	struct kt_map doubts; /* how often a function had an untraced caller below it */
+	u64 returns_from; /* in ticks */
+	u64 returns_until;
+	bool has_returns; /* each up to this record */
 	bool second_pass;
 	bool every_call; /* no condition left calls out */
 };

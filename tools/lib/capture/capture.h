@@ -91,6 +91,9 @@ struct kt_cpu *kt_capture_cpu(struct kt_capture *capture, u32 cpu);
 
 /* In pair.c. Joins returns to their calls, in a capture that has its index. */
 int kt_capture_pair(struct kt_capture *capture);
+/* From when on, and until when, no return can have been lost. Perhaps never. */
+u64 kt_capture_returns_from(const struct kt_capture *capture);
+u64 kt_capture_returns_until(const struct kt_capture *capture);
 
 /* "-" is standard input or output. */
 int kt_capture_load(struct kt_capture *capture, const char *path);

@@ -343,3 +343,42 @@ int kt_capture_pair(struct kt_capture *capture)
 	capture->origin.flags &= ~KT_ORIGIN_UNPAIRED;
 	return kt_capture_adopt(capture, &pairer.out) ?: kt_capture_index(capture);
 }
+
+static u64 kt_first_time(const struct kt_capture *capture, u32 cpu)
+{
+	kt_vec_for_each(chunk, &capture->chunks) {
+		if (chunk->header.cpu == cpu)
+			return chunk->header.first_time;
+	}
+	return KT_NEVER;
+}
+
+/* A call may return on any CPU, so each must have been recording. */
+u64 kt_capture_returns_from(const struct kt_capture *capture)
+{
+	const struct kt_cpu total = kt_capture_totals(capture);
+	const struct kt_trace *trace = &capture->trace;
+	u64 from = capture->gaps.count ? capture->gaps.items[capture->gaps.count - 1].time : 0;
+
+	if (total.missing || total.unfinished || kt_cpu_dropped(&total) || trace->return_misses ||
+	    trace->starts != 1 || capture->origin.flags & KT_ORIGIN_CUT || capture->damage)
+		return KT_NEVER;
+	for (size_t i = 0; i < ARRAY_SIZE(trace->settings.cpus); i++) {
+		if (trace->settings.cpus[i])
+			return KT_NEVER;
+	}
+	kt_vec_for_each(cpu, &capture->cpus) {
+		if (cpu->overwritten)
+			from = KT_MAX(from, kt_first_time(capture, cpu->cpu));
+	}
+	return from;
+}
+
+/* The rings of a running trace are read one after the other. */
+u64 kt_capture_returns_until(const struct kt_capture *capture)
+{
+	const struct kt_origin *origin = &capture->origin;
+
+	return origin->recording && !(origin->flags & KT_ORIGIN_DUMP) ? origin->read_time :
+									KT_NEVER;
+}

@@ -10,7 +10,6 @@ struct kt_open_calls {
 	struct kt_capture tail; /* all but its streams is the whole capture's */
 	struct kt_tree tree;
 	u32 (*lasts)[KT_CONTEXTS]; /* for each stream, the running calls' innermost nodes */
-	bool *awaited; /* for each node: its return would have been recorded */
 };
 
 static bool kt_ended_by_failure(const struct kt_capture *capture)
@@ -25,14 +24,6 @@ static bool kt_ended_by_failure(const struct kt_capture *capture)
 static bool kt_failed_on(const struct kt_capture *capture, u32 cpu)
 {
 	return !capture->origin.recording && cpu == capture->trace.end_cpu;
-}
-
-static bool kt_has_every_return(const struct kt_capture *capture)
-{
-	const struct kt_cpu total = kt_capture_totals(capture);
-
-	return !total.missing && !total.unfinished && !kt_cpu_dropped(&total) &&
-	       !capture->trace.return_misses && capture->trace.starts == 1;
 }
 
 static void kt_take_tail(struct kt_capture *tail, const struct kt_capture *capture)
@@ -59,7 +50,6 @@ static void kt_take_tail(struct kt_capture *tail, const struct kt_capture *captu
 static int kt_find_lasts(struct kt_open_calls *calls, size_t number)
 {
 	KT_CLEANUP(kt_cursor_destroy) struct kt_cursor cursor = {};
-	bool whole = kt_has_every_return(&calls->tail);
 	u32 *lasts = calls->lasts[number];
 	u64 ids = 0;
 	int more;
@@ -75,8 +65,6 @@ static int kt_find_lasts(struct kt_open_calls *calls, size_t number)
 				lasts[other] = KT_NO_NODE;
 		}
 		lasts[context] = cursor.index;
-		calls->awaited[cursor.index] = whole &&
-					       kt_field(&cursor, KT_LANE_TAG) & KT_TAG_OPEN;
 		ids = kt_field(&cursor, KT_LANE_IDS);
 	}
 	return more;
@@ -88,7 +76,6 @@ static int kt_open_calls_init(struct kt_open_calls *calls, const struct kt_captu
 
 	kt_take_tail(&calls->tail, capture);
 	calls->lasts = kt_alloc(capture->streams.count, sizeof(*calls->lasts));
-	calls->awaited = kt_alloc(calls->tail.nr_records, sizeof(*calls->awaited));
 	err = kt_tree_build(&calls->tree, &calls->tail);
 	for (size_t i = 0; !err && i < capture->streams.count; i++)
 		err = kt_find_lasts(calls, i);
@@ -102,7 +89,6 @@ void kt_open_calls_destroy(struct kt_open_calls *calls)
 	kt_tree_destroy(&calls->tree);
 	free(calls->tail.streams.items);
 	free(calls->lasts);
-	free(calls->awaited);
 	free(calls);
 }
 
@@ -143,9 +129,9 @@ static void kt_print_chain(const struct kt_notes *notes, const struct kt_open_ca
 
 		if (!function->name)
 			*kt_put_hex(name.text, function->addr) = 0;
-		sure |= open &&
-			(calls->awaited[index] || (kt_failed_on(&calls->tail, cpu) &&
-						   kt_reported_failure(&calls->tail, name.text)));
+		sure |= open && (node->flags & KT_NODE_AWAITED ||
+				 (kt_failed_on(&calls->tail, cpu) &&
+				  kt_reported_failure(&calls->tail, name.text)));
 		/* The way to a tripwire's handler is ours, not the failure's. */
 		if (open && (begun || !strstr(name.text, "kprobe"))) {
 			if (!begun)

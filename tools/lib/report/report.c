@@ -89,9 +89,10 @@ int kt_report_capture(struct kt_report *report, const struct kt_capture *capture
 	if (!err && (!report->save || report->output)) {
 		err = kt_print(report, capture);
 	} else if (!err) {
+		u64 kept = kt_capture_totals(capture).kept;
+
 		kt_describe_losses(&(struct kt_notes){}, capture);
-		kt_info("saved %llu record%s%s", capture->nr_records,
-			kt_plural(capture->nr_records),
+		kt_info("saved %llu record%s%s", kept, kt_plural(kept),
 			report->table.filters.count ? ", which is all: -f filters only reports" :
 						      "");
 	}
