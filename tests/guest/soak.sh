@@ -156,14 +156,28 @@ fight() {
 	fail_allocations 0
 }
 
+# With KASAN, the shell's own calls can fill a ring. The header must say so then.
+count_among_all() {
+	local found
+
+	for _ in 1 2 3 4 5; do
+		sh -c 'ktracer -p $$ -B && echo count 300 >/proc/kt_fixture'
+		found=$(rows '' -J arg0%d -f Function:x:ktf_target | xargs)
+		progress "$(echo "$found" | wc -w) calls among $(counts)"
+		[ "$found" != "$(seq 0 299 | xargs)" ] || return 0
+		[ "$(counts | cut -d' ' -f2)" -gt 0 ] || break
+	done
+	fail "of 300 calls among all functions, these are there: $found
+$(ktracer -t)"
+}
+
 count() {
 	local before
 
 	progress count
 	repeat truce other_report
 	ktracer --force --hook ftrace --returns=none --cpus all --stop-on none --no-traps -A 30k -R
-	sh -c 'ktracer -p $$ -B && echo count 300 >/proc/kt_fixture'
-	same "$(seq 0 299)" "$(rows '' -J arg0%d -f Function:x:ktf_target)" "calls among all functions"
+	count_among_all
 
 	ktracer -f -A 16 -a ktf_target -B
 	before=$(cat /proc/kt_fixture)
