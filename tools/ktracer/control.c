@@ -34,6 +34,9 @@ static int kt_no_room(const struct kt_device *device, u32 records,
 
 	shape.args = KT_MIN(shape.args, device->desc.system.max_args);
 	row = (u64)kt_record_size(&shape) * device->info.online_cpus;
+	/* Buffers this small are not what it lacked the memory for. */
+	if (records * row < device->info.memory_limit / 16)
+		return kt_device_error(ENOMEM);
 	return kt_fail(
 		ENOMEM,
 		"%u records for each of %u CPUs need %s, and %s can be spared; the old buffers are kept. Use -A %llu at most, or a lower --args",

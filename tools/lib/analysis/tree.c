@@ -52,8 +52,6 @@ void kt_tree_init(struct kt_tree *tree, const struct kt_capture *capture)
 		.last_own_calls = kt_alloc(capture->nr_records, sizeof(u32)),
 		.clock.capture = capture,
 		.cpus = kt_alloc(capture->streams.count, sizeof(*tree->cpus)),
-		.returns_from = kt_capture_returns_from(capture),
-		.returns_until = kt_capture_returns_until(capture),
 		.every_call = !kt_capture_has_when(capture),
 	};
 	kt_merge_init(&tree->merge, capture, TREE_LANES);
@@ -225,9 +223,9 @@ static bool kt_is_unwound(const struct kt_tree *tree, const struct kt_frame *fra
 }
 
 /* Whether its return, or the want of one, shows that the frame's call is still running. */
-static bool kt_is_running(const struct kt_tree *tree, const struct kt_frame *frame)
+static bool kt_is_running(const struct kt_frame *frame)
 {
-	return frame->exact || (frame->awaited && tree->has_returns);
+	return frame->exact || frame->awaited;
 }
 
 static u64 kt_doubt_key(const struct kt_frame *frame, const struct kt_frame *call)
@@ -251,7 +249,7 @@ static bool kt_has_nearer_ancestor(const struct kt_tree *tree, const struct kt_s
 	for (size_t left = KT_MIN(strand->frames.count, MAX_CANDIDATES); left--; frame--) {
 		if (kt_is_near(tree, frame->function, call->caller))
 			return frame != kt_top(strand);
-		if (kt_is_running(tree, frame) || tree->last_own_calls[frame->node] > strand->calls)
+		if (kt_is_running(frame) || tree->last_own_calls[frame->node] > strand->calls)
 			break;
 	}
 	return false;
@@ -298,7 +296,7 @@ static enum kt_link kt_guess_parent(struct kt_tree *tree, struct kt_strand *stra
 	const struct kt_frame *top;
 
 	while ((top = kt_top(strand))) {
-		if (kt_is_running(tree, top))
+		if (kt_is_running(top))
 			return KT_LINK_RETURN;
 		if (tree->second_pass && tree->last_own_calls[top->node] > strand->calls)
 			return KT_LINK_LATER;
@@ -327,7 +325,7 @@ static enum kt_link kt_find_parent(struct kt_tree *tree, struct kt_strand *stran
 	for (at = strand->frames.count; at; at--) {
 		const struct kt_frame *frame = &strand->frames.items[at - 1];
 
-		if (frame->function == call->caller || kt_is_running(tree, frame))
+		if (frame->function == call->caller || kt_is_running(frame))
 			break;
 	}
 	if (at && strand->frames.items[at - 1].function == call->caller) {
@@ -343,10 +341,9 @@ static enum kt_link kt_find_parent(struct kt_tree *tree, struct kt_strand *stran
 	}
 
 	/* Each entry to the kernel may shift the stack, so that a new root lies deeper. */
-	if (!at && strand->frames.count && strand->frames.items[0].caller == call->caller)
-		kt_pop_all(tree, strand, call->start);
-	if ((call->syscall || tree->functions.items[call->caller].outermost) &&
-	    !(at && strand->frames.items[at - 1].exact))
+	if (!at && strand->frames.count &&
+	    (call->syscall || tree->functions.items[call->caller].outermost ||
+	     strand->frames.items[0].caller == call->caller))
 		kt_pop_all(tree, strand, call->start);
 	return kt_guess_parent(tree, strand, call);
 }
@@ -414,7 +411,7 @@ static void kt_add_trap(struct kt_tree *tree, struct kt_strand *strand,
 	node->depth = strand->frames.count;
 	if (top) {
 		node->parent = top->node;
-		node->link = kt_is_running(tree, top) ? KT_LINK_RETURN : KT_LINK_STACK;
+		node->link = kt_is_running(top) ? KT_LINK_RETURN : KT_LINK_STACK;
 	}
 	strand->count++;
 }
@@ -464,13 +461,12 @@ static void kt_add_record(struct kt_tree *tree, const struct kt_cursor *record)
 		.node = record->index,
 		.function = kt_function_number(tree, place, addr),
 		.exact = tag & KT_TAG_RETURNED,
-		.awaited = tag & KT_TAG_OPEN && record->time >= tree->returns_from,
+		.awaited = tag & KT_TAG_AWAITED,
 		.syscall = (tag & KT_TAG_TYPE) == KT_RECORD_SYSCALL,
 		.start = now,
 		.latest = now,
 	};
 
-	tree->has_returns = record->time <= tree->returns_until;
 	strand->cpu = record->stream->cpu;
 	strand->ids = kt_field(record, KT_LANE_IDS);
 	strand->time = record->time;

@@ -23,7 +23,7 @@ enum kt_link {
 #define KT_NODE_EXACT 0x1 /* least is its duration */
 #define KT_NODE_SELF 0x2 /* self stands in for most */
 #define KT_NODE_TIGHT 0x4 /* most ends at its parent's next call */
-#define KT_NODE_AWAITED 0x8 /* it has not returned: that would have been recorded */
+#define KT_NODE_AWAITED 0x8 /* as KT_TAG_AWAITED */
 
 /* One for each record. Times are nanoseconds. */
 struct kt_node {
@@ -85,9 +85,6 @@ struct kt_tree {
 	bool doubtful;
 	u32 *last_own_calls; /* for each node, the place of the last call that it made itself */
 	struct kt_map doubts; /* how often a function had an untraced caller below it */
-	u64 returns_from; /* in ticks */
-	u64 returns_until;
-	bool has_returns; /* each up to this record */
 	bool second_pass;
 	bool every_call; /* no condition left calls out */
 };

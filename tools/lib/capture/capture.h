@@ -46,6 +46,7 @@ struct kt_capture {
 	size_t mapped; /* if not 0, the first object is a mapping of this size */
 	int fd;
 	bool hurried; /* packing takes time from what is measured, so it is done lightly */
+	u64 racing_since; /* if not 0, a ring may lack records from this time on */
 	char *name;
 	char *damage; /* why records are missing, if the source was cut short */
 
@@ -91,9 +92,8 @@ struct kt_cpu *kt_capture_cpu(struct kt_capture *capture, u32 cpu);
 
 /* In pair.c. Joins returns to their calls, in a capture that has its index. */
 int kt_capture_pair(struct kt_capture *capture);
-/* From when on, and until when, no return can have been lost. Perhaps never. */
+/* Before that: from when on no return can have been lost, or KT_NEVER. */
 u64 kt_capture_returns_from(const struct kt_capture *capture);
-u64 kt_capture_returns_until(const struct kt_capture *capture);
 
 /* "-" is standard input or output. */
 int kt_capture_load(struct kt_capture *capture, const char *path);

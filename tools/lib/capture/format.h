@@ -87,6 +87,7 @@ enum kt_lane {
 #define KT_RETURN_LANES (1U << KT_LANE_RETVAL | 1U << KT_LANE_DURATION)
 /* Beside a record's own tag: those two lanes hold. */
 #define KT_TAG_RETURNED 0x100
+#define KT_TAG_AWAITED 0x200 /* it has not returned: that would have been recorded */
 
 #define KT_ORIGIN_RETURNS 0x1 /* the return of some call was hooked */
 #define KT_ORIGIN_UNPAIRED 0x2 /* returns have yet to be joined to their calls */

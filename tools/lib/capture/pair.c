@@ -15,7 +15,7 @@
 	(KT_LANE(TAG) | KT_LANE(FUNCTION) | KT_LANE(CALLER) | KT_LANE(SP) | KT_LANE(IDS) | \
 	 KT_RETURN_LANES)
 
-enum kt_fate { KT_STAYS, KT_RETURNED, KT_MOVES, KT_JOINED };
+enum kt_fate { KT_STAYS, KT_AWAITED, KT_RETURNED, KT_MOVES, KT_JOINED };
 
 struct kt_open {
 	u64 time; /* 0 for a held call, whose own time is that of its return */
@@ -26,6 +26,7 @@ struct kt_open {
 
 struct kt_opens {
 	KT_VEC(struct kt_open) calls;
+	bool raced; /* the thread ran while the rings were read */
 };
 
 struct kt_moved {
@@ -40,6 +41,7 @@ struct kt_pairer {
 	KT_VEC(struct kt_opens) threads;
 	KT_VEC(struct kt_moved) moved;
 	u64 stopper; /* the call whose return ended the trace, plus 1 */
+	u64 whole_from; /* no return of a later call is lost */
 	size_t nr_moves;
 	size_t next_moved;
 
@@ -136,6 +138,9 @@ static void kt_match_return(struct kt_pairer *pairer, const struct kt_cursor *re
 
 	while (at && open->calls.items[at - 1].time != start)
 		at--;
+	/* A call or a return is missing, though no count says so. */
+	if (!held && (!at || at < open->calls.count) && start >= pairer->whole_from)
+		pairer->whole_from = KT_NEVER;
 	if (!at)
 		return;
 	open->calls.count = at - 1;
@@ -156,15 +161,59 @@ static void kt_match_return(struct kt_pairer *pairer, const struct kt_cursor *re
 	}
 }
 
+static u64 kt_first_time(const struct kt_capture *capture, u32 cpu)
+{
+	kt_vec_for_each(chunk, &capture->chunks) {
+		if (chunk->header.cpu == cpu)
+			return chunk->header.first_time;
+	}
+	return KT_NEVER;
+}
+
+/* A call may return on any CPU, so each must have been recording. */
+u64 kt_capture_returns_from(const struct kt_capture *capture)
+{
+	const struct kt_cpu total = kt_capture_totals(capture);
+	const struct kt_trace *trace = &capture->trace;
+	u64 from = capture->gaps.count ? capture->gaps.items[capture->gaps.count - 1].time : 0;
+
+	if (total.missing || total.unfinished || kt_cpu_dropped(&total) || trace->return_misses ||
+	    trace->starts != 1 || capture->origin.flags & KT_ORIGIN_CUT || capture->damage)
+		return KT_NEVER;
+	for (size_t i = 0; i < ARRAY_SIZE(trace->settings.cpus); i++) {
+		if (trace->settings.cpus[i])
+			return KT_NEVER;
+	}
+	kt_vec_for_each(cpu, &capture->cpus) {
+		if (cpu->overwritten)
+			from = KT_MAX(from, kt_first_time(capture, cpu->cpu));
+	}
+	return from;
+}
+
+/* The calls that are left over were still running when the trace ended. */
+static void kt_mark_awaited(struct kt_pairer *pairer)
+{
+	kt_vec_for_each(thread, &pairer->threads) {
+		kt_vec_for_each(call, &thread->calls) {
+			if (!thread->raced && call->time && call->time >= pairer->whole_from)
+				pairer->fates[call->index] = KT_AWAITED;
+		}
+	}
+}
+
 static int kt_match(struct kt_pairer *pairer)
 {
 	KT_CLEANUP(kt_merge_destroy) struct kt_merge merge = {};
 	const struct kt_cursor *record;
-	u64 done = 0;
+	u64 racing_since = pairer->capture->racing_since, done = 0;
 	int more;
 
 	kt_merge_init(&merge, pairer->capture, MATCH_LANES | KT_LANE(STATE));
+	pairer->whole_from = kt_capture_returns_from(pairer->capture);
 	while ((more = kt_merge_next(&merge, &record)) > 0) {
+		if (racing_since && record->time >= racing_since)
+			kt_opens_of(pairer, record)->raced = true;
 		if (kt_is_return(record))
 			kt_match_return(pairer, record);
 		else if (!kt_is_trap(record))
@@ -172,6 +221,7 @@ static int kt_match(struct kt_pairer *pairer)
 		if (!(++done % KT_CHUNK_RECORDS))
 			kt_progress("pairing returns", done, 2 * pairer->capture->nr_records);
 	}
+	kt_mark_awaited(pairer);
 	return more;
 }
 
@@ -186,7 +236,9 @@ static void kt_take_fields(const struct kt_pairer *pairer, const struct kt_curso
 		fields[lane] = record->block.lanes[lane] ? kt_field(record, lane) : 0;
 	if (pairer->callers[index])
 		fields[fate == KT_MOVES ? KT_LANE_TIME : KT_LANE_CALLER] = pairer->callers[index];
-	if (fate == KT_STAYS)
+	if (fate == KT_AWAITED)
+		fields[KT_LANE_TAG] |= KT_TAG_AWAITED;
+	if (fate < KT_RETURNED)
 		return;
 	fields[KT_LANE_TAG] = (fields[KT_LANE_TAG] & ~KT_TAG_OPEN) | KT_TAG_RETURNED;
 	if (index + 1 == pairer->stopper)
@@ -342,43 +394,4 @@ int kt_capture_pair(struct kt_capture *capture)
 		kt_vec_push(&capture->chunks, *chunk);
 	capture->origin.flags &= ~KT_ORIGIN_UNPAIRED;
 	return kt_capture_adopt(capture, &pairer.out) ?: kt_capture_index(capture);
-}
-
-static u64 kt_first_time(const struct kt_capture *capture, u32 cpu)
-{
-	kt_vec_for_each(chunk, &capture->chunks) {
-		if (chunk->header.cpu == cpu)
-			return chunk->header.first_time;
-	}
-	return KT_NEVER;
-}
-
-/* A call may return on any CPU, so each must have been recording. */
-u64 kt_capture_returns_from(const struct kt_capture *capture)
-{
-	const struct kt_cpu total = kt_capture_totals(capture);
-	const struct kt_trace *trace = &capture->trace;
-	u64 from = capture->gaps.count ? capture->gaps.items[capture->gaps.count - 1].time : 0;
-
-	if (total.missing || total.unfinished || kt_cpu_dropped(&total) || trace->return_misses ||
-	    trace->starts != 1 || capture->origin.flags & KT_ORIGIN_CUT || capture->damage)
-		return KT_NEVER;
-	for (size_t i = 0; i < ARRAY_SIZE(trace->settings.cpus); i++) {
-		if (trace->settings.cpus[i])
-			return KT_NEVER;
-	}
-	kt_vec_for_each(cpu, &capture->cpus) {
-		if (cpu->overwritten)
-			from = KT_MAX(from, kt_first_time(capture, cpu->cpu));
-	}
-	return from;
-}
-
-/* The rings of a running trace are read one after the other. */
-u64 kt_capture_returns_until(const struct kt_capture *capture)
-{
-	const struct kt_origin *origin = &capture->origin;
-
-	return origin->recording && !(origin->flags & KT_ORIGIN_DUMP) ? origin->read_time :
-									KT_NEVER;
 }

@@ -89,7 +89,7 @@ int kt_report_capture(struct kt_report *report, const struct kt_capture *capture
 	if (!err && (!report->save || report->output)) {
 		err = kt_print(report, capture);
 	} else if (!err) {
-		u64 kept = kt_capture_totals(capture).kept;
+		u64 kept = capture->damage ? capture->nr_records : kt_capture_totals(capture).kept;
 
 		kt_describe_losses(&(struct kt_notes){}, capture);
 		kt_info("saved %llu record%s%s", kept, kt_plural(kept),

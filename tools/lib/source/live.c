@@ -161,7 +161,12 @@ static int kt_live_try(struct kt_device *device, struct kt_capture *capture)
 	int err;
 
 	kt_live_describe(device, capture);
-	err = kt_live_read_records(device, capture) ?: kt_live_check_same(device, capture);
+	err = kt_live_read_clock(device, capture);
+	capture->racing_since = capture->origin.read_time;
+	err = err ?: kt_live_read_records(device, capture) ?: kt_live_check_same(device, capture);
+	/* Other CPUs may have been chosen meanwhile. */
+	if (now->starts != capture->trace.starts)
+		capture->racing_since = capture->trace.start_time;
 	if (!err)
 		err = kt_live_read_tables(device, capture)			     ?:
 			      kt_live_read_watch(device, KT_REGION_WATCHED, capture) ?:
