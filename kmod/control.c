@@ -442,7 +442,7 @@ bool kt_control_is_free(void)
 
 void kt_control_reset(void)
 {
-	mutex_lock(&kt_lock);
+	kt_mutex_lock(&kt_lock);
 	kt_control_free(KT_REQ_FORCE);
 	kt_tripwires_disarm(KT_DEATHS);
 	mutex_unlock(&kt_lock);

@@ -216,8 +216,9 @@ static long kt_device_ioctl(struct file *file, unsigned int number, unsigned lon
 	if (mutex_lock_interruptible(&one_command))
 		return -ERESTARTSYS;
 	err = kt_device_fetch(&request, command, (void __user *)arg);
+	if (!err && mutex_lock_interruptible(&kt_lock))
+		err = -ERESTARTSYS;
 	if (!err) {
-		mutex_lock(&kt_lock);
 		err = kt_device_obey(file, number, &request, (void __user *)arg);
 		mutex_unlock(&kt_lock);
 	}
@@ -256,15 +257,15 @@ static int kt_device_release(struct inode *inode, struct file *file)
 {
 	/* Nobody else can make it this file, or another if it is. */
 	if (READ_ONCE(claimant) == file) {
-		mutex_lock(&one_command);
-		mutex_lock(&kt_lock);
+		kt_mutex_lock(&one_command);
+		kt_mutex_lock(&kt_lock);
 		kt_control_free(KT_REQ_FORCE);
 		WRITE_ONCE(claimant, NULL);
 		mutex_unlock(&kt_lock);
 		mutex_unlock(&one_command);
 	}
 	if (file->private_data) {
-		mutex_lock(&kt_lock);
+		kt_mutex_lock(&kt_lock);
 		kt_filter_remove_follower(file->private_data);
 		mutex_unlock(&kt_lock);
 	}

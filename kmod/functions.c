@@ -146,7 +146,7 @@ static void kt_functions_let_modules_in(void)
 {
 	mutex_unlock(&kt_lock);
 	cond_resched();
-	mutex_lock(&kt_lock);
+	kt_mutex_lock(&kt_lock);
 }
 
 static u32 kt_functions_in_vmlinux(void)

@@ -84,7 +84,7 @@ static void kt_module_shrank(struct kt_object *object, bool init_only)
 static int kt_modules_arriving(struct notifier_block *block, unsigned long state, void *data)
 {
 	if (state == MODULE_STATE_COMING) {
-		mutex_lock(&kt_lock);
+		kt_mutex_lock(&kt_lock);
 		kt_module_came(data);
 		mutex_unlock(&kt_lock);
 	}
@@ -99,7 +99,7 @@ static int kt_modules_leaving(struct notifier_block *block, unsigned long state,
 	if (state == MODULE_STATE_COMING)
 		return NOTIFY_DONE;
 
-	mutex_lock(&kt_lock);
+	kt_mutex_lock(&kt_lock);
 	object = kt_objects_find(mod->name);
 	if (!object && unarmed)
 		unarmed--;
@@ -148,7 +148,7 @@ static int kt_modules_add_loaded(void)
 	}
 	spin_unlock(&kset->list_lock);
 
-	mutex_lock(&kt_lock);
+	kt_mutex_lock(&kt_lock);
 	for (size_t i = 0; i < count; i++) {
 		if (!kt_objects_find(mods[i]->name) && !kt_objects_add(mods[i]))
 			err = -ENOMEM;
