@@ -4,7 +4,7 @@ obj-m := ktracer.o
 
 ktracer-y := $(addprefix kmod/, \
 	area.o canary.o clock.o control.o dbg.o desc.o device.o errand.o filter.o \
-	freeze.o functions.o list.o main.o modules.o objects.o record.o rings.o \
+	freeze.o functions.o list.o lock.o main.o modules.o objects.o record.o rings.o \
 	settings.o symtab.o tasks.o traps.o tripwires.o watch.o watch_table.o \
 	arch/$(SRCARCH)/arch.o arch/$(SRCARCH)/traps.o)
 ktracer-y += kmod/task_$(if $(CONFIG_TRACEPOINTS),tracepoints,kprobes).o

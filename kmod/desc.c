@@ -8,7 +8,6 @@
 #include "desc.h"
 
 union kt_desc_page kt_desc_page __aligned(PAGE_SIZE);
-DEFINE_MUTEX(kt_lock);
 
 void kt_desc_init(void)
 {

@@ -138,23 +138,12 @@ static int kt_functions_watch(u32 first, u32 end)
 	return kt_watches_add(chosen.functions + first, end - first, chosen.terms);
 }
 
-/*
- * Kprobes on all of vmlinux take minutes, and module loads must not wait that
- * long. They change only the end of the list, and other commands are kept out.
- */
-static void kt_functions_let_modules_in(void)
-{
-	mutex_unlock(&kt_lock);
-	cond_resched();
-	kt_mutex_lock(&kt_lock);
-}
-
 static u32 kt_functions_in_vmlinux(void)
 {
 	return chosen.nr_functions - kt_list_count(&chosen, KT_FUNC_MODULE);
 }
 
-/* A module that cannot be followed may uninstall all in between. */
+/* Modules come and go in between, and one that cannot be followed may uninstall all. */
 void kt_functions_thin_out(void)
 {
 	u32 count = kt_functions_in_vmlinux();
@@ -165,11 +154,15 @@ void kt_functions_thin_out(void)
 			if (!hook->batch)
 				continue;
 			hook->remove(chosen.functions + done, KT_REMOVAL_BATCH);
-			kt_functions_let_modules_in();
+			kt_lock_yield();
 		}
 	}
 }
 
+/*
+ * Kprobes on all of vmlinux take minutes, and module loads must not wait that
+ * long. They change only the end of the list, and other commands are kept out.
+ */
 static int kt_functions_arm_vmlinux(const struct kt_hook *hook, u32 count)
 {
 	for (u32 done = 0; done < count; done += hook->batch) {
@@ -179,7 +172,7 @@ static int kt_functions_arm_vmlinux(const struct kt_hook *hook, u32 count)
 			kt_functions_thin_out();
 			return err;
 		}
-		kt_functions_let_modules_in();
+		kt_lock_yield();
 	}
 	return 0;
 }

@@ -14,6 +14,20 @@ has_fewer_probes() {
 	[ "$(probes)" -lt "$1" ]
 }
 
+has_left_the_kernel() {
+	! grep -qs '^State:.[RSDI]' "/proc/$1/status"
+}
+
+# SIGSTOP stays pending until the load is done.
+load_with_a_signal_pending() {
+	insmod "$MODULES/kt_fixture.ko" &
+	until_true grep -q ^kt_fixture /proc/modules
+	kill -STOP $! 2>/dev/null || true
+	until_true has_left_the_kernel $!
+	kill -CONT $! 2>/dev/null || true
+	wait $!
+}
+
 # With 128 possible CPUs, each would take half a MiB, and all more than a small guest has.
 test_returns_leave_memory_to_others() {
 	local before
@@ -27,17 +41,21 @@ test_returns_leave_memory_to_others() {
 
 # On arm64 with one CPU, where thousands of kprobes take only seconds.
 test_modules_load_while_kprobes_go() {
-	local all
+	local all remover
 
 	mount_debugfs
 	ktracer --hook kprobe -a '[a-f]*' -m kt_fixture -I
 	all=$(probes)
 	rmmod kt_fixture
 	ktracer -a vfs_read &
+	remover=$!
 	until_true has_fewer_probes $((all - 500))
 	insmod "$MODULES/kt_fixture.ko"
 	! has_fewer_probes 10 || fail "the module had to wait for all $all"
-	wait $!
+	rmmod kt_fixture
+	load_with_a_signal_pending
+	! has_fewer_probes 10 || fail "with a signal pending, the module had to wait for all $all"
+	wait $remover
 	listed >list
 	has '^ktf_target$' list
 	has_fewer_probes 10 || fail "$(probes) probes are left"
