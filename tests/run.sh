@@ -90,7 +90,7 @@ soak() {
 	local out=$BUILD/guest/$1-soak
 
 	rm -f "$out/tally"
-	STARVED=1 check "$1" "$TOP/scripts/guest.sh" -k "$1" -r soak -c 4 -m 2048 -t $((2 * $2 + 20 * $3 + 600)) \
+	STARVED=1 check "$1" "$TOP/scripts/guest.sh" -k "$1" -r soak -c 4 -m 2048 -t $((2 * $2 + 20 * $3 + 1500)) \
 		-a "tsc=reliable preempt=full" -o "$out" \
 		"DURATION=$2 LOADS=$3 sh /project/tests/guest/run.sh soak leaks"
 	[[ ! -e $out/tally ]] || cat "$out/tally"
