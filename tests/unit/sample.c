@@ -98,10 +98,8 @@ static struct kt_object *sample_vmlinux(void)
 	return kt_object_finish(&builder, &model);
 }
 
-void sample_capture_init(struct kt_capture *capture, const struct kt_ring *rings, u32 count)
+void sample_capture_describe(struct kt_capture *capture, const struct kt_ring *rings, u32 count)
 {
-	KT_CLEANUP(kt_output_destroy) struct kt_output out = {};
-
 	kt_capture_init(capture, "the sample");
 	capture->system = (struct kt_system){
 		.arch = KT_ARCH_X86_64,
@@ -118,17 +116,30 @@ void sample_capture_init(struct kt_capture *capture, const struct kt_ring *rings
 	kt_vec_push(&capture->objects, sample_vmlinux());
 	kt_vec_push(&capture->threads, (struct kt_thread){ .id = 1, .comm = "one" });
 	kt_vec_push(&capture->threads, (struct kt_thread){ .id = 9, .comm = "bystander" });
+}
+
+void sample_capture_read(struct kt_capture *capture, const struct kt_ring *rings, u32 hidden_pid)
+{
+	KT_CLEANUP(kt_output_destroy) struct kt_output out = {};
 
 	assert_int_equal(kt_output_open_scratch(&out, true), 0);
-	for (u32 cpu = 0; cpu < count; cpu++) {
+	for (u32 cpu = 0; cpu < capture->system.nr_cpus; cpu++) {
 		struct kt_ring_image image = sample_image(&rings[cpu], cpu);
-		struct kt_cpu counts = kt_ring_encode(&image, capture, &out);
+		struct kt_cpu counts;
 
+		image.hidden_pid = hidden_pid;
+		counts = kt_ring_encode(&image, capture, &out);
 		kt_vec_push(&capture->cpus, counts);
 	}
 	assert_int_equal(kt_output_flush(&out), 0);
 	capture->fd = dup(out.fd);
 	assert_int_equal(kt_capture_index(capture) ?: kt_capture_pair(capture), 0);
+}
+
+void sample_capture_init(struct kt_capture *capture, const struct kt_ring *rings, u32 count)
+{
+	sample_capture_describe(capture, rings, count);
+	sample_capture_read(capture, rings, 0);
 }
 
 static char path[] = "/tmp/ktracer-test.XXXXXX";

@@ -33,6 +33,9 @@ u64 sample_clock(void);
 struct kt_ring_image sample_image(const struct kt_ring *ring, u32 cpu);
 
 void sample_capture_init(struct kt_capture *capture, const struct kt_ring *rings, u32 count);
+/* Its two halves, for a test that changes the tables in between. */
+void sample_capture_describe(struct kt_capture *capture, const struct kt_ring *rings, u32 count);
+void sample_capture_read(struct kt_capture *capture, const struct kt_ring *rings, u32 hidden_pid);
 /* A file that is gone when the tests end. */
 const char *sample_path(void);
 /* The report under these options, or NULL after an error. The caller frees it. */

@@ -145,32 +145,6 @@ static void clock_follows_the_pairs(void **state)
 	assert_int_equal(kt_clock_utc_ns(&clock, 4100), 193100);
 }
 
-static void returns_are_whole_only_where_no_ring_has_wrapped(void **state)
-{
-	KT_CLEANUP(kt_capture_destroy) struct kt_capture capture = {};
-	struct kt_ring rings[2];
-	u64 before, after;
-
-	sample_ring_init(&rings[0], 8);
-	sample_ring_init(&rings[1], 8);
-	sample_write(&rings[0], 0);
-	for (u64 n = 0; n < 100; n++)
-		sample_write(&rings[1], n);
-	before = sample_clock();
-	for (u64 n = 0; n < 8; n++)
-		sample_write(&rings[1], n);
-	after = sample_clock();
-	sample_capture_init(&capture, rings, 2);
-	sample_ring_destroy(&rings[0]);
-	sample_ring_destroy(&rings[1]);
-
-	assert_in_range(kt_capture_returns_from(&capture), before, after);
-	capture.cpus.items[1].overwritten = 0;
-	assert_int_equal(kt_capture_returns_from(&capture), 0);
-	capture.trace.return_misses = 1;
-	assert_int_equal(kt_capture_returns_from(&capture), KT_NEVER);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -180,7 +154,6 @@ int main(void)
 		cmocka_unit_test(unknown_chunk_is_skipped_only_if_optional),
 		cmocka_unit_test(ranks_follow_time),
 		cmocka_unit_test(clock_follows_the_pairs),
-		cmocka_unit_test(returns_are_whole_only_where_no_ring_has_wrapped),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

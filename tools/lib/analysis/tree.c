@@ -228,6 +228,13 @@ static bool kt_is_running(const struct kt_frame *frame)
 	return frame->exact || frame->awaited;
 }
 
+/* A tail call takes the place of its caller on the stack, but that still waits for its return. */
+static bool kt_is_tail_call(const struct kt_frame *frame, const struct kt_frame *call)
+{
+	return frame->awaited && call->sp == frame->sp && call->caller == frame->caller &&
+	       call->function != frame->function;
+}
+
 static u64 kt_doubt_key(const struct kt_frame *frame, const struct kt_frame *call)
 {
 	return (u64)frame->function << 32 | call->caller;
@@ -319,7 +326,7 @@ static enum kt_link kt_find_parent(struct kt_tree *tree, struct kt_strand *stran
 	while ((top = kt_top(strand)) &&
 	       (call->start > top->deadline || strand->frames.count == MAX_DEPTH ||
 		((!top->exact || call->start == top->deadline) &&
-		 kt_is_unwound(tree, top, call->sp))))
+		 kt_is_unwound(tree, top, call->sp) && !kt_is_tail_call(top, call))))
 		kt_pop(tree, strand, call->start);
 
 	for (at = strand->frames.count; at; at--) {

@@ -22,6 +22,7 @@ struct kt_open {
 	u64 sp;
 	u64 caller;
 	u32 index;
+	bool owes_return; /* if none comes, it is still running */
 };
 
 struct kt_opens {
@@ -95,6 +96,26 @@ static bool kt_is_diverted(const struct kt_pairer *pairer, u64 caller, u64 time)
 	return place && place->entry == KT_RETURN_DIVERTED;
 }
 
+static bool kt_owes_return(const struct kt_capture *capture, const struct kt_cursor *record)
+{
+	u64 tag = kt_field(record, KT_LANE_TAG);
+	u32 tid = kt_field(record, KT_LANE_IDS);
+
+	if (tag & KT_TAG_HELD)
+		return false;
+	/* The module counts what kretprobes have missed when it takes a pair of clocks. */
+	if (capture->origin.flags & KT_ORIGIN_DUMP && tag & KT_TAG_KPROBE &&
+	    (!capture->pairs.count ||
+	     record->time > capture->pairs.items[capture->pairs.count - 1].ticks))
+		return false;
+	/* An idle task drops its stack when its CPU powers down. */
+	if (!tid)
+		return kt_context_of(record) != KT_IN_TASK;
+	/* The call may have been its thread's exit, and the number another's since. */
+	return kt_capture_thread(capture, tid, record->time) ==
+	       kt_capture_thread(capture, tid, KT_NEVER);
+}
+
 static void kt_match_call(struct kt_pairer *pairer, const struct kt_cursor *record)
 {
 	u64 tag = kt_field(record, KT_LANE_TAG);
@@ -123,6 +144,7 @@ static void kt_match_call(struct kt_pairer *pairer, const struct kt_cursor *reco
 		memcpy(open->calls.items, open->calls.items + MAX_OPEN / 2,
 		       MAX_OPEN / 2 * sizeof(call));
 	}
+	call.owes_return = kt_owes_return(pairer->capture, record);
 	kt_vec_push(&open->calls, call);
 }
 
@@ -196,7 +218,7 @@ static void kt_mark_awaited(struct kt_pairer *pairer)
 {
 	kt_vec_for_each(thread, &pairer->threads) {
 		kt_vec_for_each(call, &thread->calls) {
-			if (!thread->raced && call->time && call->time >= pairer->whole_from)
+			if (!thread->raced && call->owes_return && call->time >= pairer->whole_from)
 				pairer->fates[call->index] = KT_AWAITED;
 		}
 	}

@@ -177,12 +177,35 @@ static void kt_block_flush(const struct kt_block *block, u32 first, u32 room, u3
 		kt_block_write(&filled, cpu, capture, out);
 }
 
-static bool kt_is_hidden(const struct kt_ring_image *image, const struct kt_record *record,
+static bool kt_in_interrupt(const struct kt_record *record, const struct kt_system *system)
+{
+	return record->preempt & (system->softirq_mask | system->hardirq_mask | system->nmi_mask);
+}
+
+/* The call that ends an interrupt returns in the task, on the same CPU. */
+static bool kt_ends_interrupt(const struct kt_ring_image *image, u64 pos,
+			      const struct kt_record *record, const struct kt_system *system)
+{
+	u64 words[MAX_SLOT_WORDS] = {};
+	struct kt_record *call = (void *)words;
+
+	if ((record->stamp & KT_TAG_TYPE) != KT_RECORD_RETURN || record->aux != image->cpu)
+		return false;
+	do {
+		if (!pos)
+			return false;
+		pos = kt_ring_previous(&image->header, pos);
+		if (kt_ring_copy(image, pos, call) != KT_SLOT_WHOLE)
+			return false;
+	} while (!(record->stamp & KT_TAG_HELD) && call->time > record->sp);
+	return call->function == record->function && kt_in_interrupt(call, system);
+}
+
+static bool kt_is_hidden(const struct kt_ring_image *image, u64 pos, const struct kt_record *record,
 			 const struct kt_system *system)
 {
 	return image->hidden_pid && record->pid == image->hidden_pid &&
-	       !(record->preempt &
-		 (system->softirq_mask | system->hardirq_mask | system->nmi_mask));
+	       !kt_in_interrupt(record, system) && !kt_ends_interrupt(image, pos, record, system);
 }
 
 struct kt_cpu kt_ring_encode(const struct kt_ring_image *image, struct kt_capture *capture,
@@ -217,7 +240,7 @@ struct kt_cpu kt_ring_encode(const struct kt_ring_image *image, struct kt_captur
 			continue;
 		}
 		/* The older records close up, for this one is no loss. */
-		if (kt_is_hidden(image, record, &capture->system)) {
+		if (kt_is_hidden(image, pos, record, &capture->system)) {
 			first_seq++;
 			continue;
 		}

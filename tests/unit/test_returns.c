@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* When the want of a return shows a call to be still running, and when it does not. */
+#include "kmod/ring.h"
+#include "sample.h"
+
+#define IN_IRQ 0x10000
+#define STACK 0xffffc90000004000ULL
+#define UNTRACED (SAMPLE_TEXT + 30 * SAMPLE_FUNCTION_SIZE + 9)
+
+struct history {
+	struct kt_ring ring;
+	struct kt_capture capture;
+	u32 thread;
+	u32 preempt;
+};
+
+static int begin(void **state)
+{
+	struct history *history = kt_alloc(1, sizeof(*history));
+
+	sample_ring_init(&history->ring, 16);
+	sample_capture_describe(&history->capture, &history->ring, 1);
+	history->capture.system.hardirq_mask = IN_IRQ;
+	history->thread = 1;
+	*state = history;
+	return 0;
+}
+
+static int end(void **state)
+{
+	struct history *history = *state;
+
+	kt_capture_destroy(&history->capture);
+	sample_ring_destroy(&history->ring);
+	free(history);
+	return 0;
+}
+
+/* Returns the record's time. */
+static u64 put(struct history *history, u8 tag, u64 function, u64 caller, u64 sp)
+{
+	static const u32 on = KT_STATE_ON;
+	struct kt_claim claim = {};
+
+	assert_true(kt_ring_claim(&history->ring, &claim, &on, sample_clock));
+	claim.record->function = SAMPLE_TEXT + function * SAMPLE_FUNCTION_SIZE;
+	claim.record->caller = caller;
+	claim.record->sp = sp;
+	claim.record->tid = history->thread;
+	claim.record->pid = history->thread;
+	claim.record->preempt = history->preempt;
+	kt_ring_commit(&claim, tag);
+	return claim.record->time;
+}
+
+static u64 call(struct history *history, u64 function, u64 depth)
+{
+	return put(history, KT_RECORD_CALL | KT_TAG_OPEN | KT_TAG_KPROBE, function,
+		   UNTRACED + depth * SAMPLE_FUNCTION_SIZE, STACK - 0x100 * depth);
+}
+
+static void leave(struct history *history, u64 function, u64 start)
+{
+	put(history, KT_RECORD_RETURN, function, UNTRACED, start);
+}
+
+static void assert_tree(struct history *history, const char *wanted)
+{
+	KT_AUTO_FREE char *tree = NULL;
+
+	sample_capture_read(&history->capture, &history->ring, 0);
+	tree = sample_report(&history->capture, "--tree -H -j0 -JCall");
+	assert_string_equal(tree, wanted);
+}
+
+static void open_call_is_a_certain_parent(void **state)
+{
+	call(*state, 1, 0);
+	call(*state, 2, 1);
+	assert_tree(*state, "function_1\n  function_2\n");
+}
+
+static void open_call_outlives_its_tail_call(void **state)
+{
+	call(*state, 1, 0);
+	call(*state, 2, 0);
+	assert_tree(*state, "function_1\n  function_2\n");
+}
+
+static void dump_vouches_only_for_calls_whose_misses_were_counted(void **state)
+{
+	struct history *history = *state;
+
+	history->capture.origin.flags |= KT_ORIGIN_DUMP;
+	call(history, 1, 0);
+	history->capture.pairs.items[0].ticks = sample_clock();
+	history->capture.pairs.items[0].boot_ns = history->capture.pairs.items[0].ticks;
+	call(history, 2, 1);
+	call(history, 3, 2);
+	assert_tree(history, "function_1\n  function_2\n   ?function_3\n");
+}
+
+static void call_does_not_pass_to_the_next_thread_of_its_number(void **state)
+{
+	struct history *history = *state;
+	struct kt_thread heir = { .id = 1, .comm = "heir" };
+
+	call(history, 1, 0);
+	heir.since = sample_clock();
+	kt_vec_push(&history->capture.threads, heir);
+	call(history, 2, 1);
+	assert_tree(history, "function_1\n ?function_2\n");
+}
+
+static void idle_task_may_drop_its_calls(void **state)
+{
+	struct history *history = *state;
+
+	history->thread = 0;
+	call(history, 1, 0);
+	call(history, 2, 1);
+	assert_tree(history, "function_1\n ?function_2\n");
+}
+
+static void follower_keeps_the_return_that_ends_an_interrupt(void **state)
+{
+	struct history *history = *state;
+	KT_AUTO_FREE char *rows = NULL;
+	u64 own = call(history, 1, 0), start;
+
+	history->preempt = IN_IRQ;
+	start = call(history, 2, 1);
+	leave(history, 3, call(history, 3, 2));
+	history->preempt = 0;
+	leave(history, 2, start);
+	leave(history, 1, own);
+
+	sample_capture_read(&history->capture, &history->ring, history->thread);
+	rows = sample_report(&history->capture, "-H -j0 -JFunction%s -JDurUSec%s");
+	assert_string_equal(rows, "function_2 0.003\nfunction_3 0.001\n");
+}
+
+static void returns_are_whole_only_where_no_ring_has_wrapped(void **state)
+{
+	KT_CLEANUP(kt_capture_destroy) struct kt_capture capture = {};
+	struct kt_ring rings[2];
+	u64 before, after;
+
+	sample_ring_init(&rings[0], 8);
+	sample_ring_init(&rings[1], 8);
+	sample_write(&rings[0], 0);
+	for (u64 n = 0; n < 100; n++)
+		sample_write(&rings[1], n);
+	before = sample_clock();
+	for (u64 n = 0; n < 8; n++)
+		sample_write(&rings[1], n);
+	after = sample_clock();
+	sample_capture_init(&capture, rings, 2);
+	sample_ring_destroy(&rings[0]);
+	sample_ring_destroy(&rings[1]);
+
+	assert_in_range(kt_capture_returns_from(&capture), before, after);
+	capture.cpus.items[1].overwritten = 0;
+	assert_int_equal(kt_capture_returns_from(&capture), 0);
+	capture.trace.return_misses = 1;
+	assert_int_equal(kt_capture_returns_from(&capture), KT_NEVER);
+}
+
+#define history_test(test) cmocka_unit_test_setup_teardown(test, begin, end)
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		history_test(open_call_is_a_certain_parent),
+		history_test(open_call_outlives_its_tail_call),
+		history_test(dump_vouches_only_for_calls_whose_misses_were_counted),
+		history_test(call_does_not_pass_to_the_next_thread_of_its_number),
+		history_test(idle_task_may_drop_its_calls),
+		history_test(follower_keeps_the_return_that_ends_an_interrupt),
+		cmocka_unit_test(returns_are_whole_only_where_no_ring_has_wrapped),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
