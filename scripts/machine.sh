@@ -8,7 +8,10 @@ if [[ $(arch_of "$name") == arm64 ]]; then
 	machine=(-M "virt,gic-version=3" -cpu "max,pauth-impdef=on,sve=off,sme=off")
 else
 	qemu_root=qemu program=x86_64 tty=ttyS programs=build
-	machine=(-cpu "max,la57=off,erms=off,fsrm=off,fzrm=off,fsrs=off,fsrc=off")
+	machine=(-cpu "max,la57=off")
+	# With these the kernel copies and clears byte by byte, which is slow to emulate.
+	# Where instructions are counted they stay, as real processors have them.
+	[[ $counting ]] || machine[1]+=,erms=off,fsrm=off,fzrm=off,fsrs=off,fsrc=off
 fi
 root=$("$TOP/scripts/fetch-root.sh" "$root")
 qemu_root=$("$TOP/scripts/fetch-root.sh" $qemu_root)
