@@ -11,7 +11,8 @@
 #include "types/btf.h"
 #include "types/value.h"
 
-#define AMBIGUOUS KT_NEVER
+/* Above a function's type, its entry counts the symbols of that name. */
+#define ONE_SYMBOL BIT(32)
 
 struct kt_btf_object {
 	char name[KT_NAME_LEN];
@@ -92,7 +93,6 @@ static u64 kt_name_hash(const char *name)
 /* BTF has no addresses, so of two functions with one name neither gets a type. */
 static void kt_btf_index(struct kt_btf_object *known, const struct kt_object *object)
 {
-	KT_CLEANUP(kt_map_destroy) struct kt_map seen = {};
 	const struct btf *base = btf__base_btf(known->btf);
 
 	for (u32 id = base ? btf__type_cnt(base) : 1; id < btf__type_cnt(known->btf); id++) {
@@ -110,8 +110,8 @@ static void kt_btf_index(struct kt_btf_object *known, const struct kt_object *ob
 		if (!(symbol->flags & KT_SYM_TEXT))
 			continue;
 		hash = kt_name_hash(kt_symbol_name(object, symbol));
-		if ((*kt_map_at(&seen, hash))++)
-			*kt_map_at(&known->functions, hash) = AMBIGUOUS;
+		if (kt_map_get(&known->functions, hash))
+			*kt_map_at(&known->functions, hash) += ONE_SYMBOL;
 	}
 }
 
@@ -202,9 +202,9 @@ bool kt_btf_prototype(struct kt_btf *btf, struct kt_capture *capture,
 	const struct btf_type *source;
 
 	*prototype = (struct kt_prototype){ .addr = symbol->addr, .came = object->came };
-	if (!id || id == AMBIGUOUS)
+	if (!id || id >= 2 * ONE_SYMBOL)
 		return false;
-	source = btf__type_by_id(known->btf, id);
+	source = btf__type_by_id(known->btf, id % ONE_SYMBOL);
 	/* A large result may take the first argument's register. */
 	if (!kt_btf_type(btf, known->btf, source->type, &prototype->result, capture))
 		return false;
