@@ -3,12 +3,14 @@
 # guest.sh [OPTION]... [COMMAND]: run a shell command in a QEMU guest, or open a
 # shell there. The guest has no network device, and the host's files are
 # read-only to it, but for /out. Fails if its kernel complains.
+# It takes the commands that "make tools" or "make arm64" has built.
 #
 #   -k KERNEL   as in lib.sh             -a ARGS   more for the kernel
 #   -r ROOT     guest, bench or soak     -o DIR    becomes /out
 #   -c CPUS     -m MIB     -t SECONDS    -i        a nanosecond is an instruction
 #   -e          the kernel is to complain; with -d, to die
-#   -d FILE     dump the memory there, at a panic or once the console says "dump me"
+#   -d FILE     dump the memory there, at a panic or once the console says "dump me";
+#               for ktracedump to read it, the command must load qemu_fw_cfg
 #
 # With PARALLEL=1, emulated CPUs do not take turns: see docs/development.md.
 # With STARVED=1, allocations may be made to fail.

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=dash disable=SC2153,SC2154
+# shellcheck shell=dash disable=SC2016,SC2153,SC2154
 # --tree and --summary.
 
 # known_tree MARK: the calls of a function without a hook get the mark.
@@ -56,6 +56,17 @@ test_interrupts_are_set_apart() {
 		grep -E -A1 "^C ${pair%/*};" tree >section
 		has "^T ${pair#*/}$" section
 	done
+}
+
+test_softirqs_run_within_the_interrupts_last_call() {
+	[ "$ARCH" = x86_64 ] || skip "here the kernel changes stacks for them"
+	softirqs=$(ktracer --list | grep -wE -m1 'handle_softirqs' || echo __do_softirq)
+	ktracer -A 64k -a irq_exit_rcu -a "${softirqs%% *}" --returns -B
+	until_true eval '[ "$(count_rows -f Caller::irq_exit -f Function::softirq)" -ge 20 ]'
+	ktracer -h
+	rows Parent -f Caller::irq_exit -f Function::softirq >parents
+	# The trace may begin and end within an interrupt of each CPU.
+	same irq_exit_rcu "$(sed 1,2d parents | head -n -2 | sort -u)"
 }
 
 test_folded_names_hold_no_separator() {

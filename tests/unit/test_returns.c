@@ -87,6 +87,33 @@ static void open_call_outlives_its_tail_call(void **state)
 	assert_tree(*state, "function_1\n  function_2\n");
 }
 
+static void open_call_lasts_until_the_last_record(void **state)
+{
+	struct history *history = *state;
+	KT_AUTO_FREE char *span = NULL;
+
+	call(history, 1, 0);
+	history->thread = 9;
+	leave(history, 2, call(history, 2, 0));
+	call(history, 2, 0);
+	sample_capture_read(&history->capture, &history->ring, 0);
+	span = sample_report(&history->capture, "-H -j0 -JSpanUSec%s -fTID:x:1");
+	assert_string_equal(span, ">0.003\n");
+}
+
+static void interrupt_lasts_until_its_last_call_returns(void **state)
+{
+	struct history *history = *state;
+	u64 start;
+
+	history->preempt = IN_IRQ;
+	start = call(history, 1, 0);
+	history->preempt = 0;
+	leave(history, 2, call(history, 2, 1));
+	leave(history, 1, start);
+	assert_tree(history, "function_1\n  function_2\n");
+}
+
 static void dump_vouches_only_for_calls_whose_misses_were_counted(void **state)
 {
 	struct history *history = *state;
@@ -122,13 +149,15 @@ static void idle_task_may_drop_its_calls(void **state)
 	assert_tree(history, "function_1\n ?function_2\n");
 }
 
-static void follower_keeps_the_return_that_ends_an_interrupt(void **state)
+static void follower_hides_a_return_only_with_its_call(void **state)
 {
 	struct history *history = *state;
 	KT_AUTO_FREE char *rows = NULL;
 	u64 own = call(history, 1, 0), start;
 
+	start = call(history, 4, 1);
 	history->preempt = IN_IRQ;
+	leave(history, 4, start);
 	start = call(history, 2, 1);
 	leave(history, 3, call(history, 3, 2));
 	history->preempt = 0;
@@ -173,10 +202,12 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		history_test(open_call_is_a_certain_parent),
 		history_test(open_call_outlives_its_tail_call),
+		history_test(open_call_lasts_until_the_last_record),
+		history_test(interrupt_lasts_until_its_last_call_returns),
 		history_test(dump_vouches_only_for_calls_whose_misses_were_counted),
 		history_test(call_does_not_pass_to_the_next_thread_of_its_number),
 		history_test(idle_task_may_drop_its_calls),
-		history_test(follower_keeps_the_return_that_ends_an_interrupt),
+		history_test(follower_hides_a_return_only_with_its_call),
 		cmocka_unit_test(returns_are_whole_only_where_no_ring_has_wrapped),
 	};
 

@@ -187,13 +187,29 @@ static enum kt_context kt_true_context(struct kt_tree *tree, const struct kt_cur
 	return context;
 }
 
+/* Whether its return, or the want of one, shows that the frame's call is still running. */
+static bool kt_is_running(const struct kt_frame *frame)
+{
+	return frame->exact || frame->awaited;
+}
+
+static bool kt_returns_after(const struct kt_strand *strand, u64 time)
+{
+	kt_vec_for_each(frame, &strand->frames) {
+		if (kt_is_running(frame) && frame->deadline > time)
+			return true;
+	}
+	return false;
+}
+
 static struct kt_strand *kt_strand_of(struct kt_tree *tree, const struct kt_cursor *record, u64 now)
 {
 	struct kt_tree_cpu *cpu = &tree->cpus[record->stream - tree->capture->streams.items];
 	u32 *interrupts = cpu->strands, number;
+	bool same_thread = cpu->strands[KT_IN_TASK] && cpu->thread == kt_thread_key(record);
 	enum kt_context context;
 
-	if (!cpu->strands[KT_IN_TASK] || cpu->thread != kt_thread_key(record)) {
+	if (!same_thread) {
 		u64 *thread = kt_map_at(&tree->by_thread, kt_thread_key(record));
 
 		*thread = *thread ?: kt_new_strand(tree, KT_IN_TASK);
@@ -202,6 +218,10 @@ static struct kt_strand *kt_strand_of(struct kt_tree *tree, const struct kt_curs
 	}
 	number = cpu->strands[KT_IN_TASK];
 	context = kt_true_context(tree, record, &tree->strands.items[number - 1], &cpu->irq_stack);
+	/* Within the interrupt's last call, the kernel's count is down already. */
+	if (context == KT_IN_TASK && same_thread && interrupts[KT_IN_IRQ] &&
+	    kt_returns_after(&tree->strands.items[interrupts[KT_IN_IRQ] - 1], now))
+		context = KT_IN_IRQ;
 	if (context != KT_IN_TASK) {
 		interrupts[context] = interrupts[context] ?: kt_new_strand(tree, context);
 		number = interrupts[context];
@@ -220,12 +240,6 @@ static bool kt_is_unwound(const struct kt_tree *tree, const struct kt_frame *fra
 {
 	return sp > frame->sp || (sp == frame->sp && !tree->arch->frameless_calls) ||
 	       kt_is_far(tree, sp, frame->sp);
-}
-
-/* Whether its return, or the want of one, shows that the frame's call is still running. */
-static bool kt_is_running(const struct kt_frame *frame)
-{
-	return frame->exact || frame->awaited;
 }
 
 /* A tail call takes the place of its caller on the stack, but that still waits for its return. */
@@ -519,6 +533,26 @@ static void kt_tree_rewind(struct kt_tree *tree)
 	tree->second_pass = true;
 }
 
+/* An awaited call still ran at the last record, unless the rings were being read by then. */
+static void kt_tree_end(struct kt_tree *tree)
+{
+	const struct kt_origin *origin = &tree->capture->origin;
+	u64 last = 0;
+
+	kt_vec_for_each(strand, &tree->strands)
+		last = KT_MAX(last, strand->time);
+	if (origin->recording)
+		last = KT_MIN(last, origin->read_time);
+	last = kt_clock_boot_ns(&tree->clock, last);
+	kt_vec_for_each(strand, &tree->strands) {
+		kt_vec_for_each(frame, &strand->frames) {
+			if (frame->awaited && frame->deadline == KT_NEVER)
+				frame->latest = KT_MAX(frame->latest, last);
+		}
+		kt_pop_all(tree, strand, KT_NEVER);
+	}
+}
+
 int kt_tree_grow(struct kt_tree *tree, u32 records)
 {
 	const struct kt_cursor *record;
@@ -530,8 +564,7 @@ int kt_tree_grow(struct kt_tree *tree, u32 records)
 	}
 	if (more)
 		return more;
-	kt_vec_for_each(strand, &tree->strands)
-		kt_pop_all(tree, strand, KT_NEVER);
+	kt_tree_end(tree);
 	if (tree->second_pass || !(tree->doubts.count || tree->doubtful))
 		return 0;
 	kt_tree_rewind(tree);

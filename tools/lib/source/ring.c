@@ -177,35 +177,32 @@ static void kt_block_flush(const struct kt_block *block, u32 first, u32 room, u3
 		kt_block_write(&filled, cpu, capture, out);
 }
 
-static bool kt_in_interrupt(const struct kt_record *record, const struct kt_system *system)
-{
-	return record->preempt & (system->softirq_mask | system->hardirq_mask | system->nmi_mask);
-}
-
-/* The call that ends an interrupt returns in the task, on the same CPU. */
-static bool kt_ends_interrupt(const struct kt_ring_image *image, u64 pos,
-			      const struct kt_record *record, const struct kt_system *system)
+/* A return counts as its call does: an interrupt's first and last return in another context. */
+static u32 kt_preempt_at_call(const struct kt_ring_image *image, u64 pos,
+			      const struct kt_record *record)
 {
 	u64 words[MAX_SLOT_WORDS] = {};
 	struct kt_record *call = (void *)words;
 
 	if ((record->stamp & KT_TAG_TYPE) != KT_RECORD_RETURN || record->aux != image->cpu)
-		return false;
-	do {
-		if (!pos)
-			return false;
+		return record->preempt;
+	while (pos) {
 		pos = kt_ring_previous(&image->header, pos);
-		if (kt_ring_copy(image, pos, call) != KT_SLOT_WHOLE)
-			return false;
-	} while (!(record->stamp & KT_TAG_HELD) && call->time > record->sp);
-	return call->function == record->function && kt_in_interrupt(call, system);
+		if (kt_ring_copy(image, pos, call) != KT_SLOT_WHOLE || call->time < record->sp)
+			break;
+		if (record->stamp & KT_TAG_HELD ? call->stamp & KT_TAG_HELD :
+						  call->time == record->sp)
+			return call->preempt;
+	}
+	return record->preempt;
 }
 
 static bool kt_is_hidden(const struct kt_ring_image *image, u64 pos, const struct kt_record *record,
 			 const struct kt_system *system)
 {
 	return image->hidden_pid && record->pid == image->hidden_pid &&
-	       !kt_in_interrupt(record, system) && !kt_ends_interrupt(image, pos, record, system);
+	       !(kt_preempt_at_call(image, pos, record) &
+		 (system->softirq_mask | system->hardirq_mask | system->nmi_mask));
 }
 
 struct kt_cpu kt_ring_encode(const struct kt_ring_image *image, struct kt_capture *capture,
