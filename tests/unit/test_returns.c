@@ -40,9 +40,10 @@ static int end(void **state)
 static u64 put(struct history *history, u8 tag, u64 function, u64 caller, u64 sp)
 {
 	static const u32 on = KT_STATE_ON;
-	struct kt_claim claim = {};
+	struct kt_claim claim;
 
-	assert_true(kt_ring_claim(&history->ring, &claim, &on, sample_clock));
+	if (!kt_ring_claim(&history->ring, &claim, &on, sample_clock))
+		abort();
 	claim.record->function = SAMPLE_TEXT + function * SAMPLE_FUNCTION_SIZE;
 	claim.record->caller = caller;
 	claim.record->sp = sp;
