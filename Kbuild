@@ -3,9 +3,10 @@
 obj-m := ktracer.o
 
 ktracer-y := $(addprefix kmod/, \
-	area.o canary.o clock.o control.o dbg.o desc.o device.o errand.o filter.o \
-	freeze.o functions.o list.o lock.o main.o modules.o objects.o record.o rings.o \
-	settings.o symtab.o tasks.o traps.o tripwires.o watch.o watch_table.o \
+	area.o canary.o clock.o clock_pairs.o control.o dbg.o desc.o device.o errand.o \
+	filter.o freeze.o functions.o list.o lock.o main.o module_btf.o modules.o \
+	objects.o record.o rings.o settings.o symtab.o tasks.o traced_list.o traps.o \
+	tripwires.o watch.o watch_table.o \
 	arch/$(SRCARCH)/arch.o arch/$(SRCARCH)/traps.o)
 ktracer-y += kmod/task_$(if $(CONFIG_TRACEPOINTS),tracepoints,kprobes).o
 ktracer-$(CONFIG_DYNAMIC_FTRACE) += kmod/hook_ftrace.o

@@ -1,91 +1,132 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The pairs that tie the trace's clock to boot time and UTC. */
-#include <linux/math64.h>
+/* The trace's clock: choosing it, and keeping it rising across a suspend. */
+#include <linux/pvclock_gtod.h>
+#include <linux/timekeeper_internal.h>
 
 #include "clock.h"
+#include "clock_pairs.h"
+#include "record.h"
 
-#define MAX_PAIRS 1024
-#define PAIR_TRIES 4
+#define COST_TRIES 4
+#define COST_READS 16
 
-static struct kt_clock_pair pairs[MAX_PAIRS];
-static unsigned int nr_pairs;
+u64 kt_counter_offset __read_mostly;
+bool kt_counter_may_restart __read_mostly;
 
-/* Chooses the clock of a new trace. */
+static u64 latest_ticks;
+static bool listening;
+/* The timekeeper's offsets at its last update. Its lock guards them. */
+static ktime_t boot_offset, real_offset;
+
+/*
+ * The TSC starts again from 0 after S3 and after hibernation. Only one CPU runs
+ * at that point. We load latest_ticks before we read the counter, so that a store
+ * by another CPU at other times cannot make the counter seem to have fallen.
+ */
+u64 kt_counter_keep_rising(void)
+{
+	u64 latest = READ_ONCE(latest_ticks);
+	u64 tolerance = kt_desc->trace.clock_hz / MSEC_PER_SEC;
+	u64 counter = kt_arch_counter_ordered();
+	u64 ticks = counter + READ_ONCE(kt_counter_offset);
+
+	if (ticks + tolerance < latest) {
+		ticks = latest;
+		WRITE_ONCE(kt_counter_offset, ticks - counter);
+	}
+	WRITE_ONCE(latest_ticks, ticks);
+	return ticks;
+}
+
+/* The fast accessor is the only one that works inside an update of the timekeeper. */
+static void kt_clock_note_offsets(u64 ticks, ktime_t to_boot, ktime_t to_real)
+{
+	u64 mono = ktime_get_mono_fast_ns();
+
+	kt_clock_pairs_add_step((struct kt_clock_pair){
+		.ticks = ticks,
+		.boot_ns = mono + to_boot,
+		.utc_ns = mono + to_real,
+	});
+}
+
+/*
+ * The kernel calls this at each update of its time, with the timekeeper's lock
+ * held and interrupts masked: at each tick, when the clock is set, at a leap
+ * second, and as the machine suspends and resumes.
+ */
+static int kt_clock_updated(struct notifier_block *block, unsigned long was_set, void *data)
+{
+	const struct timekeeper *keeper = data;
+	bool suspending = system_state == SYSTEM_SUSPEND;
+	bool slept = keeper->offs_boot != boot_offset;
+	u64 offset = kt_counter_offset, ticks = 0;
+
+	if (kt_desc->trace.settings.clock == KT_CLOCK_COUNTER)
+		ticks = kt_counter_keep_rising();
+	if (suspending != kt_counter_may_restart || offset != kt_counter_offset) {
+		WRITE_ONCE(kt_counter_may_restart, suspending);
+		kt_record_configure();
+	}
+
+	/* A sleep takes two pairs with the same ticks, so that no record is placed within it. */
+	if (listening && (suspending || slept))
+		kt_clock_note_offsets(ticks, boot_offset, real_offset);
+	if (listening && (slept || keeper->offs_real != real_offset))
+		kt_clock_note_offsets(ticks, keeper->offs_boot, keeper->offs_real);
+	boot_offset = keeper->offs_boot;
+	real_offset = keeper->offs_real;
+	listening = true;
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block update_notifier = { .notifier_call = kt_clock_updated };
+
+/* Registering calls the notifier once, which sets "listening". */
+void kt_clock_start(void)
+{
+	lockdep_assert_held(&kt_lock);
+	if (!listening)
+		pvclock_gtod_register_notifier(&update_notifier);
+	kt_clock_pairs_add();
+}
+
+/* Nanoseconds for one read. The best try is the one that no interrupt has stretched. */
+static u32 kt_kernel_clock_cost(void)
+{
+	u64 best = U32_MAX;
+
+	for (int try = 0; try < COST_TRIES; try++) {
+		u64 start = ktime_get_boot_fast_ns(), end = start;
+
+		for (int i = 0; i < COST_READS; i++)
+			end = ktime_get_boot_fast_ns();
+		best = min(best, (end - start) / COST_READS);
+	}
+	return best;
+}
+
 void kt_clock_reset(void)
 {
 	struct kt_trace *trace = &kt_desc->trace;
 	u64 hz = kt_arch_counter_hz();
 
+	lockdep_assert_held(&kt_lock);
+	if (listening)
+		pvclock_gtod_unregister_notifier(&update_notifier);
+	listening = false;
+	kt_counter_offset = 0;
+	kt_counter_may_restart = false;
+	latest_ticks = 0;
+
 	if (hz && kt_desc->settings.clock != KT_CLOCK_KERNEL) {
 		trace->settings.clock = KT_CLOCK_COUNTER;
 		trace->clock_hz = hz;
+		trace->clock_read_ns = 0;
 	} else {
 		trace->settings.clock = KT_CLOCK_KERNEL;
 		trace->clock_hz = NSEC_PER_SEC;
+		trace->clock_read_ns = kt_kernel_clock_cost();
 	}
-	nr_pairs = 0;
-	kt_desc_publish(KT_REGION_CLOCK, pairs, 0);
-}
-
-/* Of several tries, the one least stretched by interrupts or a hypervisor. */
-static struct kt_clock_pair kt_clock_measure(void)
-{
-	struct kt_clock_pair pair = {};
-	u64 best = U64_MAX;
-
-	for (int try = 0; try < PAIR_TRIES; try++) {
-		u64 before = kt_clock_now();
-		ktime_t mono = ktime_get();
-		u64 spread = kt_clock_now() - before;
-
-		if (spread > best)
-			continue;
-		best = spread;
-		pair.ticks = before + spread / 2;
-		pair.boot_ns = ktime_mono_to_any(mono, TK_OFFS_BOOT);
-		pair.utc_ns = ktime_mono_to_real(mono);
-	}
-	if (kt_desc->trace.settings.clock == KT_CLOCK_KERNEL)
-		pair.ticks = pair.boot_ns;
-	return pair;
-}
-
-/* A suspend or a migration of the machine shows as a change of rate. */
-static bool kt_clock_is_steady(const struct kt_clock_pair *from, const struct kt_clock_pair *to)
-{
-	u64 real = to->boot_ns - from->boot_ns;
-	u64 counted;
-
-	if (kt_desc->trace.settings.clock == KT_CLOCK_KERNEL)
-		return true;
-	if (!kt_arch_counter_hz() || to->ticks < from->ticks)
-		return false;
-	counted = mul_u64_u64_div_u64(to->ticks - from->ticks, NSEC_PER_SEC,
-				      kt_desc->trace.clock_hz);
-	return max(real, counted) - min(real, counted) < real / 64 + 10 * NSEC_PER_MSEC;
-}
-
-void kt_clock_add_pair(void)
-{
-	struct kt_clock_pair pair = kt_clock_measure();
-
-	lockdep_assert_held(&kt_lock);
-	if (nr_pairs && !kt_clock_is_steady(&pairs[nr_pairs - 1], &pair))
-		kt_desc->trace.clock_suspect = 1;
-
-	/* Thinning keeps the first pair, and more of the recent ones. */
-	if (nr_pairs == MAX_PAIRS) {
-		for (nr_pairs = 1; nr_pairs < MAX_PAIRS / 2; nr_pairs++)
-			pairs[nr_pairs] = pairs[2 * nr_pairs];
-	}
-	pairs[nr_pairs++] = pair;
-	kt_desc_publish(KT_REGION_CLOCK, pairs, nr_pairs * sizeof(pair));
-}
-
-/* Has a pair follow every record, but leaves a finished trace's times alone. */
-void kt_clock_catch_up(void)
-{
-	if (kt_state() == KT_STATE_ON ||
-	    (nr_pairs && pairs[nr_pairs - 1].ticks < kt_desc->trace.end_time))
-		kt_clock_add_pair();
+	kt_clock_pairs_wipe();
 }

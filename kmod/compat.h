@@ -29,11 +29,12 @@
 /*
  * fprobe keeps open calls in a pool, or later in the task's shadow stack of 512
  * words. When that is full we are not even called, so we stop short of it.
+ * kt_fprobe_reserve() is false if a pool is needed and "calls" is 0.
  */
 #if defined(CONFIG_FPROBE_EVENTS) && defined(MAX_FPROBE_DATA_SIZE)
 #define kt_fprobe_regs struct ftrace_regs
 #define kt_fprobe_return_value(regs) ftrace_regs_get_return_value(regs)
-#define kt_fprobe_reserve(fprobe, calls) ((void)(fprobe), (void)(calls))
+#define kt_fprobe_reserve(fprobe, calls) ((void)(fprobe), (void)(calls), true)
 #define kt_fprobe_stack_is_full() (current->curr_ret_stack >= 460)
 #elif defined(CONFIG_FPROBE_EVENTS)
 #define kt_fprobe_regs struct pt_regs
@@ -42,11 +43,11 @@
 #define kt_fprobe_stack_is_full() false
 #endif
 
-/* An object pool, however small, takes whole pages for each CPU that there may ever be. */
+/* Return hooks keep open calls in an objpool, or in older kernels on one shared free list. */
 #ifdef OBJPOOL_NR_OBJECT_MAX
-#define kt_pool_overhead() ((u64)num_possible_cpus() * PAGE_SIZE)
+#define KT_POOLS_ARE_PER_CPU true
 #else
-#define kt_pool_overhead() 0ULL
+#define KT_POOLS_ARE_PER_CPU false
 #endif
 
 #if !defined(try_cmpxchg_local) && defined(__raw_try_cmpxchg)

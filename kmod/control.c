@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The tracer's states and the ways between them. */
+#include <linux/pid_namespace.h>
+#include <linux/uaccess.h>
 #include <linux/utsname.h>
 #include <linux/workqueue.h>
 
 #include "clock.h"
+#include "clock_pairs.h"
 #include "control.h"
 #include "freeze.h"
 #include "functions.h"
+#include "module_btf.h"
 #include "modules.h"
 #include "objects.h"
 #include "settings.h"
@@ -24,14 +28,31 @@ struct kt_storage {
 };
 
 static struct kt_config config;
+/* The processes that the trace's filter has, or had when the recording ended. */
+static struct kt_processes traced;
 
 static void kt_control_tick(struct work_struct *work);
 static DECLARE_DELAYED_WORK(tick, kt_control_tick);
 
 void kt_control_catch_up(void)
 {
-	kt_clock_catch_up();
+	kt_clock_pairs_catch_up();
+	kt_tasks_check_exits();
 	kt_functions_count_misses();
+}
+
+int kt_control_translate_pids(struct kt_desc __user *desc)
+{
+	struct pid_namespace *ns = task_active_pid_ns(current);
+	u32 pids[KT_MAX_PIDS];
+
+	kt_processes_number(&config.processes, ns, pids);
+	if (copy_to_user(desc->settings.pids, pids, sizeof(pids)))
+		return -EFAULT;
+	kt_processes_number(&traced, ns, pids);
+	if (copy_to_user(desc->trace.settings.pids, pids, sizeof(pids)))
+		return -EFAULT;
+	return 0;
 }
 
 /* Keeps the clock pairs and counts fresh enough for a crash dump. */
@@ -54,19 +75,24 @@ static int kt_control_may_overwrite(u32 flags)
 static void kt_control_stop(void)
 {
 	struct kt_trace *trace = &kt_desc->trace;
+	u64 halted;
 	u32 was;
 
 	if (kt_state() == KT_STATE_OFF)
 		return;
 	kt_functions_count_misses();
+	/* A call may return unrecorded from now on, well before the writers have been waited for. */
+	halted = kt_clock_now();
 	was = xchg(&kt_desc->status.state, KT_STATE_OFF);
 	kt_tasks_unfollow();
 	kt_rings_wait_for_writers();
 	if (was == KT_STATE_ON) {
+		trace->last_open_time = halted;
 		trace->end_time = kt_clock_now();
 		trace->end_reason = KT_END_HALT;
 	}
-	kt_clock_catch_up();
+	kt_clock_pairs_catch_up();
+	kt_tasks_check_exits();
 }
 
 /* A freeze can land between the first look and the stop, so look again. */
@@ -143,7 +169,7 @@ static int kt_storage_create(struct kt_storage *storage, u32 capacity,
 		return 0;
 
 	storage->capacity = capacity;
-	storage->buffers = kt_buffers_create(capacity, size);
+	storage->buffers = kt_buffers_create(capacity, size, settings);
 	if (storage->buffers)
 		storage->tasks = kt_task_table_create(capacity);
 	if (storage->tasks)
@@ -179,36 +205,46 @@ static void kt_control_renew(const struct kt_storage *storage)
 	trace->lost_tasks = 0;
 	trace->late_misses = 0;
 	trace->return_misses = 0;
-	trace->followed = 0;
+	trace->reader_hidden = 0;
+	trace->untested_calls = 0;
+	trace->evicted_until = 0;
+	trace->nothing_tested = 1;
+	trace->last_open_time = 0;
+	trace->end_subject = (struct kt_subject){};
+	trace->flags = IS_ENABLED(CONFIG_PREEMPT_RT) ? KT_TRACE_PREEMPT_RT : 0;
 	trace->trap_kinds = 0;
 	trace->unarmed_modules = kt_modules_unarmed();
 	trace->settings = config.settings;
 	trace->settings.args = kt_settings_args(&config.settings);
 	kt_desc->status.unread = 0;
+	kt_processes_put(&traced);
+	kt_processes_copy(&traced, &config.processes);
 
 	kt_clock_reset();
 	kt_record_configure();
 	kt_watch_renew();
 	kt_functions_note_wipe();
-	kt_rings_wipe();
+	kt_rings_wipe(&config.settings);
 	kt_tasks_wipe();
 	kt_objects_wipe();
+	kt_module_btf_wipe();
 }
 
 /* This and the next put in force the settings that can change without a wipe. */
-static void kt_control_apply_processes(const struct kt_processes *workload, u32 workload_pid)
+static void kt_control_apply_processes(const struct kt_processes *workload)
 {
 	struct kt_settings *in_force = &kt_desc->trace.settings;
 
-	in_force->children = config.settings.children;
-	in_force->nr_pids = config.settings.nr_pids;
-	memcpy(in_force->pids, config.settings.pids, sizeof(in_force->pids));
-	if (workload_pid) {
-		in_force->children = 1;
-		in_force->nr_pids = 1;
-		in_force->pids[0] = workload_pid;
-	}
-	kt_filter_apply(workload_pid ? workload : &config.processes, in_force->children);
+	kt_processes_put(&traced);
+	kt_processes_copy(&traced, workload ?: &config.processes);
+	kt_processes_number(&traced, &init_pid_ns, in_force->pids);
+	in_force->nr_pids = traced.count;
+	in_force->children = workload || config.settings.children;
+	if (workload)
+		kt_desc->trace.flags |= KT_TRACE_WORKLOAD;
+	else
+		kt_desc->trace.flags &= ~KT_TRACE_WORKLOAD;
+	kt_filter_apply(&traced, in_force->children);
 }
 
 static void kt_control_apply_cpus(void)
@@ -231,6 +267,8 @@ static int kt_control_prepare(const struct kt_configure_request *request,
 	err = kt_control_may_overwrite(request->head.flags);
 	if (!err)
 		err = kt_storage_create(storage, capacity, next);
+	if (!err && !storage->capacity)
+		err = kt_rings_extend(next);
 	if (err)
 		return err;
 	err = kt_control_stop_to_overwrite(request->head.flags);
@@ -265,6 +303,8 @@ static int kt_control_change_settings(const struct kt_configure_request *request
 		   memcmp(next.settings.cpus, config.settings.cpus, sizeof(next.settings.cpus));
 	if (renew)
 		err = kt_control_prepare(request, &next.settings, &storage);
+	else
+		err = kt_rings_extend(&next.settings);
 	if (err) {
 		kt_config_reset(&next);
 		return err;
@@ -285,7 +325,7 @@ static int kt_control_change_settings(const struct kt_configure_request *request
 		return 0;
 
 	if (new_processes)
-		kt_control_apply_processes(NULL, 0);
+		kt_control_apply_processes(NULL);
 	kt_control_apply_cpus();
 	kt_desc->trace.starts++;
 	return 0;
@@ -306,23 +346,18 @@ int kt_control_configure(const struct kt_configure_request *request)
 	return err;
 }
 
+/* All that can fail comes before the halt. */
 int kt_control_set_list(const struct kt_list_request *request)
 {
-	u32 module_changes = kt_desc->trace.module_changes;
 	struct kt_list list;
 	int err = kt_list_create(&list, request, false);
 
 	if (err)
 		return err;
+	kt_functions_stage(&list);
 	kt_control_halt();
-	/* A module has come or gone meanwhile. */
-	if (module_changes != kt_desc->trace.module_changes) {
-		kt_list_destroy(&list);
-		err = kt_list_create(&list, request, false);
-	}
-	if (!err)
-		kt_functions_replace(&list);
-	return err;
+	kt_functions_replace(&list);
+	return 0;
 }
 
 static void kt_control_open_gate(void)
@@ -331,7 +366,7 @@ static void kt_control_open_gate(void)
 
 	strscpy(kt_desc->system.host, init_utsname()->nodename, sizeof(kt_desc->system.host));
 	kt_tasks_follow();
-	kt_clock_add_pair();
+	kt_clock_start();
 	kt_functions_count_misses();
 	kt_functions_note_start();
 	kt_traps_note_start();
@@ -340,8 +375,10 @@ static void kt_control_open_gate(void)
 	trace->end_time = 0;
 	trace->end_function = 0;
 	trace->end_reason = KT_END_NONE;
+	trace->last_open_time = 0;
+	trace->end_subject = (struct kt_subject){};
 	trace->settings.hook = kt_desc->status.installed;
-	trace->followed |= kt_filter_has_followers();
+	trace->reader_hidden |= kt_filter_has_readers();
 	trace->starts++;
 	kt_desc->status.unread = 0;
 
@@ -376,7 +413,7 @@ static int kt_control_run(const struct kt_start_request *request,
 	if (renew)
 		kt_control_renew(&storage);
 	WRITE_ONCE(kt_choosing_interrupts, request->head.flags & KT_REQ_INTERRUPTS);
-	kt_control_apply_processes(workload, request->workload);
+	kt_control_apply_processes(request->workload ? workload : NULL);
 	kt_control_apply_cpus();
 	kt_control_open_gate();
 	return 0;

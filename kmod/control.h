@@ -17,6 +17,8 @@ int kt_control_wipe(u32 flags);
 int kt_control_free(u32 flags);
 void kt_control_hook_failed(void);
 void kt_control_catch_up(void);
+/* Rewrites the PIDs in a copy of the descriptor for the caller's namespace. */
+int kt_control_translate_pids(struct kt_desc __user *desc);
 /* Whether all is as kt_control_free() leaves it. */
 bool kt_control_is_free(void);
 

@@ -26,7 +26,7 @@ union kt_any_request {
 	struct kt_start_request start;
 	struct kt_data_request data;
 	struct kt_seen_request seen;
-	struct kt_follow_request follow;
+	struct kt_hide_request hide;
 };
 
 #define CONFIGURE_OPTIONAL \
@@ -52,7 +52,7 @@ static const struct kt_command {
 	{ KT_IOC_SET_VMLINUX, sizeof(struct kt_data_request), 0 },
 	{ KT_IOC_CHECK, sizeof(struct kt_list_request), 0, LIST_OPTIONAL },
 	{ KT_IOC_SEEN, sizeof(struct kt_seen_request), 0 },
-	{ KT_IOC_FOLLOW, sizeof(struct kt_follow_request), 0 },
+	{ KT_IOC_HIDE, sizeof(struct kt_hide_request), 0 },
 	{ KT_IOC_CLAIM, sizeof(struct kt_request), 0 },
 };
 
@@ -90,9 +90,9 @@ static int kt_device_read(const struct kt_data_request *request,
 	const struct kt_region *region;
 	u32 size;
 
-	if (request->region > KT_REGION_WATCHED)
+	if (request->region >= KT_REGION_SLOTS)
 		return -EINVAL;
-	region = &kt_desc->regions[array_index_nospec(request->region, KT_REGION_WATCHED + 1)];
+	region = &kt_desc->regions[array_index_nospec(request->region, KT_REGION_SLOTS)];
 	if (request->region == KT_REGION_DESC)
 		kt_control_catch_up();
 
@@ -103,7 +103,11 @@ static int kt_device_read(const struct kt_data_request *request,
 		return -ENOSPC;
 	if (request->region == KT_REGION_TASKS)
 		return kt_tasks_read(to, size / sizeof(struct kt_task));
-	return copy_to_user(to, (void *)region->addr, size) ? -EFAULT : 0;
+	if (copy_to_user(to, (void *)region->addr, size))
+		return -EFAULT;
+	if (request->region == KT_REGION_DESC)
+		return kt_control_translate_pids(to);
+	return 0;
 }
 
 static int kt_device_check(const struct kt_list_request *request)
@@ -123,13 +127,13 @@ static int kt_device_seen(const struct kt_seen_request *request)
 	return 0;
 }
 
-static int kt_device_follow(struct file *file, struct kt_follow_request __user *reply)
+static int kt_device_hide(struct file *file, struct kt_hide_request __user *reply)
 {
 	if (put_user(current->tgid, &reply->pid))
 		return -EFAULT;
 	if (!file->private_data)
-		file->private_data = kt_filter_add_follower();
-	return file->private_data ? 0 : -EUSERS;
+		file->private_data = kt_filter_add_reader();
+	return file->private_data ? 0 : -ENOMEM;
 }
 
 static int kt_device_claim(const struct file *file)
@@ -143,7 +147,8 @@ static int kt_device_claim(const struct file *file)
 static int kt_device_obey(struct file *file, unsigned int number, union kt_any_request *request,
 			  void __user *arg)
 {
-	if (claimant && claimant != file && number != KT_IOC_INFO && number != KT_IOC_READ)
+	if (claimant && claimant != file && number != KT_IOC_INFO && number != KT_IOC_READ &&
+	    number != KT_IOC_HIDE)
 		return -EALREADY;
 	switch (number) {
 	case KT_IOC_INFO:
@@ -172,8 +177,8 @@ static int kt_device_obey(struct file *file, unsigned int number, union kt_any_r
 					      request->data.length);
 	case KT_IOC_CHECK:
 		return kt_device_check(&request->list);
-	case KT_IOC_FOLLOW:
-		return kt_device_follow(file, arg);
+	case KT_IOC_HIDE:
+		return kt_device_hide(file, arg);
 	case KT_IOC_CLAIM:
 		return kt_device_claim(file);
 	default:
@@ -266,7 +271,7 @@ static int kt_device_release(struct inode *inode, struct file *file)
 	}
 	if (file->private_data) {
 		kt_mutex_lock(&kt_lock);
-		kt_filter_remove_follower(file->private_data);
+		kt_filter_remove_reader(file->private_data);
 		mutex_unlock(&kt_lock);
 	}
 	return 0;

@@ -16,42 +16,38 @@ struct kt_processes {
 };
 
 DECLARE_STATIC_KEY_FALSE(kt_filtering);
-DECLARE_STATIC_KEY_FALSE(kt_following);
-extern unsigned long *kt_chosen_pids;
+DECLARE_STATIC_KEY_FALSE(kt_hiding);
+extern unsigned long *kt_chosen_pids, *kt_hidden_pids;
 extern bool kt_choosing, kt_choosing_interrupts;
-extern pid_t kt_followers[KT_MAX_FOLLOWERS];
 
 int kt_filter_init(void);
 void kt_filter_exit(void);
 
 int kt_processes_get(struct kt_processes *processes, const u32 *pids, u32 count);
+void kt_processes_copy(struct kt_processes *to, const struct kt_processes *from);
 void kt_processes_put(struct kt_processes *processes);
+/* Their numbers in the namespace, or 0 for a process outside of it. */
+void kt_processes_number(const struct kt_processes *processes, struct pid_namespace *ns,
+			 u32 pids[KT_MAX_PIDS]);
 
 void kt_filter_apply(const struct kt_processes *processes, bool children);
 void kt_filter_fork(const struct task_struct *child);
 
-/* A follower is a reader whose own calls are left out. Under kt_lock. */
-pid_t *kt_filter_add_follower(void);
-void kt_filter_remove_follower(pid_t *follower);
-bool kt_filter_has_followers(void);
+/* A process whose own calls are left out, so that it does not overwrite what it reads. */
+struct kt_reader;
 
-static __always_inline bool kt_is_follower(void)
-{
-#pragma GCC unroll 4
-	for (int i = 0; i < KT_MAX_FOLLOWERS; i++) {
-		if (kt_followers[i] == current->tgid)
-			return in_task();
-	}
-	return false;
-}
+/* These three need kt_lock. The first hides the current process, or returns NULL. */
+struct kt_reader *kt_filter_add_reader(void);
+void kt_filter_remove_reader(struct kt_reader *reader);
+bool kt_filter_has_readers(void);
 
 /* An interrupt's calls belong to no process, but the interrupt itself is charged to one. */
 static __always_inline bool kt_filter_rejects_in(bool any_context)
 {
 	if (!static_branch_unlikely(&kt_filtering))
 		return false;
-	if (static_branch_unlikely(&kt_following)) {
-		if (kt_is_follower())
+	if (static_branch_unlikely(&kt_hiding)) {
+		if (arch_test_bit((u32)current->tgid, kt_hidden_pids) && in_task())
 			return true;
 		if (!kt_choosing)
 			return false;

@@ -3,6 +3,7 @@
 #include <linux/kdebug.h>
 #include <linux/notifier.h>
 #include <linux/panic_notifier.h>
+#include <linux/uaccess.h>
 
 #include "clock.h"
 #include "freeze.h"
@@ -23,27 +24,48 @@ void kt_freeze_end(enum kt_end reason, unsigned long function)
 	WRITE_ONCE(kt_desc->status.unread, 1);
 }
 
-void kt_freeze(enum kt_end reason, unsigned long function)
+/* The kernel may be dying, so @task is read without trusting the pointer. */
+static void kt_freeze_name_subject(const struct task_struct *task, unsigned long addr)
+{
+	struct kt_subject subject = { .addr = addr };
+
+	if (!task || get_kernel_nofault(subject.tid, (const u32 *)&task->pid) ||
+	    get_kernel_nofault(subject.pid, (const u32 *)&task->tgid) ||
+	    copy_from_kernel_nofault(subject.comm, task->comm, sizeof(subject.comm) - 1))
+		return;
+	kt_desc->trace.end_subject = subject;
+}
+
+void kt_freeze_about(enum kt_end reason, unsigned long function, const struct task_struct *task,
+		     unsigned long addr)
 {
 	unsigned long flags;
 
 	/* Masked like a writer, so that control waits for us as for one. */
 	raw_local_irq_save(flags);
-	if (kt_freeze_begin())
+	if (kt_freeze_begin()) {
+		kt_desc->trace.last_open_time = kt_clock_now();
+		kt_freeze_name_subject(task, addr);
 		kt_freeze_end(reason, function);
+	}
 	raw_local_irq_restore(flags);
+}
+
+void kt_freeze(enum kt_end reason, unsigned long function)
+{
+	kt_freeze_about(reason, function, NULL, 0);
 }
 
 static int kt_freeze_at_die(struct notifier_block *block, unsigned long event, void *args)
 {
 	if (event == DIE_OOPS)
-		kt_freeze(KT_END_OOPS, 0);
+		kt_freeze_about(KT_END_OOPS, 0, current, 0);
 	return NOTIFY_DONE;
 }
 
 static int kt_freeze_at_panic(struct notifier_block *block, unsigned long event, void *message)
 {
-	kt_freeze(KT_END_PANIC, 0);
+	kt_freeze_about(KT_END_PANIC, 0, current, 0);
 	return NOTIFY_DONE;
 }
 

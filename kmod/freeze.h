@@ -4,6 +4,8 @@
 
 #include <ktracer/abi.h>
 
+struct task_struct;
+
 int kt_freeze_init(void);
 void kt_freeze_exit(void);
 
@@ -11,5 +13,8 @@ void kt_freeze_exit(void);
 bool kt_freeze_begin(void);
 void kt_freeze_end(enum kt_end reason, unsigned long function);
 void kt_freeze(enum kt_end reason, unsigned long function);
+/* As kt_freeze(), for an event that is about a task. @task may be NULL, and @addr 0. */
+void kt_freeze_about(enum kt_end reason, unsigned long function, const struct task_struct *task,
+		     unsigned long addr);
 
 #endif

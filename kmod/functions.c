@@ -8,11 +8,9 @@
 #include "freeze.h"
 #include "functions.h"
 #include "hook.h"
+#include "traced_list.h"
 #include "traps.h"
 #include "watch.h"
-
-#define RETURN_BUDGET (128ULL << 20)
-#define RETURN_BUDGET_SHARE 4 /* of the memory that can be spared */
 
 static const struct kt_hook *const hooks[] = {
 #ifdef CONFIG_DYNAMIC_FTRACE
@@ -33,6 +31,8 @@ static const struct kt_hook *in_use[ROLES];
 	     role_++)
 
 static struct kt_list chosen;
+/* The next list, during the halt that makes way for it. That halt lets modules come and go. */
+static struct kt_list *staged;
 static u32 nr_returns;
 static bool stuck;
 
@@ -52,9 +52,9 @@ void kt_functions_exit(void)
 		schedule_timeout_idle(MAX_SCHEDULE_TIMEOUT);
 }
 
-u64 kt_hook_return_budget(void)
+u32 kt_hook_nr_returns(void)
 {
-	return min(RETURN_BUDGET, kt_area_limit() / RETURN_BUDGET_SHARE) / max(nr_returns, 1U);
+	return nr_returns;
 }
 
 static int kt_function_compare(const void *key, const void *element)
@@ -94,10 +94,18 @@ static void kt_functions_publish(void)
 	kt_desc_publish(KT_REGION_WATCH, chosen.text, chosen.text_length);
 }
 
+void kt_functions_stage(struct kt_list *list)
+{
+	staged = list;
+}
+
 void kt_functions_replace(struct kt_list *list)
 {
+	staged = NULL;
+	kt_traced_list_keep(&chosen);
 	swap(chosen, *list);
 	kt_functions_publish();
+	kt_traced_list_compare(&chosen);
 	/* A hook that stays may still look at the terms. */
 	if (stuck)
 		list->terms = NULL;
@@ -229,6 +237,9 @@ void kt_functions_note_start(void)
 {
 	static char text[KT_MAX_WATCH_TEXT];
 
+	if (kt_desc->trace.flags & KT_TRACE_LIST_CHANGED)
+		kt_desc->trace.flags |= KT_TRACE_LISTS_MIXED;
+	kt_traced_list_forget();
 	kt_functions_note_refusals();
 	if (chosen.text_length)
 		memcpy(text, chosen.text, chosen.text_length);
@@ -240,6 +251,7 @@ void kt_functions_note_wipe(void)
 	kt_desc->trace.refused = 0;
 	kt_desc->trace.no_returns = 0;
 	kt_desc_publish(KT_REGION_WATCHED, NULL, 0);
+	kt_traced_list_forget();
 }
 
 int kt_functions_install(void)
@@ -288,8 +300,10 @@ void kt_functions_count_misses(void)
 	kt_for_each_hook(hook)
 		heard &= !hook->check || hook->check(&fresh);
 
-	if (kt_state() != KT_STATE_OFF)
+	if (kt_state() != KT_STATE_OFF) {
 		trace->return_misses += fresh.returns;
+		trace->untested_calls += fresh.untested;
+	}
 	/* The first count after a freeze cannot tell earlier misses from later. */
 	if (kt_state() == KT_STATE_ON) {
 		trace->probe_misses += fresh.calls;
@@ -303,36 +317,37 @@ void kt_functions_count_misses(void)
 	}
 }
 
+bool kt_functions_traced_module(const char *name)
+{
+	return kt_desc->trace.starts && kt_traced_list_covers_module(&chosen, name);
+}
+
 int kt_functions_add_module(const struct kt_object *object)
 {
 	u32 first = chosen.nr_functions;
 	struct kt_function *replaced;
-	int err = kt_list_add_module(&chosen, object, &replaced);
+	int err;
 
+	if (staged) {
+		err = kt_list_add_module(staged, object, &replaced);
+		kvfree(replaced);
+		if (err)
+			return err;
+	}
+	if (!kt_list_covers_module(&chosen, object->name))
+		return 0;
+
+	kt_traced_list_keep(&chosen);
+	err = kt_list_add_module(&chosen, object, &replaced);
 	kt_functions_publish();
 	kvfree(replaced);
+	kt_traced_list_compare(&chosen);
 	if (err || !kt_desc->status.installed || first == chosen.nr_functions)
 		return err;
 	err = kt_functions_arm(first, 0);
 	if (kt_state() == KT_STATE_ON)
 		kt_functions_note_refusals();
 	return err;
-}
-
-static bool kt_function_leaves(const struct kt_function *function, const struct kt_object *object,
-			       bool init_only)
-{
-	const struct kt_symbol *symbol;
-
-	if (!(function->flags & KT_FUNC_MODULE))
-		return false;
-	symbol = kt_symbol_below(object, function->addr);
-	if (!symbol || symbol->addr != function->addr)
-		return false;
-	/* Another module may live by now where this one's init code was. */
-	if (symbol->flags & KT_SYM_INIT)
-		return object->init_gone == KT_NEVER;
-	return !init_only;
 }
 
 static int kt_functions_unhook(const struct kt_function *functions, u32 count)
@@ -351,25 +366,24 @@ static int kt_functions_unhook(const struct kt_function *functions, u32 count)
 /* The kernel would keep stale addresses, and trace whatever moves in next. */
 int kt_functions_drop_module(const struct kt_object *object, bool init_only)
 {
-	struct kt_function *functions = chosen.functions, *leaving = NULL;
-	u32 kept = 0, count = 0;
+	struct kt_function *leaving = NULL;
 	int err = 0;
+	u32 count;
 
+	if (staged)
+		kt_list_drop_module(staged, object, init_only, NULL);
+	if (!kt_list_covers_module(&chosen, object->name))
+		return 0;
+
+	kt_traced_list_keep(&chosen);
 	if (kt_desc->status.installed)
 		leaving = kvmalloc_array(object->nr_symbols, sizeof(*leaving), KT_GFP);
-	for (u32 i = 0; i < chosen.nr_functions; i++) {
-		if (!kt_function_leaves(&functions[i], object, init_only))
-			functions[kept++] = functions[i];
-		else if (leaving)
-			leaving[count++] = functions[i];
-		else if (kt_desc->status.installed)
-			err = -ENOMEM;
-	}
-	chosen.nr_functions = kept;
+	count = kt_list_drop_module(&chosen, object, init_only, leaving);
 	kt_functions_publish();
+	kt_traced_list_compare(&chosen);
 
-	if (count)
-		err = kt_functions_unhook(leaving, count);
+	if (count && kt_desc->status.installed)
+		err = leaving ? kt_functions_unhook(leaving, count) : -ENOMEM;
 	kvfree(leaving);
 	return err;
 }

@@ -6,6 +6,8 @@
 
 void kt_functions_init(void);
 void kt_functions_exit(void);
+/* Has @list follow module loads and unloads, until it is given to kt_functions_replace(). */
+void kt_functions_stage(struct kt_list *list);
 /* Takes the list over. The trace points must be uninstalled. */
 void kt_functions_replace(struct kt_list *list);
 bool kt_functions_has_hook(u32 id);
@@ -18,6 +20,9 @@ void kt_functions_count_misses(void);
 /* Has the trace keep what it must know of the list, which may change later. */
 void kt_functions_note_start(void);
 void kt_functions_note_wipe(void);
+
+/* Whether the records may include functions of that module. */
+bool kt_functions_traced_module(const char *name);
 
 /* After an error the trace points are in doubt, and must be uninstalled. */
 int kt_functions_add_module(const struct kt_object *object);

@@ -2,10 +2,8 @@
 #ifndef KT_HOOK_H
 #define KT_HOOK_H
 
-#include <linux/cpumask.h>
 #include <linux/errno.h>
 #include <linux/irqflags.h>
-#include <linux/log2.h>
 
 #include <asm/sections.h>
 
@@ -18,6 +16,7 @@
 struct kt_misses {
 	u64 calls;
 	u64 returns;
+	u64 untested; /* calls whose conditions needed the missed return */
 };
 
 /*
@@ -50,14 +49,8 @@ static inline bool kt_wants_return(const struct kt_function *function)
 	return (function->flags & (KT_FUNC_RETURN | KT_FUNC_NO_RETURN)) == KT_FUNC_RETURN;
 }
 
-/* The bytes that one function may take for its open calls. The kernel would kill for them. */
-u64 kt_hook_return_budget(void);
-
-/* With the kernel's own part, and in newer kernels a pointer for each CPU. */
-static inline size_t kt_open_call_cost(size_t data_size)
-{
-	return roundup_pow_of_two(6 * sizeof(long) + data_size) + nr_cpu_ids * sizeof(void *);
-}
+/* The number of listed functions that want their returns hooked. */
+u32 kt_hook_nr_returns(void);
 
 /* The one at addr among functions given by ascending address, or NULL. */
 const struct kt_function *kt_function_find(const struct kt_function *functions, u32 count,

@@ -10,6 +10,7 @@
 #include "errand.h"
 #include "filter.h"
 #include "hook.h"
+#include "pool.h"
 #include "watch.h"
 
 /* Open calls in a group, where the kernel wants a number. */
@@ -17,7 +18,10 @@
 #define CALLS_EACH 64U
 #define MIN_CALLS 8192U
 #define MAX_CALLS 32768U
-#define MIN_POOL_BYTES (2ULL << 20)
+/* Many groups share this number by their functions, but none gets less than its minimum. */
+#define CALLS_IN_ALL 262144ULL
+#define MIN_SHARED_CALLS 1024U
+#define MIN_CALLS_PER_CPU 4
 
 struct kt_fprobe {
 	struct fprobe fprobe;
@@ -128,11 +132,13 @@ static int kt_canary_create(void)
 
 static u32 kt_fprobe_pool(u32 group, u32 functions, size_t data_size)
 {
-	u32 calls = group & 1 ? INIT_CALLS : clamp(functions * CALLS_EACH, MIN_CALLS, MAX_CALLS);
-	u64 bytes = max(kt_hook_return_budget() * functions, MIN_POOL_BYTES);
+	u32 wanted = clamp(functions * CALLS_EACH, MIN_CALLS, MAX_CALLS);
+	u64 share = CALLS_IN_ALL * functions / max(kt_hook_nr_returns(), 1U);
+	u32 least = max(MIN_SHARED_CALLS, MIN_CALLS_PER_CPU * num_online_cpus());
 
-	return clamp_t(u64, min(bytes, kt_area_limit() / 2) / kt_open_call_cost(data_size), 1,
-		       calls);
+	if (group & 1)
+		return kt_pool_fit(INIT_CALLS, data_size);
+	return kt_pool_fit(max_t(u64, min_t(u64, wanted, share), least), data_size);
 }
 
 static int kt_fprobe_create(const struct kt_function *functions, u32 count, unsigned long *sites)
@@ -163,8 +169,11 @@ static int kt_fprobe_create(const struct kt_function *functions, u32 count, unsi
 	probe->fprobe.entry_handler = kt_fprobe_enter;
 	probe->fprobe.exit_handler = kt_fprobe_leave;
 	probe->fprobe.entry_data_size = size;
-	kt_fprobe_reserve(&probe->fprobe, kt_fprobe_pool(functions->group, found, size));
-	err = kt_errand(kt_fprobe_register, &(struct kt_placement){ &probe->fprobe, sites, found });
+	if (kt_fprobe_reserve(&probe->fprobe, kt_fprobe_pool(functions->group, found, size)))
+		err = kt_errand(kt_fprobe_register,
+				&(struct kt_placement){ &probe->fprobe, sites, found });
+	else
+		err = -ENOMEM;
 	if (err)
 		kfree(probe);
 	else

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The kprobe hook: slower than ftrace, but it sees the whole status word. With a
- * kretprobe beside each kprobe, it is a return hook.
+ * The kprobe hook: slower than ftrace, but it sees the whole status word. With
+ * kretprobe.c, it is a return hook too.
  */
 #include <linux/kprobes.h>
 #include <linux/sched/signal.h>
@@ -20,17 +20,15 @@ struct kt_probe {
 	struct list_head node;
 	unsigned long function;
 	const struct kt_watch *watch;
-	struct kt_kretprobe *back;
 	unsigned long misses_counted;
 	u8 tag;
+	bool hooks_return;
 };
 
 /* Probes that leave together. */
 struct kt_batch {
 	struct kprobe *kprobes[KT_REMOVAL_BATCH];
-	struct kretprobe *backs[KT_REMOVAL_BATCH];
 	int count;
-	int nr_backs;
 };
 
 static LIST_HEAD(probes);
@@ -41,11 +39,8 @@ static int kt_probe_hit(struct kprobe *kprobe, struct pt_regs *regs)
 	struct kt_call call;
 	unsigned long flags;
 
-	if (!(probe->tag & KT_TAG_STOP) && kt_filter_rejects()) {
-		if (IS_ENABLED(CONFIG_KRETPROBES) && probe->back)
-			kt_kretprobe_pass();
+	if (!(probe->tag & KT_TAG_STOP) && kt_filter_rejects())
 		goto out;
-	}
 	raw_local_irq_save(flags);
 	call.function = probe->function;
 	call.caller = kt_arch_kprobe_caller(regs);
@@ -56,8 +51,8 @@ static int kt_probe_hit(struct kprobe *kprobe, struct pt_regs *regs)
 	if (IS_ENABLED(CONFIG_PREEMPT_COUNT))
 		call.preempt -= KT_ARCH_KPROBE_DEPTH;
 	call.aux = kt_arch_kprobe_aux(regs);
-	if (IS_ENABLED(CONFIG_KRETPROBES) && probe->back)
-		kt_kretprobe_enter(probe->back, &call);
+	if (IS_ENABLED(CONFIG_KRETPROBES) && probe->hooks_return)
+		kt_kretprobe_enter(probe->watch, &call, regs);
 	else if (probe->watch)
 		kt_watch_enter(probe->watch, &call, probe->tag, NULL);
 	else
@@ -69,7 +64,7 @@ out:
 }
 NOKPROBE_SYMBOL(kt_probe_hit);
 
-/* These four run as errands. */
+/* These three run as errands. */
 static int kt_kprobe_register(void *kprobe)
 {
 	return register_kprobe(kprobe);
@@ -81,17 +76,10 @@ static int kt_kprobe_unregister(void *kprobe)
 	return 0;
 }
 
-static int kt_kretprobe_unregister(void *kretprobe)
-{
-	unregister_kretprobe(kretprobe);
-	return 0;
-}
-
 static int kt_batch_unregister(void *data)
 {
 	struct kt_batch *batch = data;
 
-	unregister_kretprobes(batch->backs, batch->nr_backs);
 	unregister_kprobes(batch->kprobes, batch->count);
 	return 0;
 }
@@ -135,18 +123,6 @@ int kt_canary_need(void)
 	return kt_probes_work() ? 0 : -EOPNOTSUPP;
 }
 
-/* A probe that could not be disarmed comes back without its address. */
-static void kt_probe_free(struct kt_probe *probe)
-{
-	if (probe->back && !probe->back->kretprobe.kp.addr) {
-		kt_hook_stuck();
-		return;
-	}
-	if (IS_ENABLED(CONFIG_KRETPROBES) && probe->back)
-		kt_kretprobe_free(probe->back);
-	kfree(probe);
-}
-
 static int kt_probe_create(struct kt_function *function)
 {
 	struct kt_probe *probe = kzalloc(sizeof(*probe), KT_GFP);
@@ -161,21 +137,17 @@ static int kt_probe_create(struct kt_function *function)
 	probe->kprobe.pre_handler = kt_probe_hit;
 	if (function->flags & KT_FUNC_WATCHES)
 		probe->watch = kt_watch_find(function->addr);
-	if (IS_ENABLED(CONFIG_KRETPROBES) && kt_wants_return(function)) {
-		struct kt_kretprobe *back = kt_kretprobe_create(probe->watch);
+	probe->hooks_return = kt_wants_return(function);
+	if (IS_ENABLED(CONFIG_KRETPROBES) && probe->hooks_return)
+		err = kt_kretprobes_need();
 
-		err = PTR_ERR_OR_ZERO(back);
-		probe->back = err ? NULL : back;
-	}
-
-	err = err ?: kt_errand(kt_kprobe_register, &probe->kprobe);
+	if (!err)
+		err = kt_errand(kt_kprobe_register, &probe->kprobe);
 	if (!err) {
 		list_add_tail(&probe->node, &probes);
 		return 0;
 	}
-	if (probe->back)
-		kt_errand(kt_kretprobe_unregister, &probe->back->kretprobe);
-	kt_probe_free(probe);
+	kfree(probe);
 	if (err == -ENOMEM)
 		return err;
 	function->flags |= refusal;
@@ -219,11 +191,7 @@ static bool kt_kprobe_check(struct kt_misses *fresh)
 
 		fresh->calls += misses - probe->misses_counted;
 		probe->misses_counted = misses;
-		if (IS_ENABLED(CONFIG_KRETPROBES) && probe->back)
-			kt_kretprobe_note_misses(probe->back);
 	}
-	if (IS_ENABLED(CONFIG_KRETPROBES))
-		kt_kretprobes_take_misses(fresh);
 	return !canary.addr || kt_state() != KT_STATE_ON || kt_probes_work();
 }
 
@@ -233,21 +201,19 @@ static void kt_probes_destroy(struct list_head *list)
 
 	while (!list_empty(list)) {
 		batch.count = 0;
-		batch.nr_backs = 0;
 		while (batch.count < KT_REMOVAL_BATCH && !list_empty(list)) {
 			struct kt_probe *probe = list_first_entry(list, struct kt_probe, node);
 
 			list_del(&probe->node);
 			batch.kprobes[batch.count++] = &probe->kprobe;
-			if (probe->back)
-				batch.backs[batch.nr_backs++] = &probe->back->kretprobe;
 		}
 		kt_errand(kt_batch_unregister, &batch);
 		for (int i = 0; i < batch.count; i++) {
 			struct kprobe *kprobe = batch.kprobes[i];
 
+			/* A probe that could not be disarmed comes back without its address. */
 			if (kprobe->addr)
-				kt_probe_free(container_of(kprobe, struct kt_probe, kprobe));
+				kfree(container_of(kprobe, struct kt_probe, kprobe));
 			else
 				kt_hook_stuck();
 		}
@@ -280,6 +246,8 @@ void kt_canary_release(void)
 static void kt_kprobe_clear(void)
 {
 	kt_probes_destroy(&probes);
+	if (IS_ENABLED(CONFIG_KRETPROBES))
+		kt_kretprobes_release();
 	kt_canary_release();
 }
 

@@ -1,175 +1,151 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A kretprobe has a fixed number of instances for open calls, and without one
- * it calls no handler at all. So a plain kprobe records the entry, and offers
- * the open call to the kretprobe, which runs next on the same CPU.
+ * A kretprobe owns a fixed pool of open calls, which in newer kernels takes pages
+ * for each possible CPU. A kretprobe for each function would have a pool that is
+ * too small, or all together would take gigabytes. So all functions share a pool.
+ *
+ * The pool belongs to a kretprobe that is registered but never armed. Registering
+ * makes the kernel's hooking routine the pre_handler of its kprobe. That routine
+ * depends only on the registers at a function's entry, so the plain kprobe on
+ * each traced function calls it.
  */
-#include <linux/slab.h>
-
-#include "area.h"
-#include "compat.h"
 #include "errand.h"
 #include "hook.h"
 #include "kretprobe.h"
+#include "pool.h"
 
-#define MIN_INSTANCES 64
-#define MAX_INSTANCES 4096
+#define MIN_CALLS 16384U
+#define MAX_CALLS 65536U
+#define CALLS_PER_CPU 256
+/* A pool that is one free list would be contended, so such kernels get several. */
+#define MAX_POOLS 32U
 
-struct kt_offer {
-	const struct kt_kretprobe *to;
-	struct kt_misses untaken; /* of the offers before */
+struct kt_instance {
+	unsigned long entry;
 	u64 open[KT_MAX_OPEN_CALL / sizeof(u64)];
 };
 
-static DEFINE_PER_CPU(struct kt_offer, kt_offer);
-static bool shortage;
-static u64 bytes_taken;
+/* What kt_kretprobe_enter() passes to kt_kretprobe_take(), through the kernel. */
+struct kt_pending_entry {
+	const struct kt_watch *watch;
+	const struct kt_call *call;
+	bool taken;
+};
 
-/* A held call is lost whole. */
-static void kt_offer_count(const struct kt_offer *offer, struct kt_misses *misses)
-{
-	const struct kt_open_call *open = (void *)offer->open;
-	u64 *count = open->tag & KT_TAG_HELD ? &misses->calls : &misses->returns;
+/* Kprobe handlers do not nest, so a CPU has at most one pending entry. */
+static DEFINE_PER_CPU(struct kt_pending_entry *, kt_pending_entry);
+static struct kretprobe pools[MAX_POOLS];
+static u32 nr_pools __read_mostly;
 
-	WRITE_ONCE(*count, *count + !!READ_ONCE(offer->to));
-}
-
-void kt_kretprobe_pass(void)
-{
-	struct kt_offer *offer = raw_cpu_ptr(&kt_offer);
-
-	if (unlikely(offer->to))
-		kt_offer_count(offer, &offer->untaken);
-	offer->to = NULL;
-}
-
-void kt_kretprobe_enter(const struct kt_kretprobe *probe, const struct kt_call *call)
-{
-	struct kt_offer *offer = raw_cpu_ptr(&kt_offer);
-
-	kt_kretprobe_pass();
-	if (kt_watch_enter(probe->watch, call, KT_TAG_KPROBE | KT_TAG_OPEN, (void *)offer->open))
-		offer->to = probe;
-}
-NOKPROBE_SYMBOL(kt_kretprobe_enter);
-
-static const struct kt_kretprobe *kt_kretprobe_of(struct kretprobe_instance *instance)
-{
-	const struct kretprobe *kretprobe = get_kretprobe(instance);
-
-	return kretprobe ? container_of(kretprobe, struct kt_kretprobe, kretprobe) : NULL;
-}
-
-/* Not 0 declines the return. */
+/* The kernel calls this once it has an instance for the call. Not 0 declines the return. */
 static int kt_kretprobe_take(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	const struct kt_kretprobe *probe = kt_kretprobe_of(instance);
-	struct kt_offer *offer = raw_cpu_ptr(&kt_offer);
-	u64 *to = (void *)instance->data;
+	struct kt_pending_entry *pending = raw_cpu_read(kt_pending_entry);
+	struct kt_instance *data = (void *)instance->data;
 
-	/* For a moment at each end, it is there without the entry's kprobe. */
-	if (probe)
-		kt_arch_kprobe_done(&probe->kretprobe.kp, regs);
-	if (!probe || offer->to != probe)
+	if (!pending)
 		return 1;
-	offer->to = NULL;
-	for (size_t i = 0; i < probe->kretprobe.data_size / sizeof(u64); i++)
-		to[i] = READ_ONCE(offer->open[i]);
-	return 0;
+	pending->taken = true;
+	data->entry = pending->watch->entry;
+	return !kt_watch_enter(pending->watch, pending->call, KT_TAG_KPROBE | KT_TAG_OPEN,
+			       (void *)data->open);
 }
 NOKPROBE_SYMBOL(kt_kretprobe_take);
+
+void kt_kretprobe_enter(const struct kt_watch *watch, const struct kt_call *call,
+			struct pt_regs *regs)
+{
+	struct kt_pending_entry pending = { .watch = watch, .call = call };
+	u32 first = raw_smp_processor_id(), count = READ_ONCE(nr_pools);
+
+	raw_cpu_write(kt_pending_entry, &pending);
+	for (u32 i = 0; i < count && !pending.taken; i++) {
+		struct kprobe *kprobe = &pools[(first + i) & (count - 1)].kp;
+
+		kprobe->pre_handler(kprobe, regs);
+	}
+	raw_cpu_write(kt_pending_entry, NULL);
+	/* All pools are empty. The call is recorded, and its return is counted as missed. */
+	if (!pending.taken)
+		kt_watch_enter(watch, call, KT_TAG_KPROBE | KT_TAG_OPEN, NULL);
+}
+NOKPROBE_SYMBOL(kt_kretprobe_enter);
 
 /* The instruction pointer is the true return address, behind a tail call too. */
 static int kt_kretprobe_hit(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
-	const struct kt_kretprobe *probe = kt_kretprobe_of(instance);
+	const struct kt_instance *data = (void *)instance->data;
+	const struct kt_watch *watch;
 	unsigned long flags;
 
 	raw_local_irq_save(flags);
-	if (probe)
-		kt_watch_leave(probe->watch, (void *)instance->data, instruction_pointer(regs),
+	watch = kt_watch_find(data->entry);
+	if (watch)
+		kt_watch_leave(watch, (const void *)data->open, instruction_pointer(regs),
 			       kt_arch_return_value(regs));
 	raw_local_irq_restore(flags);
 	return 0;
 }
 NOKPROBE_SYMBOL(kt_kretprobe_hit);
 
-/* False if memory is too short: all together take at most half of what can be spared. */
-static bool kt_kretprobe_size(struct kt_kretprobe *probe)
+/* These two run as errands. */
+static int kt_pool_register(void *pool)
 {
-	size_t each = kt_open_call_cost(probe->kretprobe.data_size);
-	u64 budget = kt_hook_return_budget(), instances;
-
-	budget -= min(budget, kt_pool_overhead());
-	instances = rounddown_pow_of_two(clamp_t(u64, budget / each, MIN_INSTANCES, MAX_INSTANCES));
-	probe->kretprobe.maxactive = instances;
-	probe->bytes = instances * each + kt_pool_overhead();
-	return bytes_taken + probe->bytes <= (bytes_taken + kt_area_limit()) / 2;
+	return register_kretprobe(pool);
 }
 
-static int kt_kretprobe_register(void *kretprobe)
+static int kt_pools_unregister(void *data)
 {
-	return register_kretprobe(kretprobe);
+	const u32 *count = data;
+	struct kretprobe *all[MAX_POOLS];
+
+	for (u32 i = 0; i < *count; i++)
+		all[i] = &pools[i];
+	unregister_kretprobes(all, *count);
+	return 0;
 }
 
-struct kt_kretprobe *kt_kretprobe_create(const struct kt_watch *watch)
+/* The count goes to 0 first, for the sake of a kprobe that the kernel could not remove. */
+void kt_kretprobes_release(void)
 {
-	struct kt_kretprobe *probe = kzalloc(sizeof(*probe), KT_GFP);
-	int err;
+	u32 count = nr_pools;
 
-	if (!probe)
-		return ERR_PTR(-ENOMEM);
-	probe->watch = watch;
-	probe->kretprobe.kp.addr = (kprobe_opcode_t *)kt_arch_kprobe_site(watch->entry);
-	probe->kretprobe.entry_handler = kt_kretprobe_take;
-	probe->kretprobe.handler = kt_kretprobe_hit;
-	probe->kretprobe.data_size = kt_open_call_size(watch);
-	err = kt_kretprobe_size(probe) ? kt_errand(kt_kretprobe_register, &probe->kretprobe) :
-					 -ENOSPC;
-	if (err) {
-		kfree(probe);
-		return ERR_PTR(err);
+	lockdep_assert_held(&kt_lock);
+	WRITE_ONCE(nr_pools, 0);
+	if (count)
+		kt_errand(kt_pools_unregister, &count);
+}
+
+int kt_kretprobes_need(void)
+{
+	u32 calls = clamp(CALLS_PER_CPU * num_online_cpus(), MIN_CALLS, MAX_CALLS), wanted = 1;
+
+	lockdep_assert_held(&kt_lock);
+	if (nr_pools)
+		return 0;
+	if (!KT_POOLS_ARE_PER_CPU)
+		wanted = rounddown_pow_of_two(min(num_online_cpus(), MAX_POOLS));
+	calls = kt_pool_fit(calls, sizeof(struct kt_instance)) / wanted;
+	if (!calls)
+		return -ENOMEM;
+
+	while (nr_pools < wanted) {
+		int err;
+
+		pools[nr_pools] = (struct kretprobe){
+			.kp.addr = (kprobe_opcode_t *)kt_arch_kprobe_site(kt_canary_entry()),
+			.kp.flags = KPROBE_FLAG_DISABLED,
+			.entry_handler = kt_kretprobe_take,
+			.handler = kt_kretprobe_hit,
+			.maxactive = calls,
+			.data_size = sizeof(struct kt_instance),
+		};
+		err = kt_errand(kt_pool_register, &pools[nr_pools]);
+		if (err) {
+			kt_kretprobes_release();
+			return err;
+		}
+		nr_pools++;
 	}
-	bytes_taken += probe->bytes;
-	return probe;
-}
-
-void kt_kretprobe_free(struct kt_kretprobe *probe)
-{
-	bytes_taken -= probe->bytes;
-	kfree(probe);
-}
-
-void kt_kretprobe_note_misses(struct kt_kretprobe *probe)
-{
-	int misses = READ_ONCE(probe->kretprobe.nmissed);
-
-	shortage |= misses != probe->misses_counted;
-	probe->misses_counted = misses;
-}
-
-/*
- * The kernel's own count is racy, and includes calls that we did not want. It only
- * tells whether an offer that still stands can have been left, or is about to be taken.
- */
-void kt_kretprobes_take_misses(struct kt_misses *fresh)
-{
-	static struct kt_misses taken;
-	struct kt_misses all = {};
-	unsigned int cpu;
-
-	for_each_possible_cpu(cpu) {
-		const struct kt_offer *offer = per_cpu_ptr(&kt_offer, cpu);
-
-		all.calls += READ_ONCE(offer->untaken.calls);
-		all.returns += READ_ONCE(offer->untaken.returns);
-		if (shortage)
-			kt_offer_count(offer, &all);
-	}
-	shortage = false;
-	all.calls = max(all.calls, taken.calls);
-	all.returns = max(all.returns, taken.returns);
-	fresh->calls += all.calls - taken.calls;
-	fresh->returns += all.returns - taken.returns;
-	taken = all;
+	return 0;
 }

@@ -59,6 +59,64 @@ int kt_list_add_module(struct kt_list *list, const struct kt_object *object,
 	return 0;
 }
 
+static bool kt_function_leaves(const struct kt_function *function, const struct kt_object *object,
+			       bool init_only)
+{
+	const struct kt_symbol *symbol;
+
+	if (!(function->flags & KT_FUNC_MODULE))
+		return false;
+	symbol = kt_symbol_below(object, function->addr);
+	if (!symbol || symbol->addr != function->addr)
+		return false;
+	/* Another module may live by now where this one's init code was. */
+	if (symbol->flags & KT_SYM_INIT)
+		return object->init_gone == KT_NEVER;
+	return !init_only;
+}
+
+u32 kt_list_drop_module(struct kt_list *list, const struct kt_object *object, bool init_only,
+			struct kt_function *removed)
+{
+	u32 kept = 0, count = 0;
+
+	for (u32 i = 0; i < list->nr_functions; i++) {
+		if (!kt_function_leaves(&list->functions[i], object, init_only)) {
+			list->functions[kept++] = list->functions[i];
+			continue;
+		}
+		if (removed)
+			removed[count] = list->functions[i];
+		count++;
+	}
+	list->nr_functions = kept;
+	return count;
+}
+
+bool kt_list_covers_module(const struct kt_list *list, const char *name)
+{
+	for (u32 i = 0; i < list->nr_rules; i++) {
+		const struct kt_rule *rule = &list->rules[i];
+
+		if (rule->set & KT_FUNC_CHOICES &&
+		    (!rule->module[0] || !strcmp(rule->module, name)))
+			return true;
+	}
+	return false;
+}
+
+bool kt_lists_choose_alike(const struct kt_list *a, const struct kt_list *b)
+{
+	if (a->nr_functions != b->nr_functions || a->nr_rules != b->nr_rules)
+		return false;
+	for (u32 i = 0; i < a->nr_functions; i++) {
+		if (a->functions[i].addr != b->functions[i].addr ||
+		    (a->functions[i].flags ^ b->functions[i].flags) & KT_FUNC_CHOICES)
+			return false;
+	}
+	return !a->nr_rules || !memcmp(a->rules, b->rules, a->nr_rules * sizeof(*a->rules));
+}
+
 u32 kt_list_count(const struct kt_list *list, u32 flag)
 {
 	u32 count = 0;

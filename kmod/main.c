@@ -60,6 +60,8 @@ exit_errand:
 static void __exit kt_exit(void)
 {
 	kt_device_exit();
+	if (READ_ONCE(kt_desc->status.unread))
+		pr_warn("unloading drops a frozen trace that nobody has read\n");
 	/* Disarmed while the notifiers still keep the hook's addresses valid. */
 	kt_control_reset();
 	kt_functions_exit();

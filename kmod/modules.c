@@ -8,6 +8,7 @@
 #include "clock.h"
 #include "control.h"
 #include "functions.h"
+#include "module_btf.h"
 #include "modules.h"
 #include "objects.h"
 
@@ -77,8 +78,11 @@ static void kt_module_shrank(struct kt_object *object, bool init_only)
 		kt_control_hook_failed();
 	if (object->init_gone == KT_NEVER)
 		object->init_gone = kt_clock_now();
-	if (!init_only)
-		kt_objects_retire(object);
+	if (init_only)
+		return;
+	if (kt_objects_is_in_trace(object) && kt_functions_traced_module(object->name))
+		kt_module_btf_keep(object);
+	kt_objects_retire(object);
 }
 
 static int kt_modules_arriving(struct notifier_block *block, unsigned long state, void *data)

@@ -99,13 +99,17 @@ struct kt_object *kt_objects_add(struct module *mod)
 	return object;
 }
 
-/* The table stays if a record can have been written in the module's time. */
-void kt_objects_retire(struct kt_object *object)
+bool kt_objects_is_in_trace(const struct kt_object *object)
 {
 	const struct kt_trace *trace = &kt_desc->trace;
 
+	return trace->starts && (!trace->end_reason || object->came <= trace->end_time);
+}
+
+void kt_objects_retire(struct kt_object *object)
+{
 	object->gone = kt_clock_now();
-	if (!trace->starts || (trace->end_reason && object->came > trace->end_time))
+	if (!kt_objects_is_in_trace(object))
 		kt_objects_remove(object);
 }
 

@@ -11,6 +11,8 @@ struct vm_area_struct;
 struct kt_object *kt_objects_next(const struct kt_object *object);
 struct kt_object *kt_objects_find(const char *name);
 struct kt_object *kt_objects_add(struct module *mod);
+/* Whether a record can have been written while the module was loaded. */
+bool kt_objects_is_in_trace(const struct kt_object *object);
 void kt_objects_retire(struct kt_object *object);
 void kt_objects_wipe(void);
 void kt_objects_exit(void);

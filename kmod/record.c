@@ -17,7 +17,7 @@ void kt_record_configure(void)
 	const struct kt_settings *settings = &kt_desc->trace.settings;
 
 	/* Only this writer leaves out the calls that finding a trap's registers makes. */
-	kt_record_extras = settings->nr_globals || settings->clock != KT_CLOCK_COUNTER ||
+	kt_record_extras = settings->nr_globals || !kt_clock_is_raw_counter() ||
 			   kt_desc->trace.traps;
 }
 

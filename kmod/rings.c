@@ -15,6 +15,7 @@
 struct kt_buffers {
 	u32 capacity;
 	u32 slot_size;
+	struct cpumask cpus; /* those that get a ring when they are online */
 	struct kt_area slots[];
 };
 
@@ -34,24 +35,49 @@ static int kt_buffers_add_cpu(struct kt_buffers *buffers, unsigned int cpu)
 			      cpu_to_node(cpu));
 }
 
-struct kt_buffers *kt_buffers_create(u32 capacity, u32 slot_size)
+static void kt_chosen_cpus(struct cpumask *cpus, const struct kt_settings *settings)
 {
-	struct kt_buffers *buffers;
-	unsigned int cpu;
+	bitmap_from_arr64(cpumask_bits(cpus), settings->cpus, nr_cpu_ids);
+	if (cpumask_empty(cpus))
+		cpumask_copy(cpus, cpu_possible_mask);
+}
 
-	if ((u64)capacity * slot_size * num_online_cpus() > kt_area_limit())
-		return NULL;
-	buffers = kvzalloc(struct_size(buffers, slots, nr_cpu_ids), KT_GFP);
+/* Allocates for the online ones among @cpus, which have no memory yet: for all, or for none. */
+static int kt_buffers_add_cpus(struct kt_buffers *buffers, const struct cpumask *cpus)
+{
+	unsigned int cpu;
+	u64 size = 0;
+
+	for_each_cpu_and(cpu, cpus, cpu_online_mask)
+		size += (u64)buffers->capacity * buffers->slot_size;
+	if (size > kt_area_limit())
+		return -ENOMEM;
+
+	for_each_cpu_and(cpu, cpus, cpu_online_mask)
+	{
+		if (kt_buffers_add_cpu(buffers, cpu))
+			goto undo;
+	}
+	return 0;
+
+undo:
+	for_each_cpu(cpu, cpus) kt_area_destroy(&buffers->slots[cpu]);
+	return -ENOMEM;
+}
+
+struct kt_buffers *kt_buffers_create(u32 capacity, u32 slot_size,
+				     const struct kt_settings *settings)
+{
+	struct kt_buffers *buffers = kvzalloc(struct_size(buffers, slots, nr_cpu_ids), KT_GFP);
+
 	if (!buffers)
 		return NULL;
 	buffers->capacity = capacity;
 	buffers->slot_size = slot_size;
-
-	for_each_online_cpu(cpu) {
-		if (kt_buffers_add_cpu(buffers, cpu)) {
-			kt_buffers_destroy(buffers);
-			return NULL;
-		}
+	kt_chosen_cpus(&buffers->cpus, settings);
+	if (kt_buffers_add_cpus(buffers, &buffers->cpus)) {
+		kvfree(buffers);
+		return NULL;
 	}
 	return buffers;
 }
@@ -93,11 +119,16 @@ static void kt_ring_set_limit(unsigned int cpu)
 	WRITE_ONCE(ring->limit, limit);
 }
 
+static bool kt_cpu_gets_ring(unsigned int cpu)
+{
+	return in_use && cpumask_test_cpu(cpu, &in_use->cpus);
+}
+
 /* Nothing may write to this ring meanwhile. Its drop counts stay. */
 static void kt_ring_attach(unsigned int cpu)
 {
 	struct kt_ring *ring = per_cpu(kt_this_ring, cpu);
-	struct kt_area *slots = in_use ? &in_use->slots[cpu] : NULL;
+	struct kt_area *slots = kt_cpu_gets_ring(cpu) ? &in_use->slots[cpu] : NULL;
 
 	if (slots && !slots->base && cpu_online(cpu))
 		kt_buffers_add_cpu(in_use, cpu);
@@ -136,14 +167,48 @@ void kt_rings_replace(struct kt_buffers *buffers)
 	kt_buffers_destroy(buffers);
 }
 
-void kt_rings_wipe(void)
+/*
+ * While recording, a CPU that is added here is not selected yet, so its writers
+ * turn back at the limit of 0. They must see the whole ring before that is raised.
+ */
+int kt_rings_extend(const struct kt_settings *settings)
+{
+	static struct cpumask added; /* too large for the stack */
+	unsigned int cpu;
+	int err;
+
+	lockdep_assert_held(&kt_lock);
+	kt_chosen_cpus(&added, settings);
+	if (!in_use || !cpumask_andnot(&added, &added, &in_use->cpus))
+		return 0;
+
+	cpus_read_lock();
+	mutex_lock(&kt_rings_lock);
+	err = kt_buffers_add_cpus(in_use, &added);
+	if (!err) {
+		cpumask_or(&in_use->cpus, &in_use->cpus, &added);
+		for_each_cpu(cpu, &added) kt_ring_attach(cpu);
+	}
+	mutex_unlock(&kt_rings_lock);
+	cpus_read_unlock();
+	kt_rings_wait_for_writers();
+	return err;
+}
+
+void kt_rings_wipe(const struct kt_settings *settings)
 {
 	unsigned int cpu;
 
 	mutex_lock(&kt_rings_lock);
+	kt_chosen_cpus(&selected, settings);
 	for_each_possible_cpu(cpu) {
 		struct kt_ring *ring = per_cpu(kt_this_ring, cpu);
 
+		if (kt_cpu_gets_ring(cpu) && !cpumask_test_cpu(cpu, &selected)) {
+			cpumask_clear_cpu(cpu, &in_use->cpus);
+			kt_ring_attach(cpu);
+			kt_area_destroy(&in_use->slots[cpu]);
+		}
 		ring->tail = ring->head;
 		ring->gap = 0;
 		ring->gap_base = 0;
@@ -159,9 +224,7 @@ void kt_rings_select(const struct kt_settings *settings)
 
 	mutex_lock(&kt_rings_lock);
 	linear = settings->linear;
-	bitmap_from_arr64(cpumask_bits(&selected), settings->cpus, nr_cpu_ids);
-	if (cpumask_empty(&selected))
-		cpumask_setall(&selected);
+	kt_chosen_cpus(&selected, settings);
 	for_each_possible_cpu(cpu)
 		kt_ring_set_limit(cpu);
 	mutex_unlock(&kt_rings_lock);
@@ -189,7 +252,7 @@ int kt_rings_map(unsigned long region, struct vm_area_struct *vma)
 static int kt_rings_prepare_cpu(unsigned int cpu)
 {
 	mutex_lock(&kt_rings_lock);
-	if (in_use && !in_use->slots[cpu].base && !kt_buffers_add_cpu(in_use, cpu))
+	if (kt_cpu_gets_ring(cpu) && !in_use->slots[cpu].base && !kt_buffers_add_cpu(in_use, cpu))
 		kt_ring_attach(cpu);
 	mutex_unlock(&kt_rings_lock);
 	return 0;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Checking settings from userspace. */
 #include <linux/module.h>
+#include <linux/pid_namespace.h>
 #include <linux/uaccess.h>
 
 #include "arch.h"
@@ -99,9 +100,7 @@ static int kt_config_get(struct kt_config *config, const struct kt_config *old, 
 	if (which & KT_SET_PIDS)
 		return kt_processes_get(&config->processes, settings->pids, settings->nr_pids);
 
-	config->processes = old->processes;
-	for (u32 i = 0; i < config->processes.count; i++)
-		get_pid(config->processes.pids[i]);
+	kt_processes_copy(&config->processes, &old->processes);
 	return 0;
 }
 
@@ -118,9 +117,12 @@ int kt_config_init(struct kt_config *config, const struct kt_config *old,
 	err = kt_settings_check(&config->settings, which);
 	if (!err)
 		err = kt_config_get(config, old, which);
-	if (err)
+	if (err) {
 		kt_config_reset(config);
-	return err;
+		return err;
+	}
+	kt_processes_number(&config->processes, &init_pid_ns, config->settings.pids);
+	return 0;
 }
 
 /* Drops the references and restores the defaults. */

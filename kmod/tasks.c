@@ -8,6 +8,7 @@
 #include <linux/hash.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -24,7 +25,9 @@
 /* An entry is in one of two lists: a hash bucket's, or the outdated ones'. */
 struct kt_task_link {
 	struct list_head node;
+	struct list_head exiting; /* empty unless the thread may still be in do_exit() */
 	const struct task_struct *owner; /* compared, never followed */
+	u64 start_time; /* the owner's, to tell it from a later task at the same address */
 	u32 scan;
 };
 
@@ -38,7 +41,9 @@ struct kt_task_table {
 	u32 capacity;
 	u32 used;
 	u32 scan;
+	u64 last_born;
 	struct list_head outdated;
+	struct list_head exiting;
 	struct list_head buckets[1 << HASH_BITS_USED];
 };
 
@@ -92,6 +97,8 @@ void kt_tasks_wipe(void)
 	if (!tasks)
 		return;
 	tasks->used = 0;
+	tasks->last_born = 0;
+	INIT_LIST_HEAD(&tasks->exiting);
 	INIT_LIST_HEAD(&tasks->outdated);
 	for (size_t i = 0; i < ARRAY_SIZE(tasks->buckets); i++)
 		INIT_LIST_HEAD(&tasks->buckets[i]);
@@ -114,10 +121,27 @@ static struct kt_task_link *kt_task_find(const struct task_struct *task)
 	return NULL;
 }
 
+static struct kt_task *kt_task_entry(const struct kt_task_link *link)
+{
+	return &tasks->entries[link - tasks->links];
+}
+
+static bool kt_task_is_outdated(const struct kt_task_link *link)
+{
+	return kt_task_entry(link)->outdated;
+}
+
 static void kt_task_outdate(struct kt_task_link *link)
 {
-	link->owner = NULL;
+	kt_task_entry(link)->outdated = kt_clock_now();
+	kt_desc->trace.task_changes++;
 	list_move_tail(&link->node, &tasks->outdated);
+}
+
+static void kt_task_begin_exit(struct kt_task_link *link)
+{
+	kt_task_outdate(link);
+	list_add_tail(&link->exiting, &tasks->exiting);
 }
 
 static struct kt_task_link *kt_task_take_link(void)
@@ -129,8 +153,11 @@ static struct kt_task_link *kt_task_take_link(void)
 
 	kt_desc->trace.lost_tasks++;
 	link = list_first_entry_or_null(&tasks->outdated, struct kt_task_link, node);
-	if (link)
-		list_del(&link->node);
+	if (!link)
+		return NULL;
+	list_del(&link->node);
+	list_del(&link->exiting);
+	kt_desc->trace.evicted_until = kt_task_entry(link)->outdated;
 	return link;
 }
 
@@ -141,8 +168,13 @@ static bool kt_task_describe(struct kt_task *entry, struct task_struct *task, co
 
 	*entry = (struct kt_task){};
 	strscpy(entry->comm, comm, sizeof(entry->comm));
+	entry->stack = (unsigned long)task_stack_page(task);
+	entry->stack_size = THREAD_SIZE;
 
 	rcu_read_lock();
+	/* An execve() by another thread hands the leader's start time on to that thread. */
+	if (pid_alive(task))
+		entry->process = READ_ONCE(task->group_leader)->start_time;
 	tid = READ_ONCE(task->thread_pid);
 	pid = READ_ONCE(task->signal->pids[PIDTYPE_TGID]);
 	for (u32 i = 0; tid && pid && i <= tid->level && i < KT_MAX_PID_LEVELS; i++) {
@@ -154,15 +186,30 @@ static bool kt_task_describe(struct kt_task *entry, struct task_struct *task, co
 	return tid && pid;
 }
 
+static bool kt_task_is_unchanged(const struct kt_task *old, const struct kt_task *new)
+{
+	return !memcmp(old->comm, new->comm, sizeof(old->comm)) &&
+	       !memcmp(old->ids, new->ids, sizeof(old->ids));
+}
+
 static void kt_task_store(struct task_struct *task, struct kt_task *entry)
 {
 	struct kt_task_link *link = kt_task_find(task);
 
+	/* Another task had this address, and exited while the trace was halted. */
+	if (link && link->scan != tasks->scan && link->start_time != task->start_time) {
+		kt_task_outdate(link);
+		link = NULL;
+	}
 	if (link) {
-		entry->since = tasks->entries[link - tasks->links].since;
+		const struct kt_task *old = kt_task_entry(link);
+
 		link->scan = tasks->scan;
-		if (!memcmp(entry, &tasks->entries[link - tasks->links], sizeof(*entry)))
+		if (kt_task_is_unchanged(old, entry))
 			return;
+		entry->born = old->born;
+		if (old->ids[0].tid != entry->ids[0].tid)
+			entry->former_tid = old->ids[0].tid;
 		kt_task_outdate(link);
 	}
 
@@ -170,13 +217,19 @@ static void kt_task_store(struct task_struct *task, struct kt_task *entry)
 	if (!link)
 		return;
 	entry->since = kt_clock_now();
-	tasks->entries[link - tasks->links] = *entry;
+	if (!entry->born) {
+		tasks->last_born = max(entry->since, tasks->last_born + 1);
+		entry->born = tasks->last_born;
+	}
+	*kt_task_entry(link) = *entry;
 	kt_desc->trace.task_changes++;
 	link->owner = task;
+	link->start_time = task->start_time;
 	link->scan = tasks->scan;
+	INIT_LIST_HEAD(&link->exiting);
 	list_add(&link->node, kt_task_bucket(task));
 	if (task->flags & PF_EXITING)
-		kt_task_outdate(link);
+		kt_task_begin_exit(link);
 	kt_desc_publish(KT_REGION_TASKS, tasks->entries, tasks->used * sizeof(*entry));
 }
 
@@ -211,7 +264,7 @@ void kt_tasks_exited(const struct task_struct *task)
 	raw_spin_lock_irqsave(&kt_tasks_lock, flags);
 	link = kt_tasks_wanted() ? kt_task_find(task) : NULL;
 	if (link)
-		kt_task_outdate(link);
+		kt_task_begin_exit(link);
 	raw_spin_unlock_irqrestore(&kt_tasks_lock, flags);
 }
 
@@ -249,10 +302,46 @@ void kt_tasks_follow(void)
 		struct kt_task_link *link = &tasks->links[i];
 
 		raw_spin_lock_irq(&kt_tasks_lock);
-		if (link->owner && link->scan != tasks->scan)
+		if (!kt_task_is_outdated(link) && link->scan != tasks->scan)
 			kt_task_outdate(link);
 		raw_spin_unlock_irq(&kt_tasks_lock);
 	}
+}
+
+/* Under the RCU read lock. */
+static bool kt_task_is_still_exiting(const struct kt_task_link *link)
+{
+	struct pid *pid = find_pid_ns(kt_task_entry(link)->ids[0].tid, &init_pid_ns);
+	const struct task_struct *task = pid_task(pid, PIDTYPE_PID);
+
+	return task && task == link->owner && task->flags & PF_EXITING &&
+	       !READ_ONCE(task->exit_state);
+}
+
+void kt_tasks_check_exits(void)
+{
+	struct kt_task_link *link;
+	LIST_HEAD(unchecked);
+
+	lockdep_assert_held(&kt_lock);
+	if (!tasks)
+		return;
+	rcu_read_lock();
+	raw_spin_lock_irq(&kt_tasks_lock);
+	list_splice_init(&tasks->exiting, &unchecked);
+	while ((link = list_first_entry_or_null(&unchecked, struct kt_task_link, exiting))) {
+		list_del_init(&link->exiting);
+		if (kt_task_is_still_exiting(link)) {
+			kt_task_entry(link)->seen = kt_clock_now();
+			kt_desc->trace.task_changes++;
+			list_add_tail(&link->exiting, &tasks->exiting);
+		}
+		/* The list may be long, so let interrupts and forks in. */
+		raw_spin_unlock_irq(&kt_tasks_lock);
+		raw_spin_lock_irq(&kt_tasks_lock);
+	}
+	raw_spin_unlock_irq(&kt_tasks_lock);
+	rcu_read_unlock();
 }
 
 void kt_tasks_unfollow(void)

@@ -18,6 +18,9 @@ void kt_tasks_forked(struct task_struct *task);
 void kt_tasks_note(struct task_struct *task, const char *comm);
 void kt_tasks_exited(const struct task_struct *task);
 
+/* Notes which threads are still inside do_exit(), where one can hang. Under kt_lock. */
+void kt_tasks_check_exits(void);
+
 void kt_tasks_follow(void);
 void kt_tasks_unfollow(void);
 int kt_tasks_read(struct kt_task __user *to, u32 count);

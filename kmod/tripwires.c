@@ -5,7 +5,9 @@
  */
 #include <linux/kallsyms.h>
 #include <linux/kprobes.h>
+#include <linux/oom.h>
 #include <linux/tracepoint.h>
+#include <linux/uaccess.h>
 
 #include "arch.h"
 #include "freeze.h"
@@ -13,10 +15,24 @@
 #include "objects.h"
 #include "tripwires.h"
 
+/* The first arguments of a hooked function or of a tracepoint. */
+#define EVENT_ARGS 3
+
+/* Where to find what the event is about. */
+enum kt_subject_source {
+	SUBJECT_CURRENT,
+	SUBJECT_CALLER, /* the current task, in the function that called */
+	SUBJECT_WARN_ARGS, /* the current task, at the address in the third argument */
+	SUBJECT_TASK_ARG, /* the first argument is the task */
+	SUBJECT_OOM_VICTIM, /* the first argument is a struct oom_control */
+	SUBJECT_RCU_STALL, /* the second argument tells which CPU has found the stall */
+};
+
 /* A kernel has only some of them. */
 static struct kt_tripwire {
 	enum kt_end event;
 	const char *function;
+	enum kt_subject_source subject;
 	const char *caller; /* how its name must begin */
 	const char *tracepoint_name;
 	union {
@@ -32,30 +48,70 @@ static struct kt_tripwire {
 	{ KT_END_OOPS, "die_kernel_fault" },
 	{ KT_END_PANIC, "panic" },
 	{ KT_END_PANIC, "vpanic" },
-	{ KT_END_WARN, "__warn" },
-	{ KT_END_WARN, "__warn_printk" },
-	{ KT_END_HUNG_TASK, .tracepoint_name = "sched_process_hang" },
-	{ KT_END_LOCKUP, "print_modules", "watchdog_" },
-	{ KT_END_RCU_STALL, .tracepoint_name = "rcu_stall_warning" },
-	{ KT_END_OOM, "oom_kill_process" },
-	{ KT_END_OOM, "dump_header" }, /* where it panics instead */
+	{ KT_END_WARN, "__warn", SUBJECT_WARN_ARGS },
+	{ KT_END_WARN, "__warn_printk", SUBJECT_CALLER },
+	{ KT_END_HUNG_TASK, NULL, SUBJECT_TASK_ARG, .tracepoint_name = "sched_process_hang" },
+	{ KT_END_LOCKUP, "print_modules", .caller = "watchdog_" },
+	{ KT_END_RCU_STALL, NULL, SUBJECT_RCU_STALL, .tracepoint_name = "rcu_stall_warning" },
+	{ KT_END_OOM, "oom_kill_process", SUBJECT_OOM_VICTIM },
+	{ KT_END_OOM, "dump_header", SUBJECT_OOM_VICTIM }, /* where it panics instead */
 };
 
-static void kt_tripwire_trip(const struct kt_tripwire *wire, unsigned long caller)
+/* NULL if the kernel has chosen no victim, as when it panics instead. */
+static const struct task_struct *kt_oom_victim(const struct oom_control *control)
 {
-	char name[KSYM_SYMBOL_LEN];
+	struct task_struct *victim;
 
-	if (wire->caller)
+	if (get_kernel_nofault(victim, &control->chosen) || IS_ERR(victim))
+		return NULL;
+	return victim;
+}
+
+static void kt_tripwire_trip(const struct kt_tripwire *wire, unsigned long caller,
+			     const unsigned long args[EVENT_ARGS])
+{
+	const struct task_struct *task = current;
+	char name[KSYM_SYMBOL_LEN];
+	unsigned long addr = 0;
+
+	if (wire->caller) {
 		sprint_symbol_no_offset(name, caller);
-	if (!wire->caller || str_has_prefix(name, wire->caller))
-		kt_freeze(wire->event, caller);
+		if (!str_has_prefix(name, wire->caller))
+			return;
+	}
+
+	switch (wire->subject) {
+	case SUBJECT_CURRENT:
+		break;
+	case SUBJECT_CALLER:
+		addr = caller;
+		break;
+	case SUBJECT_WARN_ARGS:
+		addr = args[2];
+		break;
+	case SUBJECT_TASK_ARG:
+		task = (const struct task_struct *)args[0];
+		break;
+	case SUBJECT_OOM_VICTIM:
+		task = kt_oom_victim((const struct oom_control *)args[0]);
+		break;
+	case SUBJECT_RCU_STALL:
+		/* RCU does not export which other CPUs it is waiting for. */
+		if (strcmp((const char *)args[1], "SelfDetected") != 0)
+			task = NULL;
+		break;
+	}
+	kt_freeze_about(wire->event, caller, task, addr);
 }
 
 #if KT_ARCH_TRIPWIRES == KT_TRIP_BY_FTRACE
 static void kt_tripwire_hit(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 			    struct ftrace_regs *fregs)
 {
-	kt_tripwire_trip(container_of(ops, struct kt_tripwire, ops), parent_ip);
+	const unsigned long args[EVENT_ARGS] = { kt_arch_arg(fregs, 0), kt_arch_arg(fregs, 1),
+						 kt_arch_arg(fregs, 2) };
+
+	kt_tripwire_trip(container_of(ops, struct kt_tripwire, ops), parent_ip, args);
 }
 
 static int kt_tripwire_hook(struct kt_tripwire *wire, unsigned long entry)
@@ -81,8 +137,12 @@ static bool kt_tripwire_unhook(struct kt_tripwire *wire)
 #else
 static int kt_tripwire_hit(struct kprobe *kprobe, struct pt_regs *regs)
 {
+	const void *saved = kt_arch_kprobe_args(regs);
+	const unsigned long args[EVENT_ARGS] = { kt_arch_arg(saved, 0), kt_arch_arg(saved, 1),
+						 kt_arch_arg(saved, 2) };
+
 	kt_tripwire_trip(container_of(kprobe, struct kt_tripwire, kprobe),
-			 kt_arch_caller(kt_arch_kprobe_caller(regs)));
+			 kt_arch_caller(kt_arch_kprobe_caller(regs)), args);
 	return 0;
 }
 NOKPROBE_SYMBOL(kt_tripwire_hit);
@@ -105,9 +165,12 @@ static bool kt_tripwire_unhook(struct kt_tripwire *wire)
 }
 #endif
 
-static void kt_tripwire_traced(void *wire)
+/* A tracepoint with one argument leaves a stale register in the second, which is not used. */
+static void kt_tripwire_traced(void *wire, unsigned long first, unsigned long second)
 {
-	kt_tripwire_trip(wire, _RET_IP_);
+	const unsigned long args[EVENT_ARGS] = { first, second };
+
+	kt_tripwire_trip(wire, _RET_IP_, args);
 }
 
 static void kt_tripwire_match(struct tracepoint *tracepoint, void *data)

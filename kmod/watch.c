@@ -27,6 +27,11 @@ static void kt_watch_miss(u8 tag)
 	kt_ring_count(tag & KT_TAG_HELD ? &misses->calls : &misses->returns);
 }
 
+static void kt_watch_miss_test(void)
+{
+	kt_ring_count(&raw_cpu_ptr(&kt_watch_misses)->untested);
+}
+
 struct kt_misses kt_watch_take_misses(void)
 {
 	static struct kt_misses taken;
@@ -37,8 +42,13 @@ struct kt_misses kt_watch_take_misses(void)
 	for_each_possible_cpu(cpu) {
 		taken.calls += READ_ONCE(per_cpu(kt_watch_misses, cpu).calls);
 		taken.returns += READ_ONCE(per_cpu(kt_watch_misses, cpu).returns);
+		taken.untested += READ_ONCE(per_cpu(kt_watch_misses, cpu).untested);
 	}
-	return (struct kt_misses){ taken.calls - before.calls, taken.returns - before.returns };
+	return (struct kt_misses){
+		.calls = taken.calls - before.calls,
+		.returns = taken.returns - before.returns,
+		.untested = taken.untested - before.untested,
+	};
 }
 
 /*
@@ -123,6 +133,8 @@ static __always_inline bool kt_watch_call(const struct kt_watch *watch, const st
 	if (unlikely(kt_may_never_return()))
 		open = NULL;
 	if (alive) {
+		if (unlikely(READ_ONCE(kt_desc->trace.nothing_tested)))
+			WRITE_ONCE(kt_desc->trace.nothing_tested, 0);
 		kt_record_gather(call, tag, args);
 		alive = kt_watch_test(watch, alive, args, 0, KT_ARCH_ARGS);
 		decided = alive & ~watch->late;
@@ -131,8 +143,8 @@ static __always_inline bool kt_watch_call(const struct kt_watch *watch, const st
 			kt_watch_stop(watch, decided & watch->stops);
 			return false;
 		}
-		/* Where no return will tell, too many records are better than too few. */
-		record |= !!((open ? decided : alive) & watch->records);
+		if (decided & watch->records)
+			record = true;
 		alive &= watch->late;
 	}
 
@@ -142,8 +154,10 @@ static __always_inline bool kt_watch_call(const struct kt_watch *watch, const st
 	if (!(start || alive))
 		return false;
 	if (!open) {
-		if (return_wanted)
+		if (start && return_wanted)
 			kt_watch_miss(tag);
+		if (alive && (!record || alive & watch->stops))
+			kt_watch_miss_test();
 		return false;
 	}
 	open->generation = generation;

@@ -5,12 +5,13 @@
 
 . "$(dirname "$0")/../scripts/lib.sh"
 
+cd "$TOP"
 results=$BUILD/test-results
 # As lint builds the modules, which then need no second build.
 export KBUILD_EXTRA_WARN=1 KCFLAGS=-Werror
-all_suites="records rings witness names modules processes returns conditions trees follow profiles commands errors lockdown"
+all_suites="records rings witness names modules processes returns conditions trees lifetimes clock follow readers profiles commands errors lockdown"
 # These are slow, and take the same ways on the other kernels.
-declare -A more_suites=([6.1]="stacks steps" [6.12]="unwinder guide passes" [newest]=examples
+declare -A more_suites=([6.1]="stacks steps" [6.12]="unwinder guide passes memory" [newest]=examples
 	[arm64-6.1]="stacks steps" [arm64-6.12]="unwinder passes")
 declare -A crashes=([6.1]=kdump [6.12]="hang no_module" [newest]=oops [arm64-6.12]="oops no_module")
 no_emulator="QEMU_IA64 names no emulator"
@@ -33,7 +34,7 @@ check() {
 }
 
 run_unit() {
-	CMOCKA_MESSAGE_OUTPUT=TAP "$1" 2>&1 |
+	CMOCKA_MESSAGE_OUTPUT=TAP "$@" 2>&1 |
 		sed -E '/^(1\.\.|# (not )?ok|test_[a-z]*: (warning|INFO))/d; s/^ok [0-9]+ - /ok /; s/^not ok [0-9]+ - /FAIL /'
 }
 
@@ -41,9 +42,10 @@ run_unit() {
 boot() {
 	local out=$BUILD/guest/$1
 
-	rm -f "$out"/{travelled,unwound}.*
+	rm -f "$out"/{travelled,unwound,timed}.*
 	check "$1" "$TOP/scripts/guest.sh" -k "$2" -a "$3" -o "$out" sh /project/tests/guest/run.sh "$4"
 	[[ $4 != *unwinder* ]] || check "$1" python3 "$TOP/tests/host/unwinder.py" "$BUILD/bin" "$out/unwound"
+	[[ ! -e $out/timed.ktr ]] || check "$1" run_unit "$BUILD/tests/test_bounds" "$out/timed.ktr"
 	[[ $4 != *"$all_suites" ]] || check "$1" compare_travelled "$out/travelled"
 }
 
@@ -142,7 +144,7 @@ all) read -ra kernels <<<"${KERNELS-$ALL_KERNELS}" ;;
 ia64) read -ra kernels <<<"${KERNELS-$IA64_KERNELS}" ;;
 *) read -ra kernels <<<"${KERNELS-debug}" ;;
 esac
-make -s -C "$TOP" "-j$(nproc)" tools workloads
+make -s -C "$TOP" "-j$(nproc)" tools workloads build/tests/test_bounds
 [[ ${kernels[*]} != *arm64-* ]] || make -s -C "$TOP" "-j$(nproc)" arm64
 [[ ${kernels[*]} != *ia64-* ]] || make -s -C "$TOP" "-j$(nproc)" ia64
 : >"$results"

@@ -12,14 +12,13 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
-#define KT_ABI_VERSION 1
+#define KT_ABI_VERSION 2
 #define KT_MAGIC 0x017265636172746bULL /* "ktracer\1" */
 #define KT_DEVICE_NAME "ktracer"
 
 #define KT_MAX_ARGS 8
 #define KT_MAX_CONDITIONS 8
 #define KT_MAX_CPUS 8192
-#define KT_MAX_FOLLOWERS 4
 #define KT_MAX_FUNCTIONS 1000000
 #define KT_MAX_GLOBALS 4
 #define KT_MAX_PIDS 64
@@ -327,13 +326,39 @@ struct kt_task_id {
 };
 KT_ASSERT_SIZE(kt_task_id, 12);
 
-/* Describes thread ids[0].tid until a later entry for that number does. */
+/*
+ * Describes thread ids[0].tid until a later entry for that number does. A thread
+ * gets a new entry whenever its name or number changes.
+ */
 struct kt_task {
 	__u64 since;
 	char comm[16];
 	struct kt_task_id ids[KT_MAX_PID_LEVELS];
+	/* In version 1 an entry ends here. */
+	__u64 born; /* about when the thread was first seen; no other thread has this value */
+	__u64 process; /* the start time of its process, in nanoseconds */
+	__u64 stack; /* the lowest address of its kernel stack */
+	__u64 outdated; /* when the thread was renamed or began to exit; 0 until then */
+	__u64 seen; /* the latest time at which it was found still inside do_exit() */
+	__u32 former_tid; /* if an execve() has just given it its leader's number */
+	__u32 stack_size;
 };
-KT_ASSERT_SIZE(kt_task, 120);
+KT_ASSERT_SIZE(kt_task, 168);
+
+#define KT_TASK_SIZE_V1 120
+
+/*
+ * The BTF of an unloaded module. It holds for each load of that name whose
+ * kt_object.came is in the range. The next item begins at a multiple of 8.
+ */
+struct kt_module_btf {
+	char name[KT_NAME_LEN];
+	__u64 first_came;
+	__u64 last_came;
+	__u64 size; /* of data */
+	__u8 data[];
+};
+KT_ASSERT_SIZE(kt_module_btf, 88);
 
 struct kt_clock_pair {
 	__u64 ticks;
@@ -406,7 +431,11 @@ struct kt_settings {
 	__u32 nr_globals;
 	__u32 nr_pids;
 	struct kt_global globals[KT_MAX_GLOBALS];
-	__u32 pids[KT_MAX_PIDS]; /* in the namespace of whoever set them */
+	/*
+	 * Requests and READ use the caller's namespace, with 0 for a process outside
+	 * of it. The descriptor in memory has the root namespace's numbers.
+	 */
+	__u32 pids[KT_MAX_PIDS];
 	__u64 cpus[KT_MAX_CPUS / 64];
 };
 KT_ASSERT_SIZE(kt_settings, 1632);
@@ -415,6 +444,21 @@ static inline __u32 kt_record_size(const struct kt_settings *resolved)
 {
 	return sizeof(struct kt_record) + (resolved->args + resolved->nr_globals) * sizeof(__u64);
 }
+
+/* The thread that an event is about. All zero if the kernel does not tell. */
+struct kt_subject {
+	__u32 tid; /* both ids are the root namespace's */
+	__u32 pid;
+	char comm[16];
+	__u64 addr; /* for a warning, an address in the function that warned */
+};
+KT_ASSERT_SIZE(kt_subject, 32);
+
+#define KT_TRACE_PREEMPT_RT 0x01 /* softirqs run in threads, and spinlocks sleep */
+#define KT_TRACE_WORKLOAD 0x02 /* the process filter is that of --workload-only */
+#define KT_TRACE_LIST_CHANGED 0x04 /* after the recording ended */
+#define KT_TRACE_LISTS_MIXED 0x08 /* some records were made with a list that is not kept */
+#define KT_TRACE_LOST_CLOCK_STEPS 0x10 /* the table of clock pairs could not hold them all */
 
 /* What the rings hold. A wipe starts it over. */
 struct kt_trace {
@@ -438,16 +482,23 @@ struct kt_trace {
 	struct kt_settings settings; /* in force, with defaults resolved */
 	__u64 return_misses; /* a lower bound; the calls themselves were recorded */
 	__u32 no_returns; /* the most functions with KT_FUNC_NO_RETURN at one time */
-	__u32 followed; /* a follower's own calls were left out */
+	__u32 reader_hidden; /* a reader's own calls were left out */
 	__u32 task_changes; /* these two tell a follower when to read a region again */
 	__u32 module_changes;
 	__u32 stop_on; /* these three are settings, so a wipe leaves them */
 	__u32 traps; /* one in this many is kept; 0: none */
 	__u32 trap_jitter; /* percent */
-	__u32 reserved;
+	__u32 flags; /* KT_TRACE_... */
 	__u64 trap_kinds; /* a bit for each that could be seen */
+	/* In version 1 the structure ends here. */
+	__u64 last_open_time; /* a call that awaits its return was still open at this time */
+	__u64 untested_calls; /* their conditions needed a return that could not be hooked */
+	__u64 evicted_until; /* every kt_task that was evicted was outdated by this time */
+	__u32 nothing_tested; /* no call has got past the filters to a condition */
+	__u32 clock_read_ns; /* the cost of reading the kernel's clock, if that is the trace's */
+	struct kt_subject end_subject;
 };
-KT_ASSERT_SIZE(kt_trace, 1776);
+KT_ASSERT_SIZE(kt_trace, 1840);
 
 struct kt_status {
 	__u32 state;
@@ -470,6 +521,10 @@ enum kt_region_id {
 	KT_REGION_CLOCK, /* kt_clock_pair, oldest first */
 	KT_REGION_WATCH, /* the text that came with the list */
 	KT_REGION_WATCHED, /* the same at the last start */
+	/* With KT_TRACE_LIST_CHANGED, these two hold the list as it was traced. */
+	KT_REGION_TRACED_FUNCTIONS,
+	KT_REGION_TRACED_RULES,
+	KT_REGION_MODULE_BTF, /* kt_module_btf after kt_module_btf */
 	KT_REGION_SLOTS = 16, /* plus a CPU's number: its records */
 };
 
@@ -493,7 +548,7 @@ struct kt_desc {
 	struct kt_settings settings;
 	struct kt_trace trace;
 };
-KT_ASSERT_SIZE(kt_desc, 3920);
+KT_ASSERT_SIZE(kt_desc, 3984);
 
 /*
  * How a dump reader finds the descriptor: one block on vmlinux's
@@ -590,19 +645,19 @@ struct kt_seen_request {
 KT_ASSERT_SIZE(kt_seen_request, 16);
 
 /* Leaves the caller's process out of the trace, until the descriptor is closed. */
-struct kt_follow_request {
+struct kt_hide_request {
 	struct kt_request head;
 	__u32 pid; /* set by the module, as records have it */
 	__u32 reserved;
 };
-KT_ASSERT_SIZE(kt_follow_request, 16);
+KT_ASSERT_SIZE(kt_hide_request, 16);
 
 /*
  * Beside the usual errors: EKEYREJECTED, the kernel is locked down; EBUSY,
  * frozen records are unread; ENODATA, the list is empty; EOPNOTSUPP, no such
  * hook or clock here; ESRCH, no such process; ENXIO, an address is unfit;
- * ENOENT, an event cannot be hooked; EUSERS, too many followers;
- * EALREADY, the tracer is claimed, or is in use and so cannot be.
+ * ENOENT, an event cannot be hooked; EALREADY, the tracer is claimed, or is in
+ * use and so cannot be.
  */
 #define KT_IOC_INFO _IO(0xb9, 0xc0) /* kt_info_request */
 #define KT_IOC_CONFIGURE _IO(0xb9, 0xc1) /* kt_configure_request */
@@ -616,7 +671,7 @@ KT_ASSERT_SIZE(kt_follow_request, 16);
 #define KT_IOC_SET_VMLINUX _IO(0xb9, 0xc9) /* kt_data_request; once */
 #define KT_IOC_CHECK _IO(0xb9, 0xca) /* kt_list_request; only checks it */
 #define KT_IOC_SEEN _IO(0xb9, 0xcb) /* kt_seen_request */
-#define KT_IOC_FOLLOW _IO(0xb9, 0xcc) /* kt_follow_request */
+#define KT_IOC_HIDE _IO(0xb9, 0xcc) /* kt_hide_request */
 /* Only this descriptor changes the tracer from now on, and closing it frees all. */
 #define KT_IOC_CLAIM _IO(0xb9, 0xcd) /* kt_request */
 

@@ -107,3 +107,33 @@ test_viewer_reads_the_live_kernel() {
 	has 'live, 7 records' screen
 	has 'This call stopped the recording' screen
 }
+
+test_free_resets_the_lists_before_it() {
+	ktracer -p 1 --stop-on warn --global ktf_frame -f -p $$ --stop-on none -a ktf_target -t >status
+	has "^Filter: PID $$$" status
+	lacks 'Global|stop-on' status
+}
+
+test_time_limit_holds_through_a_stop() {
+	ktracer -a ktf_target -g 2 >report &
+	until_true is_on
+	kill -STOP $!
+	sleep 2
+	kill -CONT $!
+	wait $!
+	awk '/^C Started/ { start = $4 } /^C Stopped/ { end = $4 } END { exit end - start >= 4 }' report
+}
+
+test_many_names_choose_what_their_glob_does() {
+	ktracer -a 'vfs_*' -a 'ktf_*'
+	ktracedump -HNF >wanted
+	# shellcheck disable=SC2046
+	ktracer -z $(listed | sed 's/\..*//; s/^/-a /')
+	same "$(cat wanted)" "$(ktracedump -HNF)"
+}
+
+test_address_in_decimal() {
+	ktracer -a ktf_target -a ktf_echo
+	ktracer -r "$(ktracedump -HNF | awk '$2 == "ktf_echo" { print $4 }' | xargs printf %u)"
+	same ktf_target "$(listed)"
+}

@@ -34,6 +34,7 @@ test_warning() {
 	stops_on warn 'as the test asked' cause warn
 	grep -A3 '^C Open on CPU' report >open
 	has '^C +\??ktt_cause$' open
+	has '^C Stopped: .*; that CPU was running sh, thread [0-9]+ of process [0-9]+, in ktt_cause' report
 	ktracer --stop-on none -B
 	cause warn
 	is_on
@@ -58,18 +59,25 @@ test_hung_task() {
 	trap 'echo 120 >/proc/sys/kernel/hung_task_timeout_secs' EXIT
 	echo 1 >/proc/sys/kernel/hung_task_timeout_secs
 	stops_on hung-task 'blocked for more than' cause sleep
+	has "^C Stopped: .*; the hung task is sh, thread $(sed -n 's/.*task sh:\([0-9]*\) blocked.*/\1/p' kernel | head -n 1) " report
+	grep -A2 '^C Open' report >open
+	has '^C Open in the hung task.*, sh:$' open
+	has '^C +\??ktt_cause$' open
+	lacks '^C Open on CPU' open
 }
 
 test_soft_lockup() {
 	trap 'echo 10 >/proc/sys/kernel/watchdog_thresh' EXIT
 	echo 1 >/proc/sys/kernel/watchdog_thresh
 	stops_on lockup 'soft lockup' cause spin
+	has "^C Stopped: .*; that CPU was running sh, thread $(sed -n 's/.*stuck for .*sh:\([0-9]*\).*/\1/p' kernel | head -n 1) " report
 }
 
 test_rcu_stall() {
 	trap 'echo 21 >/sys/module/rcupdate/parameters/rcu_cpu_stall_timeout' EXIT
 	echo 3 >/sys/module/rcupdate/parameters/rcu_cpu_stall_timeout
 	stops_on rcu-stall 'detected stall' stall
+	has '^C Stopped: .*; (that CPU was running sh, |dmesg names the CPU)' report
 }
 
 # A stall needs a grace period that is waited for.
@@ -83,6 +91,7 @@ test_oom_killer() {
 	sh -c 'echo 1000 >/proc/self/oom_score_adj; exec sleep 100' &
 	until_true grep -q 1000 /proc/$!/oom_score_adj
 	stops_on oom 'Killed process' sh -c 'echo f >/proc/sysrq-trigger; sleep 1'
+	has "^C Stopped: .*; the victim is sleep, thread $! of process $!$" report
 }
 
 test_unknown_event_is_refused() {

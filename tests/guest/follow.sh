@@ -12,7 +12,7 @@ follow() {
 }
 
 is_followed() {
-	grep -q waiting err || ktracedump -N | grep -q '^C Left out'
+	grep -q waiting err || grep -qs /dev/ktracer "/proc/$follower/maps"
 }
 
 has_lines() {
@@ -113,4 +113,71 @@ test_interrupts_of_the_follower_keep_their_returns() {
 	has '^T irq_exit_rcu [0-9]' wanted
 	rows 'H Function DurUSec' -f "PID:x:$follower" -i stream.ktr >streamed
 	same "$(cut -d. -f1 wanted | tr -d 0-9)" "$(cut -d. -f1 streamed | tr -d 0-9)"
+}
+
+# stream_has COUNT FILE
+stream_has() {
+	[ "$(count_rows -i "$2" 2>/dev/null)" = "$1" ]
+}
+
+test_stream_with_closed_descriptors() {
+	ktracer -a ktf_target -B
+	ktracedump --follow --save stream.ktr <&- >&- 2>&- &
+	until_true test -s stream.ktr
+	fixture count 100
+	ktracer -h
+	wait $!
+	ktracedump -Hi stream.ktr >saved 2>err
+	same "100 0" "$(wc -l <saved) $(wc -c <err)"
+}
+
+test_stream_outlives_its_file() {
+	ktracer -a ktf_target -B
+	follow live --save stream.ktr
+	fixture count 10
+	until_true stream_has 10 stream.ktr
+	ktracedump -i stream.ktr --save stream.ktr
+	fixture count 5
+	until_true stream_has 15 stream.ktr.1
+	has 'deleted or replaced; the whole capture is now in .*stream.ktr.1' err
+
+	echo other >stream.ktr.1
+	until_true grep -q overwrote err
+	fixture count 3
+	ktracer -h
+	! wait "$follower" || fail "records were lost, and it reports success"
+	has '15 records were lost' err
+	same other "$(cat stream.ktr.1)"
+	stream_has 10 stream.ktr
+	same 3 "$(ktracedump -Hi stream.ktr.1.1 | grep -c ^T)"
+	same 15 "$(ktracedump -HS AbsTime -i stream.ktr.1.1 | awk '$1 == "G" { lost += $5 } END { print lost }')"
+}
+
+test_stream_keeps_no_name_without_a_record() {
+	local before
+
+	ktracer -a ktf_target -B
+	follow live --save stream.ktr
+	until_true test -s stream.ktr
+	before=$(wc -c <stream.ktr)
+	kt_work renames 4000
+	kt_work forks 20
+	ktracer -h
+	wait "$follower"
+	[ $(($(wc -c <stream.ktr) - before)) -lt 4000 ] || fail "it grew to $(wc -c <stream.ktr) from $before"
+}
+
+test_follower_that_fell_behind_shows_no_outdated_name() {
+	ktracer -a "$GETPPID" -B
+	follow live --save stream.ktr -o - -j0 -JComm
+	stopped_work aliases first second
+	until_true has_lines 1 first live
+	kill -STOP "$follower"
+	finish_work
+	kt_work renames 10000
+	kill -CONT "$follower"
+	ktracer -h
+	wait "$follower"
+	same "first -" "$(rows Comm -i stream.ktr -f "PID:x:$worker" 2>/dev/null | xargs)"
+	same 1 "$(grep -c first live)"
 }

@@ -10,4 +10,7 @@ test_lockdown() {
 	echo confidentiality >/sys/kernel/security/lockdown
 	fails "$EPERM" 'locked down.*lockdown=integrity' ktracer -B
 	fails "$EPERM" 'locked down.*lockdown=integrity' ktracedump
+	rmmod ktracer
+	fails "$EPERM" 'locked down.*lockdown=integrity' ktracer -B
+	lacks "run 'modprobe" err
 }

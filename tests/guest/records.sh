@@ -104,10 +104,12 @@ test_unread_bit_prints_a_dash() {
 	[ "$ARCH" = x86_64 ] || skip "only x86-64 has a CR4"
 	reload read_cr4=0
 	trap reload EXIT
-	ktracer -a ktf_target -B
-	fixture count 1
-	rows SyMsk >mask
-	has '^-Q[P_]DI$' mask
+	for hook in $HOOKS; do
+		ktracer --hook "$hook" -a ktf_target -B
+		fixture count 1
+		rows SyMsk >mask
+		has '^-Q[P_]DI$' mask
+	done
 }
 
 test_system_call_shows_its_own_arguments() {

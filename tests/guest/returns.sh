@@ -69,9 +69,9 @@ test_hundreds_of_tasks_sleep_and_migrate() {
 test_missed_returns_are_counted() {
 	local calls returns
 	need_returns
-	ktracer -A 32k --returns=ktf_recurse -B
+	ktracer -A 40k --returns=ktf_recurse -B
 	fixture part
-	kt_work crowd 140 'recurse 64 140'
+	kt_work crowd 270 'recurse 64 270'
 	ktracer -h
 	ktracedump -N >header
 	calls=$(sed -n 's/.*probes missed at least \([0-9]*\) call.*/\1/p' header)
@@ -79,19 +79,27 @@ test_missed_returns_are_counted() {
 	[ "$calls$returns" ] || fail "nothing was missed: $(cat header)"
 	same "" "$(rows 'arg0 RetVal' | awk '$2 != "-" && $2 != sprintf("0x%x", $1 + 256)')" "wrong values"
 	# fprobe's own counter of calls loses an increment now and then.
-	set -- $((140 * 64 - $(count_rows) - ${calls:-0})) $(($(count_rows -f RetVal:x:-) - ${returns:-0}))
+	set -- $((270 * 64 - $(count_rows) - ${calls:-0})) $(($(count_rows -f RetVal:x:-) - ${returns:-0}))
 	[ $(($1 >= 0 && $1 < 200 && $2 == 0)) = 1 ] || fail "uncounted: $*; $(cat header)"
 }
 
-# Without room for its return, a call that waits for its test is lost whole.
-test_missed_held_calls_are_counted() {
+# Without a hook on its return, a call cannot be tested. It is left out, and counted.
+test_untested_calls_are_counted() {
 	need_returns
-	ktracer -A 32k --hook kprobe --when 'ktf_recurse:ret>0' -B
+	ktracer -A 40k --hook kprobe --when 'ktf_recurse:ret>0' -B
 	fixture part
-	kt_work crowd 70 'recurse 64 70'
+	kt_work crowd 270 'recurse 64 270'
 	ktracer -h
 	ktracedump -N >header
-	has "probes missed at least $((70 * 64 - $(count_rows))) calls" header
+	has "^C $((270 * 64 - $(count_rows))) calls could not be tested" header
+}
+
+# Some kernels can hook only so many returns in one task.
+test_deep_calls_that_fail_their_test_are_not_recorded() {
+	need_returns
+	ktracer --when 'ktf_recurse:ret<0' -B
+	fixture recurse 64
+	same 0 "$(count_rows)"
 }
 
 test_return_on_another_cpu_than_those_traced() {

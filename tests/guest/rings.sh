@@ -157,7 +157,7 @@ test_cpus_come_and_go() {
 
 test_stop_function_is_the_last_record() {
 	for hook in $HOOKS; do
-		ktracer --hook "$hook" -a ktf_target -S ktf_original -B
+		ktracer --force --hook "$hook" -a ktf_target -S ktf_original -B
 		taskset -c 1 sh -c 'until [ -e enough ]; do echo count 1000 >/proc/kt_fixture; done' &
 		on_cpu 0 names
 		on_cpu 0 names
@@ -183,7 +183,8 @@ test_frozen_records_are_kept_until_read() {
 	done
 	same "$ARMED" "$(state)"
 	ktracer -h -a ktf_count
-	same 0x0 "$(rows arg0)"
+	rows arg0 >values
+	same 0x0 "$(cat values)"
 	ktracer -B
 	fixture count 1
 	ktracer --force -Z

@@ -28,15 +28,18 @@ load_with_a_signal_pending() {
 	wait $!
 }
 
-# With 128 possible CPUs, each would take half a MiB, and all more than a small guest has.
+# With 128 possible CPUs, a pool for each function would take more than a small guest has.
 test_returns_leave_memory_to_others() {
 	local before
 
 	before=$(available)
-	ktracer --hook kprobe -a 'tcp*' -a 'inet*' -a 'udp*' --returns -B
-	[ $(($(available) * 2)) -gt "$before" ] || fail "$(available) KiB are left of $before"
+	ktracer -A 8k --hook kprobe -a 'tcp*' -a 'inet*' -a 'udp*' -a ktf_recurse --returns -B
+	[ $((before - $(available))) -lt 65536 ] || fail "$(available) KiB are left of $before"
+	fixture part
+	kt_work crowd 100 'recurse 10 100'
 	ktracedump -N >header
-	has 'The returns of [0-9]+ functions could not be hooked' header
+	lacks 'could not be hooked|missed' header
+	same 1000 "$(count_rows -f Function:x:ktf_recurse -f RetVal::0x)"
 }
 
 # On arm64 with one CPU, where thousands of kprobes take only seconds.

@@ -29,7 +29,7 @@ test_exact_from_entries_alone() {
 		same "$(known_tree '?' && known_tree '?')" "$(ktracedump --tree -H -j0 -JCall)"
 	done
 	rows 'Function SpanUSec' | head -n 13 >spans
-	has '^ktf_tree_root [0-9.]+\.\.[0-9.]+$' spans
+	has '^ktf_tree_root [0-9.]+\.\.[0-9.]+\??$' spans
 	has '^ktf_sleep <[0-9]{5,}\.' spans
 	lacks ' [0-9]+\.[0-9]+$' spans
 
@@ -45,6 +45,25 @@ test_exact_with_returns() {
 	same "$(known_tree ' ')" "$(ktracedump --tree -H -j0 -JCall)"
 	same "$(rows DurUSec)" "$(rows SpanUSec)"
 	rows 'DurUSec SelfUSec' | tr -d . | awk 'NR == 1 { left = $1 } { left -= $2 } END { exit left != 0 }'
+}
+
+# The stack of each system call begins at a random depth, so a later one may seem to lie within.
+test_bound_of_a_long_call_is_true_or_marked() {
+	ktracer -A 10k -a vfs_write -a ktf_sleep -a schedule --workload-only -D -N \
+		-w 'for ms in 0 0 0 0 0 0 0 0 300 0; do echo sleep $ms >/proc/kt_fixture; done' >/dev/null
+	rows SpanUSec -f Function:x:vfs_write | sed -n 9p >span
+	has . span
+	lacks '(<|\.\.)[0-9]{1,5}\.[0-9]+$' span
+}
+
+# The host removes the returns from this capture, and checks each bound against them.
+test_capture_for_the_check_of_bounds() {
+	need_returns
+	need_ftrace
+	ktracer -A 64k -a 'vfs_*' -a 'do_sys_open*' -a 'path_*' -a 'pipe_*' -a 'shmem_*' -a "${SYS}read" \
+		-a "${SYS}write" -a "${SYS}close" -a 'd_*' -a schedule -a 'hrtimer_*' -a 'irq_e*' -a 'tick_*' \
+		--returns -D '--save /out/timed.ktr' -w 'ls -l /tmp /proc/self/ | cat >listing; usleep 20000; wc listing' >/dev/null
+	[ "$(count_rows -i /out/timed.ktr)" -gt 1000 ]
 }
 
 test_interrupts_are_set_apart() {

@@ -112,3 +112,27 @@ def test_gaps_show_in_every_format_and_survive_saving():
     assert b"CPU 0 lost 68" in run("ktracedump", "-i", STREAM, "--format=csv").stderr
     assert "CPU 0 lost 68" in dump("--format=chrome", capture=STREAM)
     assert "CPU 0 overwrote 68" in dump("--tree", capture=STREAM)
+
+
+def test_stream_opens_after_a_power_cut():
+    whole = STREAM.read_bytes()
+    rows = dump("-H", capture=STREAM)
+    # Zeros after the end, in place of the end, and in place of each earlier part.
+    for cut in 0, 56, 400, 700, 1000:
+        kept = whole[:len(whole) - cut]
+        done = run("ktracedump", "-Hi", "-", input=kept + bytes(4096))
+        assert done.stdout == run("ktracedump", "-Hi", "-", input=kept).stdout
+        assert b"are damaged, as after a power cut" in done.stderr
+        assert cut > 56 or done.stdout.decode() == rows
+
+
+def test_stream_that_is_damaged_within_is_an_error():
+    damaged = bytearray(STREAM.read_bytes())
+    damaged[-1000:-600] = bytes(400)
+    refused("is damaged at byte", "ktracedump", "-i", "-", input=damaged)
+
+
+def test_second_input_is_refused():
+    refused("-i is given twice", "ktracedump", "-i", STREAM, "-i", RETURNS)
+    refused("-i is given twice", "ktraceprof", "report", "-i", STREAM, "-i", RETURNS)
+    assert dump(env={"KTRACEDUMP_OPTS": f"-i {STREAM}"}) == dump()

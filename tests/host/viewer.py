@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """ktraceview, through tmux."""
 
+import os
 import re
+import subprocess
 
 from commands import BIN, IA64, RETURNS, STREAM, records, refused
 from terminal import Terminal
@@ -25,6 +27,13 @@ def test_viewer_shows_records_and_details():
         assert re.search(r"^Args: dir=0x\w+ dentry=", screen, re.M) and " if=1 " in screen
         view.wait("No 'nowhere' below", "/", "nowhere", "Enter")
         view.wait("^status 0", "q")
+
+
+def test_viewer_ignores_case_in_a_turkish_locale():
+    subprocess.run(["localedef", "-i", "tr_TR", "-f", "UTF-8", "./tr_TR.UTF-8"], check=True)
+    with Terminal(VIEWER, RETURNS, LOCPATH=os.getcwd(), LC_ALL="tr_TR.UTF-8") as view:
+        assert re.search(r"^CPU 0 .*[\u2581-\u2588]", view.wait(f"^ 1/{len(ROWS)} "), re.M)
+        view.wait("^>.* nfs_atomic_open ", "/", "NFS_ATOMIC_OPEN", "Enter")
 
 
 def test_viewer_filters():

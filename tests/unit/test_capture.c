@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "capture/chunk.h"
 #include "capture/clock.h"
+#include "capture/writer.h"
 #include "sample.h"
 
 #define CPUS 3
@@ -145,6 +145,45 @@ static void clock_follows_the_pairs(void **state)
 	assert_int_equal(kt_clock_utc_ns(&clock, 4100), 193100);
 }
 
+/* Each chunk replaces the last in memory, so that the tables of a long stream cost none here. */
+static int load_tables(size_t total, size_t random_share)
+{
+	const size_t each = 16 << 20;
+	KT_CLEANUP(kt_capture_destroy) struct kt_capture capture = {}, loaded = {};
+	KT_AUTO_FREE u64 *item = kt_alloc(each, 1);
+	struct kt_writer writer = {};
+
+	make_capture(&capture, 1);
+	for (size_t i = 0; i < each / sizeof(*item) / random_share; i++)
+		item[i] = sample_random();
+	memcpy(item, &capture.system, sizeof(capture.system));
+	assert_int_equal(kt_writer_open(&writer, sample_path()), 0);
+	kt_writer_put_one(&writer, KT_CHUNK_TRACE, &capture.trace);
+	for (size_t done = 0; done < total; done += each)
+		kt_writer_put(&writer, KT_CHUNK_SYSTEM, 0, item, 1, each);
+	kt_writer_put_end(&writer);
+	assert_int_equal(kt_output_commit(&writer.out), 0);
+	kt_output_destroy(&writer.out);
+	return kt_capture_load(&loaded, sample_path());
+}
+
+static void tables_may_grow_with_the_file(void **state)
+{
+	assert_int_equal(load_tables(KT_MAX_TABLE_BYTES + (64 << 20), 32), 0);
+	assert_int_equal(load_tables(KT_MAX_TABLE_BYTES + (64 << 20), 100000), -EINVAL);
+}
+
+static void semicolon_is_quoted_in_csv(void **state)
+{
+	KT_CLEANUP(kt_capture_destroy) struct kt_capture capture = {};
+	KT_AUTO_FREE char *csv = NULL;
+
+	make_capture(&capture, 30);
+	stpcpy(capture.threads.items[0].comm, "a;=1+1");
+	csv = sample_report(&capture, "-H --format csv -j0 -JComm -fTID:x:1");
+	assert_memory_equal(csv, "\"a;=1+1\"", strlen("\"a;=1+1\""));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -152,6 +191,8 @@ int main(void)
 		cmocka_unit_test(every_truncation_is_noticed),
 		cmocka_unit_test(no_damaged_byte_changes_a_report),
 		cmocka_unit_test(unknown_chunk_is_skipped_only_if_optional),
+		cmocka_unit_test(tables_may_grow_with_the_file),
+		cmocka_unit_test(semicolon_is_quoted_in_csv),
 		cmocka_unit_test(ranks_follow_time),
 		cmocka_unit_test(clock_follows_the_pairs),
 	};

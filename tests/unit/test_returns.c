@@ -4,6 +4,7 @@
 #include "sample.h"
 
 #define IN_IRQ 0x10000
+#define IN_SOFTIRQ 0x100
 #define STACK 0xffffc90000004000ULL
 #define UNTRACED (SAMPLE_TEXT + 30 * SAMPLE_FUNCTION_SIZE + 9)
 
@@ -21,6 +22,7 @@ static int begin(void **state)
 	sample_ring_init(&history->ring, 16);
 	sample_capture_describe(&history->capture, &history->ring, 1);
 	history->capture.system.hardirq_mask = IN_IRQ;
+	history->capture.system.softirq_mask = IN_SOFTIRQ;
 	history->thread = 1;
 	*state = history;
 	return 0;
@@ -100,6 +102,38 @@ static void open_call_lasts_until_the_last_record(void **state)
 	sample_capture_read(&history->capture, &history->ring, 0);
 	span = sample_report(&history->capture, "-H -j0 -JSpanUSec%s -fTID:x:1");
 	assert_string_equal(span, ">0.003\n");
+}
+
+static void open_call_lasts_until_the_halt(void **state)
+{
+	struct history *history = *state;
+	KT_AUTO_FREE char *span = NULL;
+
+	history->capture.trace.last_open_time = call(history, 1, 0) + 5000;
+	sample_capture_read(&history->capture, &history->ring, 0);
+	span = sample_report(&history->capture, "-H -j0 -JSpanUSec%s");
+	assert_string_equal(span, ">5.000\n");
+}
+
+static void preempted_softirq_keeps_its_tree(void **state)
+{
+	struct history *history = *state;
+	KT_AUTO_FREE char *report = NULL;
+	u64 start;
+
+	history->capture.trace.flags = KT_TRACE_PREEMPT_RT;
+	history->preempt = IN_SOFTIRQ;
+	start = call(history, 1, 0);
+	history->thread = 9;
+	history->preempt = 0;
+	leave(history, 3, call(history, 3, 0));
+	history->thread = 1;
+	history->preempt = IN_SOFTIRQ;
+	leave(history, 2, call(history, 2, 1));
+	leave(history, 1, start);
+	assert_tree(history, "function_1\n  function_2\nfunction_3\n");
+	report = sample_report(&history->capture, "");
+	assert_non_null(strstr(report, "it does not count sleeping spinlocks"));
 }
 
 static void interrupt_lasts_until_its_last_call_returns(void **state)
@@ -204,6 +238,8 @@ int main(void)
 		history_test(open_call_is_a_certain_parent),
 		history_test(open_call_outlives_its_tail_call),
 		history_test(open_call_lasts_until_the_last_record),
+		history_test(open_call_lasts_until_the_halt),
+		history_test(preempted_softirq_keeps_its_tree),
 		history_test(interrupt_lasts_until_its_last_call_returns),
 		history_test(dump_vouches_only_for_calls_whose_misses_were_counted),
 		history_test(call_does_not_pass_to_the_next_thread_of_its_number),

@@ -174,6 +174,7 @@ static void snapshot_holds_still(void **state)
 {
 	struct kt_ring_image image;
 	KT_AUTO_FREE u8 *copy = NULL;
+	struct kt_ring_walk walk;
 	u64 words[32];
 
 	sample_ring_init(&ring, 5);
@@ -182,7 +183,8 @@ static void snapshot_holds_still(void **state)
 	image = sample_image(&ring, 0);
 	sample_write(&ring, 5);
 	copy = kt_alloc(ring.capacity, ring.slot_size);
-	kt_ring_snapshot(&image, copy);
+	walk = kt_ring_walk(&image);
+	assert_false(kt_ring_copy_step(&walk, copy));
 	for (u64 n = 6; n < 20; n++)
 		sample_write(&ring, n);
 

@@ -135,7 +135,7 @@ static void filter_flags_are_greps(void **state)
 
 static void sorter_is_stable_across_runs(void **state)
 {
-	for (size_t budget = 64; budget < KT_SORT_BUDGET; budget *= 32) {
+	for (size_t budget = 64; budget < kt_sort_budget(); budget *= 32) {
 		KT_CLEANUP(kt_sorter_destroy) struct kt_sorter sorter = { .budget = budget };
 		KT_CLEANUP(kt_output_destroy) struct kt_output out = {};
 		const u32 count = KT_MIN(budget, 50000) + 500;

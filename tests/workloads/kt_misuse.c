@@ -40,7 +40,7 @@ static const struct command {
 	COMMAND(SET_VMLINUX, kt_data_request),
 	COMMAND(CHECK, kt_list_request, 0, offsetof(struct kt_list_request, terms)),
 	COMMAND(SEEN, kt_seen_request),
-	COMMAND(FOLLOW, kt_follow_request, .replies = true),
+	COMMAND(HIDE, kt_hide_request, .replies = true),
 	COMMAND(CLAIM, kt_request),
 };
 

@@ -13,12 +13,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include <ktracer/abi.h>
 
 #define NOBODY 65534
 #define MAX_THREADS 512
@@ -227,6 +230,63 @@ static void run_scribble(char *const args[])
 		errx(1, "the mapping can be written to");
 }
 
+/* renames COUNT: each rename takes an entry of the module's table of names. */
+static void run_renames(char *const args[])
+{
+	for (long i = number(args[0]); i; i--)
+		check(prctl(PR_SET_NAME, i % 2 ? "odd" : "even"), "name");
+}
+
+/* aliases FIRST SECOND: makes a call under each name, and stops in between. */
+static void run_aliases(char *const args[])
+{
+	run_named((char *const[]){ args[0], NULL });
+	raise(SIGSTOP);
+	run_named((char *const[]){ args[1], NULL });
+}
+
+/* forks COUNT */
+static void run_forks(char *const args[])
+{
+	for (long i = number(args[0]); i; i--) {
+		if (!fork())
+			_exit(0);
+		wait(NULL);
+	}
+}
+
+/* polls COUNT: each read of the descriptor takes a pair of clocks. */
+static void run_polls(char *const args[])
+{
+	struct kt_desc desc;
+	struct kt_data_request request = { { sizeof(request) },
+					   (unsigned long)&desc,
+					   sizeof(desc) };
+	int device = open("/dev/" KT_DEVICE_NAME, O_RDONLY | O_CLOEXEC);
+
+	for (long i = number(args[0]); i; i--)
+		check(ioctl(device, KT_IOC_READ, &request), "descriptor");
+}
+
+static void *execute(void *command)
+{
+	char *const *words = command;
+
+	check(prctl(PR_SET_NAME, "execer"), "name");
+	execvp(*words, words);
+	err(1, "%s", *words);
+}
+
+/* threadexec COMMAND...: stops, and then has a thread that is not the leader run it. */
+static void run_exec_in_thread(char *const args[])
+{
+	pthread_t thread;
+
+	raise(SIGSTOP);
+	check(-pthread_create(&thread, NULL, execute, (void *)args), "thread");
+	pause();
+}
+
 int main(int argc, char *argv[])
 {
 	static const struct {
@@ -234,12 +294,23 @@ int main(int argc, char *argv[])
 		int arguments;
 		void (*run)(char *const args[]);
 	} verbs[] = {
-		{ "threads", 2, run_threads },	 { "migrate", 1, run_migrate },
-		{ "named", 1, run_named },	 { "varied", 0, run_varied },
-		{ "reuse", 1, run_reuse },	 { "terminal", 2, run_on_terminal },
-		{ "nobody", 1, run_as_nobody },	 { "powerless", 1, run_powerless },
-		{ "scribble", 0, run_scribble }, { "load", 2, run_load },
-		{ "step", 0, run_step },	 { "crowd", 2, run_crowd },
+		{ "threads", 2, run_threads },
+		{ "migrate", 1, run_migrate },
+		{ "named", 1, run_named },
+		{ "varied", 0, run_varied },
+		{ "reuse", 1, run_reuse },
+		{ "terminal", 2, run_on_terminal },
+		{ "nobody", 1, run_as_nobody },
+		{ "powerless", 1, run_powerless },
+		{ "scribble", 0, run_scribble },
+		{ "load", 2, run_load },
+		{ "step", 0, run_step },
+		{ "crowd", 2, run_crowd },
+		{ "renames", 1, run_renames },
+		{ "aliases", 2, run_aliases },
+		{ "forks", 1, run_forks },
+		{ "polls", 1, run_polls },
+		{ "threadexec", 1, run_exec_in_thread },
 	};
 
 	for (size_t i = 0; i < sizeof(verbs) / sizeof(verbs[0]); i++) {

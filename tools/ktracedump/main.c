@@ -79,8 +79,12 @@ static int kt_dump(struct kt_report *report)
 int main(int argc, char *argv[])
 {
 	KT_CLEANUP(kt_report_destroy) struct kt_report report = {};
-	int err = kt_report_init(&report) ?: kt_report_parse(&report, argc, argv);
+	int err;
 
+	kt_hold_standard_descriptors();
+	err = kt_report_init(&report);
+	if (!err)
+		err = kt_report_parse(&report, argc, argv);
 	if (!err && report.help)
 		err = kt_print_usage();
 	else if (!err && report.version)

@@ -207,8 +207,10 @@ static int kt_obey(const struct kt_options *options)
 int main(int argc, char *argv[])
 {
 	KT_CLEANUP(kt_options_destroy) struct kt_options options = {};
-	int err = kt_options_parse(&options, argc, argv);
+	int err;
 
+	kt_hold_standard_descriptors();
+	err = kt_options_parse(&options, argc, argv);
 	if (!err && options.help)
 		fputs(kt_usage, stdout);
 	else if (!err && options.version)

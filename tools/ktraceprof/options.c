@@ -122,6 +122,7 @@ static const char *const verbs[] = { "tprof",  "traps",	 "cstack", "pmu_trace",
 struct kt_parser {
 	struct kt_options *options;
 	const char *selection;
+	const char *input;
 	KT_VEC(const char *) files;
 };
 
@@ -276,6 +277,11 @@ static int kt_parse_report_option(struct kt_parser *parser, int option, const ch
 	u64 number = 1;
 	int err = 0;
 
+	if (option == 'i' && parser->input)
+		return kt_fail(EINVAL, "-i is given twice, with '%s' and '%s'; name one capture",
+			       parser->input, value);
+	if (option == 'i')
+		parser->input = value;
 	for (size_t i = 0; i < ARRAY_SIZE(plain); i++) {
 		if (plain[i].option == option && plain[i].flag)
 			*plain[i].flag = true;

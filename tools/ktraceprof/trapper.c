@@ -62,7 +62,6 @@ int kt_trapper_follow(const struct kt_run *run, struct kt_device *device,
 	static const volatile sig_atomic_t never;
 	u64 bytes = KT_MIN(device->info.memory_limit / BUDGET_SHARE / device->info.online_cpus,
 			   BUDGET_PER_CPU);
-	struct kt_follow_request hide = {};
 	const struct kt_start_request start = {
 		.head.flags = run->options->verb == KT_ITRACE ? KT_REQ_INTERRUPTS : 0,
 		.records = KT_MAX(bytes / sizeof(struct kt_record), KT_DEFAULT_RECORDS),
@@ -70,7 +69,7 @@ int kt_trapper_follow(const struct kt_run *run, struct kt_device *device,
 			    run->child		 ?:
 						   run->options->pid,
 	};
-	int err = kt_device_request(device, KT_IOC_FOLLOW, &hide);
+	int err = kt_device_hide(device, NULL);
 
 	err = err ?: kt_trapper_switch_on(device, start);
 	err = err ?: kt_follower_init(follower, device, &never);

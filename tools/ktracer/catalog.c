@@ -2,10 +2,23 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
+#include "base/map.h"
 #include "catalog.h"
 #include "symbols/object.h"
 
 #define ADDRESS_DIGITS 16
+/* Making the index takes about as long as this many searches without it. */
+#define SEARCHES_BEFORE_INDEX 4
+
+/* The functions of all loaded objects, by their names without a clone's suffix. */
+struct kt_name_index {
+	u32 searches;
+	struct kt_map firsts; /* from a hash to a place in entries, plus 1 */
+	KT_VEC(struct kt_name_entry {
+		struct kt_match match;
+		u32 next; /* with the same hash, plus 1 */
+	}) entries;
+};
 
 void kt_catalog_init(struct kt_catalog *catalog, const struct kt_capture *live)
 {
@@ -13,12 +26,18 @@ void kt_catalog_init(struct kt_catalog *catalog, const struct kt_capture *live)
 		.live = live,
 		.arch = kt_arch_of(live->system.arch),
 		.vmlinux = live->objects.items[0],
+		.index = kt_alloc(1, sizeof(*catalog->index)),
 	};
 }
 
 void kt_catalog_destroy(struct kt_catalog *catalog)
 {
 	kt_installed_destroy(&catalog->installed);
+	if (!catalog->index)
+		return;
+	kt_map_destroy(&catalog->index->firsts);
+	free(catalog->index->entries.items);
+	free(catalog->index);
 }
 
 const struct kt_installed *kt_catalog_installed(struct kt_catalog *catalog)
@@ -30,16 +49,28 @@ const struct kt_installed *kt_catalog_installed(struct kt_catalog *catalog)
 	return &catalog->installed;
 }
 
+/* In hex, with 0x or with all 16 digits, or else in decimal. 0 if the text is no address. */
+static u64 kt_parse_address(const char *typed)
+{
+	bool hex = !strncmp(typed, "0x", 2) || strlen(typed) == ADDRESS_DIGITS;
+	char *end;
+	u64 addr;
+
+	if (!isxdigit((u8)*typed))
+		return 0;
+	errno = 0;
+	addr = strtoull(typed, &end, hex ? 16 : 10);
+	return *end || errno ? 0 : addr;
+}
+
 /* The colon of a class such as [[:digit:]] parts nothing. */
 struct kt_pattern kt_pattern_of(const char *typed)
 {
-	struct kt_pattern pattern = { .typed = typed, .name = typed };
+	struct kt_pattern pattern = { .typed = typed,
+				      .name = typed,
+				      .addr = kt_parse_address(typed) };
 	const char *colon = strchr(typed, ':');
-	char *end;
-	u64 addr = strtoull(typed, &end, 16);
 
-	if (!*end && (!strncmp(typed, "0x", 2) || end - typed == ADDRESS_DIGITS))
-		pattern.addr = addr;
 	if (colon && (colon == typed || colon[-1] != '[')) {
 		pattern.module = kt_module_name(typed, colon - typed);
 		pattern.name = colon + 1;
@@ -105,9 +136,64 @@ static void kt_match_names(const struct kt_object *object, const struct kt_patte
 	}
 }
 
+static u64 kt_stem_hash(const char *name)
+{
+	return kt_hash(name, strcspn(name, "."));
+}
+
+/* It goes backwards, so that each chain is in the order of the tables. */
+static void kt_index_names(const struct kt_catalog *catalog)
+{
+	struct kt_name_index *index = catalog->index;
+
+	for (size_t number = catalog->live->objects.count; number--;) {
+		const struct kt_object *object = catalog->live->objects.items[number];
+
+		for (u32 i = object->nr_symbols; i--;) {
+			const struct kt_symbol *symbol = &object->symbols[i];
+			u64 *first;
+
+			if (!(symbol->flags & KT_SYM_TEXT))
+				continue;
+			first = kt_map_at(&index->firsts,
+					  kt_stem_hash(kt_symbol_name(object, symbol)));
+			kt_vec_push(&index->entries,
+				    (struct kt_name_entry){ { object, symbol }, *first });
+			*first = index->entries.count;
+		}
+	}
+}
+
+static void kt_match_by_index(const struct kt_catalog *catalog, const struct kt_pattern *pattern,
+			      struct kt_matches *matches)
+{
+	const struct kt_name_index *index = catalog->index;
+	const struct kt_symbol *taken = NULL;
+
+	if (!index->entries.count)
+		kt_index_names(catalog);
+	for (u32 at = kt_map_get(&index->firsts, kt_stem_hash(pattern->name)); at;
+	     at = index->entries.items[at - 1].next) {
+		const struct kt_match *match = &index->entries.items[at - 1].match;
+		const struct kt_symbol *first = kt_symbol_below(match->object, match->symbol->addr);
+
+		if (first == taken || !kt_pattern_covers(pattern, match->object) ||
+		    !kt_pattern_names(pattern, kt_symbol_name(match->object, match->symbol)))
+			continue;
+		taken = first;
+		kt_matches_add(matches, match->object, first);
+	}
+}
+
 void kt_catalog_match(const struct kt_catalog *catalog, const struct kt_pattern *pattern,
 		      struct kt_matches *matches)
 {
+	bool plain_name = !pattern->addr && pattern->prefix && !pattern->name[pattern->prefix];
+
+	if (plain_name && ++catalog->index->searches > SEARCHES_BEFORE_INDEX) {
+		kt_match_by_index(catalog, pattern, matches);
+		return;
+	}
 	kt_vec_for_each(object, &catalog->live->objects) {
 		const struct kt_symbol *symbol = kt_symbol_below(*object, pattern->addr);
 

@@ -13,6 +13,7 @@ struct kt_catalog {
 	const struct kt_object *vmlinux;
 	struct kt_installed installed;
 	bool has_installed;
+	struct kt_name_index *index; /* so that many plain names take little longer than one */
 };
 
 /* [module:]name, where both may be globs, or an address. */

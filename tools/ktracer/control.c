@@ -4,46 +4,14 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/eventfd.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "plan.h"
 #include "report/describe.h"
+#include "space.h"
 
 #define WATCH_PERIOD_MS 100
-
-void kt_lock(const struct kt_device *device)
-{
-	if (!flock(device->fd, LOCK_EX | LOCK_NB))
-		return;
-	kt_info("waiting for another ktracer command");
-	flock(device->fd, LOCK_EX);
-}
-
-void kt_unlock(const struct kt_device *device)
-{
-	flock(device->fd, LOCK_UN);
-}
-
-static int kt_no_room(const struct kt_device *device, u32 records,
-		      const struct kt_settings *settings)
-{
-	struct kt_settings shape = *settings;
-	u64 row;
-
-	shape.args = KT_MIN(shape.args, device->desc.system.max_args);
-	row = (u64)kt_record_size(&shape) * device->info.online_cpus;
-	/* Buffers this small are not what it lacked the memory for. */
-	if (records * row < device->info.memory_limit / 16)
-		return kt_device_error(ENOMEM);
-	return kt_fail(
-		ENOMEM,
-		"%u records for each of %u CPUs need %s, and %s can be spared; the old buffers are kept. Use -A %llu at most, or a lower --args",
-		records, device->info.online_cpus, kt_bytes(records * row).text,
-		kt_bytes(device->info.memory_limit).text,
-		KT_MIN(device->info.memory_limit / row, records) * 9 / 10);
-}
 
 static int kt_configure(const struct kt_plan *plan, struct kt_device *device, u64 which)
 {
@@ -79,11 +47,11 @@ static int kt_configure(const struct kt_plan *plan, struct kt_device *device, u6
 		wanted->args = device->desc.settings.args;
 	if (!(which & KT_SET_GLOBALS))
 		wanted->nr_globals = device->desc.settings.nr_globals;
-	return kt_no_room(device,
-			  wanted->records		      ?:
-				  device->desc.trace.capacity ?:
-								KT_DEFAULT_RECORDS,
-			  wanted);
+	if (!(which & KT_SET_CPUS))
+		memcpy(wanted->cpus, device->desc.settings.cpus, sizeof(wanted->cpus));
+	if (!wanted->records)
+		wanted->records = device->desc.trace.capacity ?: KT_DEFAULT_RECORDS;
+	return kt_no_space(device, wanted->records, wanted);
 }
 
 static int kt_set_list(const struct kt_device *device, const struct kt_list *list)
@@ -189,16 +157,54 @@ int kt_start(struct kt_device *device, struct kt_start_request request)
 	const struct kt_settings *settings = &device->desc.settings;
 	int err = kt_install_call(device, KT_IOC_START, &request.head, sizeof(request));
 
-	if (err == -ENOMEM)
-		return kt_no_room(device,
-				  settings->records	  ?:
-					  request.records ?:
-							    KT_DEFAULT_RECORDS,
-				  settings);
-	err = err ?: kt_device_refresh(device);
-	if (!err && settings->nr_pids && !device->desc.status.live_pids)
+	if (err == -ENOMEM) {
+		u32 records = settings->records ?: request.records;
+
+		return kt_no_space(device, records ?: KT_DEFAULT_RECORDS, settings);
+	}
+	if (!err)
+		err = kt_device_refresh(device);
+	if (err)
+		return err;
+	if (settings->nr_pids && !device->desc.status.live_pids)
 		kt_warn("the processes of an earlier -p have ended; 'ktracer -p 0' lifts that filter");
-	return err;
+	if (settings->clock == KT_CLOCK_AUTO && kt_clock_is_slow(&device->desc.trace))
+		kt_warn("the kernel does not trust the processor's counter, and its own clock takes %u ns for each record; trace few functions, or make a faster clocksource available",
+			device->desc.trace.clock_read_ns);
+	return 0;
+}
+
+struct kt_running_trace kt_running_trace(const struct kt_device *device)
+{
+	return (struct kt_running_trace){
+		.exists = device->desc.status.state == KT_STATE_ON,
+		.epoch = device->desc.trace.epoch,
+	};
+}
+
+void kt_tell_if_ended(const struct kt_running_trace *earlier, struct kt_device *device)
+{
+	if (!earlier->exists || kt_device_refresh(device))
+		return;
+	if (device->desc.trace.epoch != earlier->epoch)
+		kt_info("this line has ended the trace that was running, and wiped its records");
+	else if (device->desc.status.state == KT_STATE_OFF)
+		kt_info("this line has halted the trace that was running");
+}
+
+int kt_reclaim_trace(const struct kt_running_trace *own, struct kt_device *device)
+{
+	int err;
+
+	kt_device_lock(device);
+	err = kt_device_refresh(device);
+	if (err)
+		return err;
+	if (own->exists && device->desc.trace.epoch != own->epoch)
+		return kt_fail(
+			EBUSY,
+			"another command has wiped the trace that this one started, so there is nothing to report; the tracer holds one trace, so run them one after the other");
+	return 0;
 }
 
 static int kt_act(const struct kt_plan *plan, const struct kt_action *action,
@@ -232,11 +238,15 @@ static int kt_act(const struct kt_plan *plan, const struct kt_action *action,
 
 int kt_plan_run(const struct kt_plan *plan, struct kt_device *device)
 {
-	kt_vec_for_each(action, &plan->actions) {
-		int err = kt_act(plan, action, device);
+	struct kt_running_trace earlier = kt_running_trace(device);
+	int err = 0;
 
-		if (err)
-			return err;
+	for (size_t i = 0; !err && i < plan->actions.count; i++) {
+		/* Whoever types -h knows what it does. */
+		if (plan->actions.items[i].verb == KT_DO_HALT)
+			earlier.exists = false;
+		err = kt_act(plan, &plan->actions.items[i], device);
 	}
-	return 0;
+	kt_tell_if_ended(&earlier, device);
+	return err;
 }

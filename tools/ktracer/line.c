@@ -281,13 +281,23 @@ static int kt_parse_timed(struct kt_command_line *line, int option, const char *
 	return kt_parse_time(text, "-g (--for)", true, KT_LEAST_DURATION_NS, &line->duration_ns);
 }
 
+/* -f resets every setting, and so also those that stand before it on the line. */
+static void kt_line_forget_settings(struct kt_command_line *line)
+{
+	line->settings = (struct kt_settings){};
+	line->which = 0;
+	line->stop_on = 0;
+	line->traps = false;
+	line->watches.all.count = 0;
+	line->watches.kinds = 0;
+}
+
 static int kt_parse_option(struct kt_command_line *line, int option, const char *value)
 {
 	int setting = kt_parse_setting(line, option, value);
 
 	if (setting) {
 		line->which |= KT_MAX(setting, 0);
-		line->which_after_free |= KT_MAX(setting, 0);
 		return KT_MIN(setting, 0);
 	}
 	if (option == 'w' || option == 'g')
@@ -303,11 +313,8 @@ static int kt_parse_option(struct kt_command_line *line, int option, const char 
 		kt_vec_push(&line->operands, value);
 	else if (option < KT_FIRST_LONG_ONLY && option != '?')
 		kt_vec_push(&line->steps, (struct kt_line_step){ option, value });
-	if (option == 'f') {
-		line->which_after_free = 0;
-		line->watches.all.count = 0;
-		line->watches.kinds = 0;
-	}
+	if (option == 'f')
+		kt_line_forget_settings(line);
 	line->wait |= option == OPT_WAIT;
 	line->workload_only |= option == OPT_WORKLOAD_ONLY;
 	line->force |= option == OPT_FORCE;
@@ -384,7 +391,7 @@ int kt_line_parse(struct kt_command_line *line, int argc, char *const argv[])
 	if (option || line->help || line->version)
 		return option;
 	if (line->settings.nr_pids && !kt_line_is_timed(line) && !kt_line_has(line, "RLbBhU") &&
-	    line->which_after_free & KT_SET_PIDS)
+	    line->which & KT_SET_PIDS)
 		kt_line_imply_start(line);
 	return kt_line_check(line);
 }

@@ -17,8 +17,7 @@ struct kt_command_line {
 	KT_VEC(const char *) report_options;
 
 	struct kt_settings settings;
-	u64 which; /* KT_SET_... */
-	u64 which_after_free; /* those that stand behind the last -f */
+	u64 which; /* KT_SET_..., of those that stand after the last -f */
 	const char *globals[KT_MAX_GLOBALS];
 	struct kt_watches watches;
 	u32 stop_on;

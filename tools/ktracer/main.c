@@ -58,12 +58,20 @@ static int kt_open_or_load(const struct kt_command_line *line, struct kt_device 
 	bool needed = line->list || line->which || kt_line_is_timed(line) ||
 		      kt_line_has(line, "RLbBIarmSpA");
 	char *const command[] = { (char[]){ "/sbin/modprobe" }, (char[]){ KT_DEVICE_NAME }, NULL };
+	int status = 0, err;
 	pid_t child;
 
 	if (needed && !geteuid() && access("/sys/module/" KT_DEVICE_NAME, F_OK) &&
 	    !posix_spawn(&child, *command, NULL, NULL, command, environ))
-		waitpid(child, NULL, 0);
-	return kt_device_open(device);
+		waitpid(child, &status, 0);
+	if (!status)
+		return kt_device_open(device);
+	err = kt_device_explain_lockdown();
+	if (err)
+		return err;
+	return kt_fail(
+		ENOSYS,
+		"the ktracer module is not loaded, and modprobe could not load it; install it for this kernel with 'make install', or run 'insmod ktracer.ko' where it was built");
 }
 
 static int kt_obey(const struct kt_command_line *line)
@@ -79,8 +87,8 @@ static int kt_obey(const struct kt_command_line *line)
 
 	/* Our own polling must not fill the rings, or meet a condition. */
 	if (line->wait)
-		kt_device_request(&device, KT_IOC_FOLLOW, &(struct kt_follow_request){});
-	kt_lock(&device);
+		kt_device_hide(&device, NULL);
+	kt_device_lock(&device);
 	status = kt_plan_create(&plan, line, &device) ?: kt_plan_run(&plan, &device);
 	if (status)
 		return status;
@@ -88,9 +96,8 @@ static int kt_obey(const struct kt_command_line *line)
 
 	if (kt_line_is_timed(line))
 		status = kt_run_timed(line, &device);
-	kt_unlock(&device);
 	if (line->wait)
-		status = kt_wait_for_stop(&device);
+		status = kt_wait_for_stop(&device, kt_line_has(line, "RLbBp"));
 	if (status >= 0 && kt_line_reports(line))
 		status = kt_report_live(&report, &device) ?: status;
 	return status;
@@ -99,8 +106,10 @@ static int kt_obey(const struct kt_command_line *line)
 int main(int argc, char *argv[])
 {
 	KT_CLEANUP(kt_line_destroy) struct kt_command_line line = {};
-	int status = kt_line_parse(&line, argc, argv);
+	int status;
 
+	kt_hold_standard_descriptors();
+	status = kt_line_parse(&line, argc, argv);
 	if (!status && line.help)
 		fputs(kt_usage, stdout);
 	else if (!status && line.version)

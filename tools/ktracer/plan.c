@@ -7,6 +7,7 @@
 #include "report/describe.h"
 #include "report/report.h"
 #include "source/live.h"
+#include "space.h"
 
 struct kt_planner {
 	struct kt_plan *plan;
@@ -103,7 +104,7 @@ static int kt_plan_take_watches(struct kt_planner *planner)
 
 static bool kt_planner_has_traps(const struct kt_planner *planner)
 {
-	if (planner->line->which_after_free & KT_SET_TRAPS)
+	if (planner->line->which & KT_SET_TRAPS)
 		return planner->line->traps;
 	return planner->live.trace.traps && !kt_line_has(planner->line, "f");
 }
@@ -222,9 +223,10 @@ static int kt_plan_free(struct kt_planner *planner)
 	if (planner->catalog.live)
 		kt_selection_change_all(&planner->selection, 0, KT_FUNC_CHOICES);
 	kt_plan_add(planner, KT_DO_FREE, 0);
-	if (planner->line->which_after_free)
-		kt_plan_add(planner, KT_DO_CONFIGURE, planner->line->which_after_free);
-	return 0;
+	if (!planner->line->which)
+		return 0;
+	kt_plan_add(planner, KT_DO_CONFIGURE, planner->line->which);
+	return kt_check_space_after_free(planner->device, &planner->live, planner->line);
 }
 
 static int kt_plan_step(struct kt_planner *planner, const struct kt_line_step *step)
@@ -286,7 +288,8 @@ static int kt_plan_settings(struct kt_planner *planner)
 		if (err)
 			return err;
 	}
-	if (planner->line->which)
+	/* On a line with -f, the settings apply once that has freed the old buffers. */
+	if (planner->line->which && !kt_line_has(planner->line, "f"))
 		kt_plan_add(planner, KT_DO_CONFIGURE, planner->line->which);
 	planner->edited = planner->line->watches.kinds;
 	return planner->edited || planner->line->stop_on || planner->line->traps ?

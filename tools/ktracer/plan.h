@@ -42,13 +42,24 @@ int kt_print_matches(const struct kt_command_line *line, struct kt_device *devic
 /* In control.c. */
 int kt_plan_run(const struct kt_plan *plan, struct kt_device *device);
 int kt_start(struct kt_device *device, struct kt_start_request request);
-/* Keeps other ktracer commands out, or lets them in again. */
-void kt_lock(const struct kt_device *device);
-void kt_unlock(const struct kt_device *device);
+
+/* A trace is the same one until it is wiped, whoever halts or resumes it. */
+struct kt_running_trace {
+	bool exists;
+	u64 epoch;
+};
+
+/* As of the last kt_device_refresh(). */
+struct kt_running_trace kt_running_trace(const struct kt_device *device);
+/* Tells the user if this line has ended that trace. */
+void kt_tell_if_ended(const struct kt_running_trace *earlier, struct kt_device *device);
+/* Takes the lock again, and fails if another command has replaced this line's trace. */
+int kt_reclaim_trace(const struct kt_running_trace *own, struct kt_device *device);
 
 /* In status.c. */
 int kt_print_status(struct kt_device *device);
-int kt_wait_for_stop(struct kt_device *device);
+/* Like kt_run_timed(), it has the device's lock except while it waits. */
+int kt_wait_for_stop(struct kt_device *device, bool started_here);
 
 /* In workload.c. Runs -w or -g, and returns the status to exit with. */
 int kt_run_timed(const struct kt_command_line *line, struct kt_device *device);

@@ -20,7 +20,7 @@ int kt_print_status(struct kt_device *device)
 	if (err)
 		return err;
 	/* Names only adorn the status, so it does without where they are hidden. */
-	if (live.rules.count || live.trace.end_function)
+	if (live.rules.count || live.trace.end_function || live.trace.end_subject.addr)
 		kt_live_read_symbols(device, &live);
 
 	kt_note(&notes, "%s; Trace %s; Funcs %s; %s;", on ? "ON" : "OFF",
@@ -33,7 +33,8 @@ int kt_print_status(struct kt_device *device)
 	kt_describe_buffers(&notes, &live);
 	kt_describe_filters(&notes, on ? &live.trace.settings : &desc->settings);
 	for (u32 i = 0; i < desc->settings.nr_pids; i++) {
-		if (kill((pid_t)desc->settings.pids[i], 0) && errno == ESRCH)
+		if (desc->settings.pids[i] && kill((pid_t)desc->settings.pids[i], 0) &&
+		    errno == ESRCH)
 			kt_note(&notes, "Process %u has ended; 'ktracer -p 0' lifts the filter",
 				desc->settings.pids[i]);
 	}
@@ -47,20 +48,27 @@ int kt_print_status(struct kt_device *device)
 }
 
 /* The module wakes nobody: it may freeze where a wake-up is not safe. */
-int kt_wait_for_stop(struct kt_device *device)
+int kt_wait_for_stop(struct kt_device *device, bool started_here)
 {
 	KT_CLEANUP(kt_mapping_destroy) struct kt_mapping mapping = {};
 	KT_CLEANUP(kt_capture_destroy) struct kt_capture live = {};
+	const struct kt_running_trace own = { started_here, device->desc.trace.epoch };
 	int err = kt_device_map(device, KT_REGION_DESC, sizeof(struct kt_desc), &mapping);
 	const volatile struct kt_desc *desc = mapping.data;
 
+	if (err)
+		return err;
+	kt_device_unlock(device);
 	/* A freeze gives its reason last. */
-	while (!err && (desc->status.state == KT_STATE_ON ||
-			(desc->status.state == KT_STATE_FROZEN && !desc->trace.end_reason)))
+	while ((!own.exists || desc->trace.epoch == own.epoch) &&
+	       (desc->status.state == KT_STATE_ON ||
+		(desc->status.state == KT_STATE_FROZEN && !desc->trace.end_reason)))
 		usleep(WAIT_PERIOD_US);
-	err = err					  ?:
-		      kt_live_read_outline(device, &live) ?:
-		      kt_live_read_watch(device, KT_REGION_WATCHED, &live);
+	err = kt_reclaim_trace(&own, device);
+	if (!err)
+		err = kt_live_read_outline(device, &live);
+	if (!err)
+		err = kt_live_read_watch(device, KT_REGION_WATCHED, &live);
 	if (err)
 		return err;
 	if (!live.trace.starts) {

@@ -4,6 +4,7 @@
 
 #include "base/child.h"
 #include "plan.h"
+#include "space.h"
 
 /* Where no -A was given. Each is stated in ktracer(8). */
 #define BUDGET_PER_CPU (64ULL << 20)
@@ -12,12 +13,12 @@
 
 static u32 kt_budget_records(const struct kt_device *device)
 {
-	struct kt_settings shape = device->desc.settings;
+	const struct kt_settings *settings = &device->desc.settings;
 	u64 bytes = KT_MIN(device->info.memory_limit / BUDGET_SHARE, BUDGET_IN_ALL) /
-		    device->info.online_cpus;
+		    kt_buffer_count(device, settings);
+	u64 records = KT_MIN(bytes, BUDGET_PER_CPU) / kt_record_bytes(device, settings);
 
-	shape.args = KT_MIN(shape.args, device->desc.system.max_args);
-	return KT_MAX(KT_MIN(bytes, BUDGET_PER_CPU) / kt_record_size(&shape), KT_DEFAULT_RECORDS);
+	return KT_MAX(records, KT_DEFAULT_RECORDS);
 }
 
 /*
@@ -26,10 +27,14 @@ static u32 kt_budget_records(const struct kt_device *device)
  */
 static int kt_wait(struct kt_child *child, const sigset_t *signals, u64 ns, siginfo_t *info)
 {
-	const struct timespec time = { (time_t)(ns / NSEC_PER_SEC), (long)(ns % NSEC_PER_SEC) };
+	u64 deadline = kt_clock_ns(CLOCK_MONOTONIC) + ns;
 	int status;
 
+	/* A stop and continue interrupts the wait, which must not begin anew. */
 	for (;;) {
+		u64 now = kt_clock_ns(CLOCK_MONOTONIC), left = deadline - KT_MIN(now, deadline);
+		const struct timespec time = { (time_t)(left / NSEC_PER_SEC),
+					       (long)(left % NSEC_PER_SEC) };
 		int number = sigtimedwait(signals, info, ns ? &time : NULL);
 
 		if (number > 0 && number != SIGCHLD)
@@ -54,6 +59,17 @@ static void kt_child_interrupt(struct kt_child *child, const sigset_t *signals, 
 		kt_warn("the command is still running, as process %d", child->pid);
 }
 
+static int kt_halt_own_trace(const struct kt_running_trace *own, struct kt_device *device)
+{
+	int err = kt_reclaim_trace(own, device);
+
+	if (err)
+		return err;
+	if (device->desc.trace.end_reason == KT_END_HALT)
+		kt_warn("another command halted the trace early; the calls after that are missing");
+	return kt_device_order(device, KT_IOC_HALT, 0);
+}
+
 static int kt_record(const struct kt_command_line *line, struct kt_device *device,
 		     struct kt_child *child)
 {
@@ -63,22 +79,25 @@ static int kt_record(const struct kt_command_line *line, struct kt_device *devic
 		.workload = line->workload_only ? child->pid : 0,
 	};
 	sigset_t signals = kt_ending_signals(), old;
+	struct kt_running_trace earlier = kt_running_trace(device), own;
 	siginfo_t info = {};
 	int status, err = kt_start(device, request);
 
 	if (err)
 		return err;
+	own = (struct kt_running_trace){ true, device->desc.trace.epoch };
+	kt_tell_if_ended(&earlier, device);
 	sigaddset(&signals, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &signals, &old);
 
 	/* The command may run ktracer itself. */
-	kt_unlock(device);
+	kt_device_unlock(device);
 	if (child->pid && kt_child_release(child))
 		kt_warn("%s", kt_error());
 	status = kt_wait(child, &signals, line->duration_ns, &info);
-	err = kt_device_order(device, KT_IOC_HALT, 0);
+	err = kt_halt_own_trace(&own, device);
 
-	if (info.si_signo)
+	if (!err && info.si_signo)
 		kt_info("interrupted; reporting what was recorded");
 	if (child->pid)
 		kt_child_interrupt(child, &signals, info);

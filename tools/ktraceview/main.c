@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <curses.h>
+#include <langinfo.h>
 #include <locale.h>
 #include <unistd.h>
 
@@ -173,6 +174,21 @@ static int kt_browse(const char *input, bool from_dump)
 	return err ?: from_dump ? kt_dump_verdict(&view.model.capture) : 0;
 }
 
+/*
+ * We take only the terminal's encoding from the user's locale. Its rules of case
+ * do not suit the kernel's names: in Turkish, "i" and "I" are different letters.
+ */
+static void kt_choose_locale(void)
+{
+	bool utf8;
+
+	setlocale(LC_CTYPE, "");
+	utf8 = !strcmp(nl_langinfo(CODESET), "UTF-8");
+	setlocale(LC_CTYPE, "C");
+	if (utf8)
+		setlocale(LC_CTYPE, "C.UTF-8");
+}
+
 int main(int argc, char *argv[])
 {
 	static const struct option options[] = {
@@ -186,7 +202,8 @@ int main(int argc, char *argv[])
 	bool from_dump = false;
 	int option;
 
-	setlocale(LC_CTYPE, "");
+	kt_hold_standard_descriptors();
+	kt_choose_locale();
 	while ((option = kt_next_option(argc, argv, options)) > 0) {
 		from_dump |= option == 'm';
 		if (option == 'm')

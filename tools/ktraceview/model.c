@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/large.h"
 #include "model.h"
 
 #define STEP_RECORDS 4096
@@ -67,10 +68,10 @@ int kt_model_init(struct kt_model *model, struct kt_capture *source)
 		model->first_time = KT_MIN(model->first_time, chunk->header.first_time);
 		model->last_time = KT_MAX(model->last_time, chunk->header.last_time);
 	}
-	model->ranks = kt_alloc(capture->nr_records, sizeof(*model->ranks));
-	model->passes = kt_alloc(capture->nr_records, sizeof(*model->passes));
+	model->ranks = kt_alloc_large(capture->nr_records, sizeof(*model->ranks));
+	model->passes = kt_alloc_large(capture->nr_records, sizeof(*model->passes));
 	model->activity = kt_alloc(capture->streams.count, sizeof(*model->activity));
-	kt_vec_reserve(&model->rows, capture->nr_records);
+	model->rows.items = kt_alloc_large(capture->nr_records, sizeof(*model->rows.items));
 	kt_store_init(&model->store, capture);
 	kt_tree_init(&model->tree, capture);
 	kt_row_init(&model->row, capture);
@@ -84,14 +85,14 @@ void kt_model_destroy(struct kt_model *model)
 {
 	for (int i = 0; i < KT_FILTERS; i++)
 		free(model->filters[i]);
-	free(model->rows.items);
-	free(model->ranks);
-	free(model->passes);
+	kt_free_large(model->rows.items);
+	kt_free_large(model->ranks);
+	kt_free_large(model->passes);
 	free(model->activity);
-	free(model->outline);
+	kt_free_large(model->outline);
 	free(model->headings);
 	free(model->strands_pass);
-	free(model->folded);
+	kt_free_large(model->folded);
 	free(model->grouping);
 	kt_summary_destroy(&model->summary);
 	kt_merge_destroy(&model->count);
@@ -187,12 +188,12 @@ static void kt_model_begin_outline(struct kt_model *model)
 	size_t count = model->tree.strands.count;
 	u32 place = 0;
 
-	model->outline = model->outline ?: kt_alloc(kt_outline_size(model), sizeof(u32));
+	model->outline = model->outline ?: kt_alloc_large(kt_outline_size(model), sizeof(u32));
 	model->headings = model->headings ?: kt_alloc(count, sizeof(u32));
 	free(model->strands_pass);
-	free(model->folded);
+	kt_free_large(model->folded);
 	model->strands_pass = kt_alloc(count, sizeof(bool));
-	model->folded = kt_alloc(kt_outline_size(model), sizeof(bool));
+	model->folded = kt_alloc_large(kt_outline_size(model), sizeof(bool));
 	for (size_t i = 0; count && i < 2 * count; i++) {
 		const struct kt_strand *strand = &model->tree.strands.items[i % count];
 
@@ -225,6 +226,8 @@ static int kt_model_count(struct kt_model *model)
 	    end = KT_MIN(model->counted + STEP_RECORDS, records);
 	int err = 0;
 
+	if (model->counted == records)
+		kt_summary_gather(summary);
 	if (model->counted >= records + summary->groups.count)
 		kt_summary_sort(summary);
 	else if (model->counted >= records)

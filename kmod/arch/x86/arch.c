@@ -17,7 +17,7 @@ DEFINE_STATIC_KEY_FALSE(kt_cr4_traps);
 
 static int read_cr4 = -1;
 module_param(read_cr4, int, 0444);
-MODULE_PARM_DESC(read_cr4, "Read CR4 in the ftrace hook: 1 always, 0 never, -1 unless it traps");
+MODULE_PARM_DESC(read_cr4, "Read CR4 for each record: 1 always, 0 never, -1 unless it traps");
 
 static bool kt_cr4_is_slow(void)
 {
@@ -54,8 +54,10 @@ void kt_arch_init(struct kt_system *system)
 
 	if (read_cr4 < 0 ? kt_cr4_is_slow() : !read_cr4) {
 		/* These two never change after boot. CR4.PCE does. */
-		system->aux_mask[0] = KT_X86_AUX_PG | KT_X86_AUX_PKE;
-		system->aux_fixed[0] |= native_read_cr4() & KT_X86_AUX_PKE;
+		for (int hook = 0; hook < 2; hook++) {
+			system->aux_mask[hook] = KT_X86_AUX_PG | KT_X86_AUX_PKE;
+			system->aux_fixed[hook] |= native_read_cr4() & KT_X86_AUX_PKE;
+		}
 		static_branch_enable(&kt_cr4_traps);
 	}
 }

@@ -91,7 +91,7 @@ static __always_inline unsigned long kt_arch_kprobe_psr(const struct pt_regs *re
 
 static __always_inline u32 kt_arch_kprobe_aux(const struct pt_regs *regs)
 {
-	return native_read_cr4();
+	return kt_arch_aux(regs->flags);
 }
 
 #endif

@@ -3,9 +3,10 @@
  * Each strand has a stack of the calls that may still be running. A new call
  * ends those that it cannot lie within; docs/architecture.md has the rules.
  * Where an untraced caller leaves doubts, a second pass settles them by what
- * the first has seen further on.
+ * the first has seen further on. A bound that rests on a guess is marked as such.
  */
 #include "analysis/tree.h"
+#include "base/large.h"
 #include "capture/traps.h"
 #include "symbols/object.h"
 
@@ -24,7 +25,6 @@
 
 struct kt_tree_cpu {
 	u32 strands[KT_CONTEXTS]; /* plus 1; the task's is that of the last record */
-	u64 thread;
 	u64 irq_stack;
 };
 
@@ -36,24 +36,42 @@ struct kt_frame {
 	bool exact;
 	bool awaited;
 	bool syscall;
+	bool surely_within; /* its parent was surely running when it began */
+	bool context_guessed; /* only its stack pointer puts it in this strand */
+	u64 return_address; /* 0 if a return hook hides it */
 	u64 sp;
 	u64 start;
-	u64 latest; /* it was still running then */
+	u64 latest; /* it was still running then, if the tree is right */
+	u64 proven; /* it was surely still running then */
 	u64 deadline; /* its own return, or its nearest ancestor's */
 	u64 inner; /* the time in descendants that have returns */
 };
+
+/* Whether a call's end follows from the records, or is only likely. */
+enum kt_certainty { KT_GUESSED, KT_PROVEN };
+
+static u64 kt_complete_from(struct kt_tree *tree)
+{
+	const struct kt_trace *trace = &tree->capture->trace;
+	u64 from = kt_capture_returns_from(tree->capture);
+
+	if (from == KT_NEVER || !tree->every_call || trace->probe_misses || trace->late_misses)
+		return KT_NEVER;
+	return from ? kt_clock_boot_ns(&tree->clock, from) : 0;
+}
 
 void kt_tree_init(struct kt_tree *tree, const struct kt_capture *capture)
 {
 	*tree = (struct kt_tree){
 		.capture = capture,
 		.arch = kt_arch_of(capture->system.arch),
-		.nodes = kt_alloc(capture->nr_records, sizeof(*tree->nodes)),
-		.last_own_calls = kt_alloc(capture->nr_records, sizeof(u32)),
+		.nodes = kt_alloc_large(capture->nr_records, sizeof(*tree->nodes)),
+		.last_own_calls = kt_alloc_large(capture->nr_records, sizeof(u32)),
 		.clock.capture = capture,
 		.cpus = kt_alloc(capture->streams.count, sizeof(*tree->cpus)),
 		.every_call = !kt_capture_has_when(capture),
 	};
+	tree->complete_from = kt_complete_from(tree);
 	kt_merge_init(&tree->merge, capture, TREE_LANES);
 	kt_symbolizer_init(&tree->symbolizer, capture->objects.items, capture->objects.count);
 }
@@ -66,13 +84,14 @@ void kt_tree_destroy(struct kt_tree *tree)
 	}
 	free(tree->strands.items);
 	free(tree->functions.items);
-	free(tree->nodes);
-	free(tree->last_own_calls);
+	kt_free_large(tree->nodes);
+	kt_free_large(tree->last_own_calls);
 	kt_map_destroy(&tree->doubts);
 	free(tree->cpus);
 	kt_merge_destroy(&tree->merge);
 	kt_symbolizer_destroy(&tree->symbolizer);
-	kt_map_destroy(&tree->by_thread);
+	kt_thread_numbers_destroy(&tree->thread_numbers);
+	free(tree->by_thread.items);
 	kt_map_destroy(&tree->by_place);
 	kt_map_destroy(&tree->by_name);
 	*tree = (struct kt_tree){};
@@ -86,6 +105,18 @@ static bool kt_is_outermost(const char *name)
 	       !strncmp(name, "el0_", strlen("el0_")) || strstr(name, "ret_from_");
 }
 
+static bool kt_leaves_context(const char *name)
+{
+	return strstr(name, "irq_exit") || strstr(name, "bh_enable") ||
+	       strstr(name, "softirq_handle_end") || strstr(name, "ksoftirqd_run_end");
+}
+
+static bool kt_exits(const char *name)
+{
+	return !strcmp(name, "do_exit") || !strcmp(name, "do_group_exit") ||
+	       !strcmp(name, "do_task_dead") || strstr(name, "sys_exit");
+}
+
 /* A function's cold part is still the same call. */
 static u32 kt_function_number(struct kt_tree *tree, const struct kt_place *place, u64 addr)
 {
@@ -97,6 +128,8 @@ static u32 kt_function_number(struct kt_tree *tree, const struct kt_place *place
 	if (place) {
 		function.name = place->name;
 		function.outermost = kt_is_outermost(place->name);
+		function.leaves_context = kt_leaves_context(place->name);
+		function.exits = kt_exits(place->name);
 		function.length = KT_MIN(kt_hot_length(place->name), place->length);
 	}
 	named = kt_map_at(&tree->by_name, place ? kt_hash(function.name, function.length) : addr);
@@ -113,30 +146,46 @@ static struct kt_frame *kt_top(const struct kt_strand *strand)
 	return strand->frames.count ? &strand->frames.items[strand->frames.count - 1] : NULL;
 }
 
+static void kt_set_bounds(struct kt_node *node, const struct kt_frame *frame, u64 by,
+			  enum kt_certainty certainty)
+{
+	if (certainty == KT_GUESSED && by < frame->deadline)
+		node->flags |= KT_NODE_MOST_GUESSED;
+	if (frame->proven < frame->latest)
+		node->flags |= KT_NODE_LEAST_GUESSED;
+	by = KT_MAX(KT_MIN(by, frame->deadline), frame->latest);
+	node->most = by == KT_NEVER ? KT_NEVER : by - frame->start;
+}
+
 /* Ends the top call, which had returned by the time given. */
-static void kt_pop(struct kt_tree *tree, struct kt_strand *strand, u64 by)
+static void kt_pop(struct kt_tree *tree, struct kt_strand *strand, u64 by,
+		   enum kt_certainty certainty)
 {
 	const struct kt_frame *frame = &strand->frames.items[--strand->frames.count];
 	struct kt_node *node = &tree->nodes[frame->node];
 	struct kt_frame *parent = kt_top(strand);
+	bool timed = node->flags & KT_NODE_SELF;
+	u64 end = frame->exact ? frame->deadline : frame->latest;
 
 	node->descendants = strand->count - node->place - 1;
-	node->least = (frame->exact ? frame->deadline : frame->latest) - frame->start;
-	by = KT_MAX(KT_MIN(by, frame->deadline), frame->latest);
-	if (frame->exact)
+	node->least = end - frame->start;
+	if (timed)
 		node->self = node->least - KT_MIN(frame->inner, node->least);
 	else
-		node->most = by == KT_NEVER ? KT_NEVER : by - frame->start;
-	if (parent) {
-		parent->latest = KT_MAX(parent->latest, frame->start + node->least);
-		parent->inner += frame->exact ? node->least : frame->inner;
-	}
+		kt_set_bounds(node, frame, by, certainty);
+	if (!parent)
+		return;
+	parent->latest = KT_MAX(parent->latest, end);
+	parent->inner += timed ? node->least : frame->inner;
+	if (frame->surely_within)
+		parent->proven = KT_MAX(parent->proven, timed ? end : frame->proven);
 }
 
-static void kt_pop_all(struct kt_tree *tree, struct kt_strand *strand, u64 by)
+static void kt_pop_all(struct kt_tree *tree, struct kt_strand *strand, u64 by,
+		       enum kt_certainty certainty)
 {
 	while (strand->frames.count)
-		kt_pop(tree, strand, by);
+		kt_pop(tree, strand, by, certainty);
 }
 
 static bool kt_is_far(const struct kt_tree *tree, u64 a, u64 b)
@@ -171,6 +220,9 @@ static enum kt_context kt_true_context(struct kt_tree *tree, const struct kt_cur
 	u64 sp = kt_field(record, KT_LANE_SP);
 	bool away = thread->home && kt_is_far(tree, thread->home, sp);
 
+	/* On PREEMPT_RT a softirq runs on the stack of the thread that serves it, and can be preempted. */
+	if (context == KT_IN_SOFTIRQ && tree->capture->trace.flags & KT_TRACE_PREEMPT_RT)
+		context = KT_IN_TASK;
 	if (kt_is_return(record) || kt_is_trap(record))
 		return context;
 	if (context == KT_IN_IRQ && away && !*irq_stack) {
@@ -202,21 +254,38 @@ static bool kt_returns_after(const struct kt_strand *strand, u64 time)
 	return false;
 }
 
-static struct kt_strand *kt_strand_of(struct kt_tree *tree, const struct kt_cursor *record, u64 now)
+/* The CPU has made a record in a lower context than the strand's. */
+static void kt_end_interrupt(struct kt_tree *tree, struct kt_strand *strand,
+			     const struct kt_cursor *record, u64 now)
+{
+	/* A function that lowers the kernel's count keeps interrupts off until it returns. */
+	bool left = kt_context_of(record) == KT_IN_TASK && !kt_is_return(record) &&
+		    kt_interrupts_are_on(tree, record);
+	const struct kt_frame *top;
+
+	while ((top = kt_top(strand))) {
+		bool inside = !top->context_guessed &&
+			      !tree->functions.items[top->function].leaves_context;
+
+		kt_pop(tree, strand, now,
+		       inside || (left && strand->context == KT_IN_IRQ) ? KT_PROVEN : KT_GUESSED);
+	}
+}
+
+static struct kt_strand *kt_strand_of(struct kt_tree *tree, const struct kt_cursor *record, u64 now,
+				      const struct kt_thread **entry)
 {
 	struct kt_tree_cpu *cpu = &tree->cpus[record->stream - tree->capture->streams.items];
+	u32 thread = kt_thread_number(&tree->thread_numbers, record, entry);
 	u32 *interrupts = cpu->strands, number;
-	bool same_thread = cpu->strands[KT_IN_TASK] && cpu->thread == kt_thread_key(record);
 	enum kt_context context;
+	bool same_thread;
 
-	if (!same_thread) {
-		u64 *thread = kt_map_at(&tree->by_thread, kt_thread_key(record));
-
-		*thread = *thread ?: kt_new_strand(tree, KT_IN_TASK);
-		cpu->strands[KT_IN_TASK] = *thread;
-		cpu->thread = kt_thread_key(record);
-	}
-	number = cpu->strands[KT_IN_TASK];
+	if (thread > tree->by_thread.count)
+		kt_vec_push(&tree->by_thread, kt_new_strand(tree, KT_IN_TASK));
+	number = tree->by_thread.items[thread - 1];
+	same_thread = cpu->strands[KT_IN_TASK] == number;
+	cpu->strands[KT_IN_TASK] = number;
 	context = kt_true_context(tree, record, &tree->strands.items[number - 1], &cpu->irq_stack);
 	/* Within the interrupt's last call, the kernel's count is down already. */
 	if (context == KT_IN_TASK && same_thread && interrupts[KT_IN_IRQ] &&
@@ -230,7 +299,8 @@ static struct kt_strand *kt_strand_of(struct kt_tree *tree, const struct kt_curs
 	/* What interrupted this context is over, but for the edge that runs softirqs. */
 	for (u32 above = context + 1; above < KT_CONTEXTS; above++) {
 		if (interrupts[above] && !(context == KT_IN_SOFTIRQ && above == KT_IN_IRQ))
-			kt_pop_all(tree, &tree->strands.items[interrupts[above] - 1], now);
+			kt_end_interrupt(tree, &tree->strands.items[interrupts[above] - 1], record,
+					 now);
 	}
 	return &tree->strands.items[number - 1];
 }
@@ -240,6 +310,24 @@ static bool kt_is_unwound(const struct kt_tree *tree, const struct kt_frame *fra
 {
 	return sp > frame->sp || (sp == frame->sp && !tree->arch->frameless_calls) ||
 	       kt_is_far(tree, sp, frame->sp);
+}
+
+/*
+ * How sure it is that the frame's call has returned, once kt_is_unwound() says so.
+ * After a tail call it has not, and a call on another stack tells nothing of it.
+ */
+static enum kt_certainty kt_unwind_certainty(const struct kt_tree *tree,
+					     const struct kt_frame *frame,
+					     const struct kt_frame *call)
+{
+	if (kt_is_far(tree, call->sp, frame->sp))
+		return KT_GUESSED;
+	if (call->sp > frame->sp || call->function == frame->function)
+		return KT_PROVEN;
+	if (call->return_address && frame->return_address &&
+	    call->return_address != frame->return_address)
+		return KT_PROVEN;
+	return KT_GUESSED;
 }
 
 /* A tail call takes the place of its caller on the stack, but that still waits for its return. */
@@ -323,11 +411,24 @@ static enum kt_link kt_guess_parent(struct kt_tree *tree, struct kt_strand *stra
 			return KT_LINK_LATER;
 		if (!kt_seems_over(tree, strand, call))
 			break;
-		kt_pop(tree, strand, call->start);
+		kt_pop(tree, strand, call->start, KT_GUESSED);
 	}
 	if (top && !tree->second_pass)
 		kt_note_doubts(tree, strand, call);
 	return top ? KT_LINK_STACK : KT_LINK_NONE;
+}
+
+/* System calls do not nest, so a new one ends the last, with all that was within it. */
+static void kt_pop_earlier_entry(struct kt_tree *tree, struct kt_strand *strand,
+				 const struct kt_frame *call)
+{
+	size_t outside = 0;
+
+	while (outside < strand->frames.count && !strand->frames.items[outside].syscall)
+		outside++;
+	while (call->syscall && !tree->arch->frameless_calls && strand->frames.count > outside)
+		kt_pop(tree, strand, call->start, KT_PROVEN);
+	kt_pop_all(tree, strand, call->start, KT_GUESSED);
 }
 
 /* Leaves the call's parent on top, and tells why it is taken for that. */
@@ -341,7 +442,9 @@ static enum kt_link kt_find_parent(struct kt_tree *tree, struct kt_strand *stran
 	       (call->start > top->deadline || strand->frames.count == MAX_DEPTH ||
 		((!top->exact || call->start == top->deadline) &&
 		 kt_is_unwound(tree, top, call->sp) && !kt_is_tail_call(top, call))))
-		kt_pop(tree, strand, call->start);
+		kt_pop(tree, strand, call->start,
+		       kt_is_unwound(tree, top, call->sp) ? kt_unwind_certainty(tree, top, call) :
+							    KT_GUESSED);
 
 	for (at = strand->frames.count; at; at--) {
 		const struct kt_frame *frame = &strand->frames.items[at - 1];
@@ -353,7 +456,7 @@ static enum kt_link kt_find_parent(struct kt_tree *tree, struct kt_strand *stran
 		u64 *own = &tree->functions.items[call->caller].frame;
 
 		while (strand->frames.count > at)
-			kt_pop(tree, strand, call->start);
+			kt_pop(tree, strand, call->start, KT_GUESSED);
 		if (kt_top(strand)->sp >= call->sp)
 			*own = KT_MIN(*own, kt_top(strand)->sp - call->sp);
 		if (!tree->second_pass)
@@ -365,8 +468,24 @@ static enum kt_link kt_find_parent(struct kt_tree *tree, struct kt_strand *stran
 	if (!at && strand->frames.count &&
 	    (call->syscall || tree->functions.items[call->caller].outermost ||
 	     strand->frames.items[0].caller == call->caller))
-		kt_pop_all(tree, strand, call->start);
+		kt_pop_earlier_entry(tree, strand, call);
 	return kt_guess_parent(tree, strand, call);
+}
+
+/*
+ * A caller's name proves the link only if no later call of that function can be
+ * missing, and if the stack is as deep as that function makes it.
+ */
+static bool kt_link_is_proven(const struct kt_tree *tree, enum kt_link link,
+			      const struct kt_frame *parent, const struct kt_frame *call)
+{
+	u64 own = tree->functions.items[parent->function].frame;
+
+	if (kt_is_running(parent))
+		return true;
+	if (link != KT_LINK_CALLER || parent->start < tree->complete_from)
+		return false;
+	return parent->sp >= call->sp && parent->sp - call->sp <= own + ARGUMENT_BYTES;
 }
 
 static void kt_add_call(struct kt_tree *tree, struct kt_strand *strand,
@@ -375,11 +494,13 @@ static void kt_add_call(struct kt_tree *tree, struct kt_strand *strand,
 	u64 caller = kt_field(record, KT_LANE_CALLER);
 	struct kt_node *node = &tree->nodes[call.node];
 	size_t before = strand->frames.count;
+	const struct kt_place *place = kt_symbolize_return(&tree->symbolizer, caller, record->time);
 	struct kt_frame *parent;
 
 	call.sp = kt_field(record, KT_LANE_SP);
-	call.caller = kt_function_number(
-		tree, kt_symbolize_return(&tree->symbolizer, caller, record->time), caller);
+	call.caller = kt_function_number(tree, place, caller);
+	if (!place || place->entry != KT_RETURN_DIVERTED)
+		call.return_address = caller;
 	node->link = kt_find_parent(tree, strand, &call);
 	node->depth = strand->frames.count;
 	tree->functions.items[call.function].calls += !tree->second_pass;
@@ -397,6 +518,7 @@ static void kt_add_call(struct kt_tree *tree, struct kt_strand *strand,
 	}
 	if (parent) {
 		node->parent = parent->node;
+		call.surely_within = kt_link_is_proven(tree, node->link, parent, &call);
 		if (before > strand->frames.count)
 			tree->nodes[parent[1].node].flags |= KT_NODE_TIGHT;
 	}
@@ -427,7 +549,8 @@ static void kt_add_trap(struct kt_tree *tree, struct kt_strand *strand,
 	while ((top = kt_top(strand)) &&
 	       (trap->start > top->deadline ||
 		(own && !top->exact && (sp > top->sp || kt_is_far(tree, sp, top->sp)))))
-		kt_pop(tree, strand, trap->start);
+		kt_pop(tree, strand, trap->start,
+		       kt_is_far(tree, sp, top->sp) ? KT_GUESSED : KT_PROVEN);
 	node = kt_new_node(tree, strand, trap);
 	node->depth = strand->frames.count;
 	if (top) {
@@ -447,7 +570,7 @@ static void kt_add_lost_calls(struct kt_tree *tree, struct kt_strand *strand, u6
 		struct kt_node *node;
 
 		while ((top = kt_top(strand)) && (!top->exact || top->deadline < call.deadline))
-			kt_pop(tree, strand, KT_NEVER);
+			kt_pop(tree, strand, KT_NEVER, KT_PROVEN);
 		node = kt_new_node(tree, strand, &call);
 		node->flags = KT_NODE_EXACT | KT_NODE_SELF;
 		node->depth = strand->frames.count;
@@ -466,7 +589,7 @@ static void kt_pass_gaps(struct kt_tree *tree, struct kt_strand *strand, u64 tim
 	while (tree->gaps < capture->gaps.count && capture->gaps.items[tree->gaps].time <= time)
 		tree->gaps++;
 	while (strand->gaps != tree->gaps && strand->frames.count && !kt_top(strand)->exact)
-		kt_pop(tree, strand, KT_NEVER);
+		kt_pop(tree, strand, KT_NEVER, KT_PROVEN);
 	strand->gaps = tree->gaps;
 }
 
@@ -474,7 +597,8 @@ static void kt_add_record(struct kt_tree *tree, const struct kt_cursor *record)
 {
 	u64 now = kt_clock_boot_ns(&tree->clock, record->time), tag = kt_field(record, KT_LANE_TAG);
 	u64 addr = kt_field(record, KT_LANE_FUNCTION);
-	struct kt_strand *strand = kt_strand_of(tree, record, now);
+	const struct kt_thread *thread;
+	struct kt_strand *strand = kt_strand_of(tree, record, now, &thread);
 	const struct kt_place *place = kt_is_trap(record) ?
 					       kt_trap_place(tree->capture->system.arch, addr) :
 					       kt_symbolize(&tree->symbolizer, addr, record->time);
@@ -484,13 +608,18 @@ static void kt_add_record(struct kt_tree *tree, const struct kt_cursor *record)
 		.exact = tag & KT_TAG_RETURNED,
 		.awaited = tag & KT_TAG_AWAITED,
 		.syscall = (tag & KT_TAG_TYPE) == KT_RECORD_SYSCALL,
+		.context_guessed = strand->context > kt_context_of(record),
 		.start = now,
 		.latest = now,
+		.proven = now,
 	};
 
 	strand->cpu = record->stream->cpu;
-	strand->ids = kt_field(record, KT_LANE_IDS);
 	strand->time = record->time;
+	strand->thread = thread;
+	/* The leader's last calls bear the number of the thread whose execve() killed it. */
+	if (!strand->ids || !thread || thread->id == (u32)kt_field(record, KT_LANE_IDS))
+		strand->ids = kt_field(record, KT_LANE_IDS);
 	kt_pass_gaps(tree, strand, record->time);
 	if (tree->second_pass)
 		kt_add_lost_calls(tree, strand, now);
@@ -529,27 +658,58 @@ static void kt_tree_rewind(struct kt_tree *tree)
 	}
 	kt_merge_destroy(&tree->merge);
 	kt_merge_init(&tree->merge, tree->capture, TREE_LANES);
+	/* The same records get the same numbers again. */
+	kt_thread_numbers_destroy(&tree->thread_numbers);
 	tree->gaps = 0;
 	tree->second_pass = true;
 }
 
-/* An awaited call still ran at the last record, unless the rings were being read by then. */
-static void kt_tree_end(struct kt_tree *tree)
+/* The latest time, in ticks, at which a call without a return is known to have been running. */
+static u64 kt_last_open_time(const struct kt_tree *tree)
 {
-	const struct kt_origin *origin = &tree->capture->origin;
-	u64 last = 0;
+	const struct kt_capture *capture = tree->capture;
+	u64 last = capture->trace.last_open_time;
 
+	if (capture->origin.recording)
+		return capture->origin.read_time;
 	kt_vec_for_each(strand, &tree->strands)
 		last = KT_MAX(last, strand->time);
-	if (origin->recording)
-		last = KT_MIN(last, origin->read_time);
-	last = kt_clock_boot_ns(&tree->clock, last);
+	return last;
+}
+
+/* Until when the strand's thread is known to have lived, in ticks, or KT_NEVER. */
+static u64 kt_strand_end(const struct kt_tree *tree, const struct kt_strand *strand)
+{
+	if (strand->context != KT_IN_TASK)
+		return KT_NEVER;
+	if (strand->thread && strand->thread->born)
+		return KT_MAX(kt_thread_end(tree->capture, strand->thread), strand->time);
+	/* Where the table does not tell, the functions do. */
+	kt_vec_for_each(frame, &strand->frames) {
+		if (frame->awaited && tree->functions.items[frame->function].exits)
+			return strand->time;
+	}
+	return KT_NEVER;
+}
+
+/* An awaited call ran until the trace ended, or until its thread did. */
+static void kt_tree_end(struct kt_tree *tree)
+{
+	u64 last = kt_last_open_time(tree);
+
 	kt_vec_for_each(strand, &tree->strands) {
+		u64 end = kt_strand_end(tree, strand);
+		u64 until = kt_clock_boot_ns(&tree->clock, KT_MIN(end, last));
+
 		kt_vec_for_each(frame, &strand->frames) {
-			if (frame->awaited && frame->deadline == KT_NEVER)
-				frame->latest = KT_MAX(frame->latest, last);
+			if (!frame->awaited || frame->deadline != KT_NEVER)
+				continue;
+			frame->latest = KT_MAX(frame->latest, until);
+			tree->nodes[frame->node].flags |= KT_NODE_SELF;
+			if (end >= last)
+				tree->nodes[frame->node].flags |= KT_NODE_OPEN;
 		}
-		kt_pop_all(tree, strand, KT_NEVER);
+		kt_pop_all(tree, strand, KT_NEVER, KT_PROVEN);
 	}
 }
 

@@ -5,7 +5,7 @@
 
 #include "capture/arch.h"
 #include "capture/clock.h"
-#include "capture/cursor.h"
+#include "capture/threads.h"
 #include "symbols/symbolizer.h"
 
 #define KT_NO_NODE (~0U)
@@ -21,9 +21,12 @@ enum kt_link {
 };
 
 #define KT_NODE_EXACT 0x1 /* least is its duration */
-#define KT_NODE_SELF 0x2 /* self stands in for most */
+#define KT_NODE_SELF 0x2 /* self stands in for most; unless exact, it is a lower bound too */
 #define KT_NODE_TIGHT 0x4 /* most ends at its parent's next call */
 #define KT_NODE_AWAITED 0x8 /* as KT_TAG_AWAITED */
+#define KT_NODE_OPEN 0x10 /* it was still running when the trace ended */
+#define KT_NODE_LEAST_GUESSED 0x20 /* these two mark a bound that the records do not prove */
+#define KT_NODE_MOST_GUESSED 0x40
 
 /* One for each record. Times are nanoseconds. */
 struct kt_node {
@@ -42,10 +45,17 @@ struct kt_node {
 	u8 flags;
 };
 
+/* The upper bound of a call that is not exact, or KT_NEVER. */
+static inline u64 kt_node_most(const struct kt_node *node)
+{
+	return node->flags & KT_NODE_SELF ? KT_NEVER : node->most;
+}
+
 /* A thread, or a CPU's interrupts of one kind. */
 struct kt_strand {
 	enum kt_context context;
-	u32 cpu; /* this and the next two as of its last record */
+	u32 cpu; /* this and the next three as of its last record */
+	const struct kt_thread *thread; /* or NULL */
 	u64 ids;
 	u64 time;
 	u64 home; /* a stack pointer that is surely the thread's own */
@@ -64,6 +74,8 @@ struct kt_tree_function {
 	u64 frame; /* the least stack that it used at a call of its own */
 	u64 calls;
 	bool outermost;
+	bool leaves_context; /* it is called in an interrupt or softirq, and returns outside of it */
+	bool exits; /* it ends its thread */
 };
 
 struct kt_tree {
@@ -77,7 +89,8 @@ struct kt_tree {
 	struct kt_merge merge;
 	struct kt_symbolizer symbolizer;
 	struct kt_clock clock;
-	struct kt_map by_thread;
+	struct kt_thread_numbers thread_numbers;
+	KT_VEC(u32) by_thread; /* from those numbers to the strands' */
 	struct kt_map by_place;
 	struct kt_map by_name;
 	struct kt_tree_cpu *cpus; /* for each stream */
@@ -86,6 +99,7 @@ struct kt_tree {
 	u32 *last_own_calls; /* for each node, the place of the last call that it made itself */
 	struct kt_map doubts; /* how often a function had an untraced caller below it */
 	bool second_pass;
+	u64 complete_from; /* in nanoseconds; no call of a listed function is missing after it */
 	bool every_call; /* no condition left calls out */
 };
 

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
 #include <libgen.h>
+#include <linux/magic.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/spare.h"
 #include "base/text.h"
 
 static const char *volatile unfinished;
@@ -26,9 +29,79 @@ static void kt_remove_at_signal(const char *path)
 
 	unfinished = path;
 	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
-		if (signal(signals[i], kt_remove_unfinished) == SIG_IGN)
-			signal(signals[i], SIG_IGN);
+		struct sigaction old;
+
+		/* A program that catches the signal will destroy its output itself. */
+		if (!sigaction(signals[i], NULL, &old) && old.sa_handler == SIG_DFL)
+			signal(signals[i], kt_remove_unfinished);
 	}
+}
+
+/* Each is opened in the wrong direction, so that using it fails as it would have. */
+void kt_hold_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		int direction = fd == STDIN_FILENO ? O_WRONLY : O_RDONLY;
+
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", direction | O_CLOEXEC) != fd)
+			_exit(EBADF);
+	}
+}
+
+void kt_protect_standard_output(void)
+{
+	struct stat status;
+
+	if (!fstat(STDOUT_FILENO, &status) && S_ISREG(status.st_mode) && !status.st_size)
+		fchmod(STDOUT_FILENO, S_IRUSR | S_IWUSR);
+}
+
+static bool kt_is_standard(const char *path)
+{
+	return !path || !strcmp(path, "-");
+}
+
+bool kt_is_pipe(const char *path)
+{
+	struct stat status;
+
+	if (kt_is_standard(path) ? fstat(STDOUT_FILENO, &status) : stat(path, &status))
+		return false;
+	return S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode);
+}
+
+static bool kt_is_memory_system(const struct statfs *system)
+{
+	return system->f_type == TMPFS_MAGIC || system->f_type == RAMFS_MAGIC;
+}
+
+/* An overlay does not tell what its upper layer is. */
+static bool kt_may_take_memory(int fd)
+{
+	struct statfs system;
+	struct stat status;
+
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode) || fstatfs(fd, &system))
+		return false;
+	return kt_is_memory_system(&system) || system.f_type == OVERLAYFS_SUPER_MAGIC;
+}
+
+static bool kt_folder_is_on_disk(const char *folder)
+{
+	struct statfs system;
+
+	return !access(folder, W_OK) && !statfs(folder, &system) && !kt_is_memory_system(&system);
+}
+
+static const char *kt_scratch_folder(void)
+{
+	const char *chosen = getenv("TMPDIR");
+
+	if (chosen)
+		return chosen;
+	if (!kt_folder_is_on_disk("/tmp") && kt_folder_is_on_disk("/var/tmp"))
+		return "/var/tmp";
+	return "/tmp";
 }
 
 static int kt_output_start(struct kt_output *out, int fd)
@@ -38,21 +111,24 @@ static int kt_output_start(struct kt_output *out, int fd)
 		return kt_fail_errno("cannot create %s", out->name);
 	out->buffer = kt_alloc(KT_OUTPUT_BATCH + KT_OUTPUT_ROOM, 1);
 	out->terminal = isatty(fd);
+	out->takes_memory = kt_may_take_memory(fd);
 	signal(SIGXFSZ, SIG_IGN);
 	return 0;
 }
 
 int kt_output_open(struct kt_output *out, const char *path)
 {
-	bool standard = !path || !strcmp(path, "-");
+	bool standard = kt_is_standard(path);
 	struct stat status;
 	int fd;
 
 	*out = (struct kt_output){
 		.name = kt_format("%s", standard ? "standard output" : path),
 	};
-	if (standard)
+	if (standard) {
+		kt_protect_standard_output();
 		return kt_output_start(out, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+	}
 	if (!stat(path, &status) && !S_ISREG(status.st_mode))
 		return kt_output_start(out, open(path, O_WRONLY | O_CLOEXEC));
 
@@ -66,13 +142,14 @@ int kt_output_open(struct kt_output *out, const char *path)
 
 int kt_output_open_scratch(struct kt_output *out, bool in_memory)
 {
-	const char *folder = getenv("TMPDIR") ?: "/tmp";
+	const char *folder = kt_scratch_folder();
 	KT_AUTO_FREE char *path = kt_format("%s/ktracer.XXXXXX", folder);
 	int fd;
 
 	*out = (struct kt_output){
 		.name = in_memory ? kt_format("a scratch file in memory") :
 				    kt_format("a scratch file in %s (set by TMPDIR)", folder),
+		.movable = in_memory,
 	};
 	fd = in_memory ? memfd_create("ktracer", MFD_CLOEXEC) : mkostemp(path, O_CLOEXEC);
 	if (fd >= 0 && !in_memory)
@@ -80,20 +157,105 @@ int kt_output_open_scratch(struct kt_output *out, bool in_memory)
 	return kt_output_start(out, fd);
 }
 
+static int kt_output_check_spare(const struct kt_output *out)
+{
+	if (!out->takes_memory || kt_spare_memory() >= KT_SPARE_STEP)
+		return 0;
+	if (out->movable)
+		return kt_fail(
+			ENOMEM,
+			"the trace does not fit in the memory that is left; set TMPDIR to a folder on a disk");
+	return kt_fail(ENOMEM,
+		       "%s is kept in memory, and too little is left; use a folder on a disk",
+		       out->name);
+}
+
+int kt_output_allocate(struct kt_output *out, u64 size)
+{
+	for (u64 done = 0; done < size; done += KT_SPARE_STEP) {
+		int err = kt_output_check_spare(out);
+
+		if (err)
+			return err;
+		errno = posix_fallocate(out->fd, (off_t)done,
+					(off_t)KT_MIN(size - done, KT_SPARE_STEP));
+		if (errno)
+			return kt_fail_errno("cannot write to %s", out->name);
+	}
+	return 0;
+}
+
+static int kt_write_all(const struct kt_output *out, const char *data, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written = TEMP_FAILURE_RETRY(write(out->fd, data + done, size - done));
+
+		if (written < 0)
+			return kt_fail_errno("cannot write to %s", out->name);
+		done += written;
+	}
+	return 0;
+}
+
+/* The file keeps its descriptor's number. */
+static int kt_output_move_to_disk(struct kt_output *out)
+{
+	KT_CLEANUP(kt_output_destroy) struct kt_output disk = {};
+	int err = kt_output_open_scratch(&disk, false);
+
+	for (u64 done = 0, part; !err && done < out->flushed; done += part) {
+		part = KT_MIN(out->flushed - done, KT_OUTPUT_ROOM);
+		err = kt_read_at(out->fd, disk.buffer, part, done, out->name);
+		if (!err)
+			err = kt_write_all(&disk, disk.buffer, part);
+		/* The copy must not need the memory twice. */
+		fallocate(out->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)done,
+			  (off_t)part);
+	}
+	if (err)
+		return err;
+	if (dup3(disk.fd, out->fd, O_CLOEXEC) < 0)
+		return kt_fail_errno("cannot keep %s open", disk.name);
+	free(out->name);
+	out->name = kt_format("%s", disk.name);
+	out->takes_memory = disk.takes_memory;
+	out->movable = false;
+	return 0;
+}
+
+/* A scratch file stays in memory only while it leaves more than it takes. */
+static int kt_output_make_space(struct kt_output *out)
+{
+	if (out->movable && out->flushed + 2 * KT_SPARE_STEP > kt_spare_memory() &&
+	    kt_folder_is_on_disk(kt_scratch_folder()))
+		return kt_output_move_to_disk(out);
+	return kt_output_check_spare(out);
+}
+
 int kt_output_flush(struct kt_output *out)
 {
 	if (out->terminal)
 		kt_progress_end();
-	for (size_t done = 0; !out->err && done < out->used;) {
-		ssize_t written =
-			TEMP_FAILURE_RETRY(write(out->fd, out->buffer + done, out->used - done));
-
-		if (written < 0)
-			out->err = kt_fail_errno("cannot write to %s", out->name);
-		done += written;
-	}
+	if (!out->err && out->flushed / KT_SPARE_STEP != kt_output_offset(out) / KT_SPARE_STEP)
+		out->err = kt_output_make_space(out);
+	if (!out->err)
+		out->err = kt_write_all(out, out->buffer, out->used);
 	out->flushed += out->used;
 	out->used = 0;
+	return out->err;
+}
+
+int kt_output_copy(struct kt_output *out, int fd, u64 size, const char *name)
+{
+	for (u64 done = 0, part; !out->err && done < size; done += part) {
+		int err;
+
+		part = KT_MIN(size - done, KT_OUTPUT_ROOM);
+		err = kt_read_at(fd, kt_output_room(out), part, done, name);
+		if (err)
+			return err;
+		kt_output_advance(out, kt_output_room(out) + part);
+	}
 	return out->err;
 }
 

@@ -16,6 +16,8 @@ struct kt_output {
 	int fd;
 	int err;
 	bool terminal;
+	bool movable; /* a scratch file in memory, which moves to disk if it grows too large */
+	bool takes_memory; /* it may be on a file system without a disk */
 	char *name;
 	char *target;
 	char *temporary;
@@ -26,8 +28,12 @@ struct kt_output {
 
 /* NULL and "-" are standard output. */
 int kt_output_open(struct kt_output *out, const char *path);
-/* A nameless file, on disk in $TMPDIR or in memory. */
+/* A nameless file in $TMPDIR, or in memory for as long as that can be spared. */
 int kt_output_open_scratch(struct kt_output *out, bool in_memory);
+/* Makes a new scratch file this long, with zeros that have their space already. */
+int kt_output_allocate(struct kt_output *out, u64 size);
+/* Appends the first bytes of another file. */
+int kt_output_copy(struct kt_output *out, int fd, u64 size, const char *name);
 int kt_output_flush(struct kt_output *out);
 int kt_output_commit(struct kt_output *out);
 void kt_output_destroy(struct kt_output *out);
@@ -51,6 +57,13 @@ static inline u64 kt_output_offset(const struct kt_output *out)
 {
 	return out->flushed + out->used;
 }
+
+/* Opens the standard descriptors that are closed, so that no file of ours gets their numbers. */
+void kt_hold_standard_descriptors(void);
+/* If standard output is an empty regular file, only its owner may read it from now on. */
+void kt_protect_standard_output(void);
+/* Whether the output of that name is a pipe or a socket, whose reader may drop what it gets. */
+bool kt_is_pipe(const char *path);
 
 /* Whether it could be created. NULL passes. */
 int kt_check_file(const char *path);

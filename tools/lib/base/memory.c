@@ -2,7 +2,7 @@
 #include <stdarg.h>
 #include <unistd.h>
 
-#include "base/base.h"
+#include "base/spare.h"
 
 void kt_close_pointer(const int *fd)
 {
@@ -24,8 +24,16 @@ void *kt_check_alloc(void *memory)
 	return memory;
 }
 
+/* The kernel would grant the request, and later kill some process to honour it. */
+static void kt_check_spare(size_t count, size_t size)
+{
+	if (count * size >= KT_SPARE_STEP && count * size > kt_spare_memory())
+		kt_check_alloc(NULL);
+}
+
 void *kt_alloc(size_t count, size_t size)
 {
+	kt_check_spare(count, size);
 	return kt_check_alloc(calloc(count ?: 1, size ?: 1));
 }
 
@@ -38,9 +46,12 @@ void *kt_copy(const void *data, size_t size)
 
 void *kt_grow(void *items, size_t *room, size_t wanted, size_t size)
 {
-	if (items && wanted <= *room)
+	size_t old_room = *room;
+
+	if (items && wanted <= old_room)
 		return items;
-	*room = KT_MAX(wanted, *room + *room / 2 + 8);
+	*room = KT_MAX(wanted, old_room + old_room / 2 + 8);
+	kt_check_spare(*room - old_room, size);
 	return kt_check_alloc(reallocarray(items, *room, size));
 }
 

@@ -78,7 +78,7 @@ char *kt_next_line(char **text)
 bool kt_is_plain(const char *text, size_t length)
 {
 	for (size_t i = 0; i < length; i++) {
-		if (kt_needs_escape(text[i]) || strchr("\",=+-@", text[i]))
+		if (kt_needs_escape(text[i]) || strchr("\",;=+-@", text[i]))
 			return false;
 	}
 	return true;

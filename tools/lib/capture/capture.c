@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "capture/arch.h"
-#include "capture/capture.h"
+#include "capture/threads.h"
 
 #define BAD_SYMBOLS "a symbol table makes no sense"
 
@@ -30,6 +30,9 @@ void kt_capture_destroy(struct kt_capture *capture)
 	free(capture->threads.items);
 	free(capture->functions.items);
 	free(capture->rules.items);
+	free(capture->selected.items);
+	kt_map_destroy(&capture->last_entries);
+	kt_map_destroy(&capture->swapped_entries);
 	free(capture->prototypes.items);
 	free(capture->enumerators.items);
 	free(capture->gaps.items);
@@ -108,13 +111,6 @@ static int kt_chunk_compare(const void *left, const void *right)
 	return KT_COMPARE(a->cpu, b->cpu) ?: KT_COMPARE(a->first_seq, b->first_seq);
 }
 
-static int kt_thread_compare(const void *left, const void *right)
-{
-	const struct kt_thread *a = left, *b = right;
-
-	return KT_COMPARE(a->id, b->id) ?: KT_COMPARE(a->since, b->since);
-}
-
 static int kt_gap_compare(const void *left, const void *right)
 {
 	const struct kt_gap *a = left, *b = right;
@@ -189,7 +185,7 @@ int kt_capture_index(struct kt_capture *capture)
 	struct kt_stream *stream = NULL;
 
 	kt_vec_sort(&capture->chunks, kt_chunk_compare);
-	kt_vec_sort(&capture->threads, kt_thread_compare);
+	kt_threads_index(capture);
 	kt_vec_sort(&capture->gaps, kt_gap_compare);
 	kt_types_sort(capture);
 	kt_vec_for_each(chunk, &capture->chunks) {
@@ -271,9 +267,9 @@ bool kt_capture_has_module(const struct kt_capture *capture, const char *name)
 const struct kt_thread *kt_capture_thread(const struct kt_capture *capture, u32 tid, u64 time)
 {
 	const struct kt_thread *threads = capture->threads.items;
-	const struct kt_thread key = { .id = tid, .since = time };
 	size_t low = kt_bisect(i, capture->threads.count,
-			       kt_thread_compare(&threads[i], &key) <= 0);
+			       threads[i].id < tid ||
+				       (threads[i].id == tid && threads[i].since <= time));
 
 	return low && threads[low - 1].id == tid ? &threads[low - 1] : NULL;
 }

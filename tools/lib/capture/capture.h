@@ -8,7 +8,7 @@
 
 #include <ktracer/abi.h>
 
-#include "base/base.h"
+#include "base/map.h"
 #include "capture/format.h"
 #include "capture/profile.h"
 
@@ -36,6 +36,9 @@ struct kt_capture {
 	KT_VEC(struct kt_thread) threads;
 	KT_VEC(struct kt_function) functions;
 	KT_VEC(struct kt_rule) rules;
+	/* The running kernel's list, if it is no longer the one that was traced. Never saved. */
+	KT_VEC(struct kt_function) selected;
+	bool has_selected;
 	KT_VEC(struct kt_prototype) prototypes;
 	KT_VEC(struct kt_enumerator) enumerators;
 	KT_VEC(struct kt_gap) gaps;
@@ -46,13 +49,15 @@ struct kt_capture {
 	size_t mapped; /* if not 0, the first object is a mapping of this size */
 	int fd;
 	bool hurried; /* packing takes time from what is measured, so it is done lightly */
-	u64 racing_since; /* if not 0, a ring may lack records from this time on */
 	char *name;
 	char *damage; /* why records are missing, if the source was cut short */
 
 	/* Set by kt_capture_index(). */
 	KT_VEC(struct kt_stream) streams;
 	u64 nr_records;
+	/* Both lead to an index in threads, plus 1. See capture/threads.h. */
+	struct kt_map last_entries; /* from a thread's "born" */
+	struct kt_map swapped_entries; /* from an index */
 };
 
 void kt_capture_init(struct kt_capture *capture, const char *name);
@@ -84,6 +89,7 @@ u64 kt_cpu_dropped(const struct kt_cpu *cpu);
 /* Whether conditions have left some calls out. */
 bool kt_capture_has_when(const struct kt_capture *capture);
 bool kt_capture_has_module(const struct kt_capture *capture, const char *name);
+/* The entry that had the number at that time, or NULL. */
 const struct kt_thread *kt_capture_thread(const struct kt_capture *capture, u32 tid, u64 time);
 /* The reader's numbers for a record's two. False outside its namespace. */
 bool kt_translate_ids(const struct kt_capture *capture, u64 ids, u64 time, u32 *tid, u32 *pid);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/large.h"
 #include "capture/cursor.h"
 
 const char *const kt_context_names[KT_CONTEXTS] = { "task", "softirq", "irq", "nmi" };
@@ -103,7 +104,7 @@ int kt_capture_ranks(const struct kt_capture *capture, u32 **ranks)
 	u32 rank = 0;
 	int more;
 
-	*ranks = kt_alloc(capture->nr_records, sizeof(**ranks));
+	*ranks = kt_alloc_large(capture->nr_records, sizeof(**ranks));
 	kt_merge_init(&merge, capture, 0);
 	while ((more = kt_merge_next(&merge, &record)) > 0) {
 		(*ranks)[record->index] = rank++;

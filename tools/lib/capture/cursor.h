@@ -57,7 +57,7 @@ static inline enum kt_context kt_context_of(const struct kt_cursor *cursor)
 	return preempt & system->softirq_mask ? KT_IN_SOFTIRQ : KT_IN_TASK;
 }
 
-/* The same for each call of a thread. Every CPU's idle task has the number 0. */
+/* The record's two numbers, or its CPU for an idle task, which has none. See threads.h. */
 static inline u64 kt_thread_key(const struct kt_cursor *cursor)
 {
 	return kt_field(cursor, KT_LANE_IDS) ?: BIT(63) + cursor->stream->cpu;
@@ -91,7 +91,7 @@ void kt_merge_destroy(struct kt_merge *merge);
 /* Returns as kt_cursor_next() does. */
 int kt_merge_next(struct kt_merge *merge, const struct kt_cursor **record);
 
-/* Each record's place in the merge, by its index. The caller frees it. */
+/* Each record's place in the merge, by its index. The caller frees it with kt_free_large(). */
 int kt_capture_ranks(const struct kt_capture *capture, u32 **ranks);
 
 #endif

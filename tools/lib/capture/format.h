@@ -9,7 +9,9 @@
 #define KT_FILE_VERSION 1
 #define KT_CHUNK_RECORDS 4096
 #define KT_MAX_CHUNK_BYTES (128 << 20)
+/* The tables may unpack to this much, plus this many bytes for each byte of the file. */
 #define KT_MAX_TABLE_BYTES (512 << 20)
+#define KT_MAX_TABLE_RATIO 64
 #define KT_MAX_CAPTURE_RECORDS 0xffffffffULL
 
 struct kt_file_header {
@@ -145,9 +147,15 @@ struct kt_thread {
 	__u32 id; /* a record's tid */
 	__u32 tid; /* these two are the reader's; 0 outside its namespace */
 	__u32 pid;
-	__u32 reserved;
+	__u32 former_id; /* if an execve() has just given it its leader's number */
 	char comm[16];
+	/* The rest is 0 where it is not known. */
+	__u64 born; /* about when the thread began; the same in all of its entries, and in no other */
+	__u64 process; /* the same for all threads of one process */
+	__u64 until; /* it was renamed, or last seen exiting, at this time */
+	__u64 stack; /* its kernel stack begins here, and ends before stack_end */
+	__u64 stack_end;
 };
-KT_ASSERT_SIZE(kt_thread, 40);
+KT_ASSERT_SIZE(kt_thread, 80);
 
 #endif

@@ -13,6 +13,7 @@ struct kt_loader {
 	u64 table_bytes;
 	u32 nr_chunks;
 	bool ended;
+	u64 damaged_at; /* in a stream, where the first chunk that fails its check begins; or 0 */
 };
 
 static int kt_check_file_header(const struct kt_capture *capture,
@@ -172,6 +173,15 @@ static void kt_store_items(struct kt_capture *capture, const struct kt_chunk *he
 		LOAD_MANY(&capture->rules);
 }
 
+/* A power cut leaves zeros or old data at the end of a stream. What precedes them is good. */
+static int kt_loader_meet_damage(struct kt_loader *loader, u64 offset, int err)
+{
+	if (!(loader->capture->origin.flags & KT_ORIGIN_STREAMED) || err != -EINVAL)
+		return err;
+	loader->damaged_at = offset;
+	return 0;
+}
+
 static int kt_load_table(struct kt_loader *loader, const struct kt_chunk_ref *chunk)
 {
 	struct kt_capture *capture = loader->capture;
@@ -180,11 +190,11 @@ static int kt_load_table(struct kt_loader *loader, const struct kt_chunk_ref *ch
 	int err = kt_chunk_read_items(capture, chunk, &data, &size);
 
 	if (err)
-		return err;
+		return kt_loader_meet_damage(loader, chunk->offset - sizeof(chunk->header), err);
 	if (!(chunk->header.flags & KT_CHUNK_REPLACES) || chunk->header.kind == KT_CHUNK_OBJECT)
 		loader->table_bytes += size;
-	if (loader->table_bytes > KT_MAX_TABLE_BYTES)
-		return kt_capture_damaged(capture, "its tables pass 512 MiB");
+	if (loader->table_bytes > KT_MAX_TABLE_BYTES + KT_MAX_TABLE_RATIO * loader->size)
+		return kt_capture_damaged(capture, "its tables are far too large for the file");
 	/* No item is smaller than a kt_function. */
 	if (!count || size % count || size / count < sizeof(struct kt_function))
 		return kt_capture_damaged(capture, "a table has the wrong size");
@@ -216,7 +226,9 @@ static int kt_load_chunk(struct kt_loader *loader, const struct kt_chunk_ref *ch
 		if (header->count != loader->nr_chunks)
 			return kt_capture_damaged(capture, "chunks are missing");
 		if (loader->offset != loader->size)
-			return kt_capture_damaged(capture, "something follows its end");
+			return kt_loader_meet_damage(
+				loader, loader->offset,
+				kt_capture_damaged(capture, "something follows its end"));
 		return 0;
 	}
 	if (header->kind != KT_CHUNK_RECORD)
@@ -232,7 +244,7 @@ static int kt_load_chunks(struct kt_loader *loader)
 	struct kt_capture *capture = loader->capture;
 	struct kt_chunk_ref chunk;
 
-	while (loader->size - loader->offset >= sizeof(chunk.header)) {
+	while (!loader->damaged_at && loader->size - loader->offset >= sizeof(chunk.header)) {
 		int err = kt_read_at(capture->fd, &chunk.header, sizeof(chunk.header),
 				     loader->offset, capture->name);
 
@@ -240,7 +252,9 @@ static int kt_load_chunks(struct kt_loader *loader)
 			return err;
 		if (chunk.header.check != kt_chunk_check(&chunk.header) ||
 		    chunk.header.size > KT_MAX_CHUNK_BYTES)
-			return kt_capture_damaged(capture, "a chunk's header fails its check");
+			return kt_loader_meet_damage(
+				loader, loader->offset,
+				kt_capture_damaged(capture, "a chunk's header fails its check"));
 		chunk.offset = loader->offset + sizeof(chunk.header);
 		if (chunk.header.size > loader->size - chunk.offset)
 			break;
@@ -251,6 +265,43 @@ static int kt_load_chunks(struct kt_loader *loader)
 		loader->nr_chunks++;
 	}
 	return 0;
+}
+
+/* A chunk's header may have reached the disk without its records. */
+static int kt_check_streamed_records(struct kt_loader *loader)
+{
+	KT_CLEANUP(kt_block_destroy) struct kt_block block = {};
+	struct kt_capture *capture = loader->capture;
+
+	kt_block_init(&block, KT_ALL_LANES, KT_CHUNK_RECORDS);
+	for (size_t i = 0; i < capture->chunks.count; i++) {
+		const struct kt_chunk_ref *chunk = &capture->chunks.items[i];
+		int err = kt_block_read(&block, capture, chunk);
+
+		if (err) {
+			capture->chunks.count = i;
+			return kt_loader_meet_damage(loader, chunk->offset - sizeof(chunk->header),
+						     err);
+		}
+		kt_progress("checking records", i, capture->chunks.count);
+	}
+	return 0;
+}
+
+/* If the stream's end is there beyond the damage, the file was whole once, and it is an error. */
+static void kt_report_damage(const struct kt_loader *loader)
+{
+	struct kt_capture *capture = loader->capture;
+	struct kt_chunk last = {};
+
+	kt_read_at(capture->fd, &last, sizeof(last), loader->size - sizeof(last), capture->name);
+	if (!loader->ended && last.kind == KT_CHUNK_END && last.check == kt_chunk_check(&last))
+		capture->damage = kt_format(
+			"%s is damaged at byte %llu, and the records after that are missing; copy it again",
+			capture->name, loader->damaged_at);
+	else
+		kt_warn("the last %llu bytes of %s are damaged, as after a power cut; all before them is read",
+			loader->size - loader->damaged_at, capture->name);
 }
 
 /* A stream's writer does not stop to count, and may not have lived to end it. */
@@ -286,9 +337,14 @@ int kt_capture_load(struct kt_capture *capture, const char *path)
 		return kt_fail(EINVAL,
 			       "%s is truncated before its first record; copy or save it again",
 			       capture->name);
-	err = kt_capture_index(capture);
+	if (streamed && !loader.ended)
+		err = kt_check_streamed_records(&loader);
+	if (!err)
+		err = kt_capture_index(capture);
 	if (err)
 		return err;
+	if (loader.damaged_at)
+		kt_report_damage(&loader);
 	total = kt_capture_totals(capture);
 	if (streamed)
 		kt_count_streamed(capture, loader.ended);

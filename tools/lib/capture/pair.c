@@ -6,7 +6,8 @@
  */
 #include <unistd.h>
 
-#include "capture/cursor.h"
+#include "base/large.h"
+#include "capture/threads.h"
 #include "symbols/symbolizer.h"
 
 /* Far more than a kernel stack holds. Calls whose return was lost fill it. */
@@ -27,7 +28,6 @@ struct kt_open {
 
 struct kt_opens {
 	KT_VEC(struct kt_open) calls;
-	bool raced; /* the thread ran while the rings were read */
 };
 
 struct kt_moved {
@@ -38,12 +38,13 @@ struct kt_moved {
 struct kt_pairer {
 	struct kt_capture *capture;
 	struct kt_symbolizer symbolizer;
-	struct kt_map thread_numbers;
+	struct kt_thread_numbers thread_numbers;
 	KT_VEC(struct kt_opens) threads;
-	KT_VEC(struct kt_moved) moved;
+	struct kt_moved *moved;
 	u64 stopper; /* the call whose return ended the trace, plus 1 */
 	u64 whole_from; /* no return of a later call is lost */
 	size_t nr_moves;
+	size_t nr_moved; /* those of them that have been collected */
 	size_t next_moved;
 
 	/* By a record's index. Pages that are never written take no memory. */
@@ -65,28 +66,27 @@ static void kt_pairer_destroy(struct kt_pairer *pairer)
 	kt_vec_for_each(thread, &pairer->threads)
 		free(thread->calls.items);
 	free(pairer->threads.items);
-	free(pairer->moved.items);
-	free(pairer->fates);
-	free(pairer->values);
-	free(pairer->durations);
-	free(pairer->callers);
-	free(pairer->cpus);
+	kt_free_large(pairer->moved);
+	kt_free_large(pairer->fates);
+	kt_free_large(pairer->values);
+	kt_free_large(pairer->durations);
+	kt_free_large(pairer->callers);
+	kt_free_large(pairer->cpus);
 	free(pairer->fresh.chunks.items);
-	kt_map_destroy(&pairer->thread_numbers);
+	kt_thread_numbers_destroy(&pairer->thread_numbers);
 	kt_symbolizer_destroy(&pairer->symbolizer);
 	kt_output_destroy(&pairer->out);
 	kt_block_destroy(&pairer->block);
 }
 
-static struct kt_opens *kt_opens_of(struct kt_pairer *pairer, const struct kt_cursor *record)
+static struct kt_opens *kt_opens_of(struct kt_pairer *pairer, const struct kt_cursor *record,
+				    const struct kt_thread **thread)
 {
-	u64 *number = kt_map_at(&pairer->thread_numbers, kt_thread_key(record));
+	u32 number = kt_thread_number(&pairer->thread_numbers, record, thread);
 
-	if (!*number) {
+	if (number > pairer->threads.count)
 		kt_vec_push(&pairer->threads, (struct kt_opens){});
-		*number = pairer->threads.count;
-	}
-	return &pairer->threads.items[*number - 1];
+	return &pairer->threads.items[number - 1];
 }
 
 static bool kt_is_diverted(const struct kt_pairer *pairer, u64 caller, u64 time)
@@ -96,7 +96,8 @@ static bool kt_is_diverted(const struct kt_pairer *pairer, u64 caller, u64 time)
 	return place && place->entry == KT_RETURN_DIVERTED;
 }
 
-static bool kt_owes_return(const struct kt_capture *capture, const struct kt_cursor *record)
+static bool kt_owes_return(const struct kt_capture *capture, const struct kt_cursor *record,
+			   const struct kt_thread *thread)
 {
 	u64 tag = kt_field(record, KT_LANE_TAG);
 	u32 tid = kt_field(record, KT_LANE_IDS);
@@ -111,9 +112,12 @@ static bool kt_owes_return(const struct kt_capture *capture, const struct kt_cur
 	/* An idle task drops its stack when its CPU powers down. */
 	if (!tid)
 		return kt_context_of(record) != KT_IN_TASK;
+	if (thread && thread->born)
+		return true;
 	/* The call may have been its thread's exit, and the number another's since. */
-	return kt_capture_thread(capture, tid, record->time) ==
-	       kt_capture_thread(capture, tid, KT_NEVER);
+	if (capture->trace.lost_tasks && (!thread || !thread->comm[0]))
+		return false;
+	return thread == kt_capture_thread(capture, tid, KT_NEVER);
 }
 
 static void kt_match_call(struct kt_pairer *pairer, const struct kt_cursor *record)
@@ -126,11 +130,12 @@ static void kt_match_call(struct kt_pairer *pairer, const struct kt_cursor *reco
 		.index = record->index,
 	};
 	bool diverted = kt_is_diverted(pairer, call.caller, record->time);
+	const struct kt_thread *thread;
 	struct kt_opens *open;
 
 	if (!diverted && !(tag & KT_TAG_OPEN))
 		return;
-	open = kt_opens_of(pairer, record);
+	open = kt_opens_of(pairer, record, &thread);
 	/* A tail call finds the stack as the call before it did, but for the hook's mark. */
 	if (diverted && open->calls.count &&
 	    open->calls.items[open->calls.count - 1].sp == call.sp) {
@@ -144,22 +149,44 @@ static void kt_match_call(struct kt_pairer *pairer, const struct kt_cursor *reco
 		memcpy(open->calls.items, open->calls.items + MAX_OPEN / 2,
 		       MAX_OPEN / 2 * sizeof(call));
 	}
-	call.owes_return = kt_owes_return(pairer->capture, record);
+	call.owes_return = kt_owes_return(pairer->capture, record, thread);
 	kt_vec_push(&open->calls, call);
+}
+
+/* How many of the thread's open calls there are up to the one that began then, or 0. */
+static size_t kt_find_open(const struct kt_opens *open, u64 start)
+{
+	size_t at = open->calls.count;
+
+	while (at && open->calls.items[at - 1].time != start)
+		at--;
+	return at;
+}
+
+/* A return has no stack pointer, so during an execve() it may be either thread's. */
+static struct kt_opens *kt_opens_of_return(struct kt_pairer *pairer, const struct kt_cursor *record,
+					   u64 start)
+{
+	const struct kt_thread *thread;
+	struct kt_opens *open = kt_opens_of(pairer, record, &thread);
+	u32 other = kt_thread_number_of(&pairer->thread_numbers,
+					kt_thread_swapped_with(pairer->capture, thread));
+
+	if (other && !kt_find_open(open, start))
+		return &pairer->threads.items[other - 1];
+	return open;
 }
 
 /* A thread's calls nest, so those above the one that returns have lost theirs. */
 static void kt_match_return(struct kt_pairer *pairer, const struct kt_cursor *record)
 {
-	struct kt_opens *open = kt_opens_of(pairer, record);
 	bool held = kt_field(record, KT_LANE_TAG) & KT_TAG_HELD;
 	u64 duration = kt_field(record, KT_LANE_DURATION);
 	u64 start = held ? 0 : kt_field(record, KT_LANE_SP);
-	size_t at = open->calls.count;
+	struct kt_opens *open = kt_opens_of_return(pairer, record, start);
+	size_t at = kt_find_open(open, start);
 	const struct kt_open *call;
 
-	while (at && open->calls.items[at - 1].time != start)
-		at--;
 	/* A call or a return is missing, though no count says so. */
 	if (!held && (!at || at < open->calls.count) && start >= pairer->whole_from)
 		pairer->whole_from = KT_NEVER;
@@ -218,7 +245,7 @@ static void kt_mark_awaited(struct kt_pairer *pairer)
 {
 	kt_vec_for_each(thread, &pairer->threads) {
 		kt_vec_for_each(call, &thread->calls) {
-			if (!thread->raced && call->owes_return && call->time >= pairer->whole_from)
+			if (call->owes_return && call->time >= pairer->whole_from)
 				pairer->fates[call->index] = KT_AWAITED;
 		}
 	}
@@ -228,14 +255,12 @@ static int kt_match(struct kt_pairer *pairer)
 {
 	KT_CLEANUP(kt_merge_destroy) struct kt_merge merge = {};
 	const struct kt_cursor *record;
-	u64 racing_since = pairer->capture->racing_since, done = 0;
+	u64 done = 0;
 	int more;
 
 	kt_merge_init(&merge, pairer->capture, MATCH_LANES | KT_LANE(STATE));
 	pairer->whole_from = kt_capture_returns_from(pairer->capture);
 	while ((more = kt_merge_next(&merge, &record)) > 0) {
-		if (racing_since && record->time >= racing_since)
-			kt_opens_of(pairer, record)->raced = true;
 		if (kt_is_return(record))
 			kt_match_return(pairer, record);
 		else if (!kt_is_trap(record))
@@ -285,17 +310,18 @@ static int kt_collect_moved(struct kt_pairer *pairer, u32 lanes)
 	const struct kt_cursor *record;
 	int more;
 
+	pairer->moved = kt_alloc_large(pairer->nr_moves, sizeof(*pairer->moved));
 	kt_merge_init(&merge, pairer->capture, lanes);
 	while ((more = kt_merge_next(&merge, &record)) > 0) {
-		struct kt_moved moved;
+		struct kt_moved *moved = &pairer->moved[pairer->nr_moved];
 
 		if (pairer->fates[record->index] != KT_MOVES)
 			continue;
-		moved.cpu = KT_MIN(pairer->cpus[record->index], KT_MAX_CPUS - 1);
-		kt_take_fields(pairer, record, moved.fields);
-		kt_vec_push(&pairer->moved, moved);
+		moved->cpu = KT_MIN(pairer->cpus[record->index], KT_MAX_CPUS - 1);
+		kt_take_fields(pairer, record, moved->fields);
+		pairer->nr_moved++;
 	}
-	kt_vec_sort(&pairer->moved, kt_moved_compare);
+	qsort(pairer->moved, pairer->nr_moved, sizeof(*pairer->moved), kt_moved_compare);
 	return more;
 }
 
@@ -323,8 +349,8 @@ static u64 kt_put_moved(struct kt_pairer *pairer, u32 cpu, u64 until)
 {
 	size_t first = pairer->next_moved;
 
-	while (pairer->next_moved < pairer->moved.count) {
-		struct kt_moved *moved = &pairer->moved.items[pairer->next_moved];
+	while (pairer->next_moved < pairer->nr_moved) {
+		struct kt_moved *moved = &pairer->moved[pairer->next_moved];
 
 		if (moved->cpu != cpu || moved->fields[KT_LANE_TIME] > until)
 			break;
@@ -368,12 +394,12 @@ static int kt_rewrite(struct kt_pairer *pairer, u32 lanes)
 
 	kt_block_init(&pairer->block, lanes, pairer->room);
 	for (size_t i = 0;
-	     !err && (i < capture->streams.count || pairer->next_moved < pairer->moved.count);) {
+	     !err && (i < capture->streams.count || pairer->next_moved < pairer->nr_moved);) {
 		/* Held calls may be all that a CPU has. */
 		struct kt_stream bare = { .cpu = KT_MAX_CPUS };
 
-		if (pairer->next_moved < pairer->moved.count)
-			bare.cpu = pairer->moved.items[pairer->next_moved].cpu;
+		if (pairer->next_moved < pairer->nr_moved)
+			bare.cpu = pairer->moved[pairer->next_moved].cpu;
 		if (i < capture->streams.count && capture->streams.items[i].cpu <= bare.cpu)
 			err = kt_rewrite_stream(pairer, &capture->streams.items[i++], lanes);
 		else
@@ -394,11 +420,11 @@ int kt_capture_pair(struct kt_capture *capture)
 	kt_vec_for_each(chunk, &capture->chunks)
 		lanes |= chunk->header.lanes & KT_ALL_LANES;
 	pairer.room = kt_chunk_room(capture);
-	pairer.fates = kt_alloc(count, sizeof(*pairer.fates));
-	pairer.values = kt_alloc(count, sizeof(*pairer.values));
-	pairer.durations = kt_alloc(count, sizeof(*pairer.durations));
-	pairer.callers = kt_alloc(count, sizeof(*pairer.callers));
-	pairer.cpus = kt_alloc(count, sizeof(*pairer.cpus));
+	pairer.fates = kt_alloc_large(count, sizeof(*pairer.fates));
+	pairer.values = kt_alloc_large(count, sizeof(*pairer.values));
+	pairer.durations = kt_alloc_large(count, sizeof(*pairer.durations));
+	pairer.callers = kt_alloc_large(count, sizeof(*pairer.callers));
+	pairer.cpus = kt_alloc_large(count, sizeof(*pairer.cpus));
 	kt_symbolizer_init(&pairer.symbolizer, capture->objects.items, capture->objects.count);
 
 	err = kt_match(&pairer);

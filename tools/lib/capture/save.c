@@ -49,6 +49,7 @@ static void kt_saver_scan_block(struct kt_saver *saver, const struct kt_block *b
 		kt_saver_need(saver, block->lanes[KT_LANE_CALLER][i] - 1);
 		for (u32 arg = 0; arg < settings->args; arg++)
 			kt_saver_need(saver, block->lanes[KT_LANE_ARG + arg][i]);
+		kt_saver_need(saver, block->lanes[KT_LANE_RETVAL][i]);
 	}
 }
 
@@ -59,6 +60,11 @@ static int kt_saver_scan(struct kt_saver *saver)
 	const struct kt_capture *capture = saver->capture;
 
 	kt_saver_need(saver, capture->trace.end_function);
+	if (capture->trace.end_subject.addr) {
+		kt_saver_need(saver, capture->trace.end_subject.addr);
+		kt_saver_need(saver, capture->trace.end_subject.addr - 1);
+	}
+	*kt_map_at(&saver->tids, capture->trace.end_subject.tid) = true;
 	kt_vec_for_each(function, &capture->functions)
 		kt_saver_need(saver, function->addr);
 
@@ -108,10 +114,27 @@ static void kt_saver_put_profile(struct kt_saver *saver, const struct kt_profile
 		      profile->pool.count / KT_POOL_UNIT, KT_POOL_UNIT);
 }
 
+/* All entries of each thread that has a record, as it may have had another number too. */
+static void kt_saver_put_threads(struct kt_saver *saver)
+{
+	KT_CLEANUP(kt_map_destroy) struct kt_map births = {};
+	KT_VEC(struct kt_thread) threads = {};
+
+	kt_vec_for_each(thread, &saver->capture->threads) {
+		if (thread->born && kt_map_get(&saver->tids, thread->id))
+			*kt_map_at(&births, thread->born) = true;
+	}
+	kt_vec_for_each(thread, &saver->capture->threads) {
+		if (kt_map_get(&saver->tids, thread->id) || kt_map_get(&births, thread->born))
+			kt_vec_push(&threads, *thread);
+	}
+	PUT_MANY(KT_CHUNK_THREAD, threads);
+	free(threads.items);
+}
+
 static void kt_saver_put_tables(struct kt_saver *saver)
 {
 	const struct kt_capture *capture = saver->capture;
-	KT_VEC(struct kt_thread) threads = {};
 
 	PUT_ONE(KT_CHUNK_SYSTEM, capture->system);
 	PUT_ONE(KT_CHUNK_TRACE, capture->trace);
@@ -127,13 +150,7 @@ static void kt_saver_put_tables(struct kt_saver *saver)
 		PUT_ONE(KT_CHUNK_WATCH, capture->watch);
 	if (capture->profile.run.measurement)
 		kt_saver_put_profile(saver, &capture->profile);
-
-	kt_vec_for_each(thread, &capture->threads) {
-		if (kt_map_get(&saver->tids, thread->id))
-			kt_vec_push(&threads, *thread);
-	}
-	PUT_MANY(KT_CHUNK_THREAD, threads);
-	free(threads.items);
+	kt_saver_put_threads(saver);
 	for (size_t i = 0; i < capture->objects.count; i++)
 		kt_saver_put_object(saver, capture->objects.items[i], saver->needed[i]);
 }

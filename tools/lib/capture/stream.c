@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "capture/stream.h"
 
 void kt_streamer_destroy(struct kt_streamer *streamer)
 {
 	kt_output_destroy(&streamer->writer.out);
 	kt_map_destroy(&streamer->written);
+	kt_stream_threads_destroy(&streamer->threads);
 }
 
 static bool kt_is_new(struct kt_streamer *streamer, const void *item, size_t size)
@@ -36,23 +40,40 @@ static void kt_put_tables(struct kt_streamer *streamer, const struct kt_capture 
 			kt_writer_put(&streamer->writer, KT_CHUNK_OBJECT, 0, *object, 1,
 				      (*object)->size);
 	}
-	PUT_NEW(KT_CHUNK_THREAD, capture->threads);
 	PUT_NEW(KT_CHUNK_PROTOTYPE, capture->prototypes);
 	PUT_NEW(KT_CHUNK_ENUMERATOR, capture->enumerators);
 }
 
-/* The first pair, and then the last one each second. */
+/* Whether a reader needs the pair: it marks a step of the clock, or comes just before a sleep. */
+static bool kt_pair_is_a_step(const struct kt_capture *capture, const struct kt_clock_pair *pair,
+			      const struct kt_clock_pair *written)
+{
+	const struct kt_clock_pair *next = pair + 1;
+
+	if (pair->utc_ns - pair->boot_ns != written->utc_ns - written->boot_ns ||
+	    pair->ticks == written->ticks)
+		return true;
+	if (next == capture->pairs.items + capture->pairs.count)
+		return false;
+	return next->ticks == pair->ticks ||
+	       next->ticks - pair->ticks > 2 * capture->trace.clock_hz;
+}
+
+/* The first pair, the last, each step, and otherwise one each second. */
 static void kt_put_pairs(struct kt_streamer *streamer, const struct kt_capture *capture, bool last)
 {
+	struct kt_clock_pair *written = &streamer->last_pair;
+
 	kt_vec_for_each(pair, &capture->pairs) {
 		bool final = last && pair == capture->pairs.items + capture->pairs.count - 1;
 
-		if (pair->boot_ns <= streamer->last_pair_ns ||
-		    (streamer->last_pair_ns && !final &&
-		     pair->boot_ns - streamer->last_pair_ns < NSEC_PER_SEC))
+		if (pair->ticks <= written->ticks && pair->boot_ns <= written->boot_ns)
+			continue;
+		if (!final && pair->boot_ns - written->boot_ns < NSEC_PER_SEC &&
+		    !kt_pair_is_a_step(capture, pair, written))
 			continue;
 		kt_writer_put(&streamer->writer, KT_CHUNK_CLOCK, 0, pair, 1, sizeof(*pair));
-		streamer->last_pair_ns = pair->boot_ns;
+		*written = *pair;
 	}
 }
 
@@ -66,6 +87,8 @@ static void kt_put_state(struct kt_streamer *streamer, const struct kt_capture *
 	u64 state;
 
 	trace.task_changes = trace.module_changes = 0;
+	trace.evicted_until = 0;
+	trace.lost_tasks = KT_MIN(trace.lost_tasks, 1);
 	for (size_t i = 0; i < capture->cpus.count; i++)
 		cpus[i].kept = cpus[i].joined = 0;
 	origin.flags = streamer->origin_flags |= origin.flags | KT_ORIGIN_STREAMED;
@@ -80,11 +103,89 @@ static void kt_put_state(struct kt_streamer *streamer, const struct kt_capture *
 	kt_writer_put_one(&streamer->writer, KT_CHUNK_ORIGIN, &origin);
 }
 
+/* The stream's own name if that is free, else the name with the first free number. */
+static char *kt_free_name(const char *target)
+{
+	char *name = kt_format("%s", target);
+
+	for (u32 number = 1; !access(name, F_OK); number++) {
+		free(name);
+		name = kt_format("%s.%u", target, number);
+	}
+	return name;
+}
+
+/* The file has no name any more, but our descriptor still reads all of it. */
+static int kt_streamer_rescue(struct kt_streamer *streamer, const char *name)
+{
+	KT_CLEANUP(kt_output_destroy) struct kt_output old = streamer->writer.out;
+	int err = kt_output_open(&streamer->writer.out, name);
+
+	if (err)
+		return err;
+	kt_warn("%s was deleted or replaced; the whole capture is now in %s", old.name, name);
+	return kt_output_copy(&streamer->writer.out, old.fd, old.flushed, old.name);
+}
+
+/* What we wrote is gone. A new file begins with a gap for each CPU's earlier records. */
+static int kt_streamer_restart(struct kt_streamer *streamer, const struct kt_capture *capture,
+			       const char *name)
+{
+	int err;
+
+	kt_warn("another program overwrote %s; the capture goes on in %s",
+		streamer->writer.out.name, name);
+	kt_streamer_destroy(streamer);
+	*streamer = (struct kt_streamer){};
+	err = kt_writer_open(&streamer->writer, name);
+	if (err)
+		return err;
+
+	kt_vec_for_each(cpu, &capture->cpus) {
+		struct kt_gap gap = { capture->origin.read_time, cpu->kept, cpu->cpu };
+
+		kt_vec_for_each(stream, &capture->streams) {
+			if (stream->cpu != cpu->cpu)
+				continue;
+			gap.count -= stream->count;
+			gap.time = stream->chunks[0].header.first_time;
+		}
+		if (gap.count)
+			kt_writer_put(&streamer->writer, KT_CHUNK_GAP, 0, &gap, 1, sizeof(gap));
+		streamer->destroyed += gap.count;
+	}
+	return 0;
+}
+
+/* A file that was only renamed is still ours. One that was emptied may have regained its length. */
+static int kt_streamer_keep_file(struct kt_streamer *streamer, const struct kt_capture *capture)
+{
+	const struct kt_output *out = &streamer->writer.out;
+	char magic[sizeof(KT_FILE_MAGIC)] = "";
+	KT_AUTO_FREE char *name = NULL;
+	struct stat status;
+	bool intact;
+
+	if (!streamer->begun || !out->target || fstat(out->fd, &status))
+		return 0;
+	intact = (u64)status.st_size == out->flushed &&
+		 pread(out->fd, magic, sizeof(magic) - 1, 0) > 0 && !strcmp(magic, KT_FILE_MAGIC);
+	if (intact && status.st_nlink)
+		return 0;
+	name = kt_free_name(out->target);
+	if (intact)
+		return kt_streamer_rescue(streamer, name);
+	return kt_streamer_restart(streamer, capture, name);
+}
+
 int kt_streamer_put(struct kt_streamer *streamer, const struct kt_capture *capture,
 		    bool tables_changed)
 {
 	struct kt_writer *writer = &streamer->writer;
+	int err = kt_streamer_keep_file(streamer, capture);
 
+	if (err)
+		return err;
 	if (!streamer->begun) {
 		kt_writer_put_one(writer, KT_CHUNK_SYSTEM, &capture->system);
 		kt_writer_put_one(writer, KT_CHUNK_WATCH, &capture->watch);
@@ -94,6 +195,10 @@ int kt_streamer_put(struct kt_streamer *streamer, const struct kt_capture *captu
 	if (tables_changed || !streamer->begun)
 		kt_put_tables(streamer, capture);
 	streamer->begun = true;
+	if (tables_changed || capture->chunks.count || capture->trace.end_reason)
+		err = kt_stream_threads_put(&streamer->threads, writer, capture);
+	if (err)
+		return err;
 	kt_put_pairs(streamer, capture, false);
 	kt_writer_put_vec(writer, KT_CHUNK_GAP, 0, &capture->gaps);
 	kt_put_state(streamer, capture, false);
@@ -103,8 +208,21 @@ int kt_streamer_put(struct kt_streamer *streamer, const struct kt_capture *captu
 
 int kt_streamer_end(struct kt_streamer *streamer, const struct kt_capture *capture)
 {
+	struct kt_output *out = &streamer->writer.out;
+	int err;
+
 	kt_put_pairs(streamer, capture, true);
 	kt_put_state(streamer, capture, true);
 	kt_writer_put_end(&streamer->writer);
-	return kt_output_commit(&streamer->writer.out);
+	err = kt_output_commit(out);
+	if (err)
+		return err;
+	if (out->target && fsync(out->fd))
+		return kt_fail_errno("cannot write to %s", out->name);
+	if (streamer->destroyed)
+		return kt_fail(
+			EIO,
+			"%llu records were lost when the file was overwritten, and %s has the later ones; leave the file alone until --follow ends",
+			streamer->destroyed, out->name);
+	return 0;
 }

@@ -167,7 +167,21 @@ int kt_report_check(struct kt_report *report)
 	return 0;
 }
 
+bool kt_report_takes_all(const struct kt_report *report)
+{
+	if (report->save)
+		return true;
+	return !report->no_records && !report->table.filters.count &&
+	       report->shape != KT_SHAPE_SUMMARY && report->shape != KT_SHAPE_FOLDED &&
+	       !kt_is_pipe(report->output);
+}
+
 int kt_report_check_files(const struct kt_report *report)
 {
+	const char *only = report->output ?: report->save;
+
+	/* By the time of the report, a workload may have written to the same file. */
+	if (!only || !strcmp(only, "-"))
+		kt_protect_standard_output();
 	return kt_check_file(report->save) ?: kt_check_file(report->output);
 }

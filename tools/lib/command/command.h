@@ -19,13 +19,8 @@ int kt_report_check(struct kt_report *report);
 /* Fails now if a file could not be created later, after a long workload. */
 int kt_report_check_files(const struct kt_report *report);
 
-/* Whether frozen records count as read after it. */
-static inline bool kt_report_takes_all(const struct kt_report *report)
-{
-	return report->save ||
-	       (!report->no_records && !report->table.filters.count &&
-		report->shape != KT_SHAPE_SUMMARY && report->shape != KT_SHAPE_FOLDED);
-}
+/* Whether frozen records count as read after it. The reader of a pipe may drop a report. */
+bool kt_report_takes_all(const struct kt_report *report);
 
 /* In live.c and follow.c. */
 int kt_report_live(struct kt_report *report, struct kt_device *device);

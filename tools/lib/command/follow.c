@@ -68,8 +68,6 @@ static int kt_following_open(struct kt_following *following, struct kt_report *r
 		err = kt_printer_init(&following->printer, report, &following->follower.capture);
 	if (!err && following->prints)
 		kt_print_opening(&following->printer);
-	/* Opening a file has taken them over. */
-	kt_catch_signals();
 	return err;
 }
 

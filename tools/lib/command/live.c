@@ -12,10 +12,15 @@ int kt_report_live(struct kt_report *report, struct kt_device *device)
 
 	if (report->save || report->table.slots[KT_COL_ARGS].shown)
 		kt_btf_excuse();
-	if (report->follow)
+	if (report->follow) {
+		kt_device_unlock(device);
 		return kt_report_follow(report, device);
-	err = kt_live_read(device, &capture, report->save || !report->no_records) ?:
-		      kt_report_capture(report, &capture);
+	}
+	err = kt_live_read(device, &capture, report->save || !report->no_records);
+	/* The caller may have kept other commands out until now. Printing can block for long. */
+	kt_device_unlock(device);
+	if (!err)
+		err = kt_report_capture(report, &capture);
 	if (!err && kt_report_takes_all(report))
 		kt_live_mark_read(device, &capture);
 	return err;

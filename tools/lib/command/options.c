@@ -157,12 +157,21 @@ static int kt_report_option(struct kt_report *report, int option, const char *va
 
 int kt_report_parse(struct kt_report *report, int argc, char *const argv[])
 {
+	const char *input = NULL;
 	int option;
 
 	optind = 0;
 	while ((option = kt_next_option(argc, argv, options)) > 0) {
-		int err = kt_report_option(report, option, optarg);
+		int err;
 
+		/* An -i among the default options is still replaced: they are parsed apart. */
+		if (option == 'i' && input)
+			return kt_fail(EINVAL,
+				       "-i is given twice, with '%s' and '%s'; name one capture",
+				       input, optarg);
+		if (option == 'i')
+			input = optarg;
+		err = kt_report_option(report, option, optarg);
 		if (err)
 			return err;
 	}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <unistd.h>
 
+#include "capture/threads.h"
 #include "dump/dump.h"
 #include "source/ring.h"
 
@@ -87,11 +88,11 @@ static int kt_dump_read_desc(struct kt_dump *dump, struct kt_capture *capture)
 
 	if (err)
 		return err;
-	if (desc->magic == KT_MAGIC && desc->version != KT_ABI_VERSION)
+	if (desc->magic == KT_MAGIC && desc->version > KT_ABI_VERSION)
 		return kt_fail(ENOSYS,
 			       "%s has a module of interface version %u; use a newer ktracedump",
 			       capture->name, desc->version);
-	if (desc->magic != KT_MAGIC || desc->system.nr_cpus > KT_MAX_CPUS ||
+	if (desc->magic != KT_MAGIC || !desc->version || desc->system.nr_cpus > KT_MAX_CPUS ||
 	    settings->args > KT_MAX_ARGS || settings->nr_globals > KT_MAX_GLOBALS ||
 	    desc->trace.capacity > KT_MAX_RECORDS)
 		return kt_fail(
@@ -131,14 +132,27 @@ static void *kt_dump_region(const struct kt_dump *dump, enum kt_region_id id, si
 		(vec)->room = (vec)->count = size_ / sizeof(*(vec)->items); \
 	} while (0)
 
+static void kt_dump_read_threads(const struct kt_dump *dump, struct kt_capture *capture)
+{
+	size_t size, each = dump->desc.version == 1 ? KT_TASK_SIZE_V1 : sizeof(struct kt_task);
+	KT_AUTO_FREE u8 *tasks = kt_dump_region(dump, KT_REGION_TASKS, &size, capture);
+
+	for (size_t offset = 0; offset + each <= size; offset += each) {
+		struct kt_task task = {};
+
+		memcpy(&task, tasks + offset, each);
+		kt_vec_push(&capture->threads, kt_thread_of_task(&task));
+	}
+}
+
 static void kt_dump_read_tables(const struct kt_dump *dump, struct kt_capture *capture)
 {
-	KT_VEC(struct kt_task) tasks;
+	bool changed = capture->trace.flags & KT_TRACE_LIST_CHANGED;
 	KT_VEC(char) bytes;
 
 	READ_VEC(KT_REGION_CLOCK, &capture->pairs);
-	READ_VEC(KT_REGION_FUNCTIONS, &capture->functions);
-	READ_VEC(KT_REGION_RULES, &capture->rules);
+	READ_VEC(changed ? KT_REGION_TRACED_FUNCTIONS : KT_REGION_FUNCTIONS, &capture->functions);
+	READ_VEC(changed ? KT_REGION_TRACED_RULES : KT_REGION_RULES, &capture->rules);
 	READ_VEC(KT_REGION_WATCHED, &bytes);
 	memcpy(capture->watch.lines, bytes.items,
 	       KT_MIN(bytes.count, sizeof(capture->watch.lines)));
@@ -150,16 +164,7 @@ static void kt_dump_read_tables(const struct kt_dump *dump, struct kt_capture *c
 			capture->origin.flags |= KT_ORIGIN_NAMELESS;
 		free(bytes.items);
 	}
-
-	READ_VEC(KT_REGION_TASKS, &tasks);
-	kt_vec_for_each(task, &tasks) {
-		struct kt_thread thread = { task->since, task->ids[0].tid, task->ids[0].tid,
-					    task->ids[0].pid };
-
-		memcpy(thread.comm, task->comm, sizeof(thread.comm));
-		kt_vec_push(&capture->threads, thread);
-	}
-	free(tasks.items);
+	kt_dump_read_threads(dump, capture);
 }
 
 /* Where a window has a hole, its slots are read one by one. */

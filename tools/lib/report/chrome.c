@@ -6,13 +6,49 @@
 #define CPUS_PID 0x7ffffff0U
 #define FOREIGN_PID 0x7ffffff1U
 #define PS_PER_NS 1000
+/* Linux gives out no number this high, so these stand in for numbers that were reused. */
+#define FIRST_STAND_IN BIT(22)
 
 struct kt_track {
 	u32 pid;
 	u32 tid;
 };
 
-static struct kt_track kt_track_of(const struct kt_printer *printer, u32 number)
+/* A viewer merges all that has the same number, so each thread and process needs its own. */
+struct kt_tracks {
+	struct kt_track *of_strand;
+	struct kt_map used_tids;
+	struct kt_map first_owners; /* from a PID to kt_thread.process, plus 1 */
+	struct kt_map stand_ins; /* from a later owner of a PID to its number here */
+	u32 next_stand_in;
+};
+
+static void kt_tracks_destroy(struct kt_tracks *tracks)
+{
+	free(tracks->of_strand);
+	kt_map_destroy(&tracks->used_tids);
+	kt_map_destroy(&tracks->first_owners);
+	kt_map_destroy(&tracks->stand_ins);
+}
+
+static u32 kt_process_number(struct kt_tracks *tracks, u32 pid, const struct kt_thread *thread)
+{
+	u64 *owner = kt_map_at(&tracks->first_owners, pid), *stand_in;
+
+	if (!thread || !thread->born)
+		return pid;
+	if (!*owner)
+		*owner = thread->process + 1;
+	if (*owner == thread->process + 1)
+		return pid;
+	stand_in = kt_map_at(&tracks->stand_ins, kt_hash((u64[]){ pid, thread->process }, 16));
+	if (!*stand_in)
+		*stand_in = tracks->next_stand_in++;
+	return *stand_in;
+}
+
+static struct kt_track kt_track_create(struct kt_tracks *tracks, const struct kt_printer *printer,
+				       u32 number)
 {
 	const struct kt_strand *strand = &printer->tree.strands.items[number];
 	struct kt_track track;
@@ -20,9 +56,23 @@ static struct kt_track kt_track_of(const struct kt_printer *printer, u32 number)
 	if (strand->context != KT_IN_TASK || !strand->ids)
 		return (struct kt_track){ CPUS_PID,
 					  BIT(30) + strand->cpu * KT_CONTEXTS + strand->context };
-	if (!kt_translate_ids(printer->capture, strand->ids, strand->time, &track.tid, &track.pid))
+	if (!kt_strand_ids(printer->capture, strand, &track.tid, &track.pid))
 		return (struct kt_track){ FOREIGN_PID, BIT(29) + number };
+	track.pid = kt_process_number(tracks, track.pid, strand->thread);
+	if ((*kt_map_at(&tracks->used_tids, track.tid))++)
+		track.tid = tracks->next_stand_in++;
 	return track;
+}
+
+/* A strand gets its track at its first event, so that one without events uses up no number. */
+static struct kt_track kt_track_of(struct kt_tracks *tracks, const struct kt_printer *printer,
+				   u32 number)
+{
+	if (!tracks->of_strand)
+		tracks->of_strand = kt_alloc(printer->tree.strands.count, sizeof(struct kt_track));
+	if (!tracks->of_strand[number].tid)
+		tracks->of_strand[number] = kt_track_create(tracks, printer, number);
+	return tracks->of_strand[number];
 }
 
 static void kt_print_name(struct kt_printer *printer, const char *kind, struct kt_track track,
@@ -36,19 +86,40 @@ static void kt_print_name(struct kt_printer *printer, const char *kind, struct k
 			  stpcpy(kt_put_json_text(kt_output_room(&printer->out), name), "\"}}"));
 }
 
-static void kt_print_names(struct kt_printer *printer)
+/* A track with a stand-in has the true number in its name. */
+static void kt_print_thread_names(struct kt_printer *printer, const struct kt_strand *strand,
+				  struct kt_track track)
+{
+	const struct kt_text name = kt_strand_name(strand, strand->thread);
+	KT_AUTO_FREE char *numbered = NULL;
+	u32 tid, pid;
+
+	if (!kt_strand_ids(printer->capture, strand, &tid, &pid)) {
+		kt_print_name(printer, "thread", track, name.text);
+		return;
+	}
+	numbered = kt_format("%s (%u)", name.text, tid);
+	kt_print_name(printer, "thread", track, track.tid == tid ? name.text : numbered);
+	if (pid == tid)
+		kt_print_name(printer, "process", track, track.pid == pid ? name.text : numbered);
+}
+
+static void kt_print_names(struct kt_printer *printer, struct kt_tracks *tracks)
 {
 	for (u32 i = 0; i < printer->tree.strands.count; i++) {
 		const struct kt_strand *strand = &printer->tree.strands.items[i];
-		const struct kt_text name = kt_strand_name(printer->capture, strand, strand->time);
-		KT_AUTO_FREE char *title = kt_strand_title(printer->capture, strand);
-		struct kt_track track = kt_track_of(printer, i);
+		KT_AUTO_FREE char *title = NULL;
+		struct kt_track track;
 
 		if (!strand->count)
 			continue;
-		kt_print_name(printer, "thread", track, track.pid == CPUS_PID ? title : name.text);
-		if (track.pid == track.tid)
-			kt_print_name(printer, "process", track, name.text);
+		track = kt_track_of(tracks, printer, i);
+		if (track.pid != CPUS_PID) {
+			kt_print_thread_names(printer, strand, track);
+			continue;
+		}
+		title = kt_strand_title(printer->capture, strand);
+		kt_print_name(printer, "thread", track, title);
 	}
 }
 
@@ -69,12 +140,21 @@ static char *kt_put_bound(char *to, const struct kt_node *node, bool tight)
 	return kt_put_fixed(to, (tight ? node->most - 1 : node->least) * PS_PER_NS + ps, 6);
 }
 
+static const char *kt_event_category(const struct kt_node *node, bool tight)
+{
+	if (node->flags & KT_NODE_EXACT)
+		return "exact";
+	if (tight)
+		return node->flags & KT_NODE_MOST_GUESSED ? "at most?" : "at most";
+	return node->flags & KT_NODE_LEAST_GUESSED ? "at least?" : "at least";
+}
+
 /* A call without a return is drawn as far as its bounds keep it within its parent. */
-static int kt_print_event(struct kt_printer *printer, void *data)
+static int kt_print_event(struct kt_printer *printer, void *tracks)
 {
 	struct kt_row *row = &printer->row;
 	const struct kt_node *node = kt_row_node(row);
-	struct kt_track track = kt_track_of(printer, node->strand);
+	struct kt_track track = kt_track_of(tracks, printer, node->strand);
 	bool exact = node->flags & KT_NODE_EXACT,
 	     tight = !exact && node->flags & KT_NODE_TIGHT && node->most > node->least;
 	u64 start = kt_event_time(printer, row->record->time);
@@ -84,7 +164,7 @@ static int kt_print_event(struct kt_printer *printer, void *data)
 		start -= KT_MIN(node->least, start);
 	*kt_slot_text(&printer->table->slots[KT_COL_FUNCTION], row, name) = 0;
 	to = kt_put_json_text(stpcpy(to, ",\n{\"ph\":\"X\",\"name\":\""), name);
-	to = stpcpy(stpcpy(to, "\",\"cat\":\""), exact ? "exact" : tight ? "at most" : "at least");
+	to = stpcpy(stpcpy(to, "\",\"cat\":\""), kt_event_category(node, tight));
 	to = kt_put_decimal(stpcpy(to, "\",\"pid\":"), track.pid);
 	to = kt_put_decimal(stpcpy(to, ",\"tid\":"), track.tid);
 	to = kt_put_fixed(stpcpy(to, ",\"ts\":"), start, 3);
@@ -98,6 +178,7 @@ static int kt_print_event(struct kt_printer *printer, void *data)
 
 int kt_print_chrome(struct kt_printer *printer)
 {
+	KT_CLEANUP(kt_tracks_destroy) struct kt_tracks tracks = { .next_stand_in = FIRST_STAND_IN };
 	u32 needs = printer->table->needs | KT_NEEDS_TREE | KT_LANE(FUNCTION);
 	int err;
 
@@ -106,8 +187,8 @@ int kt_print_chrome(struct kt_printer *printer)
 		"{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
 		"{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%u,\"args\":{\"name\":\"CPUs\"}}",
 		CPUS_PID);
-	err = kt_visit_records(printer, needs, kt_print_event, NULL);
-	kt_print_names(printer);
+	err = kt_visit_records(printer, needs, kt_print_event, &tracks);
+	kt_print_names(printer, &tracks);
 	kt_vec_for_each(gap, &printer->capture->gaps) {
 		u64 ns = kt_event_time(printer, gap->time);
 

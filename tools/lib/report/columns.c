@@ -131,7 +131,7 @@ static bool kt_get_comm(void *data, u32 param, struct kt_cell *cell)
 		*kt_put_decimal(stpcpy(cell->scratch, "swapper/"), row->record->stream->cpu) = 0;
 		return kt_cell_word(cell, cell->scratch);
 	}
-	thread = kt_capture_thread(row->capture, tid, row->record->time);
+	thread = kt_record_thread(row->record);
 	return thread &&
 	       kt_cell_text(cell, thread->comm, strnlen(thread->comm, sizeof(thread->comm)), false);
 }
@@ -342,7 +342,7 @@ const struct kt_column kt_record_columns[KT_COLUMNS] = {
 	[KT_COL_PSR] = { "PSR", "Processor status word",
 		KT_KIND_HEX, WORD_WIDTH, kt_get_psr, 0, LANE(PSR) },
 	[KT_COL_COMM] = { "Comm", "Name of the thread",
-		KT_KIND_TEXT, -15, kt_get_comm, 0, LANE(IDS) },
+		KT_KIND_TEXT, -15, kt_get_comm, 0, KT_THREAD_LANES },
 	[KT_COL_CTX] = { "Ctx", "Context: task, softirq, irq or nmi",
 		KT_KIND_TEXT, -7, kt_get_context, 0, LANE(STATE) },
 	[KT_COL_MODULE] = { "Module", "Module of the function",
@@ -361,7 +361,7 @@ const struct kt_column kt_record_columns[KT_COLUMNS] = {
 		KT_KIND_TEXT, -28, kt_get_parent, 0, KT_NEEDS_TREE },
 	[KT_COL_LINK] = { "Link", "What shows the parent: caller, return, later call, or only the stack",
 		KT_KIND_TEXT, -6, kt_get_link, 0, KT_NEEDS_TREE },
-	[KT_COL_SPAN_USEC] = { "SpanUSec", "Duration, or its bounds: <most, >least, least..most",
+	[KT_COL_SPAN_USEC] = { "SpanUSec", "Duration, or its bounds: <most, >least, least..most; ? follows a guess",
 		KT_KIND_TEXT, WORD_WIDTH, kt_get_span, 0, KT_NEEDS_TREE },
 	[KT_COL_SELF_USEC] = { "SelfUSec", "Duration less that of the calls within",
 		KT_KIND_MICRO, 11, kt_get_self, 0, KT_NEEDS_TREE },

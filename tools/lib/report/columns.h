@@ -110,8 +110,10 @@ int kt_row_error(const struct kt_row *row);
 kt_get_fn kt_get_tree_depth, kt_get_parent, kt_get_link, kt_get_span, kt_get_self, kt_get_call;
 /* What a tree's heading calls the strand. The caller frees it. */
 char *kt_strand_title(const struct kt_capture *capture, const struct kt_strand *strand);
-/* The thread's name or the kind of interrupt, escaped. */
-struct kt_text kt_strand_name(const struct kt_capture *capture, const struct kt_strand *strand,
-			      u64 time);
+/* The name in this entry of the strand's thread, or the kind of interrupt, escaped. */
+struct kt_text kt_strand_name(const struct kt_strand *strand, const struct kt_thread *thread);
+/* The reader's numbers for the strand's thread. False outside its namespace. */
+bool kt_strand_ids(const struct kt_capture *capture, const struct kt_strand *strand, u32 *tid,
+		   u32 *pid);
 
 #endif

@@ -72,6 +72,10 @@ void kt_describe_system(const struct kt_notes *notes, const struct kt_capture *c
 	if (trace->settings.clock == KT_CLOCK_COUNTER)
 		kt_note(notes, "Clock: the processor's counter, %.3f MHz",
 			(double)trace->clock_hz / 1e6);
+	else if (trace->clock_read_ns)
+		kt_note(notes, "Clock: the kernel's, in nanoseconds; a read takes %u ns%s",
+			trace->clock_read_ns,
+			kt_clock_is_slow(trace) ? ", which slows the traced code" : "");
 	else
 		kt_note(notes, "Clock: the kernel's, in nanoseconds");
 	if (trace->starts)
@@ -109,8 +113,13 @@ void kt_describe_filters(const struct kt_notes *notes, const struct kt_settings 
 	struct kt_line line;
 
 	kt_line_begin(&line);
-	for (u32 i = 0; i < settings->nr_pids; i++)
-		fprintf(line.file, "%s%u", i ? ", " : "Filter: PID ", settings->pids[i]);
+	for (u32 i = 0; i < settings->nr_pids; i++) {
+		fputs(i ? ", " : "Filter: PID ", line.file);
+		if (settings->pids[i])
+			fprintf(line.file, "%u", settings->pids[i]);
+		else
+			fputs("of another namespace", line.file);
+	}
 	if (settings->nr_pids && settings->children)
 		fputs(" and descendants", line.file);
 	kt_line_end(&line, notes);
@@ -171,6 +180,16 @@ void kt_describe_list(const struct kt_notes *notes, const struct kt_capture *cap
 	kt_line_end(&line, notes);
 }
 
+static void kt_describe_list_change(const struct kt_notes *notes, const struct kt_capture *capture)
+{
+	if (capture->has_selected)
+		kt_note(notes,
+			"The list has changed since this trace ended; -F shows the %zu function%s that it has now",
+			capture->selected.count, kt_plural(capture->selected.count));
+	else if (capture->trace.flags & KT_TRACE_LIST_CHANGED)
+		kt_note(notes, "The list was changed after this trace ended");
+}
+
 /* A line of the options, as text that a terminal can show. NULL past the last. */
 static const char *kt_watch_line(const struct kt_capture *capture, const char *at,
 				 struct kt_text *line)
@@ -227,6 +246,44 @@ static void kt_describe_moment(FILE *to, const struct kt_capture *capture, u64 t
 		ns / NSEC_PER_SEC, ns % NSEC_PER_SEC);
 }
 
+static void kt_describe_thread(FILE *to, const struct kt_capture *capture)
+{
+	const struct kt_subject *subject = &capture->trace.end_subject;
+	u32 tid, pid;
+
+	fputs(ESCAPED(subject->comm), to);
+	if (subject->tid && kt_translate_ids(capture, subject->tid | (u64)subject->pid << 32,
+					     capture->trace.end_time, &tid, &pid))
+		fprintf(to, ", thread %u of process %u", tid, pid);
+}
+
+/* What the event was about. */
+static void kt_describe_subject(FILE *to, const struct kt_capture *capture)
+{
+	KT_CLEANUP(kt_symbolizer_destroy) struct kt_symbolizer symbolizer = {};
+	const struct kt_trace *trace = &capture->trace;
+	const struct kt_subject *subject = &trace->end_subject;
+	const struct kt_place *place;
+
+	if (!subject->tid && !subject->comm[0]) {
+		if (trace->end_reason == KT_END_RCU_STALL)
+			fputs("; dmesg names the CPU or task that stalled", to);
+		return;
+	}
+	if (trace->end_reason == KT_END_HUNG_TASK)
+		fputs("; the hung task is ", to);
+	else if (trace->end_reason == KT_END_OOM)
+		fputs("; the victim is ", to);
+	else
+		fputs("; that CPU was running ", to);
+	kt_describe_thread(to, capture);
+
+	kt_symbolizer_init(&symbolizer, capture->objects.items, capture->objects.count);
+	place = kt_symbolize_return(&symbolizer, subject->addr, trace->end_time);
+	if (place)
+		fprintf(to, ", in %s", kt_escaped(place->name, place->length).text);
+}
+
 static void kt_describe_end(FILE *to, const struct kt_capture *capture)
 {
 	KT_CLEANUP(kt_symbolizer_destroy) struct kt_symbolizer symbolizer = {};
@@ -258,6 +315,7 @@ static void kt_describe_end(FILE *to, const struct kt_capture *capture)
 		fputs(trace->end_reason == KT_END_OOPS ? ", by an oops" : ", by a panic", to);
 	}
 	fprintf(to, " on CPU %u", trace->end_cpu);
+	kt_describe_subject(to, capture);
 }
 
 void kt_describe_stop(const struct kt_notes *notes, const struct kt_capture *capture)
@@ -300,9 +358,9 @@ void kt_describe_counts(const struct kt_notes *notes, const struct kt_capture *c
 	if (total.joined)
 		kt_note(notes, "Returns: %lld of those kept, each shown on its call's row",
 			total.joined);
-	if (capture->trace.followed)
+	if (capture->trace.reader_hidden)
 		kt_note(notes,
-			"Left out: the own calls of 'ktracedump --follow' or 'ktracer --wait'");
+			"Left out: the calls of commands that read or waited for this trace");
 }
 
 void kt_describe_trace(const struct kt_notes *notes, const struct kt_capture *capture)
@@ -311,6 +369,7 @@ void kt_describe_trace(const struct kt_notes *notes, const struct kt_capture *ca
 	kt_describe_buffers(notes, capture);
 	kt_describe_filters(notes, &capture->trace.settings);
 	kt_describe_list(notes, capture);
+	kt_describe_list_change(notes, capture);
 	kt_describe_watch(notes, capture);
 	kt_describe_times(notes, capture);
 	kt_describe_counts(notes, capture);
@@ -390,6 +449,16 @@ static void kt_describe_doubts(const struct kt_notes *notes, const struct kt_cap
 		kt_note(notes,
 			"At least %llu return%s missed: too many calls were open at once, or they came in a suspend, or on a CPU that is not traced",
 			trace->return_misses, trace->return_misses == 1 ? " was" : "s were");
+	if (trace->untested_calls)
+		kt_note(notes,
+			"%llu call%s could not be tested for ret or dur, as the return could not be hooked; --when has left such calls out",
+			trace->untested_calls, kt_plural(trace->untested_calls));
+	if (trace->flags & KT_TRACE_LISTS_MIXED)
+		kt_note(notes,
+			"The list was changed within this trace; earlier records may be of other functions");
+	if (trace->flags & KT_TRACE_LOST_CLOCK_STEPS)
+		kt_note(notes,
+			"The clock was set too often to keep every step, so WallTime is in doubt");
 	if (trace->no_returns)
 		kt_note(notes,
 			"The returns of %u function%s could not be hooked, or tested; 'ktracedump -NF' marks which as entry-only",
@@ -468,14 +537,28 @@ void kt_describe_status_word(const struct kt_notes *notes, const struct kt_captu
 	kt_line_end(&line, notes);
 }
 
-char *kt_explain_empty(const struct kt_capture *capture)
+/* The filters that come before the conditions. The caller frees the text. */
+static char *kt_name_filters(const struct kt_trace *trace)
 {
-	const struct kt_settings *settings = &capture->trace.settings;
-	struct kt_cpu total = kt_capture_totals(capture);
+	const char *processes = "";
 	u64 cpus = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(settings->cpus); i++)
-		cpus |= settings->cpus[i];
+	for (size_t i = 0; i < ARRAY_SIZE(trace->settings.cpus); i++)
+		cpus |= trace->settings.cpus[i];
+	if (trace->flags & KT_TRACE_WORKLOAD)
+		processes =
+			" in the workload's processes (without --workload-only, all are traced)";
+	else if (trace->settings.nr_pids)
+		processes = " in the chosen processes ('ktracer -p 0' clears them)";
+	return kt_format("%s%s", processes,
+			 cpus ? " on the chosen CPUs ('ktracer --cpus all' clears them)" : "");
+}
+
+char *kt_explain_empty(const struct kt_capture *capture)
+{
+	KT_AUTO_FREE char *filters = kt_name_filters(&capture->trace);
+	struct kt_cpu total = kt_capture_totals(capture);
+
 	if (!capture->trace.starts && kt_list_is_empty(capture))
 		return kt_format(
 			"tracing never started; try 'ktracer -L', or 'ktracer -a FUNCTION -B'");
@@ -492,11 +575,13 @@ char *kt_explain_empty(const struct kt_capture *capture)
 			"the buffers wrapped faster than they could be read; halt first with 'ktracer -h', or enlarge them with -A");
 	if (kt_cpu_dropped(&total))
 		return kt_format("every call was dropped; start again with 'ktracer -B'");
-	if (kt_capture_has_when(capture))
+	if (kt_capture_has_when(capture) && !capture->trace.nothing_tested)
 		return kt_format(
-			"no call met a condition of --when ('ktracer --when none' clears them)");
+			"no call%s met a condition of --when ('ktracer --when none' clears them)",
+			filters);
 	return kt_format(
-		"no listed function ran%s%s. A call that the compiler inlined is not seen: trace its caller. 'ktracedump -NF' shows the list",
-		settings->nr_pids ? " in the chosen processes ('ktracer -p 0' clears them)" : "",
-		cpus ? " on the chosen CPUs ('ktracer --cpus all' clears them)" : "");
+		"no listed function ran%s. A call that the compiler inlined is not seen: trace its caller. %s",
+		filters,
+		capture->has_selected ? "The list has changed since" :
+					"'ktracedump -NF' shows the list");
 }

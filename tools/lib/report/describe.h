@@ -19,6 +19,12 @@ void kt_note(const struct kt_notes *notes, const char *format, ...) KT_PRINTF(2)
 /* As --stop-on has them, from KT_END_WARN on, and then NULL. */
 extern const char *const kt_event_names[];
 
+/* As with HPET or the ACPI timer. The counter takes a hundredth of this. */
+static inline bool kt_clock_is_slow(const struct kt_trace *trace)
+{
+	return trace->clock_read_ns >= 500;
+}
+
 const char *kt_hook_name(u32 hook);
 void kt_describe_kernel(const struct kt_notes *notes, const struct kt_capture *capture);
 void kt_describe_system(const struct kt_notes *notes, const struct kt_capture *capture);

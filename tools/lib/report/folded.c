@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Folded stacks for flame graphs: "thread;outer;inner WEIGHT". */
+#include "base/large.h"
 #include "report/printer.h"
 
 /* A stack is its parent's, plus a function. Those at the bottom have a name instead. */
@@ -20,9 +21,8 @@ struct kt_folder {
 
 static u32 kt_bottom_stack(struct kt_folder *folder, const struct kt_printer *printer, u32 strand)
 {
-	const struct kt_text name = kt_strand_name(printer->capture,
-						   &printer->tree.strands.items[strand],
-						   printer->row.record->time);
+	const struct kt_text name = kt_strand_name(&printer->tree.strands.items[strand],
+						   kt_record_thread(printer->row.record));
 	u64 *number = kt_map_at(&folder->by_name, kt_hash(name.text, strlen(name.text)));
 
 	if (!*number) {
@@ -88,9 +88,9 @@ static void kt_print_frame(struct kt_printer *printer, const struct kt_folded_st
 
 int kt_print_folded(struct kt_printer *printer)
 {
-	struct kt_folder folder = { .of_node = kt_alloc(printer->capture->nr_records,
-							sizeof(u32)) };
-	u32 needs = KT_NEEDS_TREE;
+	struct kt_folder folder = { .of_node = kt_alloc_large(printer->capture->nr_records,
+							      sizeof(u32)) };
+	u32 needs = KT_NEEDS_TREE | KT_THREAD_LANES;
 	int err;
 
 	kt_vec_for_each(filter, &printer->table->filters)
@@ -114,7 +114,7 @@ int kt_print_folded(struct kt_printer *printer)
 		free(stack->name);
 	free(folder.stacks.items);
 	free(folder.path.items);
-	free(folder.of_node);
+	kt_free_large(folder.of_node);
 	kt_map_destroy(&folder.by_name);
 	kt_map_destroy(&folder.by_call);
 	return err;

@@ -53,8 +53,18 @@ void kt_report_functions(const struct kt_report *report, const struct kt_capture
 			 struct kt_output *out)
 {
 	KT_CLEANUP(kt_symbolizer_destroy) struct kt_symbolizer symbolizer = {};
+	const struct kt_function *functions = capture->functions.items;
+	size_t count = capture->functions.count;
 	struct kt_table table;
+	u64 time = KT_NOW;
 
+	/* The running kernel shows what is selected now. A module of the old list may have gone. */
+	if (capture->has_selected) {
+		functions = capture->selected.items;
+		count = capture->selected.count;
+	} else if (capture->trace.flags & KT_TRACE_LIST_CHANGED) {
+		time = capture->trace.end_time;
+	}
 	kt_symbolizer_init(&symbolizer, capture->objects.items, capture->objects.count);
 	kt_table_init(&table, columns, ARRAY_SIZE(columns));
 	table.slots[COL_H].shown = report && report->table.slots[KT_COL_H].shown;
@@ -64,10 +74,10 @@ void kt_report_functions(const struct kt_report *report, const struct kt_capture
 
 	if (report && table.style == KT_STYLE_CSV && !report->bare)
 		kt_put_heading(out, &table);
-	kt_vec_for_each(function, &capture->functions) {
+	for (size_t i = 0; i < count; i++) {
 		struct kt_function_row row = {
-			.function = function,
-			.place = kt_symbolize(&symbolizer, function->addr, KT_NOW),
+			.function = &functions[i],
+			.place = kt_symbolize(&symbolizer, functions[i].addr, time),
 		};
 
 		kt_put_row(out, &table, &row);

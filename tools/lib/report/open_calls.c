@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What each CPU was in the middle of when the kernel failed. */
+/* What each CPU, or the task that hung, was in the middle of when the kernel failed. */
 #include "report/printer.h"
 #include "symbols/object.h"
 
@@ -26,6 +26,12 @@ static bool kt_failed_on(const struct kt_capture *capture, u32 cpu)
 	return !capture->origin.recording && cpu == capture->trace.end_cpu;
 }
 
+/* The CPUs were busy with other things then, which are not to blame. */
+static bool kt_ended_by_hung_task(const struct kt_capture *capture)
+{
+	return !capture->origin.recording && capture->trace.end_reason == KT_END_HUNG_TASK;
+}
+
 static void kt_take_tail(struct kt_capture *tail, const struct kt_capture *capture)
 {
 	*tail = *capture;
@@ -36,7 +42,8 @@ static void kt_take_tail(struct kt_capture *tail, const struct kt_capture *captu
 		u64 wanted = TAIL_RECORDS /
 			     (kt_failed_on(capture, stream->cpu) ? 1 : tail->streams.count);
 
-		while (stream->nr_chunks > 2 &&
+		/* A hung task made its last call minutes ago. */
+		while (!kt_ended_by_hung_task(capture) && stream->nr_chunks > 2 &&
 		       stream->count - stream->chunks->header.count > wanted) {
 			stream->count -= stream->chunks++->header.count;
 			stream->nr_chunks--;
@@ -113,8 +120,8 @@ static bool kt_reported_failure(const struct kt_capture *capture, const char *fu
 }
 
 /* A call is surely open if it reported the failure, owes its return, or has such a call within. */
-static void kt_print_chain(const struct kt_notes *notes, const struct kt_open_calls *calls, u32 cpu,
-			   u32 index)
+static void kt_print_chain(const struct kt_notes *notes, const struct kt_open_calls *calls,
+			   const char *where, bool failed_here, u32 index)
 {
 	const struct kt_tree *tree = &calls->tree;
 	KT_AUTO_FREE char *title = kt_strand_title(&calls->tail,
@@ -125,19 +132,18 @@ static void kt_print_chain(const struct kt_notes *notes, const struct kt_open_ca
 		const struct kt_node *node = &tree->nodes[index];
 		const struct kt_tree_function *function = &tree->functions.items[node->function];
 		struct kt_text name = kt_escaped(function->name ?: "", function->length);
-		bool open = !(node->flags & KT_NODE_EXACT) && node->most == KT_NEVER;
+		bool open = !(node->flags & KT_NODE_EXACT) && kt_node_most(node) == KT_NEVER;
 
 		if (!function->name)
 			*kt_put_hex(name.text, function->addr) = 0;
 		sure |= open && (node->flags & KT_NODE_AWAITED ||
-				 (kt_failed_on(&calls->tail, cpu) &&
-				  kt_reported_failure(&calls->tail, name.text)));
+				 (failed_here && kt_reported_failure(&calls->tail, name.text)));
 		/* The way to a tripwire's handler is ours, not the failure's. */
 		if (open && (begun || !strstr(name.text, "kprobe"))) {
 			if (!begun)
 				kt_note(notes,
-					"Open on CPU %u, innermost first; ? may have returned. %s:",
-					cpu, title);
+					"Open %s, innermost first; ? may have returned. %s:", where,
+					title);
 			kt_note(notes, "  %c%s", sure ? ' ' : '?', name.text);
 			begun = true;
 		}
@@ -145,9 +151,42 @@ static void kt_print_chain(const struct kt_notes *notes, const struct kt_open_ca
 	}
 }
 
+/* The last record of the trace's subject, or KT_NO_NODE. */
+static u32 kt_find_subject(const struct kt_open_calls *calls)
+{
+	const struct kt_capture *capture = &calls->tail;
+	const struct kt_tree *tree = &calls->tree;
+	const struct kt_thread *thread = kt_capture_thread(capture, capture->trace.end_subject.tid,
+							   capture->trace.end_time);
+	u32 number = kt_thread_number_of(&tree->thread_numbers, thread), strand;
+
+	if (!number)
+		return KT_NO_NODE;
+	strand = tree->by_thread.items[number - 1] - 1;
+	for (u32 i = 0; i < capture->nr_records; i++) {
+		if (tree->nodes[i].strand == strand &&
+		    tree->nodes[i].place + 1 == tree->strands.items[strand].count)
+			return i;
+	}
+	return KT_NO_NODE;
+}
+
+static void kt_print_hung_task(const struct kt_notes *notes, const struct kt_open_calls *calls)
+{
+	u32 last = kt_find_subject(calls);
+
+	if (last != KT_NO_NODE)
+		kt_print_chain(notes, calls, "in the hung task", false, last);
+	else if (calls->tail.trace.end_subject.tid)
+		kt_note(notes, "The trace has no call of the hung task");
+}
+
 int kt_print_open_calls(struct kt_printer *printer, size_t stream)
 {
 	const struct kt_notes comments = kt_lines(printer, "C ");
+	const struct kt_capture *capture = printer->capture;
+	u32 cpu = capture->streams.items[stream].cpu;
+	KT_AUTO_FREE char *where = kt_format("on CPU %u", cpu);
 	int err = 0;
 
 	if (!printer->decorated || !kt_ended_by_failure(printer->capture))
@@ -156,12 +195,19 @@ int kt_print_open_calls(struct kt_printer *printer, size_t stream)
 		printer->open_calls = kt_alloc(1, sizeof(*printer->open_calls));
 		err = kt_open_calls_init(printer->open_calls, printer->capture);
 	}
-	for (int context = KT_CONTEXTS; !err && context--;) {
+	if (err)
+		return err;
+	if (kt_ended_by_hung_task(capture)) {
+		if (stream + 1 == capture->streams.count)
+			kt_print_hung_task(&comments, printer->open_calls);
+		return 0;
+	}
+	for (int context = KT_CONTEXTS; context--;) {
 		u32 last = printer->open_calls->lasts[stream][context];
 
 		if (last != KT_NO_NODE)
-			kt_print_chain(&comments, printer->open_calls,
-				       printer->capture->streams.items[stream].cpu, last);
+			kt_print_chain(&comments, printer->open_calls, where,
+				       kt_failed_on(capture, cpu), last);
 	}
-	return err;
+	return 0;
 }

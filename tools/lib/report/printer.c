@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/large.h"
 #include "report/printer.h"
 
 /* A column that is "-" throughout needs no more room than its name. */
@@ -37,7 +38,7 @@ static void kt_printer_forget(struct kt_printer *printer)
 {
 	kt_row_destroy(&printer->row);
 	kt_tree_destroy(&printer->tree);
-	free(printer->ranks);
+	kt_free_large(printer->ranks);
 	printer->ranks = NULL;
 }
 
@@ -80,9 +81,13 @@ void kt_print_legend(struct kt_printer *printer, const struct kt_table *table)
 	for (size_t i = 0; i < table->nr_shown; i++) {
 		const struct kt_slot *slot = table->shown[i];
 		KT_AUTO_FREE char *format = kt_slot_format(slot);
+		const char *meaning = slot->column->meaning;
 
-		kt_note(&fields, "%zu %s - %s - %s", i + 1, slot->column->name,
-			slot->column->meaning, format);
+		if (printer->capture->trace.flags & KT_TRACE_PREEMPT_RT &&
+		    !strcmp(slot->column->name, kt_record_columns[KT_COL_SPN_D].name))
+			meaning =
+				"Depth of raw spinlocks; on PREEMPT_RT it does not count sleeping spinlocks";
+		kt_note(&fields, "%zu %s - %s - %s", i + 1, slot->column->name, meaning, format);
 	}
 }
 

@@ -106,7 +106,7 @@ static int kt_sort_record(struct kt_printer *printer, void *sorter)
 /* Records that tie keep the order of time. */
 static int kt_print_sorted(struct kt_printer *printer)
 {
-	KT_CLEANUP(kt_sorter_destroy) struct kt_sorter sorter = { .budget = KT_SORT_BUDGET };
+	KT_CLEANUP(kt_sorter_destroy) struct kt_sorter sorter = { .budget = kt_sort_budget() };
 	u32 needs = printer->table->needs | printer->report->sort->column->needs;
 
 	return kt_visit_records(printer, needs, kt_sort_record, &sorter) ?:

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/large.h"
 #include "report/summary.h"
 
 #define BAR_LENGTH 40
 
-enum { CALLS, RETURNS, ERRORS, TOTAL, SELF, MEAN, P50, P90, P99, MOST, HISTOGRAM, MEASURES };
+enum { CALLS, RETURNS, ERRORS, TOTAL, SELF, MEAN, P50, P90, P99, MOST, HISTOGRAM, OPEN, MEASURES };
 
 static bool kt_get_letter(void *row, u32 param, struct kt_cell *cell)
 {
@@ -27,6 +28,19 @@ static bool kt_get_percentile(void *data, u32 n, struct kt_cell *cell)
 	return group->durations.count && kt_cell_number(cell, group->percentiles[n]);
 }
 
+/* Where some results cannot be judged, the count is only a lower bound, and says so. */
+static bool kt_get_errors(const struct kt_group *group, struct kt_cell *cell)
+{
+	char *end;
+
+	if (!group->unknown_outcomes)
+		return kt_cell_number(cell, group->errors);
+	end = stpcpy(kt_put_decimal(cell->scratch, group->errors), "?");
+	cell->number = group->errors;
+	cell->ranked = true;
+	return kt_cell_text(cell, cell->scratch, end - cell->scratch, true);
+}
+
 static bool kt_get_measure(void *data, u32 measure, struct kt_cell *cell)
 {
 	const struct kt_group *group = data;
@@ -38,11 +52,13 @@ static bool kt_get_measure(void *data, u32 measure, struct kt_cell *cell)
 	case RETURNS:
 		return kt_cell_number(cell, returns);
 	case ERRORS:
-		return returns && kt_cell_number(cell, group->errors);
+		return returns && kt_get_errors(group, cell);
+	case OPEN:
+		return kt_cell_number(cell, group->open);
 	case TOTAL:
-		return returns && kt_cell_number(cell, group->total);
+		return group->timed && kt_cell_number(cell, group->total);
 	case SELF:
-		return returns && kt_cell_number(cell, group->self);
+		return group->timed && kt_cell_number(cell, group->self);
 	default:
 		return returns && kt_cell_number(cell, group->sum / returns);
 	}
@@ -105,8 +121,8 @@ char *kt_group_histogram(const struct kt_group *group)
 static const struct kt_column measures[MEASURES] = {
 	{ "Calls", "Calls", KT_KIND_UNSIGNED, 9, kt_get_measure, CALLS, 0, true },
 	{ "Returns", "Calls whose return was recorded", KT_KIND_UNSIGNED, 9, kt_get_measure, RETURNS },
-	{ "Errors", "Returns of an error", KT_KIND_UNSIGNED, 7, kt_get_measure, ERRORS },
-	{ "TotalUSec", "Microseconds in the calls; nested ones count once",
+	{ "Errors", "Returns of an error; ? if others may be errors too", KT_KIND_UNSIGNED, 7, kt_get_measure, ERRORS },
+	{ "TotalUSec", "Microseconds in the calls, open ones included; nested ones count once",
 		KT_KIND_MICRO, 13, kt_get_measure, TOTAL },
 	{ "SelfUSec", "The same, less the recorded calls within",
 		KT_KIND_MICRO, 13, kt_get_measure, SELF },
@@ -117,6 +133,8 @@ static const struct kt_column measures[MEASURES] = {
 	{ "MaxUSec", "Longest duration", KT_KIND_MICRO, 11, kt_get_percentile, 3 },
 	{ "Histogram", "Microseconds and count, for each power of two",
 		KT_KIND_TEXT, -9, kt_get_histogram },
+	{ "Open", "Calls still running at the end; their time so far is in the totals",
+		KT_KIND_UNSIGNED, 5, kt_get_measure, OPEN },
 };
 /* clang-format on */
 
@@ -180,11 +198,12 @@ void kt_summary_destroy(struct kt_summary *summary)
 	kt_vec_for_each(group, &summary->groups) {
 		for (size_t i = 0; i < summary->nr_by; i++)
 			free((char *)group->cells[i].text);
-		free(group->durations.items);
 		free(group->cells);
 		free(group->key);
 	}
 	free(summary->groups.items);
+	kt_free_large(summary->durations);
+	kt_free_large(summary->owners);
 	kt_map_destroy(&summary->by_key);
 	kt_map_destroy(&summary->running);
 	kt_map_destroy(&summary->counted);
@@ -276,10 +295,26 @@ static void kt_summary_time(struct kt_summary *summary, struct kt_group *group, 
 	group->total += fresh;
 	*counted += fresh;
 	*running = KT_MAX(*running, end);
-	group->sum += node->least;
-	group->self += node->flags & KT_NODE_SELF ? node->self : 0;
+	group->self += node->self;
+	group->timed++;
+	if (node->flags & KT_NODE_OPEN)
+		group->open++;
+}
+
+static void kt_summary_count_return(struct kt_summary *summary, struct kt_group *group,
+				    const struct kt_row *row)
+{
+	u64 duration = kt_row_node(row)->least;
+
+	if (!summary->durations) {
+		summary->durations = kt_alloc_large(row->capture->nr_records, sizeof(u64));
+		summary->owners = kt_alloc_large(row->capture->nr_records, sizeof(u32));
+	}
+	summary->durations[summary->nr_durations] = duration;
+	summary->owners[summary->nr_durations++] = group - summary->groups.items;
+	group->durations.count++;
+	group->sum += duration;
 	group->errors += !!kt_row_error(row);
-	kt_vec_push(&group->durations, node->least);
 }
 
 int kt_summary_add(struct kt_summary *summary, struct kt_row *row)
@@ -292,10 +327,33 @@ int kt_summary_add(struct kt_summary *summary, struct kt_row *row)
 			       KT_MAX_GROUPS);
 	group->calls++;
 	summary->calls++;
-	if (row->capture->origin.flags & KT_ORIGIN_RETURNS &&
-	    kt_row_node(row)->flags & KT_NODE_EXACT)
+	if (!(row->capture->origin.flags & KT_ORIGIN_RETURNS))
+		return 0;
+	if (kt_row_node(row)->flags & KT_NODE_SELF)
 		kt_summary_time(summary, group, row);
+	if (kt_row_node(row)->flags & KT_NODE_EXACT)
+		kt_summary_count_return(summary, group, row);
 	return 0;
+}
+
+void kt_summary_gather(struct kt_summary *summary)
+{
+	u64 *gathered = kt_alloc_large(summary->nr_durations, sizeof(u64)), *next = gathered;
+
+	kt_vec_for_each(group, &summary->groups) {
+		group->durations.items = next;
+		next += group->durations.count;
+		group->durations.count = 0;
+	}
+	for (u64 i = 0; i < summary->nr_durations; i++) {
+		struct kt_group *group = &summary->groups.items[summary->owners[i]];
+
+		group->durations.items[group->durations.count++] = summary->durations[i];
+	}
+	kt_free_large(summary->durations);
+	kt_free_large(summary->owners);
+	summary->durations = gathered;
+	summary->owners = NULL;
 }
 
 /* Puts the right value at "wanted", and none that is lower behind it. */

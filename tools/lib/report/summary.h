@@ -14,10 +14,16 @@
 struct kt_group {
 	u64 calls;
 	u64 errors;
+	u64 unknown_outcomes; /* returns that may or may not be errors */
+	u64 open; /* calls that were still running when the trace ended */
+	u64 timed; /* calls that count in total and self */
 	u64 sum;
 	u64 total; /* the sum, but for calls within others of the group */
 	u64 self;
-	KT_VEC(u64) durations;
+	struct {
+		u64 *items; /* set by kt_summary_gather() */
+		size_t count;
+	} durations;
 	u64 percentiles[KT_PERCENTILES];
 	struct kt_cell *cells; /* of the first call; an empty text where it has none */
 	char *key;
@@ -37,6 +43,10 @@ struct kt_summary {
 	struct kt_map running; /* for a group and a strand, until when */
 	struct kt_map counted; /* and for how long in all */
 	u64 calls;
+	/* Each return's duration and group, as they came, and then the durations by group. */
+	u64 *durations;
+	u32 *owners;
+	u64 nr_durations;
 };
 
 /* names is a list of the table's columns, with commas. */
@@ -46,7 +56,8 @@ void kt_summary_destroy(struct kt_summary *summary);
 u32 kt_summary_prepare(struct kt_summary *summary, const struct kt_capture *capture);
 /* Rows must come in the order of time. */
 int kt_summary_add(struct kt_summary *summary, struct kt_row *row);
-/* After the last row, for each group, and then the sort. */
+/* After the last row, in this order. The second is for each group. */
+void kt_summary_gather(struct kt_summary *summary);
 void kt_group_finish(struct kt_group *group);
 void kt_summary_sort(struct kt_summary *summary);
 

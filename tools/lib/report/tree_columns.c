@@ -31,19 +31,30 @@ bool kt_get_link(void *row, u32 param, struct kt_cell *cell)
 	return kt_cell_word(cell, words[kt_row_node(row)->link]);
 }
 
+static char *kt_put_bound(char *to, u64 ns, bool guessed)
+{
+	to = kt_put_fixed(to, ns, 3);
+	return guessed ? stpcpy(to, "?") : to;
+}
+
 bool kt_get_span(void *row, u32 param, struct kt_cell *cell)
 {
 	const struct kt_node *node = kt_row_node(row);
+	bool least_guessed = node->flags & KT_NODE_LEAST_GUESSED;
+	bool most_guessed = node->flags & KT_NODE_MOST_GUESSED;
+	u64 most = kt_node_most(node);
 	char *end = cell->scratch;
 
-	if (node->flags & KT_NODE_EXACT)
+	if (node->flags & KT_NODE_EXACT) {
 		end = kt_put_fixed(end, node->least, 3);
-	else if (node->least && node->most == KT_NEVER)
-		end = kt_put_fixed(stpcpy(end, ">"), node->least, 3);
-	else if (node->least)
-		end = kt_put_fixed(stpcpy(kt_put_fixed(end, node->least, 3), ".."), node->most, 3);
-	else if (node->most != KT_NEVER)
-		end = kt_put_fixed(stpcpy(end, "<"), node->most, 3);
+	} else if (node->least && most == KT_NEVER) {
+		end = kt_put_bound(stpcpy(end, ">"), node->least, least_guessed);
+	} else if (node->least) {
+		end = kt_put_bound(end, node->least, least_guessed);
+		end = kt_put_bound(stpcpy(end, ".."), most, most_guessed);
+	} else if (most != KT_NEVER) {
+		end = kt_put_bound(stpcpy(end, "<"), most, most_guessed);
+	}
 	cell->number = node->least;
 	cell->ranked = true;
 	return kt_cell_text(cell, cell->scratch, end - cell->scratch, true);
@@ -51,7 +62,7 @@ bool kt_get_span(void *row, u32 param, struct kt_cell *cell)
 
 bool kt_get_self(void *row, u32 param, struct kt_cell *cell)
 {
-	return kt_row_node(row)->flags & KT_NODE_SELF &&
+	return kt_row_node(row)->flags & KT_NODE_EXACT &&
 	       kt_cell_number(cell, kt_row_node(row)->self);
 }
 
@@ -73,10 +84,8 @@ bool kt_get_call(void *data, u32 param, struct kt_cell *cell)
 	return kt_cell_text(cell, cell->scratch, end - cell->scratch, true);
 }
 
-struct kt_text kt_strand_name(const struct kt_capture *capture, const struct kt_strand *strand,
-			      u64 time)
+struct kt_text kt_strand_name(const struct kt_strand *strand, const struct kt_thread *thread)
 {
-	const struct kt_thread *thread = kt_capture_thread(capture, strand->ids, time);
 	struct kt_text name = { "-" };
 
 	if (strand->context != KT_IN_TASK)
@@ -88,16 +97,23 @@ struct kt_text kt_strand_name(const struct kt_capture *capture, const struct kt_
 	return name;
 }
 
+bool kt_strand_ids(const struct kt_capture *capture, const struct kt_strand *strand, u32 *tid,
+		   u32 *pid)
+{
+	return kt_translate_ids(capture, strand->ids,
+				strand->thread ? strand->thread->since : strand->time, tid, pid);
+}
+
 char *kt_strand_title(const struct kt_capture *capture, const struct kt_strand *strand)
 {
 	static const char *const kinds[KT_CONTEXTS] = { "Idle task", "Softirqs", "Interrupts",
 							"NMIs" };
-	const struct kt_text name = kt_strand_name(capture, strand, strand->time);
+	const struct kt_text name = kt_strand_name(strand, strand->thread);
 	u32 tid, pid;
 
 	if (strand->context != KT_IN_TASK || !strand->ids)
 		return kt_format("%s of CPU %u", kinds[strand->context], strand->cpu);
-	if (!kt_translate_ids(capture, strand->ids, strand->time, &tid, &pid))
+	if (!kt_strand_ids(capture, strand, &tid, &pid))
 		return kt_format("A thread of another namespace, %s", name.text);
 	return kt_format("Thread %u of process %u, %s", tid, pid, name.text);
 }

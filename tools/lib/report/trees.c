@@ -44,7 +44,7 @@ static int kt_sort_call(struct kt_printer *printer, void *data)
 
 int kt_print_trees(struct kt_printer *printer)
 {
-	struct kt_tree_printer trees = { .sorter.budget = KT_SORT_BUDGET };
+	struct kt_tree_printer trees = { .sorter.budget = kt_sort_budget() };
 	const struct kt_notes comments = kt_lines(printer, "C ");
 	int err = kt_visit_records(printer, printer->table->needs | KT_NEEDS_TREE, kt_sort_call,
 				   &trees);

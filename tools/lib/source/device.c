@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -7,7 +8,29 @@
 #include "source/device.h"
 
 #define DEVICE_PATH "/dev/" KT_DEVICE_NAME
+#define CONFIDENTIAL \
+	"the kernel is locked down for confidentiality, which forbids tracing; boot with lockdown=integrity, or without lockdown"
 #define RELOAD "run 'rmmod ktracer; modprobe ktracer' to load the one that came with this program"
+
+/* The file lists the modes, with the present one in brackets. */
+static bool kt_is_locked_down(const char *mode)
+{
+	KT_AUTO_FCLOSE FILE *file = fopen("/sys/kernel/security/lockdown", "re");
+	char modes[128];
+
+	return file && fgets(modes, sizeof(modes), file) && strstr(modes, mode);
+}
+
+int kt_device_explain_lockdown(void)
+{
+	if (kt_is_locked_down("[confidentiality]"))
+		return kt_fail(EPERM, CONFIDENTIAL);
+	if (kt_is_locked_down("[integrity]"))
+		return kt_fail(
+			ENOSYS,
+			"the ktracer module is not loaded, and the kernel is locked down, so that it loads only signed modules; sign ktracer.ko, and enroll the key with mokutil");
+	return 0;
+}
 
 int kt_device_error(int code)
 {
@@ -21,9 +44,7 @@ int kt_device_error(int code)
 		return kt_fail(EPERM, "tracing needs CAP_SYS_ADMIN and access to " DEVICE_PATH
 				      "; run this as root, with sudo");
 	case EKEYREJECTED:
-		return kt_fail(
-			EPERM,
-			"the kernel is locked down for confidentiality, which forbids tracing; boot with lockdown=integrity, or without lockdown");
+		return kt_fail(EPERM, CONFIDENTIAL);
 	case ENOTTY:
 		return kt_fail(ENOSYS, "the loaded module is incompatible; " RELOAD);
 	case ENOMEM:
@@ -57,11 +78,34 @@ int kt_device_order(const struct kt_device *device, unsigned long number, u32 fl
 	return kt_device_call(device, number, &request, sizeof(request));
 }
 
+int kt_device_hide(const struct kt_device *device, u32 *pid)
+{
+	struct kt_hide_request request = {};
+	int err = kt_device_request(device, KT_IOC_HIDE, &request);
+
+	if (pid)
+		*pid = request.pid;
+	return err;
+}
+
+void kt_device_lock(const struct kt_device *device)
+{
+	if (!flock(device->fd, LOCK_EX | LOCK_NB))
+		return;
+	kt_info("waiting for another ktracer command");
+	flock(device->fd, LOCK_EX);
+}
+
+void kt_device_unlock(const struct kt_device *device)
+{
+	flock(device->fd, LOCK_UN);
+}
+
 int kt_device_read(const struct kt_device *device, enum kt_region_id region, void **data,
 		   size_t *size)
 {
-	struct kt_data_request request = { .region = region };
-	int err;
+	struct kt_data_request request = { .head.size = sizeof(request), .region = region };
+	int code;
 
 	/* The first round asks for the size, and the region may grow. */
 	*data = NULL;
@@ -70,10 +114,10 @@ int kt_device_read(const struct kt_device *device, enum kt_region_id region, voi
 		request.length += request.length / 8;
 		*data = kt_alloc(request.length, 1);
 		request.data = (unsigned long)*data;
-		err = kt_device_request(device, KT_IOC_READ, &request);
-	} while (err == -ENOSPC);
-	*size = err ? 0 : request.length;
-	return err;
+		code = ioctl(device->fd, KT_IOC_READ, &request) ? errno : 0;
+	} while (code == ENOSPC);
+	*size = code ? 0 : request.length;
+	return code ? kt_device_error(code) : 0;
 }
 
 int kt_device_refresh(struct kt_device *device)

@@ -29,6 +29,13 @@ int kt_device_call(const struct kt_device *device, unsigned long number, struct 
 	kt_device_call(device, number, &(request)->head, sizeof(*(request)))
 /* A request that carries nothing but flags. */
 int kt_device_order(const struct kt_device *device, unsigned long number, u32 flags);
+/* Leaves this process's calls out of the trace. *pid, if given, gets its number in records. */
+int kt_device_hide(const struct kt_device *device, u32 *pid);
+/* Keeps other ktracer commands out, or lets them in again. */
+void kt_device_lock(const struct kt_device *device);
+void kt_device_unlock(const struct kt_device *device);
+/* For a module that could not be loaded: an error if lockdown explains that, else 0. */
+int kt_device_explain_lockdown(void);
 /* The error that the module's errno stands for. */
 int kt_device_error(int code);
 

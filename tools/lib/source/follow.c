@@ -28,7 +28,8 @@ static int kt_follower_await(struct kt_follower *follower, const volatile sig_at
 	const volatile struct kt_desc *now = kt_mapped_desc(follower);
 	const struct kt_desc *before = &follower->device->desc;
 
-	if (before->status.state == KT_STATE_ON)
+	/* No start can come while a frozen trace is unread, so that trace is the one to show. */
+	if (before->status.state == KT_STATE_ON || before->status.unread)
 		return 0;
 	kt_info("tracing is off; waiting for it to start, as with 'ktracer -B'");
 	/* A short trace may be over again by the next look. */
@@ -43,14 +44,11 @@ int kt_follower_init(struct kt_follower *follower, struct kt_device *device,
 		     const volatile sig_atomic_t *stop)
 {
 	struct kt_capture *capture = &follower->capture;
-	struct kt_follow_request request = {};
-	int err = kt_device_request(device, KT_IOC_FOLLOW, &request);
+	int err;
 
-	*follower = (struct kt_follower){ .device = device, .pid = request.pid };
+	*follower = (struct kt_follower){ .device = device };
 	kt_capture_init(capture, "the live trace");
-	if (err == -EUSERS)
-		return kt_fail(EBUSY, "%d commands follow the trace already; end one of them",
-			       KT_MAX_FOLLOWERS);
+	err = kt_device_hide(device, &follower->pid);
 	err = err ?: kt_device_need_symbols(device) ?: kt_device_refresh(device);
 	err = err ?: kt_device_map(device, KT_REGION_DESC, sizeof(struct kt_desc), &follower->desc);
 	err = err					?:
@@ -64,7 +62,7 @@ int kt_follower_init(struct kt_follower *follower, struct kt_device *device,
 	/* So that the first round reads the threads. */
 	capture->trace.task_changes--;
 	capture->origin.flags = KT_ORIGIN_FOLLOWED;
-	err = kt_live_read_symbols(device, capture) ?: kt_live_read_list(device, capture);
+	err = kt_live_read_symbols(device, capture) ?: kt_live_read_traced_list(device, capture);
 	kt_vec_for_each(rule, &capture->rules)
 		capture->origin.flags |= rule->set & KT_FUNC_RETURN ? KT_ORIGIN_RETURNS : 0;
 	kt_vec_for_each(function, &capture->functions)
@@ -114,7 +112,7 @@ static int kt_follower_read_ring(struct kt_follower *follower, u32 cpu, u64 unti
 	struct kt_ring_image *image = &follower->live.rings[cpu].image;
 	struct kt_followed *followed = &follower->cpus[cpu];
 	struct kt_capture *capture = &follower->capture;
-	int err = kt_live_take_ring(&follower->live, follower->device, cpu, false);
+	int err = kt_live_take_ring(&follower->live, follower->device, cpu);
 	size_t nr_chunks = capture->chunks.count;
 	u64 end = capture->origin.recording ? until : capture->trace.end_time;
 	struct kt_cpu counts;

@@ -2,8 +2,9 @@
 #include <unistd.h>
 
 #include "capture/clock.h"
+#include "capture/threads.h"
 #include "source/live.h"
-#include "source/rings.h"
+#include "source/snapshot.h"
 #include "types/btf.h"
 #include "types/value.h"
 
@@ -11,51 +12,31 @@
 #define READ_ATTEMPTS 3
 #define CLOCK_SLACK_NS 1000000
 
-static int kt_live_read_records(const struct kt_device *device, struct kt_capture *capture)
-{
-	KT_CLEANUP(kt_live_rings_destroy) struct kt_live_rings live = {};
-	KT_CLEANUP(kt_output_destroy) struct kt_output out = {};
-	const struct kt_desc *desc = &device->desc;
-	u64 size = (u64)desc->trace.capacity * kt_record_size(&desc->trace.settings) *
-		   device->info.online_cpus;
-	/* Rings too large to copy are packed in place, racing their writers. */
-	bool snapshot = desc->status.state == KT_STATE_ON && size < device->info.memory_limit / 2;
-	int err = kt_live_rings_init(&live, device);
-
-	for (u32 cpu = 0; !err && cpu < live.count; cpu++)
-		err = kt_live_take_ring(&live, device, cpu, snapshot);
-	if (!err)
-		err = kt_output_open_scratch(&out, true);
-	if (err)
-		return err;
-
-	for (u32 cpu = 0; cpu < live.count; cpu++) {
-		struct kt_cpu counts = kt_ring_encode(&live.rings[cpu].image, capture, &out);
-
-		if (counts.capacity || kt_cpu_dropped(&counts))
-			kt_vec_push(&capture->cpus, counts);
-	}
-	kt_progress_end();
-	return kt_capture_adopt(capture, &out);
-}
-
+/*
+ * The table changes while we read it, so we may get an entry that has been evicted
+ * since, and miss the one that followed it. Leaving out all such entries is safe.
+ */
 int kt_live_read_threads(const struct kt_device *device, struct kt_capture *capture)
 {
 	u32 level = KT_MIN(device->info.pid_level, KT_MAX_PID_LEVELS - 1);
 	struct kt_clock clock = { .capture = capture };
+	struct kt_device later = *device;
 	KT_VEC(struct kt_task) tasks = {};
 	int err = kt_device_read_vec(device, KT_REGION_TASKS, &tasks);
 
+	if (!err)
+		err = kt_device_refresh(&later);
+	capture->trace.lost_tasks = later.desc.trace.lost_tasks;
 	kt_vec_for_each(task, &tasks) {
-		struct kt_thread thread = { .since = task->since, .id = task->ids[0].tid };
+		struct kt_thread thread = kt_thread_of_task(task);
+		bool visible = task->ids[level].ns == device->info.pid_ns &&
+			       kt_clock_boot_ns(&clock, task->since) + CLOCK_SLACK_NS >=
+				       device->info.pid_ns_born;
 
-		if (task->ids[level].ns == device->info.pid_ns &&
-		    kt_clock_boot_ns(&clock, task->since) + CLOCK_SLACK_NS >=
-			    device->info.pid_ns_born) {
-			thread.tid = task->ids[level].tid;
-			thread.pid = task->ids[level].pid;
-		}
-		memcpy(thread.comm, task->comm, sizeof(thread.comm));
+		if (task->outdated && task->outdated <= later.desc.trace.evicted_until)
+			continue;
+		thread.tid = visible ? task->ids[level].tid : 0;
+		thread.pid = visible ? task->ids[level].pid : 0;
 		kt_vec_push(&capture->threads, thread);
 	}
 	free(tasks.items);
@@ -121,9 +102,19 @@ int kt_live_read_list(const struct kt_device *device, struct kt_capture *capture
 		       kt_device_read_vec(device, KT_REGION_RULES, &capture->rules);
 }
 
-static int kt_live_read_tables(const struct kt_device *device, struct kt_capture *capture)
+int kt_live_read_traced_list(const struct kt_device *device, struct kt_capture *capture)
 {
-	return kt_live_read_clock(device, capture) ?: kt_live_read_list(device, capture);
+	int err;
+
+	if (!(capture->trace.flags & KT_TRACE_LIST_CHANGED))
+		return kt_live_read_list(device, capture);
+	capture->has_selected = true;
+	err = kt_device_read_vec(device, KT_REGION_FUNCTIONS, &capture->selected);
+	if (!err)
+		err = kt_device_read_vec(device, KT_REGION_TRACED_FUNCTIONS, &capture->functions);
+	if (!err)
+		err = kt_device_read_vec(device, KT_REGION_TRACED_RULES, &capture->rules);
+	return err;
 }
 
 int kt_live_read_outline(struct kt_device *device, struct kt_capture *capture)
@@ -138,8 +129,12 @@ int kt_live_read_outline(struct kt_device *device, struct kt_capture *capture)
 	kt_live_describe(device, capture);
 	for (u32 cpu = 0; cpu < live.count; cpu++)
 		kt_vec_push(&capture->cpus, kt_ring_counts(kt_live_look(&live, cpu)));
-	return kt_live_read_tables(device, capture) ?:
-		       kt_live_read_watch(device, KT_REGION_WATCH, capture);
+	err = kt_live_read_clock(device, capture);
+	if (!err)
+		err = kt_live_read_list(device, capture);
+	if (!err)
+		err = kt_live_read_watch(device, KT_REGION_WATCH, capture);
+	return err;
 }
 
 /* A trace that was wiped meanwhile, or taken up again, is another trace. */
@@ -148,40 +143,74 @@ static int kt_live_check_same(struct kt_device *device, const struct kt_capture 
 	const struct kt_trace *now = &device->desc.trace;
 	int err = kt_device_refresh(device);
 
-	if (!err && (now->epoch != capture->trace.epoch ||
-		     (!capture->origin.recording && now->starts != capture->trace.starts)))
+	if (err)
+		return err;
+	if (now->epoch != capture->trace.epoch ||
+	    (!capture->origin.recording && now->starts != capture->trace.starts))
 		return -EAGAIN;
-	return err;
+	/* We may have read the new list for the one that was traced. */
+	if ((now->flags ^ capture->trace.flags) & KT_TRACE_LIST_CHANGED)
+		return -EAGAIN;
+	return 0;
 }
 
-/* The records come first, and the tables that must cover them after. */
-static int kt_live_try(struct kt_device *device, struct kt_capture *capture)
+/* Reading the descriptor makes the module take a pair of clocks, which is where we cut. */
+static int kt_live_read_records(struct kt_device *device, struct kt_capture *capture)
 {
-	const struct kt_trace *now = &device->desc.trace;
-	int err;
+	KT_CLEANUP(kt_snapshot_destroy) struct kt_snapshot snapshot = {};
+	int err = kt_device_refresh(device);
 
+	if (!err && device->desc.status.state == KT_STATE_ON)
+		err = kt_device_hide(device, NULL);
+	if (!err)
+		err = kt_snapshot_prepare(&snapshot, device);
+	if (!err)
+		err = kt_device_refresh(device);
+	if (err)
+		return err;
 	kt_live_describe(device, capture);
 	err = kt_live_read_clock(device, capture);
-	capture->racing_since = capture->origin.read_time;
-	err = err ?: kt_live_read_records(device, capture) ?: kt_live_check_same(device, capture);
-	/* Other CPUs may have been chosen meanwhile. */
-	if (now->starts != capture->trace.starts)
-		capture->racing_since = capture->trace.start_time;
+	if (err)
+		return err;
+	return kt_snapshot_take(&snapshot, device, capture);
+}
+
+/* The tables must cover the records, so they are read after them. */
+static int kt_live_read_tables(struct kt_device *device, struct kt_capture *capture)
+{
+	const struct kt_trace *now = &device->desc.trace;
+	int err = kt_live_read_traced_list(device, capture);
+
 	if (!err)
-		err = kt_live_read_tables(device, capture)			     ?:
-			      kt_live_read_watch(device, KT_REGION_WATCHED, capture) ?:
-			      kt_live_read_threads(device, capture);
+		err = kt_live_read_watch(device, KT_REGION_WATCHED, capture);
 	if (!err)
-		err = kt_live_read_symbols(device, capture) ?: kt_live_check_same(device, capture);
+		err = kt_live_read_threads(device, capture);
+	if (!err)
+		err = kt_live_read_symbols(device, capture);
+	if (!err)
+		err = kt_live_check_same(device, capture);
 
 	/* These speak of the tables, so they must be no older. */
 	capture->trace.probe_misses = now->probe_misses;
 	capture->trace.return_misses = now->return_misses;
+	capture->trace.untested_calls = now->untested_calls;
 	capture->trace.clock_suspect = now->clock_suspect;
 	capture->trace.unarmed_modules = now->unarmed_modules;
 	capture->trace.lost_modules = now->lost_modules;
-	capture->trace.lost_tasks = now->lost_tasks;
-	return err ?: kt_capture_index(capture) ?: kt_capture_pair(capture);
+	return err;
+}
+
+static int kt_live_try(struct kt_device *device, struct kt_capture *capture)
+{
+	int err = kt_live_read_records(device, capture);
+
+	if (!err)
+		err = kt_live_read_tables(device, capture);
+	if (!err)
+		err = kt_capture_index(capture);
+	if (!err)
+		err = kt_capture_pair(capture);
+	return err;
 }
 
 int kt_live_read(struct kt_device *device, struct kt_capture *capture, bool typed)
@@ -192,7 +221,7 @@ int kt_live_read(struct kt_device *device, struct kt_capture *capture, bool type
 		int err;
 
 		kt_capture_init(capture, LIVE_NAME);
-		err = kt_device_refresh(device) ?: kt_live_try(device, capture);
+		err = kt_live_try(device, capture);
 		if (!err && typed)
 			err = kt_btf_type_records(&btf, capture);
 		kt_types_sort(capture);

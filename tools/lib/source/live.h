@@ -19,6 +19,8 @@ void kt_live_mark_read(const struct kt_device *device, const struct kt_capture *
 void kt_live_describe(const struct kt_device *device, struct kt_capture *capture);
 int kt_live_read_clock(const struct kt_device *device, struct kt_capture *capture);
 int kt_live_read_list(const struct kt_device *device, struct kt_capture *capture);
+/* The list as it was traced, which kt_live_read_list() gives only until it is changed. */
+int kt_live_read_traced_list(const struct kt_device *device, struct kt_capture *capture);
 int kt_live_read_modules(const struct kt_device *device, struct kt_capture *capture);
 int kt_live_read_threads(const struct kt_device *device, struct kt_capture *capture);
 int kt_live_read_watch(const struct kt_device *device, enum kt_region_id region,

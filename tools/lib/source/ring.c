@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "capture/chunk.h"
 #include "source/ring.h"
 
 #define FIXED_WORDS (sizeof(struct kt_record) / sizeof(u64))
 #define MAX_SLOT_WORDS (FIXED_WORDS + KT_MAX_ARGS + KT_MAX_GLOBALS)
+
+#define COPY_STEP_SLOTS 1024
 
 #define load_relaxed(pointer) __atomic_load_n(pointer, __ATOMIC_RELAXED)
 #define load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
@@ -91,17 +92,40 @@ struct kt_cpu kt_ring_counts(const struct kt_ring_image *image)
 	return counts;
 }
 
-void kt_ring_snapshot(const struct kt_ring_image *image, u8 *to)
+struct kt_ring_walk kt_ring_walk(const struct kt_ring_image *image)
 {
-	const struct kt_ring *ring = &image->header;
-	u64 pos = ring->head;
+	struct kt_ring_walk walk = {
+		.image = image,
+		.pos = image->header.head,
+		.first_seq = image->first_seq,
+		.counts = kt_ring_counts(image),
+	};
 
-	for (u64 left = kt_ring_counts(image).kept; left; left--) {
-		pos = kt_ring_previous(ring, pos);
-		if (kt_ring_copy(image, pos, (void *)(to + (pos & ring->mask) * ring->slot_size)) ==
-		    KT_SLOT_OVERWRITTEN)
-			break;
+	walk.left = walk.counts.kept + walk.counts.overwritten;
+	walk.counts.kept = 0;
+	return walk;
+}
+
+static bool kt_walk_has_more(const struct kt_ring_walk *walk)
+{
+	return walk->left > walk->counts.overwritten;
+}
+
+bool kt_ring_copy_step(struct kt_ring_walk *walk, u8 *to)
+{
+	const struct kt_ring *ring = &walk->image->header;
+
+	for (int i = 0; i < COPY_STEP_SLOTS && kt_walk_has_more(walk); i++) {
+		struct kt_record *slot;
+
+		walk->pos = kt_ring_previous(ring, walk->pos);
+		slot = (void *)(to + (walk->pos & ring->mask) * ring->slot_size);
+		if (kt_slot_copy(walk->image, walk->pos, slot) == KT_SLOT_OVERWRITTEN)
+			walk->counts.overwritten = walk->left;
+		else
+			walk->left--;
 	}
+	return kt_walk_has_more(walk);
 }
 
 void kt_ring_cut(struct kt_ring_image *image, u64 time)
@@ -205,53 +229,72 @@ static bool kt_is_hidden(const struct kt_ring_image *image, u64 pos, const struc
 		 (system->softirq_mask | system->hardirq_mask | system->nmi_mask));
 }
 
+void kt_ring_block_init(struct kt_block *block, const struct kt_capture *capture)
+{
+	const struct kt_settings *settings = &capture->trace.settings;
+
+	kt_block_init(block,
+		      (BIT(KT_LANE_ARG + settings->args) - 1) |
+			      (BIT(settings->nr_globals) - 1) << KT_LANE_GLOBAL | KT_RETURN_LANES,
+		      kt_chunk_room(capture));
+}
+
+bool kt_ring_encode_step(struct kt_ring_walk *walk, const struct kt_block *block,
+			 struct kt_capture *capture, struct kt_output *out)
+{
+	const struct kt_ring_image *image = walk->image;
+	const struct kt_ring *ring = &image->header;
+	const u64 all_dropped = kt_ring_dropped(ring);
+	const u32 room = kt_chunk_room(capture);
+	u64 words[MAX_SLOT_WORDS] = {};
+	struct kt_record *record = (void *)words;
+	/* A local copy, which the stores to the block cannot alias. */
+	struct kt_ring_walk at = *walk;
+	u32 first = room;
+
+	while (first && kt_walk_has_more(&at)) {
+		enum kt_slot_state state;
+
+		at.pos = kt_ring_previous(ring, at.pos);
+		state = kt_slot_copy(image, at.pos, record);
+		/* In a dump no writer is ahead of the head, so something else has written there. */
+		if (state == KT_SLOT_OVERWRITTEN && !image->fetch) {
+			at.counts.overwritten = at.left;
+			break;
+		}
+		at.left--;
+		if (state == KT_SLOT_UNFINISHED) {
+			at.counts.unfinished++;
+		} else if (state != KT_SLOT_WHOLE) {
+			at.counts.missing++;
+		} else if (kt_is_hidden(image, at.pos, record, &capture->system)) {
+			/* The older records close up, for this one is no loss. */
+			at.first_seq++;
+		} else {
+			u64 dropped = at.pos >= ring->gap ? all_dropped : ring->gap_base;
+
+			kt_block_set(block, --first, record, at.first_seq + at.left + dropped,
+				     &capture->trace.settings);
+			at.counts.kept++;
+		}
+	}
+	kt_block_flush(block, first, room, image->cpu, capture, out);
+	*walk = at;
+	return kt_walk_has_more(walk) && !out->err;
+}
+
 struct kt_cpu kt_ring_encode(const struct kt_ring_image *image, struct kt_capture *capture,
 			     struct kt_output *out)
 {
-	const u32 room = kt_chunk_room(capture);
-	const struct kt_settings *settings = &capture->trace.settings;
 	KT_CLEANUP(kt_block_destroy) struct kt_block block = {};
-	const struct kt_ring *ring = &image->header;
-	struct kt_cpu counts = kt_ring_counts(image);
-	u64 words[MAX_SLOT_WORDS] = {}, pos = ring->head;
-	u64 left = counts.kept + counts.overwritten;
-	struct kt_record *record = (void *)words;
-	u64 first_seq = image->first_seq, all_dropped = kt_ring_dropped(ring);
-	u32 first = room;
+	struct kt_ring_walk walk = kt_ring_walk(image);
+	u64 capacity = image->header.capacity;
 
-	kt_block_init(&block,
-		      (BIT(KT_LANE_ARG + settings->args) - 1) |
-			      (BIT(settings->nr_globals) - 1) << KT_LANE_GLOBAL | KT_RETURN_LANES,
-		      room);
-	for (counts.kept = 0; left > counts.overwritten; left--) {
-		enum kt_slot_state state;
-		u64 dropped;
-
-		pos = kt_ring_previous(ring, pos);
-		state = kt_slot_copy(image, pos, record);
-		/* In a dump no writer is ahead of the head, so something else has written there. */
-		if (state == KT_SLOT_OVERWRITTEN && !image->fetch)
-			break;
-		if (state != KT_SLOT_WHOLE) {
-			++*(state == KT_SLOT_UNFINISHED ? &counts.unfinished : &counts.missing);
-			continue;
-		}
-		/* The older records close up, for this one is no loss. */
-		if (kt_is_hidden(image, pos, record, &capture->system)) {
-			first_seq++;
-			continue;
-		}
-		dropped = pos >= ring->gap ? all_dropped : ring->gap_base;
-		kt_block_set(&block, --first, record, first_seq + left - 1 + dropped, settings);
-		counts.kept++;
-		if (!first) {
-			kt_block_flush(&block, 0, room, image->cpu, capture, out);
-			first = room;
-			kt_progress("reading the rings", image->cpu * ring->capacity + counts.kept,
-				    capture->system.nr_cpus * ring->capacity);
-		}
-	}
-	kt_block_flush(&block, first, room, image->cpu, capture, out);
-	counts.overwritten = left;
-	return counts;
+	if (!kt_walk_has_more(&walk))
+		return walk.counts;
+	kt_ring_block_init(&block, capture);
+	while (kt_ring_encode_step(&walk, &block, capture, out))
+		kt_progress("reading the rings", image->cpu * capacity + walk.counts.kept,
+			    capture->system.nr_cpus * capacity);
+	return walk.counts;
 }

@@ -3,10 +3,8 @@
 
 void kt_live_rings_destroy(struct kt_live_rings *live)
 {
-	for (u32 cpu = 0; cpu < live->count; cpu++) {
+	for (u32 cpu = 0; cpu < live->count; cpu++)
 		kt_mapping_destroy(&live->rings[cpu].mapping);
-		free(live->rings[cpu].snapshot);
-	}
 	free(live->rings);
 	kt_mapping_destroy(&live->headers);
 }
@@ -28,8 +26,7 @@ struct kt_ring_image *kt_live_look(const struct kt_live_rings *live, u32 cpu)
 	return image;
 }
 
-int kt_live_take_ring(const struct kt_live_rings *live, const struct kt_device *device, u32 cpu,
-		      bool snapshot)
+int kt_live_take_ring(const struct kt_live_rings *live, const struct kt_device *device, u32 cpu)
 {
 	const struct kt_trace *trace = &device->desc.trace;
 	size_t size = (size_t)trace->capacity * kt_record_size(&trace->settings);
@@ -44,19 +41,8 @@ int kt_live_take_ring(const struct kt_live_rings *live, const struct kt_device *
 			     -ENXIO;
 	if (err)
 		return err == -ENXIO ? -EAGAIN : err;
-	if (snapshot) {
-		ring->snapshot = kt_alloc(size, 1);
-		explicit_bzero(ring->snapshot, size);
-	}
-
-	/* Only now the head: the mapping and the page faults may be traced too. */
-	kt_live_look(live, cpu);
 	if (!kt_ring_fits(&image->header, trace))
 		return -EAGAIN;
 	image->slots = ring->mapping.data;
-	if (snapshot) {
-		kt_ring_snapshot(image, ring->snapshot);
-		image->slots = ring->snapshot;
-	}
 	return 0;
 }

@@ -9,7 +9,6 @@
 struct kt_live_ring {
 	struct kt_ring_image image;
 	struct kt_mapping mapping;
-	u8 *snapshot;
 };
 
 struct kt_live_rings {
@@ -23,7 +22,6 @@ void kt_live_rings_destroy(struct kt_live_rings *live);
 /* Reads a ring's header afresh. */
 struct kt_ring_image *kt_live_look(const struct kt_live_rings *live, u32 cpu);
 /* The same with its slots. -EAGAIN if it is not the ring that the descriptor tells of. */
-int kt_live_take_ring(const struct kt_live_rings *live, const struct kt_device *device, u32 cpu,
-		      bool snapshot);
+int kt_live_take_ring(const struct kt_live_rings *live, const struct kt_device *device, u32 cpu);
 
 #endif

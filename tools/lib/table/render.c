@@ -157,7 +157,8 @@ static __always_inline char *kt_put_padded(char *to, const struct kt_slot *slot,
 /* A spreadsheet takes text that starts with one of =+-@ for a formula. */
 static char *kt_put_csv_text(char *to, const char *text)
 {
-	bool quoted = strpbrk(text, "\",");
+	/* Spreadsheets in many countries split at a semicolon, and would run what follows it. */
+	bool quoted = strpbrk(text, "\",;");
 
 	if (quoted)
 		*to++ = '"';

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/heap.h"
+#include "base/spare.h"
 #include "table/sorter.h"
 
 #define READ_AHEAD (32 << 10)
 #define PROGRESS_LINES 4096
+#define MIN_BUDGET (1ULL << 20)
+#define MAX_BUDGET (24ULL << 20)
+#define BUDGET_SHARE 8 /* of the spare memory */
 
 struct kt_entry {
 	u32 key_length;
@@ -17,6 +21,13 @@ struct kt_sorted_run {
 	KT_VEC(char) buffer;
 	size_t at;
 };
+
+size_t kt_sort_budget(void)
+{
+	u64 share = kt_spare_memory() / BUDGET_SHARE;
+
+	return KT_MIN(KT_MAX(share, MIN_BUDGET), MAX_BUDGET);
+}
 
 static size_t kt_entry_size(const struct kt_entry *entry)
 {

@@ -14,7 +14,8 @@ struct kt_sorter {
 	u64 count;
 };
 
-#define KT_SORT_BUDGET (24 << 20)
+/* A budget that this machine can afford now. */
+size_t kt_sort_budget(void);
 
 int kt_sorter_add(struct kt_sorter *sorter, const char *key, u32 key_length, const char *line,
 		  u32 line_length);

@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash disable=SC2016,SC2153,SC2154
+# The memory that buffers and their readers take.
+
+available() {
+	awk '$1 == "MemAvailable:" { print $2 }' /proc/meminfo
+}
+
+buffer_bytes() {
+	ktracer -t | sed -n 's/^Buffers: .*, \(.*\) in all$/\1/p'
+}
+
+# in_cgroup COMMAND...: with 32 MiB.
+in_cgroup() {
+	sh -c 'echo $$ >/sys/fs/cgroup/small/cgroup.procs; exec "$@"' - "$@"
+}
+
+# The image has its pages already, so that they do not count against the cgroup.
+mount_a_disk() {
+	dd if=/dev/zero of=disk.img bs=1M count=160 2>/dev/null
+	mke2fs -F disk.img >/dev/null
+	modprobe -a loop ext4 crc32c_generic
+	mkdir disk
+	mount -t ext4 -o loop disk.img disk
+}
+
+test_reader_stays_within_its_cgroup() {
+	need_returns
+	mount -t cgroup2 none /sys/fs/cgroup
+	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir /sys/fs/cgroup/small
+	echo 32M >/sys/fs/cgroup/small/memory.max
+	trap 'umount -d disk; rmdir /sys/fs/cgroup/small; umount /sys/fs/cgroup' EXIT
+	mount_a_disk
+
+	ktracer -A 800k --args 0 --cpus 0 -a ktf_target --returns -B
+	on_cpu 0 count 400000
+	ktracedump -H --summary >wanted
+	has '^S ktf_target +400000 +400000 ' wanted
+	TMPDIR=$PWD/disk in_cgroup ktracedump -H --summary >got
+	same "$(cat wanted)" "$(cat got)"
+	fails "$ENOMEM" 'a folder on a disk' in_cgroup ktracedump -H --summary
+	has '^oom_kill 0$' /sys/fs/cgroup/small/memory.events
+}
+
+test_free_comes_before_the_new_buffers() {
+	local records
+
+	# Each set takes 55% of the memory, at 2 CPUs and 64 bytes.
+	records=$(($(available) * 1024 * 55 / 100 / 128))
+	[ $records -le 6000000 ] || skip "this guest has too much memory"
+	ktracer --args 0 -A $records
+	ktracer -f --args 0 -A $((records - 1))
+	fails "$ENOMEM" 'the old buffers are kept' ktracer -f -A 6000000
+	ktracer -t >status
+	has "^Buffers: $((records - 1)) records" status
+}
+
+test_only_the_chosen_cpus_get_buffers() {
+	ktracer --args 0 -A 16k --cpus 1 -a ktf_target -B
+	same "1.0 MiB" "$(buffer_bytes)"
+	on_cpu 1 count 1
+	ktracer --cpus all
+	same "2.0 MiB" "$(buffer_bytes)"
+	on_cpu 0 count 1
+	ktracer --cpus 0
+	same "1 0" "$(rows Cpu | xargs)"
+	ktracer -B
+	same "1.0 MiB" "$(buffer_bytes)"
+}

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A capture with returns knows how long each call took. With its returns removed,
+ * each bound that the tree gives must hold, unless it is marked as a guess.
+ * The argument is such a capture; by default, the sample of format 1.
+ */
+#include "analysis/tree.h"
+#include "sample.h"
+
+#define RETURN_TAGS (KT_TAG_RETURNED | KT_TAG_AWAITED | KT_TAG_OPEN)
+#define MAX_SHOWN 10
+
+struct trial {
+	struct kt_capture capture;
+	KT_VEC(u64) durations; /* in nanoseconds, by a record's index, or KT_NEVER */
+};
+
+static const char *path = "tests/captures/x86-64-returns-v1.ktr";
+
+/* As if only one in "share" of the functions had been on the list. */
+static void strip_block(struct trial *trial, struct kt_block *block, u32 share)
+{
+	struct kt_clock clock = { .capture = &trial->capture };
+	u32 kept = 0;
+
+	for (u32 i = 0; i < block->count; i++) {
+		u64 *tag = &block->lanes[KT_LANE_TAG][i], time = block->lanes[KT_LANE_TIME][i];
+		u64 end = time + block->lanes[KT_LANE_DURATION][i];
+
+		if ((*tag & KT_TAG_TYPE) == KT_RECORD_RETURN ||
+		    kt_spread(block->lanes[KT_LANE_FUNCTION][i], 32) % share)
+			continue;
+		kt_vec_push(&trial->durations, *tag & KT_TAG_RETURNED ?
+						       kt_clock_between(&clock, time, end) :
+						       KT_NEVER);
+		*tag &= ~(u64)RETURN_TAGS;
+		for (int lane = 0; lane < KT_LANES; lane++)
+			block->lanes[lane][kept] = block->lanes[lane][i];
+		kept++;
+	}
+	block->count = kept;
+}
+
+static void strip_returns(struct trial *trial, u32 share)
+{
+	KT_CLEANUP(kt_capture_destroy) struct kt_capture whole = {};
+	KT_CLEANUP(kt_block_destroy) struct kt_block block = {};
+	KT_CLEANUP(kt_output_destroy) struct kt_output out = {};
+
+	assert_int_equal(kt_capture_load(&whole, path), 0);
+	assert_int_equal(kt_capture_load(&trial->capture, path), 0);
+	kt_capture_drop_records(&trial->capture);
+	assert_int_equal(kt_output_open_scratch(&out, true), 0);
+	kt_block_init(&block, KT_ALL_LANES, KT_CHUNK_RECORDS);
+	kt_vec_for_each(chunk, &whole.chunks) {
+		assert_int_equal(kt_block_read(&block, &whole, chunk), 0);
+		strip_block(trial, &block, share);
+		if (block.count)
+			kt_block_write(&block, chunk->header.cpu, &trial->capture, &out);
+	}
+	assert_int_equal(kt_capture_adopt(&trial->capture, &out), 0);
+	assert_int_equal(kt_capture_index(&trial->capture), 0);
+}
+
+static bool is_false(const struct kt_node *node, u64 duration)
+{
+	if (!(node->flags & KT_NODE_LEAST_GUESSED) && node->least > duration)
+		return true;
+	return !(node->flags & KT_NODE_MOST_GUESSED) && node->most < duration;
+}
+
+/* Returns how many calls have an upper bound that is not marked. */
+static u64 check_bounds(u32 share, u64 *timed)
+{
+	KT_CLEANUP(kt_tree_destroy) struct kt_tree tree = {};
+	struct trial trial = {};
+	u64 proven = 0, wrong = 0;
+
+	strip_returns(&trial, share);
+	assert_int_equal(kt_tree_build(&tree, &trial.capture), 0);
+	for (size_t i = 0; i < trial.durations.count; i++) {
+		const struct kt_node *node = &tree.nodes[i];
+		u64 duration = trial.durations.items[i];
+
+		if (duration == KT_NEVER)
+			continue;
+		++*timed;
+		if (node->most != KT_NEVER && !(node->flags & KT_NODE_MOST_GUESSED))
+			proven++;
+		if (is_false(node, duration) && wrong++ < MAX_SHOWN)
+			print_message("%s, record %zu, took %llu ns; its bounds are %llu..%llu\n",
+				      tree.functions.items[node->function].name, i, duration,
+				      node->least, node->most);
+	}
+	kt_capture_destroy(&trial.capture);
+	free(trial.durations.items);
+	assert_int_equal(wrong, 0);
+	return proven;
+}
+
+static void bounds_hold_and_most_are_proven(void **state)
+{
+	u64 timed = 0, proven = check_bounds(1, &timed);
+
+	assert_true(timed > 100);
+	assert_true(2 * proven > timed);
+}
+
+static void bounds_hold_with_fewer_functions(void **state)
+{
+	u64 timed = 0, proven = 0;
+
+	for (u32 share = 2; share <= 13; share += share - 1)
+		proven += check_bounds(share, &timed);
+	assert_true(proven > 10);
+}
+
+int main(int argc, char *argv[])
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(bounds_hold_and_most_are_proven),
+		cmocka_unit_test(bounds_hold_with_fewer_functions),
+	};
+
+	if (argc > 1)
+		path = argv[1];
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

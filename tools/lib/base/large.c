@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <sys/mman.h>
+
+#include "base/file.h"
+#include "base/large.h"
+#include "base/spare.h"
+
+/* An array smaller than this is not worth a look at the machine's memory. */
+#define SMALL_BYTES (1 << 20)
+
+/* It comes just before the array. */
+struct kt_large {
+	_Alignas(max_align_t) size_t size; /* with this header */
+	bool in_file;
+};
+
+/* The kernel does not count the pages that have not been touched yet, so we do. */
+static u64 bytes_in_memory;
+
+/* Half of the spare memory is left to the rest of this program, and to others. */
+bool kt_large_fits_memory(u64 size)
+{
+	return size < SMALL_BYTES || bytes_in_memory + size <= kt_spare_memory() / 2;
+}
+
+static struct kt_large *kt_map_scratch(size_t size)
+{
+	KT_CLEANUP(kt_output_destroy) struct kt_output out = {};
+	int err = kt_output_open_scratch(&out, false);
+	void *mapping;
+
+	if (!err)
+		err = kt_output_allocate(&out, size);
+	if (err)
+		exit(kt_exit_status(err));
+	mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, out.fd, 0);
+	if (mapping == MAP_FAILED)
+		exit(kt_exit_status(kt_fail_errno("cannot map %s", out.name)));
+	return mapping;
+}
+
+void *kt_alloc_large(size_t count, size_t size)
+{
+	struct kt_large *large;
+	bool in_file;
+
+	size = sizeof(*large) + count * size;
+	in_file = !kt_large_fits_memory(size);
+	if (in_file) {
+		large = kt_map_scratch(size);
+	} else {
+		large = kt_check_alloc(calloc(1, size));
+		bytes_in_memory += size;
+	}
+	*large = (struct kt_large){ .size = size, .in_file = in_file };
+	return large + 1;
+}
+
+void kt_free_large(void *array)
+{
+	struct kt_large *large;
+
+	if (!array)
+		return;
+	large = (struct kt_large *)array - 1;
+	if (large->in_file) {
+		munmap(large, large->size);
+	} else {
+		bytes_in_memory -= large->size;
+		free(large);
+	}
+}

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The writers go on while we read, and overwrite each ring from its oldest record
+ * on. So the rings take turns, and each is read from its newest record back: what
+ * is lost in the race is the oldest history of each CPU, not all of the last CPUs'.
+ */
+#include "base/large.h"
+#include "source/snapshot.h"
+
+void kt_snapshot_destroy(struct kt_snapshot *snapshot)
+{
+	kt_live_rings_destroy(&snapshot->live);
+	kt_free_large(snapshot->memory);
+	free(snapshot->copies);
+	kt_output_destroy(&snapshot->out);
+}
+
+/* Copying is much faster than packing, but rings too large to copy are packed in place. */
+static void kt_snapshot_allocate(struct kt_snapshot *snapshot)
+{
+	const struct kt_live_rings *live = &snapshot->live;
+	size_t size = 0;
+
+	for (u32 cpu = 0; cpu < live->count; cpu++)
+		size += live->rings[cpu].mapping.size;
+	if (!kt_large_fits_memory(size))
+		return;
+	snapshot->memory = kt_alloc_large(size, 1);
+	/* This takes the page faults now. */
+	explicit_bzero(snapshot->memory, size);
+
+	size = 0;
+	for (u32 cpu = 0; cpu < live->count; cpu++) {
+		if (live->rings[cpu].mapping.size)
+			snapshot->copies[cpu] = snapshot->memory + size;
+		size += live->rings[cpu].mapping.size;
+	}
+}
+
+static int kt_snapshot_look(struct kt_snapshot *snapshot, const struct kt_device *device)
+{
+	for (u32 cpu = 0; cpu < snapshot->live.count; cpu++) {
+		int err = kt_live_take_ring(&snapshot->live, device, cpu);
+
+		if (err)
+			return err;
+	}
+	return 0;
+}
+
+int kt_snapshot_prepare(struct kt_snapshot *snapshot, const struct kt_device *device)
+{
+	int err = kt_live_rings_init(&snapshot->live, device);
+
+	if (!err)
+		err = kt_snapshot_look(snapshot, device);
+	if (err)
+		return err;
+	snapshot->epoch = device->desc.trace.epoch;
+	snapshot->copies = kt_alloc(snapshot->live.count, sizeof(*snapshot->copies));
+	if (device->desc.status.state == KT_STATE_ON)
+		kt_snapshot_allocate(snapshot);
+	return kt_output_open_scratch(&snapshot->out, true);
+}
+
+static void kt_snapshot_begin_walks(const struct kt_snapshot *snapshot, struct kt_ring_walk *walks)
+{
+	for (u32 cpu = 0; cpu < snapshot->live.count; cpu++)
+		walks[cpu] = kt_ring_walk(&snapshot->live.rings[cpu].image);
+}
+
+static void kt_snapshot_copy(const struct kt_snapshot *snapshot, struct kt_ring_walk *walks)
+{
+	const struct kt_live_rings *live = &snapshot->live;
+	bool more = true;
+
+	kt_snapshot_begin_walks(snapshot, walks);
+	while (more) {
+		more = false;
+		for (u32 cpu = 0; cpu < live->count; cpu++) {
+			if (snapshot->copies[cpu] &&
+			    kt_ring_copy_step(&walks[cpu], snapshot->copies[cpu]))
+				more = true;
+		}
+	}
+	for (u32 cpu = 0; cpu < live->count; cpu++) {
+		if (snapshot->copies[cpu])
+			live->rings[cpu].image.slots = snapshot->copies[cpu];
+	}
+}
+
+static void kt_snapshot_encode(struct kt_snapshot *snapshot, struct kt_ring_walk *walks,
+			       struct kt_capture *capture)
+{
+	KT_CLEANUP(kt_block_destroy) struct kt_block block = {};
+	bool more = true;
+
+	kt_ring_block_init(&block, capture);
+	kt_snapshot_begin_walks(snapshot, walks);
+	for (u64 done = 0; more; done += kt_chunk_room(capture)) {
+		more = false;
+		for (u32 cpu = 0; cpu < snapshot->live.count; cpu++) {
+			if (kt_ring_encode_step(&walks[cpu], &block, capture, &snapshot->out))
+				more = true;
+		}
+		kt_progress("reading the rings", done, capture->trace.capacity);
+	}
+	kt_progress_end();
+}
+
+int kt_snapshot_take(struct kt_snapshot *snapshot, const struct kt_device *device,
+		     struct kt_capture *capture)
+{
+	const struct kt_live_rings *live = &snapshot->live;
+	KT_AUTO_FREE struct kt_ring_walk *walks = kt_alloc(live->count, sizeof(*walks));
+	int err;
+
+	if (snapshot->epoch != capture->trace.epoch)
+		return -EAGAIN;
+	err = kt_snapshot_look(snapshot, device);
+	if (err)
+		return err;
+	for (u32 cpu = 0; capture->origin.recording && cpu < live->count; cpu++)
+		kt_ring_cut(&live->rings[cpu].image, capture->origin.read_time);
+
+	kt_snapshot_copy(snapshot, walks);
+	kt_snapshot_encode(snapshot, walks, capture);
+	for (u32 cpu = 0; cpu < live->count; cpu++) {
+		if (walks[cpu].counts.capacity || kt_cpu_dropped(&walks[cpu].counts))
+			kt_vec_push(&capture->cpus, walks[cpu].counts);
+	}
+	return kt_capture_adopt(capture, &snapshot->out);
+}
