@@ -24,7 +24,7 @@ test_reused_pid_is_another_process() {
 
 test_execve_by_another_thread_counts_once() {
 	need_returns
-	stopped_work threadexec true
+	stopped_work threadexec "$(which true)"
 	ktracer -a "${SYS}execve" -a begin_new_exec -a 'unshare_files' -a do_exit --returns -p "$worker"
 	finish_work
 	ktracer -h

@@ -10,14 +10,14 @@ buffer_bytes() {
 	ktracer -t | sed -n 's/^Buffers: .*, \(.*\) in all$/\1/p'
 }
 
-# in_cgroup COMMAND...: with 32 MiB.
+# in_cgroup COMMAND...: with 24 MiB.
 in_cgroup() {
 	sh -c 'echo $$ >/sys/fs/cgroup/small/cgroup.procs; exec "$@"' - "$@"
 }
 
 # The image has its pages already, so that they do not count against the cgroup.
 mount_a_disk() {
-	dd if=/dev/zero of=disk.img bs=1M count=160 2>/dev/null
+	dd if=/dev/zero of=disk.img bs=1M count=80 2>/dev/null
 	mke2fs -F disk.img >/dev/null
 	modprobe -a loop ext4 crc32c_generic
 	mkdir disk
@@ -29,14 +29,14 @@ test_reader_stays_within_its_cgroup() {
 	mount -t cgroup2 none /sys/fs/cgroup
 	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 	mkdir /sys/fs/cgroup/small
-	echo 32M >/sys/fs/cgroup/small/memory.max
+	echo 24M >/sys/fs/cgroup/small/memory.max
 	trap 'umount -d disk; rmdir /sys/fs/cgroup/small; umount /sys/fs/cgroup' EXIT
 	mount_a_disk
 
-	ktracer -A 800k --args 0 --cpus 0 -a ktf_target --returns -B
-	on_cpu 0 count 400000
+	ktracer -A 500k --args 0 --cpus 0 -a ktf_target --returns -B
+	on_cpu 0 count 250000
 	ktracedump -H --summary >wanted
-	has '^S ktf_target +400000 +400000 ' wanted
+	has '^S ktf_target +250000 +250000 ' wanted
 	TMPDIR=$PWD/disk in_cgroup ktracedump -H --summary >got
 	same "$(cat wanted)" "$(cat got)"
 	fails "$ENOMEM" 'a folder on a disk' in_cgroup ktracedump -H --summary

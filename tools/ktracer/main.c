@@ -64,8 +64,9 @@ static int kt_open_or_load(const struct kt_command_line *line, struct kt_device 
 	if (needed && !geteuid() && access("/sys/module/" KT_DEVICE_NAME, F_OK) &&
 	    !posix_spawn(&child, *command, NULL, NULL, command, environ))
 		waitpid(child, &status, 0);
-	if (!status)
-		return kt_device_open(device);
+	err = kt_device_open(device);
+	if (!status || device->fd >= 0)
+		return err;
 	err = kt_device_explain_lockdown();
 	if (err)
 		return err;
