@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #ifdef KT_WITH_LIBBPF
-#include <bpf/btf.h>
-#include <bpf/libbpf.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -9,6 +7,7 @@
 #include "capture/chunk.h"
 #include "symbols/symbolizer.h"
 #include "types/btf.h"
+#include "types/libbpf.h"
 #include "types/value.h"
 
 /* Above a function's type, its entry counts the symbols of that name. */
@@ -50,8 +49,7 @@ static struct btf *kt_btf_parse(const struct kt_btf *btf, const char *object)
 
 	if (fd < 0)
 		return NULL;
-	libbpf_set_print(NULL);
-	parsed = btf__parse_raw_split(path, btf->base);
+	parsed = kt_libbpf_parse(path, btf->base);
 	if (!parsed)
 		kt_warn("libbpf cannot read the BTF of %s, so its values show in hex; a newer libbpf may",
 			kt_escaped(object, KT_NAME_LEN).text);
@@ -94,8 +92,9 @@ static u64 kt_name_hash(const char *name)
 static void kt_btf_index(struct kt_btf_object *known, const struct kt_object *object)
 {
 	const struct btf *base = btf__base_btf(known->btf);
+	u32 count = kt_libbpf_type_count(known->btf);
 
-	for (u32 id = base ? btf__type_cnt(base) : 1; id < btf__type_cnt(known->btf); id++) {
+	for (u32 id = base ? kt_libbpf_type_count(base) : 1; id < count; id++) {
 		const struct btf_type *type = btf__type_by_id(known->btf, id);
 
 		if (btf_is_func(type))
@@ -139,12 +138,10 @@ static void kt_btf_enumerate(const struct btf *from, const struct btf_type *sour
 	KT_CLEANUP(kt_map_destroy) struct kt_map named = {};
 
 	for (int i = 0; i < btf_vlen(source); i++) {
-		bool wide = btf_is_enum64(source);
-		const char *name = btf__name_by_offset(from, wide ? btf_enum64(source)[i].name_off :
-								    btf_enum(source)[i].name_off);
+		u64 value;
+		const char *name = kt_libbpf_enumerator(from, source, i, &value);
 		struct kt_enumerator item = {
-			.value = kt_value_of(type, wide ? btf_enum64_value(&btf_enum64(source)[i]) :
-							  (u64)btf_enum(source)[i].val),
+			.value = kt_value_of(type, value),
 			.enumeration = type->enumeration,
 		};
 
@@ -170,7 +167,7 @@ static bool kt_btf_type(struct kt_btf *btf, const struct btf *from, u32 id, stru
 		type->kind = btf_is_ptr(source) ? KT_TYPE_POINTER : KT_TYPE_VOID;
 		return true;
 	}
-	if (!(btf_is_int(source) || btf_is_any_enum(source) || btf_is_composite(source)) ||
+	if (!(btf_is_int(source) || kt_libbpf_is_enum(source) || btf_is_composite(source)) ||
 	    !source->size || source->size > sizeof(u64))
 		return false;
 
@@ -180,7 +177,7 @@ static bool kt_btf_type(struct kt_btf *btf, const struct btf *from, u32 id, stru
 		type->kind = btf_int_encoding(source) & BTF_INT_BOOL   ? KT_TYPE_BOOL :
 			     btf_int_encoding(source) & BTF_INT_SIGNED ? KT_TYPE_SIGNED :
 									 KT_TYPE_UNSIGNED;
-	if (!btf_is_any_enum(source))
+	if (!kt_libbpf_is_enum(source))
 		return true;
 
 	type->kind = btf_kflag(source) ? KT_TYPE_SIGNED : KT_TYPE_UNSIGNED;

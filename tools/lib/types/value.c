@@ -2,41 +2,7 @@
 #include "base/number.h"
 #include "types/value.h"
 
-#define FIRST_KERNEL_ERRNO 512
-
 const struct kt_type kt_unknown_type = { .size = sizeof(u64) };
-
-const char *kt_errno_name(int number)
-{
-	/* These never reach userspace: include/linux/errno.h. */
-	static const char *const internal[] = {
-		"ERESTARTSYS",
-		"ERESTARTNOINTR",
-		"ERESTARTNOHAND",
-		"ENOIOCTLCMD",
-		"ERESTART_RESTARTBLOCK",
-		"EPROBE_DEFER",
-		"EOPENSTALE",
-		"ENOPARAM",
-		NULL,
-		"EBADHANDLE",
-		"ENOTSYNC",
-		"EBADCOOKIE",
-		"ENOTSUPP",
-		"ETOOSMALL",
-		"ESERVERFAULT",
-		"EBADTYPE",
-		"EJUKEBOX",
-		"EIOCBQUEUED",
-		"ERECALLCONFLICT",
-		"ENOGRACE",
-	};
-
-	if (number < FIRST_KERNEL_ERRNO)
-		return number > 0 ? strerrorname_np(number) : NULL;
-	number -= FIRST_KERNEL_ERRNO;
-	return number < (int)ARRAY_SIZE(internal) ? internal[number] : NULL;
-}
 
 u64 kt_value_of(const struct kt_type *type, u64 bits)
 {
