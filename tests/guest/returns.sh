@@ -2,7 +2,7 @@
 # shellcheck shell=dash disable=SC2153
 # --returns, and the types of arguments and results.
 
-ECHOES="-ENOENT -EPERM 0x0 0x1 0x1000 0x1001 0xffffffff 0x10000000000 0x8000000000000000"
+ECHOES="-ENOENT? -1? 0x0 0x1 0x1000 0x1001 -1? 0x10000000000 0x8000000000000000"
 
 test_values_and_recursion() {
 	need_returns
@@ -193,7 +193,7 @@ test_types_from_btf() {
 	has '^vfs_write 4 - 5 file=0x[0-9a-f]{16},buf=0x[0-9a-f]+,count=5,pos=0x' live
 	has '^fd_install 2 - - fd=[0-9]+,file=0x' live
 	has '^(do|filename)_unlinkat 2 - -ENOENT dfd=-100,name=0x' live
-	has "sys_unlink(at)? $ARGS .* -ENOENT 0x" live
+	has 'sys_unlink(at)? [13] .* -ENOENT (dfd=-100,)?pathname=0x' live
 	ktracer -z -a __task_pid_nr_ns -B
 	kt_work named one
 	ktracer -h

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reading conditions, and values by their types. */
+/* Reading conditions. */
 #include "ktracer/condition.h"
 #include "sample.h"
-#include "types/value.h"
 
 static struct kt_watch parsed(const char *text)
 {
@@ -74,41 +73,12 @@ static void earlier_options_stay_unless_given_again(void **state)
 	free(watches.all.items);
 }
 
-static void results_have_the_width_and_sign_of_their_type(void **state)
-{
-	static const struct {
-		u8 kind, size;
-		u64 bits;
-		const char *text;
-	} cases[] = {
-		{ KT_TYPE_SIGNED, 4, 0x12345678fffffffe, "-ENOENT" },
-		{ KT_TYPE_SIGNED, 8, 0xfffffffe, "4294967294" },
-		{ KT_TYPE_SIGNED, 4, -512ULL, "-ERESTARTSYS" },
-		{ KT_TYPE_SIGNED, 4, -10008ULL, "-10008" },
-		{ KT_TYPE_SIGNED, 2, 0xffff, "-1" },
-		{ KT_TYPE_UNSIGNED, 4, -2ULL, "4294967294" },
-		{ KT_TYPE_BOOL, 1, 0xff00, "false" },
-		{ KT_TYPE_POINTER, 8, -12ULL, "-ENOMEM" },
-		{ KT_TYPE_POINTER, 8, -4096ULL, "0xfffffffffffff000" },
-		{ KT_TYPE_UNKNOWN, 8, 0xfffffffe, "0xfffffffe" },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		const struct kt_type type = { .kind = cases[i].kind, .size = cases[i].size };
-		char text[KT_MAX_VALUE];
-
-		*kt_put_result(text, &(struct kt_capture){}, &type, cases[i].bits) = 0;
-		assert_string_equal(text, cases[i].text);
-	}
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(conditions_read_as_typed),
 		cmocka_unit_test(bad_conditions_name_the_cause),
 		cmocka_unit_test(earlier_options_stay_unless_given_again),
-		cmocka_unit_test(results_have_the_width_and_sign_of_their_type),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From --returns and the conditions to each listed function's flags and terms. */
 #include "base/text.h"
+#include "comparison.h"
 #include "selection.h"
 #include "types/btf.h"
-#include "types/value.h"
 
 #define MAX_TERMS (KT_MAX_CONDITIONS * KT_MAX_TERMS_EACH)
 
@@ -12,6 +12,7 @@ struct kt_term_count {
 	u32 covered;
 	u32 tested;
 	u32 untyped;
+	u32 unsure;
 	u32 never_negative;
 	struct kt_text obstacle; /* in the last that it cannot test */
 };
@@ -21,7 +22,7 @@ struct kt_compiler {
 	const struct kt_watches *watches;
 	struct kt_list *list;
 	struct kt_btf btf;
-	struct kt_capture types; /* for the enumerators */
+	struct kt_capture types; /* for the system, and the enumerators */
 	struct kt_map covering; /* from an address to the options whose glob matches it */
 	struct kt_map runs; /* from a hash of terms to their index */
 	struct kt_term_count tallies[KT_MAX_WATCHES];
@@ -38,119 +39,6 @@ static void kt_compiler_destroy(struct kt_compiler *compiler)
 	kt_map_destroy(&compiler->runs);
 }
 
-/* NULL if the function has no such field. */
-static const struct kt_type *kt_field_type(const struct kt_comparison *comparison,
-					   const struct kt_prototype *prototype, u8 *field)
-{
-	static const struct kt_type duration = { .kind = KT_TYPE_BITS, .size = sizeof(u64) };
-
-	*field = comparison->field;
-	if (*field == KT_FIELD_DUR)
-		return &duration;
-	if (*field == KT_FIELD_RET)
-		return prototype->result.kind == KT_TYPE_VOID ? NULL : &prototype->result;
-	for (u32 i = 0; i < prototype->nr_args; i++) {
-		if (*field == i || (*field == KT_FIELD_BY_NAME &&
-				    !strncmp(prototype->args[i].name, comparison->field_name,
-					     sizeof(prototype->args[i].name) - 1))) {
-			*field = i;
-			return &prototype->args[i];
-		}
-	}
-	return *field != KT_FIELD_BY_NAME && prototype->flags & KT_PROTOTYPE_MORE ?
-		       &kt_unknown_type :
-		       NULL;
-}
-
-static bool kt_find_enumerator(const struct kt_compiler *compiler, const struct kt_type *type,
-			       const char *name, u64 *value)
-{
-	kt_vec_for_each(item, &compiler->types.enumerators) {
-		if (item->enumeration == type->enumeration && !strcmp(item->name, name)) {
-			*value = item->value;
-			return true;
-		}
-	}
-	return false;
-}
-
-/* As in C, a negative number or a pattern of bits takes on the field's type. */
-static void kt_term_set_value(struct kt_term *term, const struct kt_comparison *comparison,
-			      const struct kt_type *type)
-{
-	bool negative = comparison->negative;
-
-	if (*comparison->value_name || (negative && type->kind != KT_TYPE_SIGNED) ||
-	    (comparison->bits && !negative && !(term->value >> (8 * type->size - 1) >> 1))) {
-		term->value = kt_value_of(type, term->value);
-		negative = (s64)term->value < 0 && (term->flags & KT_TERM_SIGNED ||
-						    (negative && term->flags & KT_TERM_POINTER));
-	}
-	term->flags |= negative ? KT_TERM_NEGATIVE : 0;
-}
-
-/* False if the comparison means nothing for this function. */
-static bool kt_make_term(const struct kt_compiler *compiler, const struct kt_comparison *comparison,
-			 const struct kt_prototype *prototype, struct kt_term *term,
-			 struct kt_term_count *doubts)
-{
-	const struct kt_type *declared = kt_field_type(comparison, prototype, &term->field);
-	struct kt_type type;
-
-	term->value = comparison->value;
-	if (!declared ||
-	    (term->field >= compiler->selection->catalog->live->system.max_args &&
-	     term->field < KT_FIELD_RET) ||
-	    (*comparison->value_name &&
-	     !kt_find_enumerator(compiler, declared, comparison->value_name, &term->value)))
-		return false;
-	type = comparison->cast.kind ? comparison->cast : *declared;
-	if (type.kind == KT_TYPE_UNKNOWN) {
-		/* As the report shows it: a result is negative only if it is an error. */
-		type.kind = term->field == KT_FIELD_RET ? KT_TYPE_POINTER : KT_TYPE_SIGNED;
-		type.size = sizeof(u64);
-		doubts->untyped = 1;
-	}
-
-	term->op = comparison->op;
-	/* A small structure may have any size. */
-	term->size = type.size & (type.size - 1) ? type.size > 4 ? 4 : 2 : type.size;
-	if (type.kind == KT_TYPE_SIGNED)
-		term->flags |= KT_TERM_SIGNED;
-	else if (type.kind == KT_TYPE_POINTER ||
-		 (term->field == KT_FIELD_RET && type.size == sizeof(u64) &&
-		  !comparison->cast.kind))
-		term->flags |= KT_TERM_POINTER;
-	else if (term->op == KT_OP_BELOW && !term->value)
-		doubts->never_negative = 1;
-	kt_term_set_value(term, comparison, &type);
-	return true;
-}
-
-static struct kt_text kt_obstacle(const struct kt_comparison *comparison,
-				  const struct kt_prototype *prototype)
-{
-	struct kt_text why;
-	char *end = why.text;
-	u8 field;
-
-	if (kt_field_type(comparison, prototype, &field) && *comparison->value_name)
-		sprintf(end, "%s is no enumerator of %s; give a macro's number",
-			comparison->value_name, comparison->field_name);
-	else if (comparison->field == KT_FIELD_RET)
-		stpcpy(end, "a void function has no ret");
-	else if (comparison->field == KT_FIELD_BY_NAME && !prototype->result.kind)
-		sprintf(end, "without BTF, arguments have no names such as %s; give arg0 and so on",
-			comparison->field_name);
-	else if (!prototype->nr_args || comparison->field < prototype->nr_args)
-		sprintf(end, "there is no argument %s in a register", comparison->field_name);
-	else
-		end += sprintf(end, "%s is not among the arguments:", comparison->field_name);
-	for (u32 i = 0; end != why.text && i < prototype->nr_args; i++)
-		end += sprintf(end, " %s", prototype->args[i].name);
-	return why;
-}
-
 /* Returns the number of terms. A call that --when cannot test is not recorded. */
 static u32 kt_make_condition(struct kt_compiler *compiler, size_t option, u32 number,
 			     const struct kt_prototype *prototype, struct kt_term *terms)
@@ -161,35 +49,27 @@ static u32 kt_make_condition(struct kt_compiler *compiler, size_t option, u32 nu
 		.size = sizeof(u64),
 		.flags = watch->kind == KT_WATCH_STOP_WHEN ? KT_TERM_STOPS : 0,
 	};
-	struct kt_term_count *tally = &compiler->tallies[option], doubts = {};
+	struct kt_term_count *tally = &compiler->tallies[option];
+	struct kt_term_doubts doubts = {};
 
 	for (u32 i = 0; i < watch->nr_comparisons; i++) {
 		terms[i] = blank;
-		if (!kt_make_term(compiler, &watch->comparisons[i], prototype, &terms[i],
-				  &doubts)) {
-			tally->obstacle = kt_obstacle(&watch->comparisons[i], prototype);
+		if (kt_make_term(&compiler->types, &watch->comparisons[i], prototype, &terms[i],
+				 &doubts)) {
+			snprintf(tally->obstacle.text, sizeof(tally->obstacle.text), "%s",
+				 kt_error());
 			terms[0] = blank;
 			return watch->kind == KT_WATCH_WHEN;
 		}
 	}
 	tally->tested++;
-	tally->untyped += doubts.untyped;
-	tally->never_negative += doubts.never_negative;
+	if (doubts.untyped)
+		tally->untyped++;
+	if (doubts.unsure)
+		tally->unsure++;
+	if (doubts.never_negative)
+		tally->never_negative++;
 	return watch->nr_comparisons;
-}
-
-static struct kt_prototype kt_prototype_of(struct kt_compiler *compiler,
-					   const struct kt_match *match)
-{
-	const struct kt_catalog *catalog = compiler->selection->catalog;
-	struct kt_prototype prototype = { .flags = KT_PROTOTYPE_MORE };
-
-	if (match->object == catalog->vmlinux && kt_is_syscall(catalog, match->symbol))
-		prototype.result = (struct kt_type){ .kind = KT_TYPE_SIGNED, .size = sizeof(u64) };
-	else if (!kt_btf_prototype(&compiler->btf, &compiler->types, match->object, match->symbol,
-				   &prototype))
-		prototype = (struct kt_prototype){ .flags = KT_PROTOTYPE_MORE };
-	return prototype;
 }
 
 /* Functions of like types share their terms. */
@@ -229,7 +109,8 @@ static u32 kt_watch_flags(struct kt_compiler *compiler, const struct kt_match *m
 			continue;
 		}
 		if (!typed)
-			prototype = kt_prototype_of(compiler, match);
+			kt_btf_prototype(&compiler->btf, &compiler->types, match->object,
+					 match->symbol, &prototype);
 		typed = true;
 		count += kt_make_condition(compiler, i, number - 1, &prototype, terms + count);
 	}
@@ -337,6 +218,9 @@ static int kt_judge_option(const struct kt_compiler *compiler, const struct kt_w
 	if (tally->untyped)
 		kt_warn("%s compares all 64 bits in %u function%s of unknown type; if a value is an int, write (int) before its name",
 			name, tally->untyped, kt_plural(tally->untyped));
+	if (tally->unsure)
+		kt_warn("%s tests ret in %u clone%s whose result the compiler may have removed; RetVal marks those with ?",
+			name, tally->unsure, kt_plural(tally->unsure));
 	if (tally->never_negative)
 		kt_warn("%s never holds in %u function%s where the value is unsigned; write (int) before its name",
 			name, tally->never_negative, kt_plural(tally->never_negative));
@@ -375,6 +259,7 @@ int kt_list_watch(struct kt_list *list, struct kt_selection *selection,
 	if (err || !watches->all.count)
 		return err;
 	kt_btf_excuse();
+	compiler.types.system = selection->catalog->live->system;
 	for (size_t i = 0; i < watches->all.count; i++)
 		kt_compile_glob(&compiler, i);
 	kt_vec_for_each(function, &list->functions) {

@@ -202,7 +202,7 @@ static int kt_draw_place(struct kt_view *view, const struct kt_table *table, u64
 		if (err)
 			return err;
 		kt_table_row(table, &model->row, line);
-		if (kt_row_error(&model->row))
+		if (kt_row_outcome(&model->row) == KT_OUTCOME_ERROR)
 			look = COLOR_PAIR(COLOUR_ERROR);
 		else if (kt_context_of(model->row.record) != KT_IN_TASK)
 			look = COLOR_PAIR(COLOUR_INTERRUPT);

@@ -24,6 +24,7 @@ static const struct kt_arch_info x86_64 = {
 	.syscall_prefixes = (const char *const[]){
 		"__x64_sys_", "__x64_compat_sys_", "__ia32_sys_", "__ia32_compat_sys_", NULL,
 	},
+	.syscall32_prefix = "__ia32_",
 };
 
 /* Reading the monitors' registers can trap, and there are no keys for the kernel. */
@@ -46,6 +47,7 @@ static const struct kt_arch_info arm64 = {
 	},
 	.syscall_glob = "*_sys_",
 	.syscall_prefixes = (const char *const[]){ "__arm64_sys_", "__arm64_compat_sys_", NULL },
+	.syscall32_prefix = "__arm64_compat_",
 };
 
 static const struct kt_arch_info ia64 = {

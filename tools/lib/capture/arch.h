@@ -36,6 +36,7 @@ struct kt_arch_info {
 	bool frameless_calls; /* a function can call another and leave the stack pointer alone */
 	const char *syscall_glob; /* before a system call's name, finds its function */
 	const char *const *syscall_prefixes; /* of any name of such a function */
+	const char *syscall32_prefix; /* of those that take only 32 bits from each register */
 };
 
 static inline enum kt_arch kt_own_arch(void)

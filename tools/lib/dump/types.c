@@ -75,15 +75,18 @@ static int kt_open_module_btf(const struct kt_dump_types *types, const char *mod
 	return -1;
 }
 
-static int kt_open_btf(void *source, const char *object)
+static int kt_open_btf(void *source, const struct kt_object *object)
 {
 	const struct kt_dump_types *types = source;
 	const u64 *symbols = types->symbols;
 
-	if (strcmp(object, KT_VMLINUX) != 0)
-		return kt_open_module_btf(types, object);
-	return kt_extract(types, symbols[KT_BTF_START],
-			  symbols[KT_BTF_END] - symbols[KT_BTF_START]);
+	if (!object || !strcmp(object->name, KT_VMLINUX))
+		return kt_extract(types, symbols[KT_BTF_START],
+				  symbols[KT_BTF_END] - symbols[KT_BTF_START]);
+	/* A module that has the name now may be another build. */
+	if (object->gone != KT_NEVER)
+		return -1;
+	return kt_open_module_btf(types, object->name);
 }
 
 int kt_dump_type_records(const struct kt_memory *memory, const u64 symbols[KT_DUMP_SYMBOLS],

@@ -103,8 +103,11 @@ static inline const struct kt_node *kt_row_node(const struct kt_row *row)
 /* In value_columns.c. */
 kt_get_fn kt_get_nargs, kt_get_arg, kt_get_symbolic_arg, kt_get_typed_args, kt_get_result,
 	kt_get_duration;
-/* The errno that the row's call returned, or 0. */
-int kt_row_error(const struct kt_row *row);
+
+enum kt_outcome { KT_OUTCOME_SUCCESS, KT_OUTCOME_ERROR, KT_OUTCOME_UNKNOWN };
+
+/* Whether the row's call returned an errno. A row without a result counts as a success. */
+enum kt_outcome kt_row_outcome(const struct kt_row *row);
 
 /* In tree_columns.c. */
 kt_get_fn kt_get_tree_depth, kt_get_parent, kt_get_link, kt_get_span, kt_get_self, kt_get_call;

@@ -278,7 +278,7 @@ static void kt_summary_time(struct kt_summary *summary, struct kt_group *group, 
 	*running = KT_MAX(*running, end);
 	group->sum += node->least;
 	group->self += node->flags & KT_NODE_SELF ? node->self : 0;
-	group->errors += !!kt_row_error(row);
+	group->errors += kt_row_outcome(row) == KT_OUTCOME_ERROR;
 	kt_vec_push(&group->durations, node->least);
 }
 

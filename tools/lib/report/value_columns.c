@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The columns of a call's arguments and return. */
 #include "report/columns.h"
+#include "types/syscalls.h"
 #include "types/value.h"
 
 static bool kt_is_syscall(const struct kt_row *row)
@@ -8,39 +9,49 @@ static bool kt_is_syscall(const struct kt_row *row)
 	return (kt_field(row->record, KT_LANE_TAG) & KT_TAG_TYPE) == KT_RECORD_SYSCALL;
 }
 
-/* A system call's wrapper has other arguments than those recorded. */
+/*
+ * The prototype of the row's registers, or NULL. For a system call, older captures have that of
+ * the wrapper, which has other arguments than those recorded.
+ */
 static const struct kt_prototype *kt_row_signature(const struct kt_row *row)
 {
-	const struct kt_place *place = kt_is_syscall(row) ? NULL : kt_row_function(row);
+	const struct kt_place *place = kt_row_function(row);
+	bool of_syscall;
 
-	return place ? place->prototype : NULL;
+	if (!place || !place->prototype)
+		return NULL;
+	of_syscall = place->prototype->flags & KT_PROTOTYPE_SYSCALL;
+	return of_syscall == kt_is_syscall(row) ? place->prototype : NULL;
 }
 
-static u32 kt_row_nargs(const struct kt_row *row)
+/* The number of registers that the record has, whether or not they hold arguments. */
+static u32 kt_row_registers(const struct kt_row *row)
 {
 	u32 count = row->capture->trace.settings.args, mask = row->arch->nargs_mask, aux;
-	const struct kt_prototype *prototype = kt_row_signature(row);
 
 	if (kt_is_return(row->record))
 		return 0;
 	if (kt_is_trap(row->record))
 		return KT_MIN(count, 1);
-	if (prototype && !(prototype->flags & KT_PROTOTYPE_MORE))
-		return KT_MIN(count, prototype->nr_args);
 	if (!mask || !(mask & row->capture->system.aux_mask[kt_row_hook(row)]))
 		return count;
 	aux = kt_field(row->record, KT_LANE_STATE) >> 32;
 	return KT_MIN(count, (aux & mask) >> __builtin_ctz(mask));
 }
 
-/* NULL if the row has no such argument. */
-static const struct kt_type *kt_row_arg_type(const struct kt_row *row, u32 n)
+static u32 kt_row_nargs(const struct kt_row *row)
 {
 	const struct kt_prototype *prototype = kt_row_signature(row);
+	u32 count = kt_row_registers(row);
 
-	if (n >= kt_row_nargs(row))
-		return NULL;
-	return prototype && n < prototype->nr_args ? &prototype->args[n] : &kt_unknown_type;
+	if (prototype && !(prototype->flags & KT_PROTOTYPE_MORE))
+		return KT_MIN(count, prototype->nr_args);
+	return count;
+}
+
+static struct kt_value_names kt_row_names(const struct kt_row *row)
+{
+	return (struct kt_value_names){ row->capture, &row->symbolizer, row->record->time };
 }
 
 bool kt_get_nargs(void *data, u32 param, struct kt_cell *cell)
@@ -50,12 +61,13 @@ bool kt_get_nargs(void *data, u32 param, struct kt_cell *cell)
 	return !kt_is_return(row->record) && kt_cell_number(cell, kt_row_nargs(row));
 }
 
+/* A system call shows all of the registers that userspace gave it, as seccomp sees them. */
 bool kt_get_arg(void *data, u32 n, struct kt_cell *cell)
 {
 	const struct kt_row *row = data;
+	u32 count = kt_is_syscall(row) ? kt_row_registers(row) : kt_row_nargs(row);
 
-	return n < kt_row_nargs(row) &&
-	       kt_cell_number(cell, kt_field(row->record, KT_LANE_ARG + n));
+	return n < count && kt_cell_number(cell, kt_field(row->record, KT_LANE_ARG + n));
 }
 
 static bool kt_get_syscall(const struct kt_row *row, struct kt_cell *cell)
@@ -89,58 +101,70 @@ bool kt_get_symbolic_arg(void *data, u32 n, struct kt_cell *cell)
 bool kt_get_typed_args(void *data, u32 param, struct kt_cell *cell)
 {
 	const struct kt_row *row = data;
-	const struct kt_type *type;
+	const struct kt_value_names names = kt_row_names(row);
+	u32 count = kt_row_registers(row);
+	u64 registers[KT_MAX_ARGS];
 	char *end = cell->scratch;
 
-	_Static_assert(KT_MAX_ARGS * (sizeof(type->name) + KT_MAX_VALUE) <= KT_MAX_TEXT,
-		       "a cell holds all arguments");
-	for (u32 n = 0; (type = kt_row_arg_type(row, n)); n++) {
-		if (n)
-			*end++ = ',';
-		end = mempcpy(end, type->name, strnlen(type->name, sizeof(type->name) - 1));
-		if (type->name[0])
-			*end++ = '=';
-		end = kt_put_typed(end, row->capture, type, kt_field(row->record, KT_LANE_ARG + n));
-	}
+	for (u32 n = 0; n < count; n++)
+		registers[n] = kt_field(row->record, KT_LANE_ARG + n);
+	if (!kt_is_return(row->record))
+		end = kt_put_arguments(end, KT_MAX_TEXT, &names, kt_row_signature(row), registers,
+				       count);
 	return kt_cell_text(cell, cell->scratch, end - cell->scratch, false);
 }
 
 /* NULL unless the row has a return value. */
 static const struct kt_type *kt_row_result_type(const struct kt_row *row)
 {
-	static const struct kt_type syscall_result = { .kind = KT_TYPE_SIGNED,
-						       .size = sizeof(u64) };
+	const struct kt_prototype *prototype;
 	const struct kt_place *place;
 
 	if (!(kt_field(row->record, KT_LANE_TAG) & KT_TAG_RETURNED))
 		return NULL;
 	place = kt_row_function(row);
-	if (place && place->prototype)
-		return place->prototype->result.kind == KT_TYPE_VOID ? NULL :
-								       &place->prototype->result;
-	return kt_is_syscall(row) ? &syscall_result : &kt_unknown_type;
+	prototype = place ? place->prototype : NULL;
+	if (kt_is_syscall(row) && !(prototype && prototype->flags & KT_PROTOTYPE_SYSCALL))
+		return &kt_syscall_result;
+	if (!prototype)
+		return &kt_unknown_type;
+	return prototype->result.kind == KT_TYPE_VOID ? NULL : &prototype->result;
 }
 
-int kt_row_error(const struct kt_row *row)
+enum kt_outcome kt_row_outcome(const struct kt_row *row)
 {
 	const struct kt_type *type = kt_row_result_type(row);
+	u64 bits;
 
-	return type ? kt_value_error(type, kt_field(row->record, KT_LANE_RETVAL)) : 0;
+	if (!type)
+		return KT_OUTCOME_SUCCESS;
+	bits = kt_field(row->record, KT_LANE_RETVAL);
+	if (!kt_result_may_be_error(type, bits))
+		return KT_OUTCOME_SUCCESS;
+	return kt_result_is_error(type, bits) ? KT_OUTCOME_ERROR : KT_OUTCOME_UNKNOWN;
 }
 
 bool kt_get_result(void *data, u32 param, struct kt_cell *cell)
 {
 	const struct kt_row *row = data;
 	const struct kt_type *type = kt_row_result_type(row);
+	const struct kt_value_names names = kt_row_names(row);
+	bool plain;
 	char *end;
+	u64 bits;
 
 	if (!type)
 		return false;
-	cell->number = kt_value_of(type, kt_field(row->record, KT_LANE_RETVAL));
+	bits = kt_field(row->record, KT_LANE_RETVAL);
+	cell->number = kt_result_value(type, bits);
 	cell->ranked = true;
-	end = kt_put_result(cell->scratch, row->capture, type, cell->number);
-	/* Only an enumerator's name is foreign text. */
-	return kt_cell_text(cell, cell->scratch, end - cell->scratch, !type->enumeration);
+	end = kt_put_result(cell->scratch, &names, type, bits);
+	/* Enumerators and symbols are foreign text, and the halves of a structure have a comma. */
+	plain = !type->enumeration && !(type->flags & KT_TYPE_CONTINUES);
+	if (type->kind == KT_TYPE_POINTER &&
+	    kt_symbolize(&row->symbolizer, cell->number, names.time))
+		plain = false;
+	return kt_cell_text(cell, cell->scratch, end - cell->scratch, plain);
 }
 
 bool kt_get_duration(void *data, u32 param, struct kt_cell *cell)

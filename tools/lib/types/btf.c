@@ -1,23 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Reading the BTF of vmlinux and the modules, and finding a symbol's function in it. */
 #ifdef KT_WITH_LIBBPF
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "base/text.h"
-#include "capture/chunk.h"
-#include "symbols/symbolizer.h"
-#include "types/btf.h"
+#include "symbols/object.h"
+#include "types/btf_lookup.h"
 #include "types/libbpf.h"
-#include "types/value.h"
 
-/* Above a function's type, its entry counts the symbols of that name. */
-#define ONE_SYMBOL BIT(32)
+/* In place of the id of a function's type, where BTF has several that disagree. */
+#define CONFLICTING_TYPES (~0ULL)
 
+/* The keys of both maps are the hashes of names. */
 struct kt_btf_object {
 	char name[KT_NAME_LEN];
 	u64 came;
 	struct btf *btf; /* NULL if it has none */
-	struct kt_map functions; /* from a name's hash to its type */
+	struct kt_map functions; /* the id of the function's type */
+	struct kt_map symbols; /* how many symbols of text have the name */
 };
 
 void kt_btf_destroy(struct kt_btf *btf)
@@ -26,6 +27,7 @@ void kt_btf_destroy(struct kt_btf *btf)
 		if ((*object)->btf != btf->base)
 			btf__free((*object)->btf);
 		kt_map_destroy(&(*object)->functions);
+		kt_map_destroy(&(*object)->symbols);
 		free(*object);
 	}
 	btf__free(btf->base);
@@ -34,14 +36,17 @@ void kt_btf_destroy(struct kt_btf *btf)
 	kt_map_destroy(&btf->typed);
 }
 
-static int kt_btf_open(const struct kt_btf *btf, const char *object)
+static int kt_btf_open(const struct kt_btf *btf, const struct kt_object *object)
 {
-	KT_AUTO_FREE char *path = kt_format(KT_BTF_FOLDER "%s", object);
+	KT_AUTO_FREE char *path = kt_format(KT_BTF_FOLDER "%s", object ? object->name : KT_VMLINUX);
 
-	return btf->open ? btf->open(btf->source, object) : open(path, O_RDONLY | O_CLOEXEC);
+	if (btf->open)
+		return btf->open(btf->source, object);
+	return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-static struct btf *kt_btf_parse(const struct kt_btf *btf, const char *object)
+/* A NULL object stands for vmlinux. */
+static struct btf *kt_btf_parse(const struct kt_btf *btf, const struct kt_object *object)
 {
 	KT_AUTO_CLOSE int fd = kt_btf_open(btf, object);
 	KT_AUTO_FREE char *path = kt_format("/proc/self/fd/%d", fd);
@@ -52,7 +57,7 @@ static struct btf *kt_btf_parse(const struct kt_btf *btf, const char *object)
 	parsed = kt_libbpf_parse(path, btf->base);
 	if (!parsed)
 		kt_warn("libbpf cannot read the BTF of %s, so its values show in hex; a newer libbpf may",
-			kt_escaped(object, KT_NAME_LEN).text);
+			object ? kt_escaped(object->name, KT_NAME_LEN).text : KT_VMLINUX);
 	return parsed;
 }
 
@@ -60,14 +65,14 @@ static struct btf *kt_btf_read(struct kt_btf *btf, const struct kt_object *objec
 {
 	KT_AUTO_FREE char *path = kt_format(KT_BTF_FOLDER "%s", object->name);
 
-	if (object->gone != KT_NEVER || (!btf->open && access(path, R_OK)))
+	if (!btf->open && (object->gone != KT_NEVER || access(path, R_OK)))
 		return NULL;
 	if (!btf->base_tried)
-		btf->base = kt_btf_parse(btf, KT_VMLINUX);
+		btf->base = kt_btf_parse(btf, NULL);
 	btf->base_tried = true;
 	if (!btf->base || !strcmp(object->name, KT_VMLINUX))
 		return btf->base;
-	return kt_btf_parse(btf, object->name);
+	return kt_btf_parse(btf, object);
 }
 
 long kt_btf_offset(const struct kt_btf *btf, const char *structure, const char *member)
@@ -88,7 +93,38 @@ static u64 kt_name_hash(const char *name)
 	return kt_hash(name, strlen(name));
 }
 
-/* BTF has no addresses, so of two functions with one name neither gets a type. */
+/* A weak function and its replacement may name their arguments differently, which is harmless. */
+static bool kt_btf_same_types(const struct btf_type *a, const struct btf_type *b)
+{
+	if (a->type != b->type || btf_vlen(a) != btf_vlen(b))
+		return false;
+	for (int i = 0; i < btf_vlen(a); i++) {
+		if (btf_params(a)[i].type != btf_params(b)[i].type)
+			return false;
+	}
+	return true;
+}
+
+/*
+ * pahole 1.24 also describes functions that were inlined everywhere, if an unrelated symbol has
+ * their name. So a name can have several types although it has only one symbol.
+ */
+static void kt_btf_add_function(struct kt_btf_object *known, const struct btf_type *function)
+{
+	const struct btf_type *type = btf__type_by_id(known->btf, function->type);
+	u64 *id;
+
+	if (!type || !btf_is_func_proto(type))
+		return;
+	id = kt_map_at(&known->functions,
+		       kt_name_hash(kt_libbpf_name(known->btf, function->name_off)));
+	if (!*id)
+		*id = function->type;
+	else if (*id != CONFLICTING_TYPES &&
+		 !kt_btf_same_types(type, btf__type_by_id(known->btf, *id)))
+		*id = CONFLICTING_TYPES;
+}
+
 static void kt_btf_index(struct kt_btf_object *known, const struct kt_object *object)
 {
 	const struct btf *base = btf__base_btf(known->btf);
@@ -98,19 +134,13 @@ static void kt_btf_index(struct kt_btf_object *known, const struct kt_object *ob
 		const struct btf_type *type = btf__type_by_id(known->btf, id);
 
 		if (btf_is_func(type))
-			*kt_map_at(&known->functions,
-				   kt_name_hash(btf__name_by_offset(known->btf, type->name_off))) =
-				type->type;
+			kt_btf_add_function(known, type);
 	}
 	for (u32 i = 0; i < object->nr_symbols; i++) {
 		const struct kt_symbol *symbol = &object->symbols[i];
-		u64 hash;
 
-		if (!(symbol->flags & KT_SYM_TEXT))
-			continue;
-		hash = kt_name_hash(kt_symbol_name(object, symbol));
-		if (kt_map_get(&known->functions, hash))
-			*kt_map_at(&known->functions, hash) += ONE_SYMBOL;
+		if (symbol->flags & KT_SYM_TEXT)
+			++*kt_map_at(&known->symbols, kt_name_hash(kt_symbol_name(object, symbol)));
 	}
 }
 
@@ -132,133 +162,81 @@ static const struct kt_btf_object *kt_btf_object(struct kt_btf *btf, const struc
 	return fresh;
 }
 
-static void kt_btf_enumerate(const struct btf *from, const struct btf_type *source,
-			     const struct kt_type *type, struct kt_capture *capture)
+/* BTF has no addresses, so it cannot tell apart the functions that share a name. */
+static bool kt_btf_is_shared(const struct kt_btf_object *known, u64 name_hash)
 {
-	KT_CLEANUP(kt_map_destroy) struct kt_map named = {};
-
-	for (int i = 0; i < btf_vlen(source); i++) {
-		u64 value;
-		const char *name = kt_libbpf_enumerator(from, source, i, &value);
-		struct kt_enumerator item = {
-			.value = kt_value_of(type, value),
-			.enumeration = type->enumeration,
-		};
-
-		if (strlen(name) >= sizeof(item.name))
-			continue;
-		item.alias = (*kt_map_at(&named, item.value))++;
-		stpcpy(item.name, name);
-		kt_vec_push(&capture->enumerators, item);
-	}
+	return kt_map_get(&known->symbols, name_hash) > 1 ||
+	       kt_map_get(&known->functions, name_hash) == CONFLICTING_TYPES;
 }
 
-/* False if a value of the type is not simply one register. */
-static bool kt_btf_type(struct kt_btf *btf, const struct btf *from, u32 id, struct kt_type *type,
-			struct kt_capture *capture)
+/* Returns the symbol's first name that BTF knows, or NULL. Aliases share their address. */
+static const char *kt_btf_known_name(const struct kt_btf_object *known,
+				     const struct kt_object *object, const struct kt_symbol *symbol)
 {
-	const struct btf_type *source = btf__type_by_id(from, id);
-	u64 *enumeration;
+	const struct kt_symbol *end = object->symbols + object->nr_symbols;
 
-	while (btf_is_mod(source) || btf_is_typedef(source))
-		source = btf__type_by_id(from, source->type);
-	type->size = sizeof(u64);
-	if (btf_is_void(source) || btf_is_ptr(source)) {
-		type->kind = btf_is_ptr(source) ? KT_TYPE_POINTER : KT_TYPE_VOID;
-		return true;
+	for (const struct kt_symbol *alias = symbol; alias < end && alias->addr == symbol->addr;
+	     alias++) {
+		const char *name = kt_symbol_name(object, alias);
+
+		if (kt_map_get(&known->functions, kt_name_hash(name)))
+			return name;
 	}
-	if (!(btf_is_int(source) || kt_libbpf_is_enum(source) || btf_is_composite(source)) ||
-	    !source->size || source->size > sizeof(u64))
-		return false;
-
-	type->size = source->size;
-	type->kind = KT_TYPE_BITS;
-	if (btf_is_int(source))
-		type->kind = btf_int_encoding(source) & BTF_INT_BOOL   ? KT_TYPE_BOOL :
-			     btf_int_encoding(source) & BTF_INT_SIGNED ? KT_TYPE_SIGNED :
-									 KT_TYPE_UNSIGNED;
-	if (!kt_libbpf_is_enum(source))
-		return true;
-
-	type->kind = btf_kflag(source) ? KT_TYPE_SIGNED : KT_TYPE_UNSIGNED;
-	enumeration = kt_map_at(&btf->enumerations, (unsigned long)source);
-	type->enumeration = *enumeration ?: btf->enumerations.count;
-	if (!*enumeration)
-		kt_btf_enumerate(from, source, type, capture);
-	*enumeration = type->enumeration;
-	return true;
+	return NULL;
 }
 
-bool kt_btf_prototype(struct kt_btf *btf, struct kt_capture *capture,
-		      const struct kt_object *object, const struct kt_symbol *symbol,
-		      struct kt_prototype *prototype)
+/*
+ * GCC's name.constprop.N keeps the result of its origin. name.isra.N loses the result if no caller
+ * uses it, and name.part.N if the rest of the function computes it. Suffixes can be chained.
+ */
+static bool kt_clone_keeps_result(const char *suffix)
+{
+	while (kt_begins(suffix, ".constprop.")) {
+		suffix += strlen(".constprop.");
+		suffix += strspn(suffix, "0123456789");
+	}
+	return !*suffix;
+}
+
+static void kt_btf_describe_clone(struct kt_btf *btf, const struct kt_btf_object *known,
+				  struct kt_capture *capture, const char *name,
+				  struct kt_prototype *prototype)
+{
+	size_t length = strcspn(name, ".");
+	KT_AUTO_FREE char *origin = kt_format("%.*s", (int)length, name);
+	u64 hash = kt_name_hash(origin), id = kt_map_get(&known->functions, hash);
+
+	prototype->flags |= KT_PROTOTYPE_CLONE;
+	if (!id || kt_btf_is_shared(known, hash) || kt_btf_is_shared(known, kt_name_hash(name)))
+		return;
+	kt_btf_convert_result(btf, capture, &(struct kt_btf_function){ known->btf, id, origin },
+			      &prototype->result);
+	/* If a symbol has the origin's name, BTF may describe a namesake from another file. */
+	if (!kt_clone_keeps_result(name + length) || kt_map_get(&known->symbols, hash))
+		prototype->result.flags |= KT_TYPE_UNSURE;
+}
+
+void kt_btf_describe(struct kt_btf *btf, struct kt_capture *capture, const struct kt_object *object,
+		     const struct kt_symbol *symbol, struct kt_prototype *prototype)
 {
 	const struct kt_btf_object *known = kt_btf_object(btf, object);
-	/* The compiler's clones have other arguments, and BTF has no such names. */
-	u64 id = kt_map_get(&known->functions, kt_name_hash(kt_symbol_name(object, symbol)));
-	const struct btf_type *source;
+	const char *name = kt_symbol_name(object, symbol);
+	struct kt_btf_function function = { .btf = known->btf };
 
-	*prototype = (struct kt_prototype){ .addr = symbol->addr, .came = object->came };
-	if (!id || id >= 2 * ONE_SYMBOL)
-		return false;
-	source = btf__type_by_id(known->btf, id % ONE_SYMBOL);
-	/* A large result may take the first argument's register. */
-	if (!kt_btf_type(btf, known->btf, source->type, &prototype->result, capture))
-		return false;
-
-	for (; prototype->nr_args < KT_MIN(btf_vlen(source), KT_MAX_ARGS); prototype->nr_args++) {
-		const struct btf_param *param = &btf_params(source)[prototype->nr_args];
-		struct kt_type *type = &prototype->args[prototype->nr_args];
-
-		/* No type stands for "...". */
-		if (!param->type || !kt_btf_type(btf, known->btf, param->type, type, capture)) {
-			prototype->flags |= KT_PROTOTYPE_MORE;
-			break;
-		}
-		snprintf(type->name, sizeof(type->name), "%s",
-			 btf__name_by_offset(known->btf, param->name_off));
-		if (type->kind == KT_TYPE_UNSIGNED && !type->enumeration &&
-		    (strstr(type->name, "flag") || strstr(type->name, "mask") ||
-		     strstr(type->name, "addr") || strstr(type->name, "gfp")))
-			type->kind = KT_TYPE_BITS;
-	}
-	return true;
-}
-
-static void kt_btf_type_place(struct kt_btf *btf, struct kt_capture *capture,
-			      const struct kt_place *place)
-{
-	struct kt_prototype prototype;
-
-	/* The odd factor keeps the address and the time from cancelling. */
-	if ((*kt_map_at(&btf->typed, place->addr + place->object->came * 0x9e3779b97f4a7c15ULL))++)
+	if (strchr(name, '.')) {
+		kt_btf_describe_clone(btf, known, capture, name, prototype);
 		return;
-	if (kt_btf_prototype(btf, capture, place->object,
-			     kt_symbol_below(place->object, place->addr), &prototype))
-		kt_vec_push(&capture->prototypes, prototype);
-}
-
-int kt_btf_type_records(struct kt_btf *btf, struct kt_capture *capture)
-{
-	KT_CLEANUP(kt_symbolizer_destroy) struct kt_symbolizer symbolizer = {};
-	KT_CLEANUP(kt_block_destroy) struct kt_block block = {};
-
-	kt_symbolizer_init(&symbolizer, capture->objects.items, capture->objects.count);
-	kt_block_init(&block, KT_LANE(TIME) | KT_LANE(FUNCTION), KT_CHUNK_RECORDS);
-	kt_vec_for_each(chunk, &capture->chunks) {
-		int err = kt_block_read(&block, capture, chunk);
-
-		if (err)
-			return err;
-		for (u32 i = 0; i < block.count; i++) {
-			const struct kt_place *place =
-				kt_symbolize(&symbolizer, block.lanes[KT_LANE_FUNCTION][i],
-					     block.lanes[KT_LANE_TIME][i]);
-
-			if (place)
-				kt_btf_type_place(btf, capture, place);
-		}
 	}
-	return 0;
+	function.name = kt_btf_known_name(known, object, symbol);
+	if (!known->btf) {
+		prototype->flags |= KT_PROTOTYPE_NO_BTF;
+	} else if (kt_btf_is_shared(known, kt_name_hash(function.name ?: name))) {
+		prototype->flags |= KT_PROTOTYPE_SHARED_NAME;
+	} else if (!function.name) {
+		prototype->flags |= KT_PROTOTYPE_UNLISTED;
+	} else {
+		function.type = kt_map_get(&known->functions, kt_name_hash(function.name));
+		kt_btf_convert(btf, capture, &function, prototype);
+	}
 }
 #endif

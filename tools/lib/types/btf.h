@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The running kernel's prototypes, from its BTF. */
+/* The prototypes of a kernel's functions, from its BTF and the table of system calls. */
 #ifndef KT_BTF_H
 #define KT_BTF_H
 
@@ -10,8 +10,11 @@
 
 /* All zero at first. An object's BTF is read when it is first asked for. */
 struct kt_btf {
-	/* Stands in for the running kernel's folder: an open file, or -1. */
-	int (*open)(void *source, const char *object);
+	/*
+	 * If set, this replaces the running kernel's folder, and is asked for unloaded modules too.
+	 * A NULL object stands for vmlinux. It returns a file that the caller closes, or -1.
+	 */
+	int (*open)(void *source, const struct kt_object *object);
 	void *source;
 
 	KT_VEC(struct kt_btf_object *) objects;
@@ -33,8 +36,9 @@ void kt_btf_destroy(struct kt_btf *btf);
 /* In one of vmlinux's structures, once its BTF has been read. Negative if unknown. */
 long kt_btf_offset(const struct kt_btf *btf, const char *structure, const char *member);
 /*
- * False if the function has no type that can be trusted. The enumerators that it
- * needs are appended to the capture's, once for each kt_btf.
+ * Fills in what is known of the function, by the conventions of the capture's architecture.
+ * Returns false if that is nothing; the prototype's flags then say why. The enumerators that the
+ * prototype needs are appended to the capture's, once for each kt_btf.
  */
 bool kt_btf_prototype(struct kt_btf *btf, struct kt_capture *capture,
 		      const struct kt_object *object, const struct kt_symbol *symbol,

@@ -12,6 +12,7 @@
 #include "base/base.h"
 
 /* The format of BTF fixes these numbers. Older headers do not name them. */
+#define KT_BTF_KIND_FLOAT 16
 #define KT_BTF_KIND_ENUM64 19
 #define KT_BTF_MAX_TYPES 0x100000
 
@@ -31,6 +32,12 @@ static inline u32 kt_libbpf_type_count(const struct btf *btf)
 	return kt_bisect(id, KT_BTF_MAX_TYPES, btf__type_by_id(btf, id));
 }
 
+/* Never NULL, though the BTF in a dump may be damaged. */
+static inline const char *kt_libbpf_name(const struct btf *btf, u32 offset)
+{
+	return btf__name_by_offset(btf, offset) ?: "";
+}
+
 static inline bool kt_libbpf_is_enum(const struct btf_type *type)
 {
 	return btf_is_enum(type) || btf_kind(type) == KT_BTF_KIND_ENUM64;
@@ -46,10 +53,10 @@ static inline const char *kt_libbpf_enumerator(const struct btf *btf, const stru
 
 	if (btf_is_enum(type)) {
 		*value = (u64)btf_enum(type)[index].val;
-		return btf__name_by_offset(btf, btf_enum(type)[index].name_off) ?: "";
+		return kt_libbpf_name(btf, btf_enum(type)[index].name_off);
 	}
 	*value = (u64)wide[index].high << 32 | wide[index].low;
-	return btf__name_by_offset(btf, wide[index].name_off) ?: "";
+	return kt_libbpf_name(btf, wide[index].name_off);
 }
 
 #endif

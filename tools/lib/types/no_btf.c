@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* In a build without libbpf, no function has a type. */
+/* In a build without libbpf, only system calls have types. */
 #include <unistd.h>
 
-#include "types/btf.h"
+#include "types/btf_lookup.h"
 
 #ifndef KT_WITH_LIBBPF
 void kt_btf_excuse(void)
@@ -13,6 +13,7 @@ void kt_btf_excuse(void)
 
 void kt_btf_destroy(struct kt_btf *btf)
 {
+	kt_map_destroy(&btf->typed);
 }
 
 long kt_btf_offset(const struct kt_btf *btf, const char *structure, const char *member)
@@ -20,15 +21,9 @@ long kt_btf_offset(const struct kt_btf *btf, const char *structure, const char *
 	return -1;
 }
 
-bool kt_btf_prototype(struct kt_btf *btf, struct kt_capture *capture,
-		      const struct kt_object *object, const struct kt_symbol *symbol,
-		      struct kt_prototype *prototype)
+void kt_btf_describe(struct kt_btf *btf, struct kt_capture *capture, const struct kt_object *object,
+		     const struct kt_symbol *symbol, struct kt_prototype *prototype)
 {
-	return false;
-}
-
-int kt_btf_type_records(struct kt_btf *btf, struct kt_capture *capture)
-{
-	return 0;
+	prototype->flags |= KT_PROTOTYPE_NO_BTF;
 }
 #endif

@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash disable=SC2153
+# The arguments and results of the kernel's own functions, in reports and in conditions.
+
+# Each system call of tracefs that the table has must agree with it in names, widths and signs.
+# A newer kernel may have added arguments at the end.
+test_system_calls_agree_with_tracefs() {
+	mount_tracefs
+	[ -d $TRACEFS/events/syscalls ] || skip "this kernel has no events for system calls"
+	cat $TRACEFS/events/syscalls/sys_enter_*/format >formats
+	awk -F '"' -v arch="$(echo "$ARCH" | sed s/aarch64/arm64/)/" '
+		function letters(call, type, name) {
+			if (call name == "umaskmask" || type == "umode_t") return "o"
+			if (call name == "mmapfd") return "i"
+			if (type ~ /\*|^cap_user|^__sighandler_t|^old_sigset_t|^aio_context_t/) return "X"
+			if (type ~ /^(unsigned long|size_t|(__)?u64)$/) return "UX"
+			if (type ~ /^(long|l?off_t)$/) return "IX"
+			if (type ~ /^old_[ug]id_t$/) return "h"
+			return type ~ /^(unsigned|enum|(__)?u32|[ugq]id_t)/ ? "ux" : "ix"
+		}
+		FILENAME != "formats" { line = $2; sub(/ .*/, "", $2); table[$2] = line; next }
+		sub(/^name: sys_enter_/, "") {
+			call = $0
+			count = split((arch call) in table ? table[arch call] : table[call], fields, " ")
+			if (fields[count] ~ /:return$/) count--
+			at = 1
+		}
+		/;\tsize:8;/ && at++ < count {
+			sub(/^\tfield:(const )?/, ""); sub(/;.*/, "")
+			name = type = $0; sub(/.* /, "", name); sub(/ [^ ]*$/, "", type)
+			if (fields[at] !~ "^[" letters(call, type, name) "]:" name "$")
+				print call, "has", fields[at], "for", $0
+		}
+		/^print fmt/ && count { compared++; if (at < count) print call, "has too many arguments" }
+		END { if (compared < 250) print "only", compared, "calls were compared" }
+	' /project/tools/lib/types/syscall_table.c formats >differences
+	same "" "$(cat differences)"
+}
+
+test_system_calls_have_their_own_arguments() {
+	need_returns
+	mkdir folder
+	ktracer --when "${SYS}openat:flags&0100 && dfd==-100" --when "${SYS}linkat:ret<0" \
+		--when "${SYS}link:ret<0" --returns -B
+	echo >/nowhere/file || true
+	cat /dev/null
+	ln folder other || true
+	ktracer -h
+	ktracedump --save calls.ktr
+	rows 'Nargs SymArg0 RetVal Args' -i calls.ktr >calls
+	[ "$ARCH" = ia64 ] ||
+		has '^4 openat -ENOENT dfd=-100,filename=0x[0-9a-f]+,flags=0x[0-9a-f]*241,mode=0666$' calls
+	lacks '^4 openat [0-9]' calls
+	has '^[25] link(at)? -EPERM .*oldname=0x' calls
+}
+
+test_structures() {
+	need_btf
+	ktracer --when 'sk_setsockopt:optlen==4' \
+		-a timestamp_truncate --returns -B
+	ping -c 1 127.0.0.1 >/dev/null
+	touch -d @-2 old
+	ktracer -h
+	rows 'Function Nargs RetVal Args' >calls
+	has '^sk_setsockopt 6 0 sk=0x[0-9a-f]+,level=1,optname=[0-9]+,optval=\{0x[0-9a-f]+,0x.{1,2}\},optlen=4$' calls
+	has '^timestamp_truncate 3 \{0xfffffffffffffffe,\?\} t=\{0xfffffffffffffffe,0x0\},inode=0x' calls
+}
+
+# No socket listens on the port, so a reset comes from it.
+test_byte_order_and_the_stack() {
+	need_btf
+	ktracer --when '__inet_lookup_established:sport==1234 && saddr==0x7f000001' -B
+	nc 127.0.0.1 1234 2>/dev/null || true
+	ktracer -h
+	rows Args >calls
+	has ',saddr=0x7f000001,sport=1234,daddr=0x7f000001,hnum=[0-9]+,' calls
+	same 1 "$(wc -l <calls)"
+	[ "$ARGS" = 6 ] || return 0
+	has ',sdif=\?$' calls
+	fails "$EINVAL" 'sdif is passed on the stack' ktracer --when '__inet_lookup_established:sdif==0'
+}
+
+test_pointers_show_as_symbols() {
+	need_btf
+	ktracer -a single_open -B
+	cat /proc/uptime >/dev/null
+	ktracer -h
+	ktracedump --save calls.ktr
+	rows Args -i calls.ktr >calls
+	has ',show=uptime_proc_show,' calls
+}
+
+# On some kernels the function exists only as a clone, which BTF does not describe.
+test_the_error_of_a_clone() {
+	need_returns
+	ktracer -a link_path_walk --returns -B
+	cat /nowhere/file 2>/dev/null || true
+	ktracer -h
+	rows RetVal >results
+	has '^-ENOENT\??$' results
+	fails "$EINVAL" "compiler's clone" ktracer --when 'ktf_cloned:size==1'
+}

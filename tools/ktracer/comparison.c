@@ -1,0 +1,249 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/text.h"
+#include "comparison.h"
+#include "types/value.h"
+
+static bool kt_is_named(const struct kt_type *type, const char *name)
+{
+	return !strncmp(type->name, name, sizeof(type->name) - 1);
+}
+
+/* Returns NULL if the prototype names all arguments, but for those of a variadic function. */
+static const char *kt_why_unnamed(const struct kt_prototype *prototype)
+{
+	if (prototype->flags & KT_PROTOTYPE_CLONE)
+		return "the function is a compiler's clone, whose arguments may differ from the source's";
+	if (prototype->flags & KT_PROTOTYPE_NO_BTF)
+		return "no BTF could be read for the function's module or kernel";
+	if (prototype->flags & KT_PROTOTYPE_SHARED_NAME)
+		return "several functions have this name, and BTF does not tell them apart";
+	if (prototype->flags & KT_PROTOTYPE_UNPLACED)
+		return "BTF does not tell which registers the function's arguments take";
+	if (!(prototype->flags & KT_PROTOTYPE_UNLISTED))
+		return NULL;
+	if (prototype->flags & KT_PROTOTYPE_SYSCALL)
+		return "this version of ktracer does not know the system call";
+	return "the kernel's BTF leaves the function out";
+}
+
+static char *kt_put_argument_name(char *to, const struct kt_type *type)
+{
+	if (!type->name[0])
+		return to;
+	*to++ = ' ';
+	return kt_put_escaped(to, type->name, strlen(type->name));
+}
+
+static int kt_refuse_missing(const char *name, const struct kt_prototype *prototype)
+{
+	char names[KT_MAX_ARGS * sizeof(prototype->args->name) * KT_ESCAPE_GROWTH], *end = names;
+	const char *why = kt_why_unnamed(prototype);
+
+	if (why)
+		return kt_fail(EINVAL,
+			       "no argument is known as %s, because %s; give arg0 and so on", name,
+			       why);
+	for (u32 i = 0; i < prototype->nr_args; i++) {
+		if (!i || !(prototype->args[i - 1].flags & KT_TYPE_CONTINUES))
+			end = kt_put_argument_name(end, &prototype->args[i]);
+	}
+	*end = 0;
+	if (prototype->nr_unrecorded)
+		return kt_fail(EINVAL, "%s is not among the arguments in registers:%s", name,
+			       *names ? names : " there are none");
+	return kt_fail(EINVAL, "%s is not among the arguments:%s", name,
+		       *names ? names : " there are none");
+}
+
+static int kt_refuse_unrecorded(const char *name, const struct kt_type *type)
+{
+	if (type->kind == KT_TYPE_EMPTY)
+		return kt_fail(EINVAL, "%s is an empty structure; test another argument", name);
+	return kt_fail(
+		EINVAL,
+		"%s is passed %s, and only general registers can be tested; test it in a function that gets it in one",
+		name, type->kind == KT_TYPE_FLOAT ? "as floating point" : "on the stack");
+}
+
+/* Sets field to the register that holds the argument. */
+static int kt_find_argument(const char *name, const struct kt_prototype *prototype, u8 *field)
+{
+	for (u32 i = 0; i < prototype->nr_args; i++) {
+		const struct kt_type *type = &prototype->args[i];
+
+		if (!kt_is_named(type, name))
+			continue;
+		if (type->flags & KT_TYPE_CONTINUES)
+			return kt_fail(EINVAL,
+				       "%s takes two registers; test its halves as arg%u and arg%u",
+				       name, i, i + 1);
+		if (type->flags & KT_TYPE_INDIRECT)
+			return kt_fail(
+				EINVAL,
+				"%s is a structure that is passed in memory; only its address can be tested, as arg%u",
+				name, i);
+		*field = i;
+		return 0;
+	}
+	for (u32 i = 0; i < KT_MIN(prototype->nr_unrecorded, KT_MAX_UNRECORDED); i++) {
+		if (kt_is_named(&prototype->unrecorded[i], name))
+			return kt_refuse_unrecorded(name, &prototype->unrecorded[i]);
+	}
+	return kt_refuse_missing(name, prototype);
+}
+
+static int kt_check_result(const struct kt_comparison *comparison, const struct kt_type *result)
+{
+	if (result->kind == KT_TYPE_VOID)
+		return kt_fail(EINVAL, "a void function has no ret");
+	if (result->kind == KT_TYPE_IN_MEMORY || result->kind == KT_TYPE_FLOAT)
+		return kt_fail(
+			EINVAL,
+			"the result is returned %s, which cannot be tested; test an argument",
+			result->kind == KT_TYPE_FLOAT ? "as floating point" : "in memory");
+	if (result->flags & KT_TYPE_CONTINUES && !comparison->cast.kind)
+		return kt_fail(EINVAL,
+			       "the result takes two registers; write (long)ret to test the first");
+	return 0;
+}
+
+/* Sets the term's field, and the type that the prototype gives it. */
+static int kt_find_field(const struct kt_capture *types, const struct kt_comparison *comparison,
+			 const struct kt_prototype *prototype, u8 *field, struct kt_type *type)
+{
+	*field = comparison->field;
+	if (*field == KT_FIELD_DUR) {
+		*type = (struct kt_type){ .kind = KT_TYPE_BITS, .size = sizeof(u64) };
+		return 0;
+	}
+	if (*field == KT_FIELD_RET) {
+		*type = prototype->result;
+		return kt_check_result(comparison, type);
+	}
+	if (*field == KT_FIELD_BY_NAME) {
+		int err = kt_find_argument(comparison->field_name, prototype, field);
+
+		if (err)
+			return err;
+	}
+
+	if (*field >= types->system.max_args)
+		return kt_fail(EINVAL,
+			       "there is no argument %s in a register; the last one is arg%u",
+			       comparison->field_name, types->system.max_args - 1);
+	if (*field < prototype->nr_args)
+		*type = prototype->args[*field];
+	else if (prototype->flags & (KT_PROTOTYPE_MORE | KT_PROTOTYPE_SYSCALL))
+		*type = kt_unknown_type;
+	else
+		return kt_refuse_missing(comparison->field_name, prototype);
+	return 0;
+}
+
+static int kt_find_enumerator(const struct kt_capture *types,
+			      const struct kt_comparison *comparison, const struct kt_type *type,
+			      u64 *value)
+{
+	kt_vec_for_each(item, &types->enumerators) {
+		if (item->enumeration == type->enumeration &&
+		    !strcmp(item->name, comparison->value_name)) {
+			*value = item->value;
+			return 0;
+		}
+	}
+	if (type->kind == KT_TYPE_UNKNOWN)
+		return kt_fail(EINVAL, "the type of %s is unknown, so give the number of %s",
+			       comparison->field_name, comparison->value_name);
+	return kt_fail(EINVAL, "%s is no enumerator of %s; give a macro's number",
+		       comparison->value_name, comparison->field_name);
+}
+
+/* As in C, a negative number or a pattern of bits takes on the field's type. */
+static void kt_term_set_value(struct kt_term *term, const struct kt_comparison *comparison,
+			      const struct kt_type *type)
+{
+	const struct kt_type host_order = { .kind = type->kind, .size = type->size };
+	bool negative = comparison->negative;
+
+	if (*comparison->value_name || (negative && type->kind != KT_TYPE_SIGNED) ||
+	    (comparison->bits && !negative && !(term->value >> (8 * type->size - 1) >> 1))) {
+		term->value = kt_value_of(&host_order, term->value);
+		negative = (s64)term->value < 0 && (term->flags & KT_TERM_SIGNED ||
+						    (negative && term->flags & KT_TERM_POINTER));
+	}
+	if (negative)
+		term->flags |= KT_TERM_NEGATIVE;
+}
+
+/* The module compares in host order, so the value is swapped. That cannot tell less from more. */
+static int kt_term_swap_value(struct kt_term *term, const struct kt_comparison *comparison,
+			      const struct kt_type *type)
+{
+	u8 order = term->op & (KT_OP_BELOW | KT_OP_ABOVE);
+	u64 excess = term->value & ~0ULL << (8 * type->size - 1) << 1;
+
+	if (order == KT_OP_BELOW || order == KT_OP_ABOVE)
+		return kt_fail(EINVAL, "%s is big-endian; test it with ==, != or &",
+			       comparison->field_name);
+	term->value = kt_value_of(type, term->value) | excess;
+	return 0;
+}
+
+/* The term must take a value to be negative just where the report shows it so. */
+static u32 kt_sign_flags(const struct kt_comparison *comparison, const struct kt_type *type)
+{
+	bool plain_result = comparison->field == KT_FIELD_RET && !comparison->cast.kind;
+
+	if (type->kind == KT_TYPE_SIGNED)
+		return KT_TERM_SIGNED;
+	if (type->kind == KT_TYPE_UNKNOWN)
+		return plain_result ? KT_TERM_POINTER : KT_TERM_SIGNED;
+	if (type->kind == KT_TYPE_POINTER)
+		return KT_TERM_POINTER;
+	if (plain_result && type->kind == KT_TYPE_UNSIGNED && type->size == sizeof(u64) &&
+	    !type->enumeration)
+		return KT_TERM_POINTER;
+	return 0;
+}
+
+int kt_make_term(const struct kt_capture *types, const struct kt_comparison *comparison,
+		 const struct kt_prototype *prototype, struct kt_term *term,
+		 struct kt_term_doubts *doubts)
+{
+	struct kt_type type;
+	int err = kt_find_field(types, comparison, prototype, &term->field, &type);
+
+	if (err)
+		return err;
+	term->value = comparison->value;
+	if (*comparison->value_name) {
+		err = kt_find_enumerator(types, comparison, &type, &term->value);
+		if (err)
+			return err;
+	}
+	if (type.flags & KT_TYPE_UNSURE)
+		doubts->unsure = true;
+	if (comparison->cast.kind && type.flags & KT_TYPE_BIG_ENDIAN)
+		return kt_fail(EINVAL,
+			       "%s is big-endian, and is tested in host order; leave out the cast",
+			       comparison->field_name);
+	if (comparison->cast.kind)
+		type = comparison->cast;
+	if (type.size & (type.size - 1))
+		return kt_fail(
+			EINVAL,
+			"%s is a structure of %u bytes; write (u8), (u16) or (u32) before it",
+			comparison->field_name, type.size);
+
+	term->op = comparison->op;
+	term->size = type.size;
+	term->flags |= kt_sign_flags(comparison, &type);
+	if (type.kind == KT_TYPE_UNKNOWN)
+		doubts->untyped = true;
+	if (!kt_sign_flags(comparison, &type) && term->op == KT_OP_BELOW && !term->value)
+		doubts->never_negative = true;
+	kt_term_set_value(term, comparison, &type);
+	if (type.flags & KT_TYPE_BIG_ENDIAN)
+		return kt_term_swap_value(term, comparison, &type);
+	return 0;
+}

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Choosing the source of a function's prototype, and collecting those that a capture needs. */
+#include "capture/chunk.h"
+#include "symbols/symbolizer.h"
+#include "types/btf_lookup.h"
+#include "types/syscalls.h"
+#include "types/value.h"
+
+/* module_init() makes init_module an alias of the function that it is given. */
+static bool kt_is_module_init(const struct kt_object *object, const struct kt_symbol *symbol)
+{
+	const struct kt_symbol *end = object->symbols + object->nr_symbols;
+
+	for (const struct kt_symbol *alias = symbol; alias < end && alias->addr == symbol->addr;
+	     alias++) {
+		if (!strcmp(kt_symbol_name(object, alias), "init_module"))
+			return true;
+	}
+	return false;
+}
+
+bool kt_btf_prototype(struct kt_btf *btf, struct kt_capture *capture,
+		      const struct kt_object *object, const struct kt_symbol *symbol,
+		      struct kt_prototype *prototype)
+{
+	static const struct kt_type init_result = { .kind = KT_TYPE_SIGNED,
+						    .size = sizeof(int),
+						    .flags = KT_TYPE_ERRNO };
+	bool vmlinux = !strcmp(object->name, KT_VMLINUX);
+
+	*prototype = (struct kt_prototype){
+		.addr = symbol->addr,
+		.came = object->came,
+		.flags = KT_PROTOTYPE_MORE,
+		.result = kt_unknown_type,
+	};
+	if (vmlinux && kt_syscall_describe(capture->system.arch, object, symbol, prototype))
+		return true;
+	if (!vmlinux && kt_is_module_init(object, symbol)) {
+		prototype->flags = 0;
+		prototype->result = init_result;
+		return true;
+	}
+	kt_btf_describe(btf, capture, object, symbol, prototype);
+	return prototype->result.kind != KT_TYPE_UNKNOWN;
+}
+
+static void kt_btf_type_place(struct kt_btf *btf, struct kt_capture *capture,
+			      const struct kt_place *place)
+{
+	struct kt_prototype prototype;
+
+	/* The odd factor keeps the address and the time from cancelling. */
+	if ((*kt_map_at(&btf->typed, place->addr + place->object->came * 0x9e3779b97f4a7c15ULL))++)
+		return;
+	if (kt_btf_prototype(btf, capture, place->object,
+			     kt_symbol_below(place->object, place->addr), &prototype))
+		kt_vec_push(&capture->prototypes, prototype);
+}
+
+int kt_btf_type_records(struct kt_btf *btf, struct kt_capture *capture)
+{
+	KT_CLEANUP(kt_symbolizer_destroy) struct kt_symbolizer symbolizer = {};
+	KT_CLEANUP(kt_block_destroy) struct kt_block block = {};
+
+	kt_symbolizer_init(&symbolizer, capture->objects.items, capture->objects.count);
+	kt_block_init(&block, KT_LANE(TIME) | KT_LANE(FUNCTION), KT_CHUNK_RECORDS);
+	kt_vec_for_each(chunk, &capture->chunks) {
+		int err = kt_block_read(&block, capture, chunk);
+
+		if (err)
+			return err;
+		for (u32 i = 0; i < block.count; i++) {
+			const struct kt_place *place =
+				kt_symbolize(&symbolizer, block.lanes[KT_LANE_FUNCTION][i],
+					     block.lanes[KT_LANE_TIME][i]);
+
+			if (place)
+				kt_btf_type_place(btf, capture, place);
+		}
+	}
+	return 0;
+}
