@@ -6,8 +6,8 @@
 # A newer kernel may have added arguments at the end.
 test_system_calls_agree_with_tracefs() {
 	mount_tracefs
-	[ -d $TRACEFS/events/syscalls ] || skip "this kernel has no events for system calls"
-	cat $TRACEFS/events/syscalls/sys_enter_*/format >formats
+	[ -d "$TRACEFS/events/syscalls" ] || skip "this kernel has no events for system calls"
+	cat "$TRACEFS"/events/syscalls/sys_enter_*/format >formats
 	awk -F '"' -v arch="$(echo "$ARCH" | sed s/aarch64/arm64/)/" '
 		function letters(call, type, name) {
 			if (call name == "umaskmask" || type == "umode_t") return "o"

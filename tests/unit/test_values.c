@@ -11,8 +11,8 @@
 #ifdef KT_WITH_LIBBPF
 #include "types/libbpf.h"
 
-/* libbpf 0.6 added that header, and gave the function its new name. */
-#if !__has_include(<bpf/libbpf_version.h>)
+/* libbpf 0.6 was the first to define its version, and gave the function its new name. */
+#ifndef LIBBPF_MAJOR_VERSION
 #define btf__raw_data btf__get_raw_data
 #endif
 #endif

@@ -210,7 +210,7 @@ int kt_make_term(const struct kt_capture *types, const struct kt_comparison *com
 		 const struct kt_prototype *prototype, struct kt_term *term,
 		 struct kt_term_doubts *doubts)
 {
-	struct kt_type type;
+	struct kt_type type = kt_unknown_type;
 	int err = kt_find_field(types, comparison, prototype, &term->field, &type);
 
 	if (err)
