@@ -11,7 +11,7 @@
 #ifdef KT_WITH_LIBBPF
 #include "types/libbpf.h"
 
-/* libbpf 0.6 was the first to define its version, and gave the function its new name. */
+/* libbpf defines its version from 0.6 on. Before, it had this name, and perhaps no floats. */
 #ifndef LIBBPF_MAJOR_VERSION
 #define btf__raw_data btf__get_raw_data
 #endif
@@ -293,7 +293,6 @@ static void add_struct(const char *name, u32 size, const char *member, int count
 static void add_types(void)
 {
 	struct btf *btf = subject.btf;
-	int id;
 
 	btf__add_int(btf, "char", 1, 0);
 	btf__add_int(btf, "ushort", 2, 0);
@@ -302,9 +301,9 @@ static void add_types(void)
 	btf__add_int(btf, "ulong", 8, 0);
 	btf__add_int(btf, "long", 8, BTF_INT_SIGNED);
 	btf__add_int(btf, "int128", 16, 0);
-	/* Not every libbpf can add a float. An empty structure has the same form in BTF. */
-	id = btf__add_struct(btf, "double", 8);
-	((struct btf_type *)btf__type_by_id(btf, id))->info = KT_BTF_KIND_FLOAT << 24;
+#ifdef LIBBPF_MAJOR_VERSION
+	btf__add_float(btf, "double", 8);
+#endif
 	btf__add_typedef(btf, "ptr", btf__add_ptr(btf, 0));
 	btf__add_typedef(btf, "umode_t", type_id("ushort"));
 	btf__add_typedef(btf, "__be16", type_id("ushort"));
@@ -376,7 +375,9 @@ static void arguments_are_where_the_abi_puts_them(void **state)
 		{ "int f pair r pair s pair t int a pair u int b",
 		  "r={0x1,0x2},s={0x3,0x4},t={0x5,0x6},a=?,u=?,b=?",
 		  "r={0x1,0x2},s={0x3,0x4},t={0x5,0x6},a=7,u=?,b=?" },
+#ifdef LIBBPF_MAJOR_VERSION
 		{ "int f double d int a", "d=?,a=1", "d=?,a=1" },
+#endif
 		{ "large f int a", "a=2", "a=1" },
 		{ "pair f int a", "a=1", "a=1" },
 		{ "packed f int a", "a=2", "a=1" },
