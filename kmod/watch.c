@@ -3,6 +3,7 @@
 #include <linux/clocksource.h>
 #include <linux/err.h>
 #include <linux/random.h>
+#include <linux/swab.h>
 
 #include "clock.h"
 #include "freeze.h"
@@ -70,6 +71,10 @@ static bool kt_term_holds(const struct kt_term *term, u64 field)
 	unsigned int unused = BITS_PER_LONG - term->size * BITS_PER_BYTE;
 	bool negative;
 
+	if (term->flags & KT_TERM_BIG_ENDIAN)
+		field = swab64(field) >> unused;
+	if (term->flags & KT_TERM_INT_ERRNO && field >= (u32)-MAX_ERRNO && field <= U32_MAX)
+		field = (s32)field;
 	if (term->flags & KT_TERM_SIGNED) {
 		field = (s64)(field << unused) >> unused;
 		negative = (s64)field < 0;

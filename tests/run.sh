@@ -9,7 +9,7 @@ cd "$TOP"
 results=$BUILD/test-results
 # As lint builds the modules, which then need no second build.
 export KBUILD_EXTRA_WARN=1 KCFLAGS=-Werror
-all_suites="records rings witness names modules processes returns conditions trees lifetimes clock follow readers profiles commands errors lockdown"
+all_suites="records rings witness names modules processes returns conditions values trees lifetimes clock follow readers profiles commands errors lockdown"
 # These are slow, and take the same ways on the other kernels.
 declare -A more_suites=([6.1]="stacks steps" [6.12]="unwinder guide passes memory" [newest]=examples
 	[arm64-6.1]="stacks steps" [arm64-6.12]="unwinder passes")

@@ -292,7 +292,9 @@ enum kt_field { KT_FIELD_RET = KT_MAX_ARGS, KT_FIELD_DUR, KT_FIELDS };
 #define KT_TERM_NEGATIVE 0x04 /* the value, which is sign-extended */
 #define KT_TERM_STOPS 0x08 /* its condition ends the recording */
 #define KT_TERM_LAST 0x10 /* of this function's */
-#define KT_TERM_FLAGS 0x1f
+#define KT_TERM_BIG_ENDIAN 0x20 /* the field; the value is in host order */
+#define KT_TERM_INT_ERRNO 0x40 /* the field is also negative if it is an errno in 32 bits */
+#define KT_TERM_FLAGS 0x7f
 
 /*
  * A condition holds if all of its terms do. A function that has conditions

@@ -38,12 +38,13 @@ test_results_hold_the_call_back() {
 	for hook in $HOOKS; do
 		ktracer --hook "$hook" -z -a ktf_echo --when none --returns -B
 		fixture echoes
-		rows 'SpnD Caller COff SyMsk arg0 arg1 RetVal Ctx' -f 'arg1:x:0x[01]' >wanted
-		passing "0 1" --returns=none --when 'ret<0'
+		rows 'SpnD Caller COff SyMsk arg0 arg1 RetVal Ctx' -f 'arg1:x:0x[016]' >wanted
+		passing "0 1 6" --returns=none --when 'ret<0'
 		same "$(cat wanted)" "$(rows 'SpnD Caller COff SyMsk arg0 arg1 RetVal Ctx')"
-		same "4 0 0" "$(counts)"
+		same "6 0 0" "$(counts)"
 	done
-	passing "0 1 6" --when '(int)ret<0'
+	passing "0 1 8" --when '(long)ret<0'
+	passing "2 3 4 5 7 8" --when 'ret>=0'
 	passing "1 2" --when 'ret==-EPERM && arg1<4' --when 'arg1==2'
 }
 

@@ -58,7 +58,10 @@ def test_summary_agrees_with_the_records():
         if not times:
             assert line["TotalUSec"] is line["P50USec"] is None
             continue
-        assert line["Errors"] == sum((row["RetVal"] or "").startswith("-E") for row in rows)
+        results = [row["RetVal"] or "" for row in rows]
+        errors = sum(value.startswith("-E") for value in results)
+        assert line["Errors"] in (errors, f"{errors}?")
+        assert line["Errors"] != errors or not any(value.endswith("?") for value in results)
         assert nanoseconds(line["TotalUSec"]) == time_covered(rows)
         assert nanoseconds(line["SelfUSec"]) == sum(nanoseconds(row["SelfUSec"] or 0)
                                                     for row in rows)

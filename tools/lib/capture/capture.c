@@ -31,6 +31,7 @@ void kt_capture_destroy(struct kt_capture *capture)
 	free(capture->functions.items);
 	free(capture->rules.items);
 	free(capture->selected.items);
+	free(capture->module_btf.items);
 	kt_map_destroy(&capture->last_entries);
 	kt_map_destroy(&capture->swapped_entries);
 	free(capture->prototypes.items);

@@ -41,6 +41,7 @@ struct kt_capture {
 	bool has_selected;
 	KT_VEC(struct kt_prototype) prototypes;
 	KT_VEC(struct kt_enumerator) enumerators;
+	KT_VEC(u8) module_btf; /* the region KT_REGION_MODULE_BTF; never saved */
 	KT_VEC(struct kt_gap) gaps;
 	struct kt_watch_text watch;
 	struct kt_profile_tables profile;

@@ -153,6 +153,7 @@ static void kt_dump_read_tables(const struct kt_dump *dump, struct kt_capture *c
 	READ_VEC(KT_REGION_CLOCK, &capture->pairs);
 	READ_VEC(changed ? KT_REGION_TRACED_FUNCTIONS : KT_REGION_FUNCTIONS, &capture->functions);
 	READ_VEC(changed ? KT_REGION_TRACED_RULES : KT_REGION_RULES, &capture->rules);
+	READ_VEC(KT_REGION_MODULE_BTF, &capture->module_btf);
 	READ_VEC(KT_REGION_WATCHED, &bytes);
 	memcpy(capture->watch.lines, bytes.items,
 	       KT_MIN(bytes.count, sizeof(capture->watch.lines)));

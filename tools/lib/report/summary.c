@@ -28,7 +28,7 @@ static bool kt_get_percentile(void *data, u32 n, struct kt_cell *cell)
 	return group->durations.count && kt_cell_number(cell, group->percentiles[n]);
 }
 
-/* Where some results cannot be judged, the count is only a lower bound, and says so. */
+/* Where some results cannot be judged for certain, the count says so. */
 static bool kt_get_errors(const struct kt_group *group, struct kt_cell *cell)
 {
 	char *end;
@@ -121,7 +121,7 @@ char *kt_group_histogram(const struct kt_group *group)
 static const struct kt_column measures[MEASURES] = {
 	{ "Calls", "Calls", KT_KIND_UNSIGNED, 9, kt_get_measure, CALLS, 0, true },
 	{ "Returns", "Calls whose return was recorded", KT_KIND_UNSIGNED, 9, kt_get_measure, RETURNS },
-	{ "Errors", "Returns of an error; ? if others may be errors too", KT_KIND_UNSIGNED, 7, kt_get_measure, ERRORS },
+	{ "Errors", "Returns of an error; ? if some results cannot be judged for certain", KT_KIND_UNSIGNED, 7, kt_get_measure, ERRORS },
 	{ "TotalUSec", "Microseconds in the calls, open ones included; nested ones count once",
 		KT_KIND_MICRO, 13, kt_get_measure, TOTAL },
 	{ "SelfUSec", "The same, less the recorded calls within",
@@ -304,6 +304,7 @@ static void kt_summary_time(struct kt_summary *summary, struct kt_group *group, 
 static void kt_summary_count_return(struct kt_summary *summary, struct kt_group *group,
 				    const struct kt_row *row)
 {
+	enum kt_outcome outcome = kt_row_outcome(row);
 	u64 duration = kt_row_node(row)->least;
 
 	if (!summary->durations) {
@@ -314,7 +315,10 @@ static void kt_summary_count_return(struct kt_summary *summary, struct kt_group 
 	summary->owners[summary->nr_durations++] = group - summary->groups.items;
 	group->durations.count++;
 	group->sum += duration;
-	group->errors += !!kt_row_error(row);
+	if (outcome == KT_OUTCOME_ERROR || outcome == KT_OUTCOME_LIKELY_ERROR)
+		group->errors++;
+	if (outcome == KT_OUTCOME_UNKNOWN || outcome == KT_OUTCOME_LIKELY_ERROR)
+		group->unknown_outcomes++;
 }
 
 int kt_summary_add(struct kt_summary *summary, struct kt_row *row)

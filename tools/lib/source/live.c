@@ -49,7 +49,11 @@ int kt_live_read_modules(const struct kt_device *device, struct kt_capture *capt
 	size_t size;
 	int err = kt_device_read(device, KT_REGION_MODULES, &modules, &size);
 
-	return err ?: kt_capture_add_objects(capture, modules, size);
+	if (!err)
+		err = kt_capture_add_objects(capture, modules, size);
+	if (!err)
+		err = kt_device_read_vec(device, KT_REGION_MODULE_BTF, &capture->module_btf);
+	return err;
 }
 
 int kt_live_read_symbols(struct kt_device *device, struct kt_capture *capture)
