@@ -129,6 +129,7 @@ run_other_boots() {
 			in_parallel soak "$kernel" 60 4
 			PARALLEL=1 in_parallel boot "$kernel-parallel" "$kernel" tsc=reliable "$racing_suites"
 			in_parallel boot_apart "$kernel" events -e
+			in_parallel check "$kernel" python3 "$TOP/tests/host/hibernation.py" "$BUILD/bin" "$kernel"
 			in_parallel boot_apart "$kernel" scale:returns_leave_memory_to_others -c 128 -m 512 -a "tsc=reliable maxcpus=1"
 			;;
 		arm64-6.12)

@@ -268,6 +268,16 @@ static void run_polls(char *const args[])
 		check(ioctl(device, KT_IOC_READ, &request), "descriptor");
 }
 
+/* Prints the TSC, or 0 on another architecture. */
+static void run_counter(char *const args[])
+{
+#ifdef __x86_64__
+	printf("%llu\n", __builtin_ia32_rdtsc());
+#else
+	puts("0");
+#endif
+}
+
 static void *execute(void *command)
 {
 	char *const *words = command;
@@ -309,7 +319,7 @@ int main(int argc, char *argv[])
 		{ "renames", 1, run_renames },
 		{ "aliases", 2, run_aliases },
 		{ "forks", 1, run_forks },
-		{ "polls", 1, run_polls },
+		{ "polls", 1, run_polls }, { "counter", 0, run_counter },
 		{ "threadexec", 1, run_exec_in_thread },
 	};
 

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+# hibernate.sh sleep|wake: the two boots of tests/host/hibernation.py. The host's folders do not
+# survive a hibernation, so the rest of the first boot runs from memory, and writes to the console.
+
+set -e
+modprobe virtio_blk
+if [ "$1" = wake ]; then
+	cat /sys/block/vda/dev >/sys/power/resume
+	exit 1
+fi
+
+mkswap /dev/vda >/dev/null
+swapon /dev/vda
+root=/tmp/root loader=/lib64/ld-linux-x86-64.so.2
+for folder in dev proc sys; do
+	mkdir -p $root/$folder
+	mount --bind /$folder $root/$folder
+done
+cp /busybox/busybox $loader /usr/local/bin/ktracedump /usr/local/bin/kt_work $root
+for library in $($loader --list /usr/local/bin/ktracedump | awk '$3 ~ /^\// { print $3 }'); do
+	cp "$library" $root
+done
+cat >$root/script <<'END'
+run() {
+	/ld-linux-x86-64.so.2 --library-path / "$@"
+}
+call() {
+	read -r uptime _ </proc/uptime
+	echo "witness $1 $uptime $(/busybox date +%s) $(run /kt_work counter)"
+	run /kt_work named "$1"
+}
+call before
+echo shutdown >/sys/power/disk
+echo disk >/sys/power/state
+call after
+run /ktracedump -j0 -JH -JComm -JAbsSec -JWallTime -S AbsTime -f Comm:x:'before|after'
+/busybox poweroff -f
+END
+
+ktracer -a __x64_sys_getppid -B
+# The counter must get further than the next boot's will.
+sleep 8
+exec chroot $root /busybox sh /script >/dev/console 2>&1

@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""hibernation.py BIN KERNEL: a trace goes on through a hibernation, after which the TSC restarts."""
+
+import datetime
+import pathlib
+import re
+import subprocess
+import sys
+
+from commands import TOP, Skip, run_tests
+
+SWAP_BYTES = 512 << 20
+TOLERANCE_SECONDS = 5
+
+
+def boot(phase):
+    """Neither boot ends as guest.sh expects, so the console tells how it went."""
+    subprocess.run([TOP / "scripts/guest.sh", "-k", sys.argv[2], "-c", "1", "-m", "512", "-t", "600",
+                    "-s", "swap", "-o", pathlib.Path(phase).resolve(), "sh",
+                    "/project/tests/guest/hibernate.sh", phase], capture_output=True)
+    return pathlib.Path(phase, "console.log").read_text(errors="replace")
+
+
+def test_times_keep_rising_through_a_hibernation():
+    with open("swap", "wb") as swap:
+        swap.truncate(SWAP_BYTES)
+    console = boot("sleep") + boot("wake")
+    witnesses = re.findall(r"^witness (\w+) (\S+) (\d+) (\d+)", console, re.M)
+    rows = re.findall(r"^T (\w+) +(\S+) (\S+)Z", console, re.M)
+    assert [row[0] for row in rows] == ["before", "after"], console[-3000:]
+    assert not re.search("WARNING:|BUG:|in doubt", console), console[-3000:]
+    if int(witnesses[1][3]) > int(witnesses[0][3]):
+        raise Skip("the counter did not fall")
+    for (_, uptime, date, _), (_, seconds, wall_time) in zip(witnesses, rows):
+        moment = datetime.datetime.fromisoformat(wall_time[:19] + "+00:00")
+        assert 0 <= float(seconds) - float(uptime) < TOLERANCE_SECONDS, (witnesses, rows)
+        assert 0 <= moment.timestamp() - int(date) < TOLERANCE_SECONDS, (witnesses, rows)
+
+
+run_tests({"times_keep_rising_through_a_hibernation": test_times_keep_rising_through_a_hibernation})
