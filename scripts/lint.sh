@@ -26,7 +26,7 @@ done
 
 say "shellcheck, flake8, mandoc"
 shellcheck --external-sources --source-path=SCRIPTDIR "${shell_code[@]}"
-flake8 --max-line-length 100 tests/host scripts/bench
+flake8 --max-line-length 100 tests/host scripts
 mandoc -T lint -W warning docs/man/*.8
 
 say "gcc -Werror"

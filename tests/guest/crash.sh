@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
-# crash.sh oops|kdump|hang: in a guest, for tests/host/dumps.py.
+# crash.sh oops|kdump|hang|sample: in a guest, for tests/host/dumps.py or scripts/shrink-dump.py.
 
 set -e
 if [ -e /proc/vmcore ]; then
@@ -41,5 +41,16 @@ hang)
 	while :; do
 		echo spin >/sys/module/kt_trouble/parameters/cause
 	done
+	;;
+sample)
+	ktracer -A 256 -a 'ktt_*' -a vfs_read -a vfs_write -a do_filp_open -a schedule \
+		-a hrtimer_interrupt -a do_exit --returns -B
+	for cpu in 0 1 0 1 0 1 0 1; do
+		taskset -c $cpu cat /proc/version /nowhere >/dev/null 2>&1 || true
+	done
+	# CPU 0's ring wraps around.
+	taskset -c 0 dd if=/dev/zero of=/dev/null count=50
+	echo nothing >/sys/module/kt_trouble/parameters/cause || true
+	echo panic >/sys/module/kt_trouble/parameters/cause
 	;;
 esac
