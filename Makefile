@@ -16,11 +16,12 @@ KT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -Itools/lib -fno-strict-aliasing
 KT_CFLAGS += -D_ASM_GENERIC_INT_L64_H -include asm-generic/int-ll64.h
 
 # Each of these libraries is left out where it is missing.
-have = $(shell echo 'int main(void) {}' | $(CC) $(CPPFLAGS) $(LDFLAGS) -include $(1) -xc - $(2) \
+have = $(shell echo 'int main(void) {$(3)}' | $(CC) $(CPPFLAGS) $(LDFLAGS) -include $(1) -xc - $(2) \
 	-o /dev/null 2>/dev/null && echo yes)
 LIBBPF := $(call have,bpf/btf.h,-lbpf)
 DUMP_LIBS := -lkdumpfile -laddrxlat -lelf
-LIBKDUMPFILE := $(call have,libkdumpfile/kdumpfile.h,$(DUMP_LIBS))
+# That function came with version 0.5, as did others that the reader needs.
+LIBKDUMPFILE := $(call have,libkdumpfile/kdumpfile.h,$(DUMP_LIBS),(void)kdump_open_fdset;)
 NCURSES := $(call have,curses.h,-lncursesw -ltinfo)
 LIBDW := $(call have,elfutils/libdw.h,-ldw)
 LIBIBERTY := $(call have,libiberty/demangle.h,-liberty)

@@ -8,6 +8,7 @@
 #             server has to be installed on the host.
 #   bench     The same with the peers that the benchmark measures.
 #   soak      The same with stress-ng.
+#   old       Debian 11's libraries and headers, for build-old.sh.
 #
 # arm64-guest is the userland for arm64, and qemu-arm runs it.
 # arm64-libraries are Debian 12's, to match that release's cross compiler.
@@ -22,6 +23,7 @@ qemu) packages="qemu-system-x86" ;;
 compiler) packages="gcc-14 binutils make pahole kmod bash dash coreutils diffutils findutils grep sed mawk" ;;
 qemu-arm) packages="qemu-system-arm" ;;
 arm64-libraries) packages="libzstd-dev libbpf-dev libncurses-dev zlib1g-dev libdw-dev libiberty-dev libcapstone-dev" suite=bookworm ;;
+old) packages="libc6-dev libzstd-dev libbpf-dev libncurses-dev libdw-dev libiberty-dev libcapstone-dev" suite=bullseye ;;
 guest) packages="$guest kexec-tools makedumpfile" ;;
 arm64-guest) packages=${guest/ libkdumpfile10/} ;;
 soak) packages="$guest stress-ng" ;;
@@ -44,6 +46,8 @@ unpack_root() {
 	# Past an absolute link, the linker would take the static library beside a shared one.
 	[[ $root != *-libraries ]] || find "$root/usr/lib" -lname '/lib/*' -printf '%l %p\n' |
 		while read -r target link; do ln -sf "${target##*/}" "$link"; done
+	[[ $root != */old ]] || find "$root/usr" -lname '/*' -printf '%l %p\n' |
+		while read -r target link; do ln -sfn "$root$target" "$link"; done
 	mkdir -p "$root"/{dev,proc,sys,tmp,run,mnt,root}
 	[[ ! -e $root/usr/bin/mawk ]] || ln -s mawk "$root/usr/bin/awk"
 }

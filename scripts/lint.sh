@@ -32,6 +32,9 @@ mandoc -T lint -W warning docs/man/*.8
 say "gcc -Werror"
 make -s "-j$(nproc)" OUT=build/lint WERROR=-Werror test-programs bench-programs
 
+say "older libraries"
+scripts/build-old.sh
+
 # tidy FILE: it is slow, so the cache remembers a pass by all that went into it.
 tidy() {
 	local flags passed

@@ -4,10 +4,10 @@
 #include <stdarg.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/child.h"
+#include "base/syscalls.h"
 #include "base/text.h"
 #include "events.h"
 #include "images.h"

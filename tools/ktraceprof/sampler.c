@@ -5,6 +5,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
+#include "compat.h"
 #include "events.h"
 #include "images.h"
 #include "kernel.h"
@@ -171,9 +172,10 @@ int kt_sampler_start(struct kt_run *run)
 	if (err)
 		return err;
 	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-	attr->read_format = PERF_FORMAT_LOST;
+	attr->read_format = KT_PERF_FORMAT_LOST;
 	attr->sample_id_all = attr->task = attr->comm = attr->comm_exec = true;
-	attr->mmap = attr->mmap2 = attr->build_id = true;
+	attr->mmap = attr->mmap2 = true;
+	kt_perf_request_build_ids(attr);
 	attr->ksymbol = !attr->exclude_kernel;
 	attr->inherit = !run->options->system;
 	attr->disabled = attr->enable_on_exec = launched;

@@ -2,9 +2,9 @@
 /* What a sleeping thread waits for, by its system call. */
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "../proc.h"
+#include "base/syscalls.h"
 #include "stacker.h"
 
 /* arm64 has only the newer forms. */

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "../compat.h"
 #include "itrace.h"
 
 /* The kernel's own errors, for a call that it may restart. */

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "../compat.h"
 #include "code/decode.h"
 #include "counters.h"
 
@@ -70,7 +71,7 @@ int kt_group_open(struct kt_counter_group *group, const struct kt_counter_plan *
 		struct perf_event_attr attr = plan->members[i];
 
 		attr.disabled = attr.pinned = !i;
-		attr.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_LOST;
+		attr.read_format = PERF_FORMAT_GROUP | KT_PERF_FORMAT_LOST;
 		if (attr.sample_period) {
 			attr.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TIME |
 					   PERF_SAMPLE_ADDR | PERF_SAMPLE_READ |

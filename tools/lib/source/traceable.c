@@ -2,9 +2,10 @@
 /* Which of vmlinux's functions can be hooked: ftrace's, or else those open to kprobes. */
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <sys/mount.h>
+#include <unistd.h>
 
 #include "base/map.h"
+#include "base/syscalls.h"
 #include "source/traceable.h"
 #include "symbols/object.h"
 
@@ -13,17 +14,22 @@
 #define CHECK_BATCH 1024
 #define READ_BUFFER (256 << 10)
 
+/* glibc has the mount API's constants and functions only from 2.36 on. */
+#define KT_FSOPEN_CLOEXEC 1
+#define KT_FSCONFIG_CMD_CREATE 6
+#define KT_FSMOUNT_CLOEXEC 1
+
 /* Where the file system is not mounted, a mount that nobody else can see will do. */
 static FILE *kt_open_kernel_file(const char *type, const char *usual_place, const char *name)
 {
 	KT_AUTO_FREE char *path = kt_format("%s/%s", usual_place, name);
 	FILE *file = fopen(path, "re");
-	KT_AUTO_CLOSE int context = file ? -1 : fsopen(type, FSOPEN_CLOEXEC);
+	KT_AUTO_CLOSE int context = file ? -1 : (int)syscall(__NR_fsopen, type, KT_FSOPEN_CLOEXEC);
 	KT_AUTO_CLOSE int folder = -1;
 
-	if (context < 0 || fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0))
+	if (context < 0 || syscall(__NR_fsconfig, context, KT_FSCONFIG_CMD_CREATE, NULL, NULL, 0))
 		return file;
-	folder = fsmount(context, FSMOUNT_CLOEXEC, 0);
+	folder = (int)syscall(__NR_fsmount, context, KT_FSMOUNT_CLOEXEC, 0);
 	return fdopen(openat(folder, name, O_RDONLY | O_CLOEXEC), "r");
 }
 
