@@ -7,7 +7,13 @@ if [ -e /proc/vmcore ]; then
 	cp /proc/vmcore /out/vmcore
 	makedumpfile -c -d 31 /proc/vmcore /out/filtered >/dev/null
 	makedumpfile -d 31 /proc/vmcore /out/unpacked >/dev/null
-	makedumpfile -F -c -d 31 /proc/vmcore >/out/flattened 2>/dev/null
+	mkdir -p /out/split /out/crash /lib/lsb /var
+	makedumpfile --split --splitblock-size 1024 -d 31 /proc/vmcore \
+		/out/split/one /out/split/two /out/split/three >/dev/null
+	# Debian's own script, with its default settings.
+	cp /out/init-functions /lib/lsb
+	ln -s /out/crash /var/crash
+	sh /out/kdump-config savecore >/out/savecore.log 2>&1
 	exit
 fi
 

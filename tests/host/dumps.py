@@ -2,8 +2,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """dumps.py BIN KERNEL TEST...: crashes that kernel in a guest, and reads its dump here."""
 
+import glob
 import os
 import re
+import shutil
 import subprocess
 import sys
 
@@ -96,31 +98,62 @@ def test_hang():
     assert times[0] in text and times[1] not in text
 
 
-def check_cuts(name):
+def rows_of(name, status=None):
+    done = run("ktracedump", "-m", name, "-H", "-j0", "-JCpu", "-JAbsTime", "-JFuncAddr",
+               "-JStkPtr", "-JPSR", status=status)
+    return set(done.stdout.decode().splitlines()), done
+
+
+def check_cuts(name, whole, places=24):
     """Wherever it is cut, a dump gives true rows only, or says what it lacks."""
-    options = "-H", "-j0", "-JCpu", "-JAbsTime", "-JFuncAddr", "-JStkPtr", "-JPSR"
-    whole = set(report(name, *options).splitlines())
     size, outcomes = os.path.getsize(name), set()
     os.chmod(name, 0o600)
-    for share in range(24, 0, -1):
-        os.truncate(name, size * share // 24 - 1)
-        done = run("ktracedump", "-m", name, *options, status=None)
-        rows = set(done.stdout.decode().splitlines())
+    for share in range(places, 0, -1):
+        os.truncate(name, size * share // places - 1)
+        rows, done = rows_of(name)
         assert rows <= whole and (done.returncode or rows == whole)
         assert done.returncode in (0, EINVAL, ENODATA), done
         assert done.returncode == 0 or b"copy it again" in done.stderr, done.stderr
         outcomes.add(done.returncode)
-    assert ENODATA in outcomes
+    return outcomes
+
+
+def check_split(text, whole):
+    parts = glob.glob("split/*")
+    assert len(parts) == 3
+    assert report("split", "-JCaller") == report("split/two", "-JCaller") == text
+    outcomes = set()
+    for part in parts:
+        os.rename(part, "absent")
+        rows, done = rows_of("split")
+        assert rows <= whole and (done.returncode or rows == whole)
+        assert b"its folder lacks the part for the physical addresses" in done.stderr, done.stderr
+        outcomes.add(done.returncode)
+        shutil.copy("absent", part)
+        check_cuts(part, whole, places=3)
+        os.replace("absent", part)
+    assert ENODATA in outcomes and outcomes <= {0, ENODATA}
 
 
 def test_kdump():
+    """The crash kernel saves the dump in each form, and once by Debian's kdump-tools."""
+    tools = subprocess.check_output(TOP / "scripts/fetch-kdump-tools.sh", text=True).rstrip("\n")
+    for name in "usr/sbin/kdump-config", "usr/lib/lsb/init-functions":
+        shutil.copy(f"{tools}/{name}", ".")
     scenario("kdump", "-a", "tsc=reliable crashkernel=256M")
     text = check_history("vmcore", "a panic")
+    whole, _ = rows_of("vmcore", status=0)
     assert report("filtered", "-JCaller") == text
     assert os.path.getsize("filtered") < os.path.getsize("vmcore") / 4
-    refused("makedumpfile -R", "ktracedump", "-m", "flattened")
-    for name in "vmcore", "filtered", "unpacked":
-        check_cuts(name)
+
+    flattened, = glob.glob("crash/*/dump.*")
+    with open(flattened, "rb") as file:
+        assert file.read(12) == b"makedumpfile"
+    assert report("crash", "-JCaller") == text
+
+    check_split(text, whole)
+    for name in "vmcore", "filtered", "unpacked", flattened:
+        assert ENODATA in check_cuts(name, whole)
 
 
 def test_no_module():

@@ -2,77 +2,74 @@
 #include "dump/memory.h"
 
 #ifdef KT_WITH_LIBKDUMPFILE
-#include <fcntl.h>
-#include <glob.h>
 #include <libkdumpfile/kdumpfile.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include "capture/format.h"
-#include "dump/cut.h"
+#include "dump/folder.h"
+#include "dump/xlat.h"
 
-#define FLATTENED_MAGIC "makedumpfile"
 #define NOTED_NUMBER "linux.vmcoreinfo.NUMBER."
+#define MIN_PAGE_SIZE 4096
+#define MAX_PAGE_SIZE 65536
 
-/* By the names that distributions give them, also one folder down. */
-static int kt_find_in_folder(struct kt_memory *memory, int folder)
+static void kt_memory_note_losses(struct kt_memory *memory)
 {
-	KT_AUTO_FREE char *pattern =
-		kt_format("/proc/self/fd/%d/{,*/}{vmcore,vmcore.[0-9]*,dump.[0-9]*}", folder);
-	size_t prefix = strchr(pattern, '{') - pattern;
-	KT_AUTO_FREE char *name = memory->name;
-	glob_t found = {};
-	int err = 0;
+	const struct kt_parts *parts = &memory->parts;
 
-	glob(pattern, GLOB_BRACE, NULL, &found);
-	memory->name = NULL;
-	if (found.gl_pathc == 1)
-		memory->name = kt_format("%s/%s", name, found.gl_pathv[0] + prefix);
-	else if (found.gl_pathc)
-		err = kt_fail(EINVAL, "the folder %s holds %zu dumps; name one, such as %s/%s",
-			      name, found.gl_pathc, name,
-			      found.gl_pathv[found.gl_pathc - 1] + prefix);
-	else
-		err = kt_fail(ENOENT,
-			      "the folder %s holds no vmcore or dump.DATE; name the dump after -m",
-			      name);
-	globfree(&found);
-	return err;
+	if (parts->missing_end) {
+		kt_vec_push(
+			&memory->lost,
+			kt_format(
+				"a part of the split dump is missing; put all the parts into one folder"));
+		kt_warn("%s is split, and its folder lacks the part for the physical addresses from %#llx to %#llx",
+			memory->name, parts->missing_start, parts->missing_end);
+	}
+	kt_vec_for_each(part, parts) {
+		const struct kt_dumpfile *file = &(*part)->file;
+
+		if (file->truncated)
+			kt_vec_push(&memory->lost,
+				    kt_format("%s is truncated; copy it again",
+					      (*part)->kdump.split ? file->name : "it"));
+	}
 }
 
-static int kt_memory_open_file(struct kt_memory *memory)
+static int kt_memory_open_files(struct kt_memory *memory, const char *path)
 {
-	char magic[sizeof(FLATTENED_MAGIC)] = "";
 	struct stat status;
+	int err;
 
-	memory->fd = open(memory->name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (memory->fd < 0 || fstat(memory->fd, &status))
-		return kt_fail_errno("cannot open %s", memory->name);
-	if (S_ISDIR(status.st_mode))
-		return 1;
-	if (pread(memory->fd, magic, sizeof(magic), 0) < 0)
-		return kt_fail(
-			EINVAL,
-			"%s is no plain file, and a dump is read out of order; save it to one",
-			memory->name);
-	if (!memcmp(magic, KT_FILE_MAGIC, strlen(KT_FILE_MAGIC)))
-		return kt_fail(EINVAL, "%s is a capture; read it with -i", memory->name);
+	if (!stat(path, &status) && S_ISDIR(status.st_mode)) {
+		err = kt_folder_find_dump(path, &memory->name);
+		if (err)
+			return err;
+	} else {
+		memory->name = kt_format("%s", path);
+	}
+	err = kt_parts_open(&memory->parts, memory->name);
+	if (err)
+		return err;
+	kt_memory_note_losses(memory);
 	return 0;
+}
+
+static int kt_memory_fail_missing(const struct kt_memory *memory, const char *what,
+				  const char *cause)
+{
+	if (memory->lost.count)
+		return kt_fail(ENODATA, "%s lacks %s, because %s", memory->name, what,
+			       memory->lost.items[0]);
+	return kt_fail(ENODATA, "%s lacks %s (%s); if it is truncated, copy it again", memory->name,
+		       what, cause);
 }
 
 static int kt_memory_refusal(const struct kt_memory *memory)
 {
-	char magic[sizeof(FLATTENED_MAGIC)] = "";
-
-	if (pread(memory->fd, magic, sizeof(magic), 0) > 0 &&
-	    !memcmp(magic, FLATTENED_MAGIC, sizeof(magic)))
-		return kt_fail(
-			EINVAL,
-			"%s is a flattened dump; rearrange it with 'makedumpfile -R vmcore <%s'",
-			memory->name, memory->name);
+	if (memory->lost.count)
+		return kt_memory_fail_missing(memory, "the kernel", "");
 	return kt_fail(
 		EINVAL,
-		"%s is no crash dump that libkdumpfile can read (%s); unpack it if it is compressed, or copy it again",
+		"%s is no crash dump that libkdumpfile can read (%s); if it is damaged, copy it again",
 		memory->name, kdump_get_err(memory->dump));
 }
 
@@ -93,63 +90,116 @@ static int kt_memory_name_machine(const struct kt_memory *memory)
 	return 0;
 }
 
+static int kt_memory_open_library(struct kt_memory *memory)
+{
+	KT_AUTO_FREE int *fds = kt_alloc(memory->parts.count, sizeof(*fds));
+	int err;
+
+	memory->dump = kt_check_alloc(kdump_new());
+	err = kt_xlat_hook(memory);
+	if (err)
+		return err;
+	for (size_t i = 0; i < memory->parts.count; i++)
+		fds[i] = memory->parts.items[i]->file.fd;
+	/* A mapping's pages would count as our memory, and a short file's kill us. */
+	kdump_set_number_attr(memory->dump, KDUMP_ATTR_FILE_MMAP_POLICY, KDUMP_MMAP_NEVER);
+	if (kdump_open_fdset(memory->dump, memory->parts.count, fds))
+		return kt_memory_refusal(memory);
+	return 0;
+}
+
+static bool kt_memory_has_vmcoreinfo(const struct kt_memory *memory)
+{
+	kdump_attr_t attr;
+
+	return !kdump_get_attr(memory->dump, "linux.vmcoreinfo.SYMBOL._stext", &attr);
+}
+
+static int kt_memory_read_page_size(struct kt_memory *memory)
+{
+	kdump_num_t size;
+
+	if (kdump_get_number_attr(memory->dump, KDUMP_ATTR_PAGE_SIZE, &size))
+		return kt_memory_refusal(memory);
+	if (size < MIN_PAGE_SIZE || size > MAX_PAGE_SIZE || size & (size - 1))
+		return kt_dumpfile_fail_damaged(&memory->parts.items[0]->file);
+	memory->page_size = size;
+	return 0;
+}
+
 int kt_memory_open(struct kt_memory *memory, const char *path)
 {
 	int err;
 
-	*memory = (struct kt_memory){ .name = kt_format("%s", path),
-				      .dump = kt_check_alloc(kdump_new()) };
-	err = kt_memory_open_file(memory);
-	if (err > 0) {
-		KT_AUTO_CLOSE int folder = memory->fd;
-
-		memory->fd = -1;
-		err = kt_find_in_folder(memory, folder) ?: kt_memory_open_file(memory);
-	}
-	if (err < 0)
+	*memory = (struct kt_memory){ .page_size = MIN_PAGE_SIZE };
+	err = kt_memory_open_files(memory, path);
+	if (err)
 		return err;
-	/* A mapping's pages would count as our memory, and a short file's kill us. */
-	kdump_set_number_attr(memory->dump, KDUMP_ATTR_FILE_MMAP_POLICY, KDUMP_MMAP_NEVER);
-	if (kdump_open_fd(memory->dump, memory->fd))
-		return kt_memory_refusal(memory);
+	err = kt_memory_open_library(memory);
+	if (err)
+		return err;
 	err = kt_memory_name_machine(memory);
 	if (err)
 		return err;
-	err = kdump_set_string_attr(memory->dump, KDUMP_ATTR_OSTYPE, "linux") ?
-		      kt_memory_refusal(memory) :
-		      0;
-	if (!kt_memory_noted(memory, "_stext"))
+	if (!kt_memory_has_vmcoreinfo(memory)) {
+		if (memory->parts.items[0]->file.truncated)
+			return kt_memory_fail_missing(memory, "its VMCOREINFO", "");
 		return kt_fail(
 			EINVAL,
 			"%s has no VMCOREINFO; under QEMU, give the guest '-device vmcoreinfo' and load its module qemu_fw_cfg",
 			memory->name);
-	kt_cut_find(memory);
-	if (err && memory->lost.count)
-		return kt_fail(ENODATA, "%s is truncated, and lacks the kernel; copy it again",
-			       memory->name);
-	return err;
+	}
+	err = kt_memory_read_page_size(memory);
+	if (err)
+		return err;
+	if (!kt_xlat_start(memory))
+		return kt_memory_refusal(memory);
+	return 0;
 }
 
 void kt_memory_destroy(struct kt_memory *memory)
 {
-	if (memory->dump) {
+	kt_xlat_destroy(memory);
+	if (memory->dump)
 		kdump_free(memory->dump);
-		kt_close_pointer(&memory->fd);
-	}
+	kt_parts_destroy(&memory->parts);
+	kt_vec_for_each(cause, &memory->lost)
+		free(*cause);
 	free(memory->lost.items);
 	free(memory->name);
+}
+
+static int kt_memory_read_in_page(const struct kt_memory *memory, u64 addr, void *to, size_t size,
+				  const char *what)
+{
+	const char *cause = kt_xlat_to_physical(memory, &addr);
+	int err;
+
+	if (cause)
+		return kt_memory_fail_missing(memory, what, cause);
+	err = kt_parts_load(&memory->parts, addr & -memory->page_size, memory->page_size);
+	if (err == -ENODATA)
+		return kt_memory_fail_missing(memory, what, "the page was left out");
+	if (err)
+		return err;
+	if (kdump_read(memory->dump, KDUMP_MACHPHYSADDR, addr, to, &size))
+		return kt_fail(ENODATA, "%s lacks %s (%s); if it is damaged, copy it again",
+			       memory->name, what, kdump_get_err(memory->dump));
+	return 0;
 }
 
 int kt_memory_read(const struct kt_memory *memory, u64 addr, void *to, size_t size,
 		   const char *what)
 {
-	if (kt_cut_takes(memory, addr, size))
-		return kt_fail(ENODATA, "%s is truncated, and lacks %s; copy it again",
-			       memory->name, what);
-	if (!kdump_read(memory->dump, KDUMP_KVADDR, addr, to, &size))
-		return 0;
-	return kt_fail(ENODATA, "%s lacks %s (%s); if it is truncated, copy it again", memory->name,
-		       what, kdump_get_err(memory->dump));
+	for (size_t done = 0, part; done < size; done += part) {
+		int err;
+
+		part = KT_MIN(size - done, memory->page_size - (addr + done) % memory->page_size);
+		err = kt_memory_read_in_page(memory, addr + done, (u8 *)to + done, part, what);
+		if (err)
+			return err;
+	}
+	return 0;
 }
 
 u64 kt_memory_noted(const struct kt_memory *memory, const char *symbol)
@@ -163,7 +213,7 @@ int kt_memory_open(struct kt_memory *memory, const char *path)
 {
 	return kt_fail(
 		ENOSYS,
-		"this build reads no crash dumps; install libkdumpfile-dev, and build again");
+		"this build reads no crash dumps; install libkdumpfile-dev 0.5 or later, and build again");
 }
 
 void kt_memory_destroy(struct kt_memory *memory)

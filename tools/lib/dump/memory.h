@@ -3,20 +3,22 @@
 #ifndef KT_MEMORY_H
 #define KT_MEMORY_H
 
-#include "base/base.h"
-
-struct kt_lost_range {
-	u64 start, end;
-};
+#include "dump/split.h"
 
 struct kt_memory {
-	struct _kdump_ctx *dump;
 	char *name;
-	int fd;
-	KT_VEC(struct kt_lost_range) lost; /* physical addresses past the end of the file */
+	struct kt_parts parts;
+	u64 page_size;
+	KT_VEC(char *) lost; /* for each file that is truncated or missing, the cause and remedy */
+
+	/* libkdumpfile's objects. */
+	struct _kdump_ctx *dump;
+	struct _addrxlat_ctx *xlat_context;
+	struct _addrxlat_sys *xlat_system;
+	struct _addrxlat_cb *xlat_hook;
 };
 
-/* The path is a dump, or a folder that holds one. */
+/* The path is a dump, a part of one, or a folder. @memory must not move while it is open. */
 int kt_memory_open(struct kt_memory *memory, const char *path);
 void kt_memory_destroy(struct kt_memory *memory);
 /* Fails with ENODATA, and says that "what" is missing. */

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One file of a dump, read as an ordinary dump whether or not it is flattened or compressed. */
+#ifndef KT_DUMPFILE_H
+#define KT_DUMPFILE_H
+
+#include "dump/flat.h"
+
+struct kt_dumpfile {
+	char *name;
+	int fd; /* the ordinary dump; only its loaded ranges may be read */
+	u64 length;
+	bool truncated;
+
+	int stored; /* the file that the name refers to */
+	struct kt_output unpacked;
+	bool unpacking_failed;
+	bool flattened;
+	struct kt_flat flat;
+};
+
+/* The caller destroys the file, also after an error. */
+int kt_dumpfile_open(struct kt_dumpfile *file, const char *path);
+void kt_dumpfile_destroy(struct kt_dumpfile *file);
+
+/* These two return -ENODATA, with no message, if the file lacks any byte of the range. */
+int kt_dumpfile_load(struct kt_dumpfile *file, u64 offset, u64 size);
+int kt_dumpfile_read(struct kt_dumpfile *file, void *to, size_t size, u64 offset);
+/* Loads the first @size bytes for good. Fails if the file is shorter. */
+int kt_dumpfile_load_headers(struct kt_dumpfile *file, u64 size);
+
+static inline int kt_dumpfile_fail_truncated(const struct kt_dumpfile *file)
+{
+	return kt_fail(ENODATA, "%s is truncated, and lacks its headers; copy it again",
+		       file->name);
+}
+
+static inline int kt_dumpfile_fail_damaged(const struct kt_dumpfile *file)
+{
+	return kt_fail(EINVAL, "%s has a damaged header; copy it again", file->name);
+}
+
+#endif

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "dump/kdump.h"
+
+#define MIN_PAGE_SIZE 4096
+#define MAX_PAGE_SIZE 65536
+#define SPLIT_VERSION 2
+#define WIDE_FRAMES_VERSION 6
+
+/* The first page of the file. The subheader, two bitmaps and the descriptors follow it. */
+struct kt_kdump_header {
+	char magic[8];
+	u32 version;
+	char utsname[392];
+	u64 crash_time[2];
+	u32 status;
+	u32 page_size;
+	u32 subheader_pages;
+	u32 bitmap_pages;
+	u32 nr_frames;
+};
+
+struct kt_kdump_subheader {
+	u64 phys_base;
+	u32 dump_level;
+	u32 split;
+	u64 old_first_frame, old_end_frame;
+	u64 notes[6];
+	u64 first_frame, end_frame, nr_frames;
+};
+
+int kt_kdump_parse(int fd, struct kt_kdump *kdump)
+{
+	struct kt_kdump_header header = {};
+	ssize_t got = pread(fd, &header, sizeof(header), 0);
+	struct kt_kdump_subheader sub;
+	u64 bitmap_bytes;
+
+	if (memcmp(header.magic, KT_KDUMP_MAGIC, sizeof(header.magic)) != 0)
+		return -ENOEXEC;
+	if (got != sizeof(header))
+		return -ENODATA;
+	if (header.page_size < MIN_PAGE_SIZE || header.page_size > MAX_PAGE_SIZE ||
+	    header.page_size & (header.page_size - 1))
+		return -EINVAL;
+	if (pread(fd, &sub, sizeof(sub), header.page_size) != sizeof(sub))
+		return -ENODATA;
+	if (header.version < WIDE_FRAMES_VERSION) {
+		sub.first_frame = sub.old_first_frame;
+		sub.end_frame = sub.old_end_frame;
+		sub.nr_frames = header.nr_frames;
+	}
+
+	*kdump = (struct kt_kdump){
+		.id = { .crash_time = header.crash_time[0],
+			.nr_frames = sub.nr_frames,
+			.page_size = header.page_size,
+			.dump_level = sub.dump_level },
+		.split = header.version >= SPLIT_VERSION && sub.split,
+		.end_frame = sub.nr_frames,
+		.bitmap = (1ULL + header.subheader_pages) * header.page_size,
+	};
+	memcpy(kdump->id.utsname, header.utsname, sizeof(header.utsname));
+	if (kdump->split) {
+		kdump->first_frame = sub.first_frame;
+		kdump->end_frame = sub.end_frame;
+	}
+	bitmap_bytes = (u64)header.bitmap_pages * header.page_size;
+	kdump->descriptors = kdump->bitmap + bitmap_bytes;
+	/* The first bitmap tells which frames are memory at all. */
+	kdump->bitmap += bitmap_bytes / 2;
+	if (header.bitmap_pages % 2 || sub.nr_frames > bitmap_bytes / 2 * 8 ||
+	    kdump->first_frame > kdump->end_frame || kdump->end_frame > sub.nr_frames)
+		return -EINVAL;
+	return 0;
+}
+
+bool kt_kdump_is_part(const char *path, struct kt_kdump *kdump)
+{
+	KT_AUTO_CLOSE int fd = -1;
+	struct stat status;
+
+	if (stat(path, &status) || !S_ISREG(status.st_mode))
+		return false;
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	return fd >= 0 && !kt_kdump_parse(fd, kdump) && kdump->split;
+}

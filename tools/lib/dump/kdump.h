@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The headers of makedumpfile's compressed form, as a 64-bit little-endian machine writes them. */
+#ifndef KT_KDUMP_H
+#define KT_KDUMP_H
+
+#include "base/base.h"
+
+#define KT_KDUMP_MAGIC "KDUMP   "
+
+/* What the headers say. A frame is the number of a physical page. */
+struct kt_kdump {
+	/* These are the same in all parts of a split dump. */
+	struct {
+		char utsname[392];
+		u64 crash_time;
+		u64 nr_frames;
+		u32 page_size;
+		u32 dump_level;
+	} id;
+	bool split;
+	u64 first_frame, end_frame; /* the share of this file */
+	u64 bitmap; /* the offset of a bit for each frame, which is set if the dump has it */
+	u64 descriptors; /* the offset of a kt_kdump_page for each set bit of the share */
+};
+
+struct kt_kdump_page {
+	u64 offset;
+	u32 size; /* 0 if the disk filled up before the page was written */
+	u32 flags;
+	u64 page_flags;
+};
+
+/* The most that kt_kdump_parse() reads, from the start of the file. */
+#define KT_KDUMP_HEADER_BYTES (128 << 10)
+
+/* Returns -ENOEXEC for another format, -ENODATA or -EINVAL for bad headers, and sets no message. */
+int kt_kdump_parse(int fd, struct kt_kdump *kdump);
+/* Whether the path names a regular file that is one part of a split dump. */
+bool kt_kdump_is_part(const char *path, struct kt_kdump *kdump);
+
+static inline bool kt_kdump_same_dump(const struct kt_kdump *a, const struct kt_kdump *b)
+{
+	return !memcmp(&a->id, &b->id, sizeof(a->id));
+}
+
+#endif
