@@ -130,7 +130,7 @@ def check_split(text, whole):
         assert b"its folder lacks the part for the physical addresses" in done.stderr, done.stderr
         outcomes.add(done.returncode)
         shutil.copy("absent", part)
-        check_cuts(part, whole, places=3)
+        check_cuts(part, whole, places=2)
         os.replace("absent", part)
     assert ENODATA in outcomes and outcomes <= {0, ENODATA}
 
@@ -152,8 +152,9 @@ def test_kdump():
     assert report("crash", "-JCaller") == text
 
     check_split(text, whole)
-    for name in "vmcore", "filtered", "unpacked", flattened:
+    for name in "vmcore", "filtered", "unpacked":
         assert ENODATA in check_cuts(name, whole)
+    assert ENODATA in check_cuts(flattened, whole, places=12)
 
 
 def test_no_module():

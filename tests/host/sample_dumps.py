@@ -216,9 +216,9 @@ def test_damaged_headers_of_dumps():
     elf = unpack()
     kdump = to_kdump(elf)
     whole, _ = rows(save("vmcore", elf))
-    cases = [(kdump, at) for at in (*range(428, 444, 4), *range(PAGE + 48, PAGE + 104, 8))]
+    cases = [(kdump, at) for at in (*range(428, 444, 4), *range(PAGE + 52, PAGE + 104, 8))]
     cases += [(flatten(slices(kdump)), at) for at in (16, 24, 4096, 4100, 4104, 4108)]
-    cases += [(elf, at) for at in (32, 36, 54, 72, 76, 96, 100, 128, 132, 152, 156)]
+    cases += [(elf, at) for at in (32, 36, 40, 54, 60, 72, 76, 96, 100, 128, 132, 152, 156)]
     for dump, at in cases:
         got, done = rows(save("bad", dump[:at] + b"\xff\xff\xff\x7f" + dump[at + 4:]), None)
         assert done.returncode in (0, EINVAL, ENODATA, ENOSYS), (at, done)

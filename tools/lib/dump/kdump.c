@@ -5,8 +5,6 @@
 
 #include "dump/kdump.h"
 
-#define MIN_PAGE_SIZE 4096
-#define MAX_PAGE_SIZE 65536
 #define SPLIT_VERSION 2
 #define WIDE_FRAMES_VERSION 6
 
@@ -15,7 +13,8 @@ struct kt_kdump_header {
 	char magic[8];
 	u32 version;
 	char utsname[392];
-	u64 crash_time[2];
+	u64 crash_time;
+	u32 microseconds[2];
 	u32 status;
 	u32 page_size;
 	u32 subheader_pages;
@@ -28,7 +27,9 @@ struct kt_kdump_subheader {
 	u32 dump_level;
 	u32 split;
 	u64 old_first_frame, old_end_frame;
-	u64 notes[6];
+	u64 vmcoreinfo_offset, vmcoreinfo_size;
+	u64 notes_offset, notes_size;
+	u64 erased_offset, erased_size;
 	u64 first_frame, end_frame, nr_frames;
 };
 
@@ -43,8 +44,11 @@ int kt_kdump_parse(int fd, struct kt_kdump *kdump)
 		return -ENOEXEC;
 	if (got != sizeof(header))
 		return -ENODATA;
-	if (header.page_size < MIN_PAGE_SIZE || header.page_size > MAX_PAGE_SIZE ||
-	    header.page_size & (header.page_size - 1))
+	if (!kt_is_page_size(header.page_size))
+		return -EINVAL;
+	/* A 32-bit machine has its page size here, and libkdumpfile would go by that layout. */
+	if (kt_is_page_size(header.microseconds[0]) ||
+	    kt_is_page_size(__builtin_bswap32(header.microseconds[0])))
 		return -EINVAL;
 	if (pread(fd, &sub, sizeof(sub), header.page_size) != sizeof(sub))
 		return -ENODATA;
@@ -55,7 +59,7 @@ int kt_kdump_parse(int fd, struct kt_kdump *kdump)
 	}
 
 	*kdump = (struct kt_kdump){
-		.id = { .crash_time = header.crash_time[0],
+		.id = { .crash_time = header.crash_time,
 			.nr_frames = sub.nr_frames,
 			.page_size = header.page_size,
 			.dump_level = sub.dump_level },
@@ -70,6 +74,9 @@ int kt_kdump_parse(int fd, struct kt_kdump *kdump)
 	}
 	bitmap_bytes = (u64)header.bitmap_pages * header.page_size;
 	kdump->descriptors = kdump->bitmap + bitmap_bytes;
+	/* libkdumpfile allocates these sizes unchecked. Both lie within the subheader. */
+	if (sub.vmcoreinfo_size > kdump->bitmap || sub.notes_size > kdump->bitmap)
+		return -EINVAL;
 	/* The first bitmap tells which frames are memory at all. */
 	kdump->bitmap += bitmap_bytes / 2;
 	if (header.bitmap_pages % 2 || sub.nr_frames > bitmap_bytes / 2 * 8 ||

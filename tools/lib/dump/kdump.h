@@ -7,6 +7,14 @@
 
 #define KT_KDUMP_MAGIC "KDUMP   "
 
+#define KT_MIN_PAGE_SIZE 4096
+#define KT_MAX_PAGE_SIZE 65536
+
+static inline bool kt_is_page_size(u64 size)
+{
+	return size >= KT_MIN_PAGE_SIZE && size <= KT_MAX_PAGE_SIZE && !(size & (size - 1));
+}
+
 /* What the headers say. A frame is the number of a physical page. */
 struct kt_kdump {
 	/* These are the same in all parts of a split dump. */
@@ -31,7 +39,7 @@ struct kt_kdump_page {
 };
 
 /* The most that kt_kdump_parse() reads, from the start of the file. */
-#define KT_KDUMP_HEADER_BYTES (128 << 10)
+#define KT_KDUMP_HEADER_BYTES (2ULL * KT_MAX_PAGE_SIZE)
 
 /* Returns -ENOEXEC for another format, -ENODATA or -EINVAL for bad headers, and sets no message. */
 int kt_kdump_parse(int fd, struct kt_kdump *kdump);

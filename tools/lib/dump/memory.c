@@ -9,8 +9,6 @@
 #include "dump/xlat.h"
 
 #define NOTED_NUMBER "linux.vmcoreinfo.NUMBER."
-#define MIN_PAGE_SIZE 4096
-#define MAX_PAGE_SIZE 65536
 
 static void kt_memory_note_losses(struct kt_memory *memory)
 {
@@ -121,7 +119,7 @@ static int kt_memory_read_page_size(struct kt_memory *memory)
 
 	if (kdump_get_number_attr(memory->dump, KDUMP_ATTR_PAGE_SIZE, &size))
 		return kt_memory_refusal(memory);
-	if (size < MIN_PAGE_SIZE || size > MAX_PAGE_SIZE || size & (size - 1))
+	if (!kt_is_page_size(size))
 		return kt_dumpfile_fail_damaged(&memory->parts.items[0]->file);
 	memory->page_size = size;
 	return 0;
@@ -131,7 +129,7 @@ int kt_memory_open(struct kt_memory *memory, const char *path)
 {
 	int err;
 
-	*memory = (struct kt_memory){ .page_size = MIN_PAGE_SIZE };
+	*memory = (struct kt_memory){ .page_size = KT_MIN_PAGE_SIZE };
 	err = kt_memory_open_files(memory, path);
 	if (err)
 		return err;

@@ -6,6 +6,7 @@
 #define MAX_SEGMENTS (4 << 20)
 /* Segments overlap only where one for the kernel's image repeats part of one for all memory. */
 #define MAX_OVERLAPS 8
+#define MAX_STRING_BYTES (1 << 20)
 #define CHUNK_WORDS 512
 #define CHUNK_FRAMES (CHUNK_WORDS * 64ULL)
 
@@ -35,19 +36,36 @@ static int kt_pages_read_header(struct kt_pages *pages, void *to, size_t size, u
 	return err;
 }
 
+/* libkdumpfile trusts the table of sections. A long count of segments is in its first entry. */
+static int kt_pages_check_sections(struct kt_pages *pages, const Elf64_Ehdr *header,
+				   u64 *nr_segments)
+{
+	if (!header->e_shoff && !header->e_shnum)
+		return 0;
+	if (!header->e_shnum || header->e_shentsize != sizeof(Elf64_Shdr))
+		return kt_dumpfile_fail_damaged(&pages->file);
+	for (u64 i = 0; i < header->e_shnum; i++) {
+		Elf64_Shdr section;
+		int err = kt_pages_read_header(pages, &section, sizeof(section),
+					       kt_range_end(header->e_shoff, i * sizeof(section)));
+
+		if (err)
+			return err;
+		if (i == header->e_shstrndx && section.sh_size > MAX_STRING_BYTES)
+			return kt_dumpfile_fail_damaged(&pages->file);
+		if (!i && header->e_phnum == PN_XNUM)
+			*nr_segments = section.sh_info;
+	}
+	return 0;
+}
+
 static int kt_pages_open_elf(struct kt_pages *pages, const Elf64_Ehdr *header)
 {
 	u64 count = header->e_phnum, headers_end;
-	int err;
+	int err = kt_pages_check_sections(pages, header, &count);
 
-	if (count == PN_XNUM) {
-		Elf64_Shdr section;
-
-		err = kt_pages_read_header(pages, &section, sizeof(section), header->e_shoff);
-		if (err)
-			return err;
-		count = section.sh_info;
-	}
+	if (err)
+		return err;
 	if (count > MAX_SEGMENTS || header->e_phentsize != sizeof(Elf64_Phdr))
 		return kt_dumpfile_fail_damaged(&pages->file);
 
