@@ -26,11 +26,14 @@ done
 
 say "shellcheck, flake8, mandoc"
 shellcheck --external-sources --source-path=SCRIPTDIR "${shell_code[@]}"
-flake8 --max-line-length 100 tests/host scripts/bench
+flake8 --max-line-length 100 tests/host scripts
 mandoc -T lint -W warning docs/man/*.8
 
 say "gcc -Werror"
 make -s "-j$(nproc)" OUT=build/lint WERROR=-Werror test-programs bench-programs
+
+say "older libraries"
+scripts/build-old.sh
 
 # tidy FILE: it is slow, so the cache remembers a pass by all that went into it.
 tidy() {
