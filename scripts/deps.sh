@@ -14,7 +14,7 @@ declare -A groups=(
 	[deb]="build-essential debhelper dh-dkms lintian"
 	[install]="git mmdebstrap genext2fs e2fsprogs"
 	[fuzz]="clang libclang-rt-dev"
-	[tests]="libcmocka-dev python3 spin tmux chromium g++ elfutils musl-tools valgrind bzip2"
+	[tests]="libcmocka-dev python3 spin tmux chromium g++ elfutils musl-tools valgrind bzip2 locales"
 	[lint]="clang-format clang-tidy shellcheck sparse mandoc perl flake8"
 	[bench]="trace-cmd linux-perf valgrind time tmux python3"
 )

@@ -11,6 +11,7 @@
 #   -e          the kernel is to complain; with -d, to die
 #   -d FILE     dump the memory there, at a panic or once the console says "dump me";
 #               for ktracedump to read it, the command must load qemu_fw_cfg
+#   -s FILE     a disk image, which becomes /dev/vda
 #
 # With PARALLEL=1, emulated CPUs do not take turns: see docs/development.md.
 # With STARVED=1, allocations may be made to fail.
@@ -19,8 +20,8 @@
 . "$TOP/scripts/guest/complaints.sh"
 
 name=6.12 root=guest cpus=2 memory=1536 limit=3000 append=tsc=reliable out='' counting=''
-expected='' dump=''
-while getopts k:r:c:m:t:a:o:ied: option; do
+expected='' dump='' disk=''
+while getopts k:r:c:m:t:a:o:ied:s: option; do
 	case $option in
 	k) name=$OPTARG ;;
 	r) root=$OPTARG ;;
@@ -32,6 +33,7 @@ while getopts k:r:c:m:t:a:o:ied: option; do
 	i) counting=yes ;;
 	e) expected=yes ;;
 	d) dump=$OPTARG ;;
+	s) disk=$OPTARG ;;
 	*) die "see the head of $0 for the options" ;;
 	esac
 done
@@ -59,6 +61,7 @@ append="panic=$([[ $dump ]] && echo 0 || echo -1) oops=panic loglevel=6 KERNEL=$
 prepare_machine
 qemu+=(-nodefaults -nic none -display none -no-reboot -smp "$cpus" -m "$memory"
 	-chardev "stdio,id=terminal,signal=$( (($#)) && echo on || echo off)")
+[[ ! $disk ]] || qemu+=(-drive "file=${disk//,/,,},format=raw,if=virtio")
 [[ ! $dump ]] || prepare_dump
 if (($#)); then
 	timeout --foreground "$limit" "${qemu[@]}" </dev/null | filter_terminal ||

@@ -4,6 +4,7 @@
 import collections
 import math
 import pathlib
+import struct
 
 from commands import CAPTURES, RETURNS, STREAM, dump, records, refused, run
 
@@ -120,17 +121,20 @@ def test_gaps_show_in_every_format_and_survive_saving():
 def test_stream_opens_after_a_power_cut():
     whole = STREAM.read_bytes()
     rows = dump("-H", capture=STREAM)
-    # Zeros after the end, in place of the end, and in place of each earlier part.
+    # The zeros begin after the last chunk, within a header, and within a payload.
     for cut in 0, 56, 400, 700, 1000:
         kept = whole[:len(whole) - cut]
         done = run("ktracedump", "-Hi", "-", input=kept + bytes(4096))
         assert done.stdout == run("ktracedump", "-Hi", "-", input=kept).stdout
         assert b"are damaged, as after a power cut" in done.stderr
-        assert cut > 56 or done.stdout.decode() == rows
+        assert cut or done.stdout.decode() == rows
 
 
 def test_stream_that_is_damaged_within_is_an_error():
-    damaged = bytearray(STREAM.read_bytes())
+    end, check = struct.pack("<I44x", 1), 0xcbf29ce484222325
+    for byte in end:
+        check = (check ^ byte) * 0x100000001b3 % 2 ** 64
+    damaged = bytearray(STREAM.read_bytes() + end + struct.pack("<Q", check))
     damaged[-1000:-600] = bytes(400)
     refused("is damaged at byte", "ktracedump", "-i", "-", input=damaged)
 

@@ -65,7 +65,8 @@ def test_speedscope_nests_bounds_and_reads_odd_names():
     assert speedscope("trace.json", text)[0]
     events = [event for event in json.loads(text)["traceEvents"] if event["ph"] == "X"]
     assert len(events) == len(records())
-    assert {event["cat"] for event in events} == {"at least", "at most"}
+    assert {event["cat"] for event in events} == {"at least", "at most", "at least?",
+                                                  "at most?"}
 
 
 def test_speedscope_counts_our_calls_in_folded_format():

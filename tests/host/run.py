@@ -11,6 +11,7 @@ import exports
 import marks
 import profiles
 import reports
+import sample_dumps
 import stacks
 import traps
 import viewer
@@ -18,6 +19,6 @@ from commands import run_tests
 
 run_tests({name[5:]: test
            for module in (reports, answers, exports, viewer, profiles, traps, stacks, marks,
-                          branches)
+                          branches, sample_dumps)
            for name, test in vars(module).items() if name.startswith("test_") and
            re.search("|".join(sys.argv[2:]), name)})

@@ -59,15 +59,27 @@ static int kt_print_usage(void)
 	return 0;
 }
 
+static int kt_report_dump(struct kt_report *report)
+{
+	KT_CLEANUP(kt_capture_destroy) struct kt_capture capture = {};
+	int err = kt_dump_read(&capture, report->input);
+
+	if (!err)
+		err = kt_report_spare_dump(report, capture.name);
+	if (!err)
+		err = kt_report_capture(report, &capture);
+	if (!err)
+		err = kt_dump_verdict(&capture);
+	return err;
+}
+
 static int kt_dump(struct kt_report *report)
 {
 	KT_CLEANUP(kt_capture_destroy) struct kt_capture capture = {};
 	KT_CLEANUP(kt_device_close) struct kt_device device = { .fd = -1 };
 
 	if (report->from_dump)
-		return kt_dump_read(&capture, report->input)	   ?:
-			       kt_report_capture(report, &capture) ?:
-								     kt_dump_verdict(&capture);
+		return kt_report_dump(report);
 	if (report->input)
 		return kt_capture_load(&capture, report->input) ?:
 								  kt_report_capture(report, &capture);

@@ -277,7 +277,7 @@ static int kt_parse_report_option(struct kt_parser *parser, int option, const ch
 	u64 number = 1;
 	int err = 0;
 
-	if (option == 'i' && parser->input)
+	if (option == 'i' && parser->input && strcmp(parser->input, value) != 0)
 		return kt_fail(EINVAL, "-i is given twice, with '%s' and '%s'; name one capture",
 			       parser->input, value);
 	if (option == 'i')

@@ -28,6 +28,13 @@ static bool kt_same_file(const char *one, const char *other)
 	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
+int kt_report_spare_dump(const struct kt_report *report, const char *dump)
+{
+	if (kt_same_file(dump, report->output) || kt_same_file(dump, report->save))
+		return kt_fail(EINVAL, "that would replace the dump %s; write to another name", dump);
+	return 0;
+}
+
 static int kt_settle_source(struct kt_report *report)
 {
 	const char *word = report->operand;
@@ -156,10 +163,8 @@ int kt_report_check(struct kt_report *report)
 			"a CSV file holds one table; add -N for the function list, or leave out -F");
 	if (report->save && report->output && kt_same_name(report->save, report->output))
 		return kt_fail(EINVAL, "--save and -o both name %s; name two files", report->save);
-	if (report->from_dump && (kt_same_file(report->input, report->output) ||
-				  kt_same_file(report->input, report->save)))
-		return kt_fail(EINVAL, "that would replace the dump %s; write to another name",
-			       report->input);
+	if (report->from_dump)
+		return kt_report_spare_dump(report, report->input);
 	if (kt_same_file(report->input, report->output))
 		return kt_fail(EINVAL,
 			       "the report would replace the capture %s; give -o another name",

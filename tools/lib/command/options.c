@@ -165,7 +165,7 @@ int kt_report_parse(struct kt_report *report, int argc, char *const argv[])
 		int err;
 
 		/* An -i among the default options is still replaced: they are parsed apart. */
-		if (option == 'i' && input)
+		if (option == 'i' && input && strcmp(input, optarg) != 0)
 			return kt_fail(EINVAL,
 				       "-i is given twice, with '%s' and '%s'; name one capture",
 				       input, optarg);
