@@ -20,8 +20,9 @@ static ktime_t boot_offset, real_offset;
 
 /*
  * The TSC starts again from 0 after S3 and after hibernation. Only one CPU runs
- * at that point. We load latest_ticks before we read the counter, so that a store
- * by another CPU at other times cannot make the counter seem to have fallen.
+ * during the resume. The notifier also calls this at each tick, on any CPU. So we
+ * load latest_ticks before we read the counter, or else another CPU's later store
+ * could make the counter seem to have fallen.
  */
 u64 kt_counter_keep_rising(void)
 {

@@ -9,7 +9,7 @@
 #include "clock_pairs.h"
 
 #define MAX_PAIRS 1024
-/* Steps are added where the table cannot be thinned, so some entries are kept free for them. */
+/* The notifier runs under the timekeeper's lock and cannot evict, so entries are kept for it. */
 #define SPARE_PAIRS 64
 #define PAIR_TRIES 4
 /* A larger error than this can only come from evicting a step. */
@@ -55,8 +55,9 @@ static void kt_pairs_append(struct kt_clock_pair pair)
 static bool kt_pairs_lag(void)
 {
 	lockdep_assert_held(&kt_pairs_lock);
-	return kt_state() == KT_STATE_ON ||
-	       (nr_pairs && pairs[nr_pairs - 1].ticks < kt_desc->trace.end_time);
+	/* A start clears end_reason before it takes its pair, and well before the state is ON. */
+	return nr_pairs && (!READ_ONCE(kt_desc->trace.end_reason) ||
+			    pairs[nr_pairs - 1].ticks < kt_desc->trace.end_time);
 }
 
 void kt_clock_pairs_add_step(struct kt_clock_pair pair)

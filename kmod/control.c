@@ -230,7 +230,7 @@ static void kt_control_renew(const struct kt_storage *storage)
 	kt_module_btf_wipe();
 }
 
-/* This and the next put in force the settings that can change without a wipe. */
+/* The process filter, like the choice of CPUs, can change without a wipe. */
 static void kt_control_apply_processes(const struct kt_processes *workload)
 {
 	struct kt_settings *in_force = &kt_desc->trace.settings;
@@ -366,6 +366,7 @@ static void kt_control_open_gate(void)
 
 	strscpy(kt_desc->system.host, init_utsname()->nodename, sizeof(kt_desc->system.host));
 	kt_tasks_follow();
+	WRITE_ONCE(trace->end_reason, KT_END_NONE);
 	kt_clock_start();
 	kt_functions_count_misses();
 	kt_functions_note_start();
@@ -374,7 +375,6 @@ static void kt_control_open_gate(void)
 		trace->start_time = kt_clock_now();
 	trace->end_time = 0;
 	trace->end_function = 0;
-	trace->end_reason = KT_END_NONE;
 	trace->last_open_time = 0;
 	trace->end_subject = (struct kt_subject){};
 	trace->settings.hook = kt_desc->status.installed;

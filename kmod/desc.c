@@ -38,7 +38,8 @@ void kt_desc_publish(enum kt_region_id id, const void *addr, size_t size)
 		WRITE_ONCE(region->size, 0);
 		WRITE_ONCE(region->addr, (unsigned long)addr);
 	}
-	WRITE_ONCE(region->size, size);
+	/* Pairs with kt_device_read(): the clock's notifier appends without kt_lock. */
+	smp_store_release(&region->size, size);
 }
 
 int kt_desc_map(struct vm_area_struct *vma)

@@ -96,7 +96,8 @@ static int kt_device_read(const struct kt_data_request *request,
 	if (request->region == KT_REGION_DESC)
 		kt_control_catch_up();
 
-	size = READ_ONCE(region->size);
+	/* Pairs with kt_desc_publish(). */
+	size = smp_load_acquire(&region->size);
 	if (put_user(size, &reply->length))
 		return -EFAULT;
 	if (size > request->length)

@@ -108,8 +108,9 @@ bool kt_filter_has_readers(void)
 }
 
 /*
- * A writer may be preempted between the two keys. So kt_hiding goes off only
- * where the bits of the chosen processes hold, should it come to look at them.
+ * A hook tests the two keys separately, and may be preempted in between. So
+ * kt_hiding is disabled only while a PID filter is active. Otherwise that hook
+ * would go on to test an empty bitmap, and drop its call.
  */
 static void kt_filter_set_keys(void)
 {

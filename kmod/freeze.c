@@ -40,11 +40,14 @@ void kt_freeze_about(enum kt_end reason, unsigned long function, const struct ta
 		     unsigned long addr)
 {
 	unsigned long flags;
+	u64 before;
 
 	/* Masked like a writer, so that control waits for us as for one. */
 	raw_local_irq_save(flags);
+	/* Once the trace is frozen, calls on other CPUs return unrecorded. */
+	before = kt_state() == KT_STATE_ON ? kt_clock_now() : 0;
 	if (kt_freeze_begin()) {
-		kt_desc->trace.last_open_time = kt_clock_now();
+		kt_desc->trace.last_open_time = before;
 		kt_freeze_name_subject(task, addr);
 		kt_freeze_end(reason, function);
 	}

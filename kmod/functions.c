@@ -8,6 +8,7 @@
 #include "freeze.h"
 #include "functions.h"
 #include "hook.h"
+#include "kretprobe.h"
 #include "traced_list.h"
 #include "traps.h"
 #include "watch.h"
@@ -31,7 +32,7 @@ static const struct kt_hook *in_use[ROLES];
 	     role_++)
 
 static struct kt_list chosen;
-/* The next list, during the halt that makes way for it. That halt lets modules come and go. */
+/* The pending list. kt_control_halt() drops kt_lock, so the module notifiers update this too. */
 static struct kt_list *staged;
 static u32 nr_returns;
 static bool stuck;
@@ -45,9 +46,14 @@ void kt_hook_stuck(void)
 	try_module_get(THIS_MODULE);
 }
 
-/* It is too late to refuse an unloading, so that must never end. */
 void kt_functions_exit(void)
 {
+	if (IS_ENABLED(CONFIG_KRETPROBES)) {
+		kt_mutex_lock(&kt_lock);
+		kt_kretprobes_release();
+		mutex_unlock(&kt_lock);
+	}
+	/* module_exit() cannot fail, so sleep for ever rather than free code that is hooked. */
 	while (stuck)
 		schedule_timeout_idle(MAX_SCHEDULE_TIMEOUT);
 }
@@ -236,8 +242,12 @@ static void kt_functions_note_refusals(void)
 void kt_functions_note_start(void)
 {
 	static char text[KT_MAX_WATCH_TEXT];
+	u32 length = chosen.text_length;
+	bool same_conditions = kt_desc->regions[KT_REGION_WATCHED].size == length &&
+			       (!length || !memcmp(text, chosen.text, length));
 
-	if (kt_desc->trace.flags & KT_TRACE_LIST_CHANGED)
+	if (kt_desc->trace.flags & KT_TRACE_LIST_CHANGED ||
+	    (kt_desc->trace.starts && !same_conditions))
 		kt_desc->trace.flags |= KT_TRACE_LISTS_MIXED;
 	kt_traced_list_forget();
 	kt_functions_note_refusals();

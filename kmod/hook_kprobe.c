@@ -247,7 +247,7 @@ static void kt_kprobe_clear(void)
 {
 	kt_probes_destroy(&probes);
 	if (IS_ENABLED(CONFIG_KRETPROBES))
-		kt_kretprobes_release();
+		kt_kretprobes_release_if_idle();
 	kt_canary_release();
 }
 

@@ -6,8 +6,10 @@
  *
  * The pool belongs to a kretprobe that is registered but never armed. Registering
  * makes the kernel's hooking routine the pre_handler of its kprobe. That routine
- * depends only on the registers at a function's entry, so the plain kprobe on
- * each traced function calls it.
+ * takes the return address from the registers that it is given, and on our
+ * architectures nothing from where its kprobe is. So the plain kprobe on each
+ * traced function calls it. This bypasses kretprobe_blacklist, whose only entry,
+ * x86's __switch_to(), is notrace on every kernel on which we hook returns.
  */
 #include "errand.h"
 #include "hook.h"
@@ -34,10 +36,12 @@ struct kt_pending_entry {
 
 /* Kprobe handlers do not nest, so a CPU has at most one pending entry. */
 static DEFINE_PER_CPU(struct kt_pending_entry *, kt_pending_entry);
+/* Only the sum over all CPUs means anything. A call that never returns stays counted. */
+static DEFINE_PER_CPU(long, kt_open_calls);
 static struct kretprobe pools[MAX_POOLS];
 static u32 nr_pools __read_mostly;
 
-/* The kernel calls this once it has an instance for the call. Not 0 declines the return. */
+/* The kernel calls this once it has an instance for the call. Returns 0 to have it hook the return. */
 static int kt_kretprobe_take(struct kretprobe_instance *instance, struct pt_regs *regs)
 {
 	struct kt_pending_entry *pending = raw_cpu_read(kt_pending_entry);
@@ -47,8 +51,11 @@ static int kt_kretprobe_take(struct kretprobe_instance *instance, struct pt_regs
 		return 1;
 	pending->taken = true;
 	data->entry = pending->watch->entry;
-	return !kt_watch_enter(pending->watch, pending->call, KT_TAG_KPROBE | KT_TAG_OPEN,
-			       (void *)data->open);
+	if (!kt_watch_enter(pending->watch, pending->call, KT_TAG_KPROBE | KT_TAG_OPEN,
+			    (void *)data->open))
+		return 1;
+	raw_cpu_inc(kt_open_calls);
+	return 0;
 }
 NOKPROBE_SYMBOL(kt_kretprobe_take);
 
@@ -79,6 +86,7 @@ static int kt_kretprobe_hit(struct kretprobe_instance *instance, struct pt_regs 
 	unsigned long flags;
 
 	raw_local_irq_save(flags);
+	raw_cpu_dec(kt_open_calls);
 	watch = kt_watch_find(data->entry);
 	if (watch)
 		kt_watch_leave(watch, (const void *)data->open, instruction_pointer(regs),
@@ -105,7 +113,7 @@ static int kt_pools_unregister(void *data)
 	return 0;
 }
 
-/* The count goes to 0 first, for the sake of a kprobe that the kernel could not remove. */
+/* Clears nr_pools first: a kprobe that could not be unregistered may still call us. */
 void kt_kretprobes_release(void)
 {
 	u32 count = nr_pools;
@@ -114,6 +122,17 @@ void kt_kretprobes_release(void)
 	WRITE_ONCE(nr_pools, 0);
 	if (count)
 		kt_errand(kt_pools_unregister, &count);
+}
+
+void kt_kretprobes_release_if_idle(void)
+{
+	unsigned int cpu;
+	long open = 0;
+
+	for_each_possible_cpu(cpu)
+		open += READ_ONCE(per_cpu(kt_open_calls, cpu));
+	if (!open)
+		kt_kretprobes_release();
 }
 
 int kt_kretprobes_need(void)

@@ -9,7 +9,12 @@
 
 /* Allocates the pools of open calls, unless they exist. Under kt_lock. */
 int kt_kretprobes_need(void);
-/* Frees the pools, after the kprobes have been unregistered. Under kt_lock. */
+/*
+ * These two unregister the pools, once the kprobes are gone, and need kt_lock. The kernel
+ * frees a pool only when its last open call has returned, which a sleeping daemon can
+ * put off for good. So the first keeps the pools for the next install if calls are open.
+ */
+void kt_kretprobes_release_if_idle(void);
 void kt_kretprobes_release(void);
 
 /* Stands in for kt_watch_enter() in the handler of the kprobe at the function's entry. */

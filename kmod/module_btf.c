@@ -2,7 +2,7 @@
 /*
  * A module's own pointer to its BTF is valid only while the module loads, and no
  * exported function finds the kernel's copy. So we read that copy as userspace
- * does, from sysfs, through a private mount. The bytes mean nothing to us.
+ * does, from sysfs, through a private mount. We store the BTF without parsing it.
  */
 #include <linux/file.h>
 #include <linux/fs.h>
@@ -13,6 +13,7 @@
 #include "desc.h"
 #include "errand.h"
 #include "module_btf.h"
+#include "objects.h"
 
 #define BTF_FOLDER "kernel/btf/"
 /* Past this, the functions of further modules have no types. */
@@ -109,6 +110,22 @@ static void kt_item_append(const struct kt_module_btf *item)
 	kept = grown;
 }
 
+/* Whether the item can stand for this load too, and for all loads of the name in between. */
+static bool kt_item_extends(const struct kt_module_btf *latest, const struct kt_module_btf *item,
+			    const struct kt_object *object)
+{
+	const struct kt_object *other;
+
+	if (!latest || latest->size != item->size || memcmp(latest->data, item->data, item->size))
+		return false;
+	kt_for_each_module(other) {
+		if (other != object && other->came > latest->last_came &&
+		    !strcmp(other->name, object->name))
+			return false;
+	}
+	return true;
+}
+
 void kt_module_btf_keep(const struct kt_object *object)
 {
 	struct kt_btf_request request = { .module = object->name };
@@ -124,7 +141,7 @@ void kt_module_btf_keep(const struct kt_object *object)
 
 	/* A module that is loaded again and again needs one copy. */
 	latest = kt_item_latest(object->name);
-	if (latest && latest->size == item->size && !memcmp(latest->data, item->data, item->size)) {
+	if (kt_item_extends(latest, item, object)) {
 		latest->last_came = object->came;
 	} else {
 		memcpy(item->name, object->name, sizeof(item->name));

@@ -53,15 +53,15 @@ static int kt_buffers_add_cpus(struct kt_buffers *buffers, const struct cpumask 
 	if (size > kt_area_limit())
 		return -ENOMEM;
 
-	for_each_cpu_and(cpu, cpus, cpu_online_mask)
-	{
+	for_each_cpu_and(cpu, cpus, cpu_online_mask) {
 		if (kt_buffers_add_cpu(buffers, cpu))
 			goto undo;
 	}
 	return 0;
 
 undo:
-	for_each_cpu(cpu, cpus) kt_area_destroy(&buffers->slots[cpu]);
+	for_each_cpu(cpu, cpus)
+		kt_area_destroy(&buffers->slots[cpu]);
 	return -ENOMEM;
 }
 
@@ -169,7 +169,8 @@ void kt_rings_replace(struct kt_buffers *buffers)
 
 /*
  * While recording, a CPU that is added here is not selected yet, so its writers
- * turn back at the limit of 0. They must see the whole ring before that is raised.
+ * turn back at the limit of 0. They must see the whole ring before kt_rings_select()
+ * raises that limit, and the IPI at the end is the barrier for that.
  */
 int kt_rings_extend(const struct kt_settings *settings)
 {
@@ -187,7 +188,8 @@ int kt_rings_extend(const struct kt_settings *settings)
 	err = kt_buffers_add_cpus(in_use, &added);
 	if (!err) {
 		cpumask_or(&in_use->cpus, &in_use->cpus, &added);
-		for_each_cpu(cpu, &added) kt_ring_attach(cpu);
+		for_each_cpu(cpu, &added)
+			kt_ring_attach(cpu);
 	}
 	mutex_unlock(&kt_rings_lock);
 	cpus_read_unlock();

@@ -192,6 +192,18 @@ static bool kt_task_is_unchanged(const struct kt_task *old, const struct kt_task
 	       !memcmp(old->ids, new->ids, sizeof(old->ids));
 }
 
+/* An exiting thread's entry has left the hash table, but the thread needs no second one. */
+static bool kt_task_is_known_to_exit(const struct task_struct *task)
+{
+	const struct kt_task_link *link;
+
+	list_for_each_entry(link, &tasks->exiting, exiting) {
+		if (link->owner == task && link->start_time == task->start_time)
+			return true;
+	}
+	return false;
+}
+
 static void kt_task_store(struct task_struct *task, struct kt_task *entry)
 {
 	struct kt_task_link *link = kt_task_find(task);
@@ -201,12 +213,18 @@ static void kt_task_store(struct task_struct *task, struct kt_task *entry)
 		kt_task_outdate(link);
 		link = NULL;
 	}
+	if (!link && task->flags & PF_EXITING && kt_task_is_known_to_exit(task))
+		return;
 	if (link) {
 		const struct kt_task *old = kt_task_entry(link);
 
 		link->scan = tasks->scan;
-		if (kt_task_is_unchanged(old, entry))
+		if (kt_task_is_unchanged(old, entry)) {
+			/* It began to exit while the trace was halted. */
+			if (task->flags & PF_EXITING)
+				kt_task_begin_exit(link);
 			return;
+		}
 		entry->born = old->born;
 		if (old->ids[0].tid != entry->ids[0].tid)
 			entry->former_tid = old->ids[0].tid;
@@ -274,6 +292,9 @@ static void kt_tasks_scan(struct task_struct *task)
 	const struct kt_task_link *link;
 	struct kt_task entry;
 
+	/* A zombie makes no more calls. */
+	if (READ_ONCE(task->exit_state))
+		return;
 	raw_spin_lock_irq(&kt_tasks_lock);
 	link = kt_task_find(task);
 	if ((!link || link->scan != tasks->scan) && kt_task_describe(&entry, task, task->comm))

@@ -25,6 +25,7 @@ enum kt_subject_source {
 	SUBJECT_WARN_ARGS, /* the current task, at the address in the third argument */
 	SUBJECT_TASK_ARG, /* the first argument is the task */
 	SUBJECT_OOM_VICTIM, /* the first argument is a struct oom_control */
+	SUBJECT_LOCKUP, /* the current task, unless this CPU watches over another */
 	SUBJECT_RCU_STALL, /* the second argument tells which CPU has found the stall */
 };
 
@@ -51,7 +52,7 @@ static struct kt_tripwire {
 	{ KT_END_WARN, "__warn", SUBJECT_WARN_ARGS },
 	{ KT_END_WARN, "__warn_printk", SUBJECT_CALLER },
 	{ KT_END_HUNG_TASK, NULL, SUBJECT_TASK_ARG, .tracepoint_name = "sched_process_hang" },
-	{ KT_END_LOCKUP, "print_modules", .caller = "watchdog_" },
+	{ KT_END_LOCKUP, "print_modules", SUBJECT_LOCKUP, "watchdog_" },
 	{ KT_END_RCU_STALL, NULL, SUBJECT_RCU_STALL, .tracepoint_name = "rcu_stall_warning" },
 	{ KT_END_OOM, "oom_kill_process", SUBJECT_OOM_VICTIM },
 	{ KT_END_OOM, "dump_header", SUBJECT_OOM_VICTIM }, /* where it panics instead */
@@ -71,7 +72,7 @@ static void kt_tripwire_trip(const struct kt_tripwire *wire, unsigned long calle
 			     const unsigned long args[EVENT_ARGS])
 {
 	const struct task_struct *task = current;
-	char name[KSYM_SYMBOL_LEN];
+	char name[KSYM_SYMBOL_LEN] = "";
 	unsigned long addr = 0;
 
 	if (wire->caller) {
@@ -94,6 +95,11 @@ static void kt_tripwire_trip(const struct kt_tripwire *wire, unsigned long calle
 		break;
 	case SUBJECT_OOM_VICTIM:
 		task = kt_oom_victim((const struct oom_control *)args[0]);
+		break;
+	case SUBJECT_LOCKUP:
+		if (IS_ENABLED(CONFIG_HARDLOCKUP_DETECTOR_BUDDY) &&
+		    !str_has_prefix(name, "watchdog_timer_fn"))
+			task = NULL;
 		break;
 	case SUBJECT_RCU_STALL:
 		/* RCU does not export which other CPUs it is waiting for. */

@@ -201,8 +201,8 @@ hooked() {
 
 trace_points() {
 	mount_debugfs
-	# That one is ia64's own.
-	sed /__kretprobe_trampoline/d /sys/kernel/debug/kprobes/list
+	# The first is ia64's own. The second is never armed, and holds the pool of calls that are open.
+	sed '/__kretprobe_trampoline/d; / r  *kt_canary.*DISABLED/d' /sys/kernel/debug/kprobes/list
 	[ "$HOOKS" = kprobe ] || { mount_tracefs && cat $TRACEFS/enabled_functions; }
 }
 

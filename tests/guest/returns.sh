@@ -214,3 +214,20 @@ test_types_from_btf() {
 	rows Args >args
 	has '^0x[0-9a-f]{16},0x1,0x0,0x' args
 }
+
+# The kernel cannot free a pool that a sleeping task has a call in.
+test_pool_with_a_sleeper_is_used_again() {
+	need_returns
+	mount_debugfs
+	ktracer --hook kprobe --returns=ktf_meet -B
+	fixture part
+	fixture recurse 1 2 &
+	until_true has_rows
+	ktracer -h
+	grep ' r  *kt_canary' /sys/kernel/debug/kprobes/list >kept
+	ktracer -B
+	same "$(wc -l <kept)" "$(grep -c ' r  *kt_canary' /sys/kernel/debug/kprobes/list)"
+	sh -c 'echo recurse 1 2 >/proc/kt_fixture'
+	wait $!
+	same T "$(rows H)"
+}

@@ -103,7 +103,7 @@ test_summary_counts_times_and_errors() {
 	fixture count 3
 	fixture sleep 100
 	ktracedump --summary >report
-	same "ktf_echo 9 9 2 ktf_recurse 5 5 0 ktf_sleep 1 1 0 ktf_target 3 0 -" \
+	same "ktf_echo 9 9 1? ktf_recurse 5 5 0 ktf_sleep 1 1 0 ktf_target 3 0 -" \
 		"$(awk '$1 == "S" { print $2, $3, $4, $5 }' report | sort | xargs)"
 	grep -m1 '^S' report | grep -q ktf_sleep
 	set -- "$(rows DurUSec -f Function:x:ktf_recurse | head -n 1)"

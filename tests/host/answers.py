@@ -4,9 +4,9 @@
 import collections
 import math
 import pathlib
-import struct
+import subprocess
 
-from commands import CAPTURES, RETURNS, STREAM, dump, records, refused, run
+from commands import BIN, CAPTURES, RETURNS, STREAM, dump, records, refused, run
 
 
 def nanoseconds(microseconds):
@@ -131,12 +131,16 @@ def test_stream_opens_after_a_power_cut():
 
 
 def test_stream_that_is_damaged_within_is_an_error():
-    end, check = struct.pack("<I44x", 1), 0xcbf29ce484222325
-    for byte in end:
-        check = (check ^ byte) * 0x100000001b3 % 2 ** 64
-    damaged = bytearray(STREAM.read_bytes() + end + struct.pack("<Q", check))
+    damaged = bytearray(STREAM.read_bytes())
     damaged[-1000:-600] = bytes(400)
     refused("is damaged at byte", "ktracedump", "-i", "-", input=damaged)
+
+
+def test_redirected_report_is_private_despite_a_warning():
+    pathlib.Path("cut.ktr").write_bytes(STREAM.read_bytes() + bytes(100))
+    subprocess.run(["sh", "-c", 'umask 022; "$0" -i cut.ktr >report 2>&1', BIN / "ktracedump"],
+                   check=True)
+    assert pathlib.Path("report").stat().st_mode & 0o777 == 0o600
 
 
 def test_second_input_is_refused():

@@ -115,6 +115,22 @@ static void open_call_lasts_until_the_halt(void **state)
 	assert_string_equal(span, ">5.000\n");
 }
 
+static void call_whose_return_may_be_lost_is_marked(void **state)
+{
+	struct history *history = *state;
+	KT_AUTO_FREE char *span = NULL, *summary = NULL, *folded = NULL;
+
+	history->capture.trace.last_open_time = call(history, 1, 0) + 5000;
+	history->capture.trace.return_misses = 1;
+	sample_capture_read(&history->capture, &history->ring, 0);
+	span = sample_report(&history->capture, "-H -j0 -JSpanUSec%s");
+	assert_string_equal(span, ">5.000?\n");
+	summary = sample_report(&history->capture, "-H --summary --format csv");
+	assert_string_equal(summary, "S,function_1,1,0,,5.000?,5.000?,,,,,,,1?\r\n");
+	folded = sample_report(&history->capture, "--format folded");
+	assert_string_equal(folded, "one;function_1? 5000\n");
+}
+
 static void preempted_softirq_keeps_its_tree(void **state)
 {
 	struct history *history = *state;
@@ -239,6 +255,7 @@ int main(void)
 		history_test(open_call_outlives_its_tail_call),
 		history_test(open_call_lasts_until_the_last_record),
 		history_test(open_call_lasts_until_the_halt),
+		history_test(call_whose_return_may_be_lost_is_marked),
 		history_test(preempted_softirq_keeps_its_tree),
 		history_test(interrupt_lasts_until_its_last_call_returns),
 		history_test(dump_vouches_only_for_calls_whose_misses_were_counted),

@@ -304,23 +304,15 @@ int main(int argc, char *argv[])
 		int arguments;
 		void (*run)(char *const args[]);
 	} verbs[] = {
-		{ "threads", 2, run_threads },
-		{ "migrate", 1, run_migrate },
-		{ "named", 1, run_named },
-		{ "varied", 0, run_varied },
-		{ "reuse", 1, run_reuse },
-		{ "terminal", 2, run_on_terminal },
-		{ "nobody", 1, run_as_nobody },
-		{ "powerless", 1, run_powerless },
-		{ "scribble", 0, run_scribble },
-		{ "load", 2, run_load },
-		{ "step", 0, run_step },
-		{ "crowd", 2, run_crowd },
-		{ "renames", 1, run_renames },
-		{ "aliases", 2, run_aliases },
-		{ "forks", 1, run_forks },
-		{ "polls", 1, run_polls }, { "counter", 0, run_counter },
-		{ "threadexec", 1, run_exec_in_thread },
+		{ "threads", 2, run_threads },	 { "migrate", 1, run_migrate },
+		{ "named", 1, run_named },	 { "varied", 0, run_varied },
+		{ "reuse", 1, run_reuse },	 { "terminal", 2, run_on_terminal },
+		{ "nobody", 1, run_as_nobody },	 { "powerless", 1, run_powerless },
+		{ "scribble", 0, run_scribble }, { "load", 2, run_load },
+		{ "step", 0, run_step },	 { "crowd", 2, run_crowd },
+		{ "renames", 1, run_renames },	 { "aliases", 2, run_aliases },
+		{ "forks", 1, run_forks },	 { "polls", 1, run_polls },
+		{ "counter", 0, run_counter },	 { "threadexec", 1, run_exec_in_thread },
 	};
 
 	for (size_t i = 0; i < sizeof(verbs) / sizeof(verbs[0]); i++) {

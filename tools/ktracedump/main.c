@@ -65,7 +65,7 @@ static int kt_report_dump(struct kt_report *report)
 	int err = kt_dump_read(&capture, report->input);
 
 	if (!err)
-		err = kt_report_spare_dump(report, capture.name);
+		err = kt_report_check_not_dump(report, capture.name);
 	if (!err)
 		err = kt_report_capture(report, &capture);
 	if (!err)
@@ -78,6 +78,7 @@ static int kt_dump(struct kt_report *report)
 	KT_CLEANUP(kt_capture_destroy) struct kt_capture capture = {};
 	KT_CLEANUP(kt_device_close) struct kt_device device = { .fd = -1 };
 
+	kt_report_protect_output(report);
 	if (report->from_dump)
 		return kt_report_dump(report);
 	if (report->input)

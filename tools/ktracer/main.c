@@ -88,7 +88,9 @@ static int kt_obey(const struct kt_command_line *line)
 
 	/* Our own polling must not fill the rings, or meet a condition. */
 	if (line->wait)
-		kt_device_hide(&device, NULL);
+		status = kt_device_hide(&device, NULL);
+	if (status)
+		return status;
 	kt_device_lock(&device);
 	status = kt_plan_create(&plan, line, &device) ?: kt_plan_run(&plan, &device);
 	if (status)

@@ -30,6 +30,8 @@ static const char usage[] =
 	"See ktraceview(8). The keys:\n"
 	"\n";
 
+static bool on_screen;
+
 static u64 kt_now_ms(void)
 {
 	return kt_clock_ns(CLOCK_MONOTONIC) / 1000000;
@@ -133,6 +135,15 @@ static int kt_view_run(struct kt_view *view)
 	return err;
 }
 
+/* An exit() for want of memory or space has printed its message on the screen of curses. */
+static void kt_leave_screen_at_exit(void)
+{
+	if (!on_screen)
+		return;
+	endwin();
+	kt_exit_status(-ENOMEM);
+}
+
 static int kt_view_on_terminal(struct kt_view *view)
 {
 	/* Standard input may have brought the capture. */
@@ -149,7 +160,10 @@ static int kt_view_on_terminal(struct kt_view *view)
 	keypad(stdscr, true);
 	set_escdelay(ESCAPE_MS);
 	kt_draw_init();
+	atexit(kt_leave_screen_at_exit);
+	on_screen = true;
 	err = kt_view_run(view);
+	on_screen = false;
 	endwin();
 	delscreen(screen);
 	return err;

@@ -35,6 +35,7 @@ struct kt_frame {
 	u32 doubted; /* the last untraced caller that was seen below it, plus 1 */
 	bool exact;
 	bool awaited;
+	bool unreturned; /* its return was hooked, and is lost or yet to come */
 	bool syscall;
 	bool surely_within; /* its parent was surely running when it began */
 	bool context_guessed; /* only its stack pointer puts it in this strand */
@@ -151,8 +152,6 @@ static void kt_set_bounds(struct kt_node *node, const struct kt_frame *frame, u6
 {
 	if (certainty == KT_GUESSED && by < frame->deadline)
 		node->flags |= KT_NODE_MOST_GUESSED;
-	if (frame->proven < frame->latest)
-		node->flags |= KT_NODE_LEAST_GUESSED;
 	by = KT_MAX(KT_MIN(by, frame->deadline), frame->latest);
 	node->most = by == KT_NEVER ? KT_NEVER : by - frame->start;
 }
@@ -169,6 +168,8 @@ static void kt_pop(struct kt_tree *tree, struct kt_strand *strand, u64 by,
 
 	node->descendants = strand->count - node->place - 1;
 	node->least = end - frame->start;
+	if (!frame->exact && frame->proven < frame->latest)
+		node->flags |= KT_NODE_LEAST_GUESSED;
 	if (timed)
 		node->self = node->least - KT_MIN(frame->inner, node->least);
 	else
@@ -178,7 +179,7 @@ static void kt_pop(struct kt_tree *tree, struct kt_strand *strand, u64 by,
 	parent->latest = KT_MAX(parent->latest, end);
 	parent->inner += timed ? node->least : frame->inner;
 	if (frame->surely_within)
-		parent->proven = KT_MAX(parent->proven, timed ? end : frame->proven);
+		parent->proven = KT_MAX(parent->proven, frame->exact ? end : frame->proven);
 }
 
 static void kt_pop_all(struct kt_tree *tree, struct kt_strand *strand, u64 by,
@@ -607,6 +608,7 @@ static void kt_add_record(struct kt_tree *tree, const struct kt_cursor *record)
 		.function = kt_function_number(tree, place, addr),
 		.exact = tag & KT_TAG_RETURNED,
 		.awaited = tag & KT_TAG_AWAITED,
+		.unreturned = (tag & (KT_TAG_OPEN | KT_TAG_HELD)) == KT_TAG_OPEN,
 		.syscall = (tag & KT_TAG_TYPE) == KT_RECORD_SYSCALL,
 		.context_guessed = strand->context > kt_context_of(record),
 		.start = now,
@@ -658,7 +660,7 @@ static void kt_tree_rewind(struct kt_tree *tree)
 	}
 	kt_merge_destroy(&tree->merge);
 	kt_merge_init(&tree->merge, tree->capture, TREE_LANES);
-	/* The same records get the same numbers again. */
+	/* The same records get the same numbers again, so by_thread stays valid. */
 	kt_thread_numbers_destroy(&tree->thread_numbers);
 	tree->gaps = 0;
 	tree->second_pass = true;
@@ -686,31 +688,42 @@ static u64 kt_strand_end(const struct kt_tree *tree, const struct kt_strand *str
 		return KT_MAX(kt_thread_end(tree->capture, strand->thread), strand->time);
 	/* Where the table does not tell, the functions do. */
 	kt_vec_for_each(frame, &strand->frames) {
-		if (frame->awaited && tree->functions.items[frame->function].exits)
+		if (tree->functions.items[frame->function].exits)
 			return strand->time;
 	}
 	return KT_NEVER;
 }
 
-/* An awaited call ran until the trace ended, or until its thread did. */
+/*
+ * An awaited call ran until the trace ended, or until its thread did. Where a ring
+ * may have lost the return, that is only likely: the thread has made no later call.
+ * An idle task may drop its stack, and an interrupt does not last.
+ */
+static void kt_end_strand(struct kt_tree *tree, struct kt_strand *strand, u64 last)
+{
+	u64 end = kt_strand_end(tree, strand);
+	u64 until = kt_clock_boot_ns(&tree->clock, KT_MIN(end, last));
+	bool may_hang = strand->context == KT_IN_TASK && strand->ids && end >= last;
+
+	kt_vec_for_each(frame, &strand->frames) {
+		if (frame->deadline != KT_NEVER ||
+		    !(frame->awaited || (frame->unreturned && may_hang)))
+			continue;
+		frame->latest = KT_MAX(frame->latest, until);
+		if (frame->awaited)
+			frame->proven = frame->latest;
+		if (end >= last)
+			tree->nodes[frame->node].flags |= KT_NODE_OPEN | KT_NODE_SELF;
+	}
+	kt_pop_all(tree, strand, KT_NEVER, KT_PROVEN);
+}
+
 static void kt_tree_end(struct kt_tree *tree)
 {
 	u64 last = kt_last_open_time(tree);
 
-	kt_vec_for_each(strand, &tree->strands) {
-		u64 end = kt_strand_end(tree, strand);
-		u64 until = kt_clock_boot_ns(&tree->clock, KT_MIN(end, last));
-
-		kt_vec_for_each(frame, &strand->frames) {
-			if (!frame->awaited || frame->deadline != KT_NEVER)
-				continue;
-			frame->latest = KT_MAX(frame->latest, until);
-			tree->nodes[frame->node].flags |= KT_NODE_SELF;
-			if (end >= last)
-				tree->nodes[frame->node].flags |= KT_NODE_OPEN;
-		}
-		kt_pop_all(tree, strand, KT_NEVER, KT_PROVEN);
-	}
+	kt_vec_for_each(strand, &tree->strands)
+		kt_end_strand(tree, strand, last);
 }
 
 int kt_tree_grow(struct kt_tree *tree, u32 records)

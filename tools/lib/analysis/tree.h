@@ -24,7 +24,7 @@ enum kt_link {
 #define KT_NODE_SELF 0x2 /* self stands in for most; unless exact, it is a lower bound too */
 #define KT_NODE_TIGHT 0x4 /* most ends at its parent's next call */
 #define KT_NODE_AWAITED 0x8 /* as KT_TAG_AWAITED */
-#define KT_NODE_OPEN 0x10 /* it was still running when the trace ended */
+#define KT_NODE_OPEN 0x10 /* it was still running when the trace ended, unless least is a guess */
 #define KT_NODE_LEAST_GUESSED 0x20 /* these two mark a bound that the records do not prove */
 #define KT_NODE_MOST_GUESSED 0x40
 

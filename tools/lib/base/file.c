@@ -15,10 +15,16 @@
 
 static const char *volatile unfinished;
 
-static void kt_remove_unfinished(int number)
+/* This also runs at an exit() for want of memory or of space. */
+__attribute__((destructor)) static void kt_unlink_unfinished(void)
 {
 	if (unfinished)
 		unlink(unfinished);
+}
+
+static void kt_remove_unfinished(int number)
+{
+	kt_unlink_unfinished();
 	signal(number, SIG_DFL);
 	raise(number);
 }
@@ -37,7 +43,7 @@ static void kt_remove_at_signal(const char *path)
 	}
 }
 
-/* Each is opened in the wrong direction, so that using it fails as it would have. */
+/* /dev/null is opened in the wrong direction, so that a read or write still fails. */
 void kt_hold_standard_descriptors(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
@@ -50,10 +56,14 @@ void kt_hold_standard_descriptors(void)
 
 void kt_protect_standard_output(void)
 {
+	static bool tried;
 	struct stat status;
 
-	if (!fstat(STDOUT_FILENO, &status) && S_ISREG(status.st_mode) && !status.st_size)
-		fchmod(STDOUT_FILENO, S_IRUSR | S_IWUSR);
+	if (tried || fstat(STDOUT_FILENO, &status) || !S_ISREG(status.st_mode) || status.st_size)
+		return;
+	tried = true;
+	if (fchmod(STDOUT_FILENO, S_IRUSR | S_IWUSR) && status.st_mode & (S_IRGRP | S_IROTH))
+		kt_warn("others can read the output, and its kernel addresses: its mode cannot be changed; use -o");
 }
 
 static bool kt_is_standard(const char *path)
@@ -223,7 +233,7 @@ static int kt_output_move_to_disk(struct kt_output *out)
 	return 0;
 }
 
-/* A scratch file stays in memory only while it leaves more than it takes. */
+/* A scratch file moves to disk once it is about as large as the spare memory that remains. */
 static int kt_output_make_space(struct kt_output *out)
 {
 	if (out->movable && out->flushed + 2 * KT_SPARE_STEP > kt_spare_memory() &&

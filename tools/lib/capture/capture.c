@@ -160,9 +160,13 @@ void kt_types_sort(struct kt_capture *capture)
 
 int kt_capture_adopt(struct kt_capture *capture, struct kt_output *out)
 {
+	/* The flush may still move a scratch file to disk. */
+	int err = kt_output_flush(out);
+
+	if (err)
+		return err;
 	capture->fd = fcntl(out->fd, F_DUPFD_CLOEXEC, 0);
-	return capture->fd < 0 ? kt_fail_errno("cannot keep %s open", out->name) :
-				 kt_output_flush(out);
+	return capture->fd < 0 ? kt_fail_errno("cannot keep %s open", out->name) : 0;
 }
 
 int kt_capture_need_calls(const struct kt_capture *capture)

@@ -99,7 +99,7 @@ struct kt_cpu *kt_capture_cpu(struct kt_capture *capture, u32 cpu);
 
 /* In pair.c. Joins returns to their calls, in a capture that has its index. */
 int kt_capture_pair(struct kt_capture *capture);
-/* Before that: from when on no return can have been lost, or KT_NEVER. */
+/* From when on no return can have been lost, or KT_NEVER. */
 u64 kt_capture_returns_from(const struct kt_capture *capture);
 
 /* "-" is standard input or output. */

@@ -6,6 +6,8 @@
 
 #include "capture/chunk.h"
 
+#define SEARCH_BYTES (1 << 20)
+
 struct kt_loader {
 	struct kt_capture *capture;
 	u64 offset;
@@ -288,16 +290,41 @@ static int kt_check_streamed_records(struct kt_loader *loader)
 	return 0;
 }
 
-/* If the stream's end is there beyond the damage, the file was whole once, and it is an error. */
+static bool kt_is_chunk_header(const u8 *bytes)
+{
+	struct kt_chunk header;
+
+	memcpy(&header, bytes, sizeof(header));
+	return header.kind && header.kind < KT_CHUNK_KINDS &&
+	       header.check == kt_chunk_check(&header);
+}
+
+/* Whether a chunk begins anywhere after the damaged one. */
+static bool kt_chunk_follows_damage(const struct kt_loader *loader)
+{
+	KT_AUTO_FREE u8 *window = kt_alloc(SEARCH_BYTES + sizeof(struct kt_chunk), 1);
+
+	for (u64 start = loader->damaged_at + 1; start < loader->size; start += SEARCH_BYTES) {
+		size_t size = KT_MIN(loader->size - start, SEARCH_BYTES + sizeof(struct kt_chunk));
+
+		if (kt_read_at(loader->capture->fd, window, size, start, loader->capture->name))
+			return false;
+		for (size_t at = 0; at + sizeof(struct kt_chunk) <= size; at++) {
+			if (kt_is_chunk_header(window + at))
+				return true;
+		}
+	}
+	return false;
+}
+
+/* A damaged tail is like the cut of a kill. Damage with chunks after it is an error. */
 static void kt_report_damage(const struct kt_loader *loader)
 {
 	struct kt_capture *capture = loader->capture;
-	struct kt_chunk last = {};
 
-	kt_read_at(capture->fd, &last, sizeof(last), loader->size - sizeof(last), capture->name);
-	if (!loader->ended && last.kind == KT_CHUNK_END && last.check == kt_chunk_check(&last))
+	if (kt_chunk_follows_damage(loader))
 		capture->damage = kt_format(
-			"%s is damaged at byte %llu, and the records after that are missing; copy it again",
+			"%s is damaged at byte %llu, and the records after that are left out; copy it again",
 			capture->name, loader->damaged_at);
 	else
 		kt_warn("the last %llu bytes of %s are damaged, as after a power cut; all before them is read",
@@ -337,7 +364,8 @@ int kt_capture_load(struct kt_capture *capture, const char *path)
 		return kt_fail(EINVAL,
 			       "%s is truncated before its first record; copy or save it again",
 			       capture->name);
-	if (streamed && !loader.ended)
+	/* Pairing would refuse the whole stream for one bad chunk. */
+	if (streamed && (!loader.ended || capture->origin.flags & KT_ORIGIN_UNPAIRED))
 		err = kt_check_streamed_records(&loader);
 	if (!err)
 		err = kt_capture_index(capture);

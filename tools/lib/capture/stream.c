@@ -157,7 +157,10 @@ static int kt_streamer_restart(struct kt_streamer *streamer, const struct kt_cap
 	return 0;
 }
 
-/* A file that was only renamed is still ours. One that was emptied may have regained its length. */
+/*
+ * A file that was only renamed is still ours. After a truncation, our next write
+ * may have restored the size with a hole, so the magic is checked too.
+ */
 static int kt_streamer_keep_file(struct kt_streamer *streamer, const struct kt_capture *capture)
 {
 	const struct kt_output *out = &streamer->writer.out;

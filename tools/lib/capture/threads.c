@@ -104,7 +104,10 @@ const struct kt_thread *kt_thread_swapped_with(const struct kt_capture *capture,
 	return other ? &capture->threads.items[other - 1] : NULL;
 }
 
-/* The module hears of a swap only later in the execve(). Until then, the stack tells. */
+/*
+ * The module hears of a swap only later in the execve(). Until then, we identify
+ * the thread by the kernel stack that holds the record's stack pointer.
+ */
 const struct kt_thread *kt_record_thread(const struct kt_cursor *record)
 {
 	const struct kt_thread *thread =
@@ -141,10 +144,13 @@ u32 kt_thread_number_of(const struct kt_thread_numbers *numbers, const struct kt
 	return thread && thread->born ? kt_map_get(&numbers->by_birth, thread->born) : 0;
 }
 
-/* A thread's oldest entries may have been evicted, so that its first records have none. */
+/*
+ * A thread's oldest entries may have been evicted, so that its first records have none.
+ * But where a known thread's entry is followed by none, the number may have been reused.
+ */
 static bool kt_may_be_same(const struct kt_numbered_thread *earlier, u64 born)
 {
-	return !born || (!earlier->born && earlier->last_time >= born);
+	return !earlier->born && earlier->last_time >= born;
 }
 
 static u32 kt_thread_number_find(struct kt_thread_numbers *numbers, u64 key,
@@ -168,7 +174,7 @@ static u32 kt_thread_number_find(struct kt_thread_numbers *numbers, u64 key,
 	return number;
 }
 
-/* Until when the record's number has this entry, and no other. */
+/* The time at which the cached entry for the record's number expires. 0 means: do not cache. */
 static u64 kt_entry_holds_until(const struct kt_cursor *record, const struct kt_thread *entry)
 {
 	const struct kt_capture *capture = record->capture;

@@ -28,10 +28,11 @@ static bool kt_same_file(const char *one, const char *other)
 	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
-int kt_report_spare_dump(const struct kt_report *report, const char *dump)
+int kt_report_check_not_dump(const struct kt_report *report, const char *dump)
 {
 	if (kt_same_file(dump, report->output) || kt_same_file(dump, report->save))
-		return kt_fail(EINVAL, "that would replace the dump %s; write to another name", dump);
+		return kt_fail(EINVAL, "that would replace the dump %s; write to another name",
+			       dump);
 	return 0;
 }
 
@@ -164,7 +165,7 @@ int kt_report_check(struct kt_report *report)
 	if (report->save && report->output && kt_same_name(report->save, report->output))
 		return kt_fail(EINVAL, "--save and -o both name %s; name two files", report->save);
 	if (report->from_dump)
-		return kt_report_spare_dump(report, report->input);
+		return kt_report_check_not_dump(report, report->input);
 	if (kt_same_file(report->input, report->output))
 		return kt_fail(EINVAL,
 			       "the report would replace the capture %s; give -o another name",
@@ -181,12 +182,17 @@ bool kt_report_takes_all(const struct kt_report *report)
 	       !kt_is_pipe(report->output);
 }
 
+void kt_report_protect_output(const struct kt_report *report)
+{
+	bool saves_there = report->save && !strcmp(report->save, "-");
+	bool prints_there = report->output ? !strcmp(report->output, "-") : !report->save;
+
+	if (saves_there || prints_there)
+		kt_protect_standard_output();
+}
+
 int kt_report_check_files(const struct kt_report *report)
 {
-	const char *only = report->output ?: report->save;
-
-	/* By the time of the report, a workload may have written to the same file. */
-	if (!only || !strcmp(only, "-"))
-		kt_protect_standard_output();
+	kt_report_protect_output(report);
 	return kt_check_file(report->save) ?: kt_check_file(report->output);
 }

@@ -17,7 +17,9 @@ bool kt_is_report_option(const char *word);
 /* In check.c. After all options: refuses those that do not go together. */
 int kt_report_check(struct kt_report *report);
 /* Refuses an output that is this dump, which may have been found in a folder. */
-int kt_report_spare_dump(const struct kt_report *report, const char *dump);
+int kt_report_check_not_dump(const struct kt_report *report, const char *dump);
+/* Makes a redirected output private now, before a warning or a workload writes to that file. */
+void kt_report_protect_output(const struct kt_report *report);
 /* Fails now if a file could not be created later, after a long workload. */
 int kt_report_check_files(const struct kt_report *report);
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/large.h"
 #include "dump/flat.h"
 
 #define HEADER_BYTES 4096
@@ -150,7 +151,8 @@ int kt_flat_open(struct kt_flat *flat, int fd, const char *name)
 		return err;
 
 	flat->blocks = kt_alloc(LOADED_BLOCKS, sizeof(*flat->blocks));
-	err = kt_output_open_scratch(&flat->scratch, true);
+	/* The headers that stay in the scratch file may be most of a filtered dump. */
+	err = kt_output_open_scratch(&flat->scratch, kt_large_fits_memory(flat->file_size));
 	if (err)
 		return err;
 	if (ftruncate(flat->scratch.fd, (off_t)flat->length))
@@ -281,6 +283,8 @@ int kt_flat_load(struct kt_flat *flat, u64 offset, u64 size)
 
 int kt_flat_pin(struct kt_flat *flat, u64 size)
 {
+	/* The headers are written in full, so a file cannot hold more of them than its own size. */
+	size = KT_MIN(size, flat->file_size);
 	flat->pinned = KT_MAX(flat->pinned, size);
 	for (u64 start = 0; start < KT_MIN(size, flat->length); start += BLOCK_BYTES) {
 		struct kt_flat_block *block;

@@ -266,7 +266,7 @@ static void kt_describe_subject(FILE *to, const struct kt_capture *capture)
 	const struct kt_place *place;
 
 	if (!subject->tid && !subject->comm[0]) {
-		if (trace->end_reason == KT_END_RCU_STALL)
+		if (trace->end_reason == KT_END_RCU_STALL || trace->end_reason == KT_END_LOCKUP)
 			fputs("; dmesg names the CPU or task that stalled", to);
 		return;
 	}
@@ -455,7 +455,7 @@ static void kt_describe_doubts(const struct kt_notes *notes, const struct kt_cap
 			trace->untested_calls, kt_plural(trace->untested_calls));
 	if (trace->flags & KT_TRACE_LISTS_MIXED)
 		kt_note(notes,
-			"The list was changed within this trace; earlier records may be of other functions");
+			"The list was changed within this trace; earlier records may be of other functions or conditions");
 	if (trace->flags & KT_TRACE_LOST_CLOCK_STEPS)
 		kt_note(notes,
 			"The clock was set too often to keep every step, so WallTime is in doubt");
@@ -509,7 +509,8 @@ void kt_describe_losses(const struct kt_notes *notes, const struct kt_capture *c
 		kt_note(notes, "'ktracer -A %llu' would have held them all", wanted);
 	kt_describe_doubts(notes, capture);
 	if (capture->damage && (notes->out || notes->file))
-		kt_note(notes, "This capture is truncated, and holds only %llu of the records",
+		kt_note(notes,
+			"This capture is truncated or damaged, and holds only %llu of the records",
 			capture->nr_records);
 }
 
@@ -559,6 +560,8 @@ char *kt_explain_empty(const struct kt_capture *capture)
 	KT_AUTO_FREE char *filters = kt_name_filters(&capture->trace);
 	struct kt_cpu total = kt_capture_totals(capture);
 
+	if (capture->damage)
+		return kt_format("the capture is damaged before its first record; copy it again");
 	if (!capture->trace.starts && kt_list_is_empty(capture))
 		return kt_format(
 			"tracing never started; try 'ktracer -L', or 'ktracer -a FUNCTION -B'");

@@ -7,6 +7,7 @@
 struct kt_folded_stack {
 	u32 parent;
 	u32 function;
+	bool guessed; /* an open call whose return may have been lost instead */
 	char *name;
 	u64 weight;
 };
@@ -44,13 +45,18 @@ static u32 kt_stack_of(struct kt_folder *folder, const struct kt_printer *printe
 	stack = index == KT_NO_NODE ? kt_bottom_stack(folder, printer, strand) :
 				      folder->of_node[index];
 	while (folder->path.count) {
-		u64 *number;
+		u64 *number, key;
+		bool guessed;
 
 		index = folder->path.items[--folder->path.count];
-		number = kt_map_at(&folder->by_call, (u64)stack << 32 | nodes[index].function);
+		guessed = nodes[index].flags & KT_NODE_OPEN &&
+			  nodes[index].flags & KT_NODE_LEAST_GUESSED;
+		key = (u64)stack << 32 | nodes[index].function;
+		number = kt_map_at(&folder->by_call, guessed ? key | BIT(31) : key);
 		if (!*number) {
 			kt_vec_push(&folder->stacks,
-				    (struct kt_folded_stack){ stack, nodes[index].function });
+				    (struct kt_folded_stack){ stack, nodes[index].function,
+							      guessed });
 			*number = folder->stacks.count;
 		}
 		stack = folder->of_node[index] = *number;
@@ -83,6 +89,8 @@ static void kt_print_frame(struct kt_printer *printer, const struct kt_folded_st
 		name = kt_escaped(function->name, function->length);
 	else
 		*kt_put_hex(name.text, function->addr) = 0;
+	if (stack->guessed)
+		stpcpy(name.text + strlen(name.text), "?");
 	kt_put_frame(&printer->out, name, separator);
 }
 

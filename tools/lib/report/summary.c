@@ -28,16 +28,19 @@ static bool kt_get_percentile(void *data, u32 n, struct kt_cell *cell)
 	return group->durations.count && kt_cell_number(cell, group->percentiles[n]);
 }
 
-/* Where some results cannot be judged for certain, the count says so. */
-static bool kt_get_errors(const struct kt_group *group, struct kt_cell *cell)
+/* A number, with a "?" after it if it rests on a guess. */
+static bool kt_cell_estimate(struct kt_cell *cell, u64 number, u32 decimals, bool guessed)
 {
 	char *end;
 
-	if (!group->unknown_outcomes)
-		return kt_cell_number(cell, group->errors);
-	end = stpcpy(kt_put_decimal(cell->scratch, group->errors), "?");
-	cell->number = group->errors;
+	/* Marked and unmarked numbers sort together. */
 	cell->ranked = true;
+	if (!guessed)
+		return kt_cell_number(cell, number);
+	end = decimals ? kt_put_fixed(cell->scratch, number, decimals) :
+			 kt_put_decimal(cell->scratch, number);
+	*end++ = '?';
+	cell->number = number;
 	return kt_cell_text(cell, cell->scratch, end - cell->scratch, true);
 }
 
@@ -52,13 +55,13 @@ static bool kt_get_measure(void *data, u32 measure, struct kt_cell *cell)
 	case RETURNS:
 		return kt_cell_number(cell, returns);
 	case ERRORS:
-		return returns && kt_get_errors(group, cell);
+		return returns && kt_cell_estimate(cell, group->errors, 0, group->unknown_outcomes);
 	case OPEN:
-		return kt_cell_number(cell, group->open);
+		return kt_cell_estimate(cell, group->open, 0, group->guessed_open);
 	case TOTAL:
-		return group->timed && kt_cell_number(cell, group->total);
+		return group->timed && kt_cell_estimate(cell, group->total, 3, group->guessed_open);
 	case SELF:
-		return group->timed && kt_cell_number(cell, group->self);
+		return group->timed && kt_cell_estimate(cell, group->self, 3, group->guessed_open);
 	default:
 		return returns && kt_cell_number(cell, group->sum / returns);
 	}
@@ -133,7 +136,7 @@ static const struct kt_column measures[MEASURES] = {
 	{ "MaxUSec", "Longest duration", KT_KIND_MICRO, 11, kt_get_percentile, 3 },
 	{ "Histogram", "Microseconds and count, for each power of two",
 		KT_KIND_TEXT, -9, kt_get_histogram },
-	{ "Open", "Calls still running at the end; their time so far is in the totals",
+	{ "Open", "Calls still running at the end, with their time in the totals; ? if a return may be lost",
 		KT_KIND_UNSIGNED, 5, kt_get_measure, OPEN },
 };
 /* clang-format on */
@@ -299,6 +302,8 @@ static void kt_summary_time(struct kt_summary *summary, struct kt_group *group, 
 	group->timed++;
 	if (node->flags & KT_NODE_OPEN)
 		group->open++;
+	if (node->flags & KT_NODE_LEAST_GUESSED)
+		group->guessed_open++;
 }
 
 static void kt_summary_count_return(struct kt_summary *summary, struct kt_group *group,

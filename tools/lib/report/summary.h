@@ -16,6 +16,7 @@ struct kt_group {
 	u64 errors;
 	u64 unknown_outcomes; /* returns that may or may not be errors */
 	u64 open; /* calls that were still running when the trace ended */
+	u64 guessed_open; /* those of them whose return may have been lost instead */
 	u64 timed; /* calls that count in total and self */
 	u64 sum;
 	u64 total; /* the sum, but for calls within others of the group */

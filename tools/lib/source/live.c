@@ -194,7 +194,7 @@ static int kt_live_read_tables(struct kt_device *device, struct kt_capture *capt
 	if (!err)
 		err = kt_live_check_same(device, capture);
 
-	/* These speak of the tables, so they must be no older. */
+	/* Take the counts of losses from the descriptor that was read after the tables. */
 	capture->trace.probe_misses = now->probe_misses;
 	capture->trace.return_misses = now->return_misses;
 	capture->trace.untested_calls = now->untested_calls;

@@ -268,7 +268,7 @@ bool kt_ring_encode_step(struct kt_ring_walk *walk, const struct kt_block *block
 		} else if (state != KT_SLOT_WHOLE) {
 			at.counts.missing++;
 		} else if (kt_is_hidden(image, at.pos, record, &capture->system)) {
-			/* The older records close up, for this one is no loss. */
+			/* Shift the older sequence numbers, so that a hidden record leaves no gap. */
 			at.first_seq++;
 		} else {
 			u64 dropped = at.pos >= ring->gap ? all_dropped : ring->gap_base;

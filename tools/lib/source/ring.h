@@ -29,7 +29,7 @@ enum kt_slot_state kt_ring_copy(const struct kt_ring_image *image, u64 pos, stru
 bool kt_ring_fits(const struct kt_ring *ring, const struct kt_trace *trace);
 /* The counts by the header alone, as if no record changed while it is read. */
 struct kt_cpu kt_ring_counts(const struct kt_ring_image *image);
-/* Moves the image's head back before the records that are unfinished, or this late. */
+/* Moves the image's head back before the records that are unfinished, or not before @time. */
 void kt_ring_cut(struct kt_ring_image *image, u64 time);
 
 /*
