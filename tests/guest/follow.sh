@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=dash disable=SC2153
+# shellcheck shell=dash disable=SC2153,SC2154
 # ktracedump --follow.
 
 # follow OUTPUT OPTION...: sets $follower, once that is at work.
