@@ -221,6 +221,17 @@ static int kt_traps_hook_functions(void)
 	return err;
 }
 
+static u64 kt_traps_unhooked_kinds(void)
+{
+	u64 kinds = 0;
+
+	for (struct kt_trap_source *source = kt_arch_trap_sources; source->kinds; source++) {
+		if (source->function && !source->entry)
+			kinds |= source->kinds;
+	}
+	return kinds;
+}
+
 int kt_traps_hook(void)
 {
 	int err;
@@ -232,6 +243,7 @@ int kt_traps_hook(void)
 	err = kt_traps_hook_functions();
 	if (!err && IS_ENABLED(CONFIG_TRACEPOINTS))
 		err = kt_traps_hook_tracepoints();
+	hooked_kinds &= ~kt_arch_traps_hidden(kt_traps_unhooked_kinds());
 	if (err)
 		kt_traps_unhook();
 	return err;

@@ -41,6 +41,11 @@ void kt_trap(u32 kind, unsigned long detail, struct pt_regs *regs, u32 back);
 extern struct kt_trap_source kt_arch_trap_sources[];
 /* Returns the kinds that it sees by other means. */
 u64 kt_arch_traps_hook(void);
+/*
+ * The kinds that this machine delivers in a way that no source sees. @unhooked are those with a
+ * function that this kernel lacks, or that takes no hook.
+ */
+u64 kt_arch_traps_hidden(u64 unhooked);
 void kt_arch_traps_unhook(void);
 struct pt_regs *kt_arch_interrupted(void);
 

@@ -3,6 +3,7 @@
 #ifndef KT_COMPAT_H
 #define KT_COMPAT_H
 
+#include <elf.h>
 #include <linux/perf_event.h>
 #include <sys/ptrace.h>
 
@@ -17,6 +18,17 @@
 
 #ifndef PTRACE_GET_SYSCALL_INFO
 #define PTRACE_GET_SYSCALL_INFO 0x420e
+#endif
+
+/* struct ptrace_syscall_info. */
+struct kt_call_info {
+	enum { KT_AT_ENTRY = 1 } op : 8;
+	u32 arch;
+	u64 pc, sp, number, args[6];
+};
+
+#ifndef NT_ARM_SYSTEM_CALL
+#define NT_ARM_SYSTEM_CALL 0x404
 #endif
 
 /* Sets attr->build_id, which is bit 34 of the word of flags after read_format. */

@@ -2,10 +2,10 @@
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "base/args.h"
+#include "cores.h"
 #include "events.h"
 
 #define DEFAULT_INTERVAL_NS 1000000
@@ -62,9 +62,10 @@ static int kt_event_error(int code, pid_t pid)
 	return kt_negative(code);
 }
 
-int kt_event_open(struct perf_event_attr *attr, pid_t pid, int cpu)
+int kt_event_open(const struct perf_event_attr *attr, pid_t pid, int cpu)
 {
-	int fd = (int)syscall(__NR_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	struct perf_event_attr own = kt_event_for_cpu(*attr, cpu);
+	int fd = (int)syscall(__NR_perf_event_open, &own, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
 	return fd < 0 ? kt_event_error(errno, pid) : fd;
 }
@@ -73,6 +74,10 @@ int kt_event_join(struct perf_event_attr *attr, pid_t tid, int leader)
 {
 	int fd = (int)syscall(__NR_perf_event_open, attr, tid, -1, leader, PERF_FLAG_FD_CLOEXEC);
 
+	if (fd < 0 && attr->type == PERF_TYPE_BREAKPOINT && (errno == ENOSPC || errno == ENOENT))
+		return kt_fail(
+			EBUSY,
+			"marks take a hardware watchpoint, and none is free; end the debuggers and profilers that use them, or have the hypervisor provide some");
 	if (fd < 0 && errno == EINVAL && leader >= 0)
 		return kt_fail(EINVAL,
 			       "the processor cannot count all these at once; name fewer with -m");
@@ -101,11 +106,36 @@ bool kt_has_perf_events(void)
 	return fd != -ENOSYS;
 }
 
+struct kt_cpus kt_online_cpus(void)
+{
+	struct kt_cpus cpus;
+
+	if (kt_cpus_read(&cpus, "/sys/devices/system/cpu/online"))
+		return cpus;
+	/* A container may have no sysfs. */
+	sched_getaffinity(0, sizeof(cpus.bits), (cpu_set_t *)cpus.bits);
+	return cpus;
+}
+
+struct kt_cpus kt_possible_cpus(void)
+{
+	struct kt_cpus cpus;
+
+	if (kt_cpus_read(&cpus, "/sys/devices/system/cpu/possible"))
+		return cpus;
+	return kt_online_cpus();
+}
+
 bool kt_event_works(struct perf_event_attr attr)
 {
-	for (int cpu = 0; cpu < get_nprocs_conf(); cpu++) {
-		KT_AUTO_CLOSE int fd = kt_event_open(&attr, 0, cpu);
+	const struct kt_cpus online = kt_online_cpus();
 
+	for (int cpu = 0; cpu < KT_MAX_CPUS; cpu++) {
+		KT_AUTO_CLOSE int fd = -1;
+
+		if (!kt_cpus_have(&online, cpu))
+			continue;
+		fd = kt_event_open(&attr, 0, cpu);
 		if (fd < 0 && fd != -ENODEV)
 			return false;
 	}
@@ -122,14 +152,21 @@ bool kt_may_see_kernel(void)
 
 /*
  * A fixed number of cycles, so that all ticks weigh the same. The kernel's way
- * of keeping a rate begins each process with a burst of them.
+ * of keeping a rate begins each process with a burst of them. Returns 0 if no number
+ * would do: the kinds of core run at different speeds, or other users have the counters.
  */
 static u64 kt_cycles_in(u64 interval)
 {
 	struct perf_event_attr attr = kt_event_dummy();
-	u64 start, spent = 0, cycles = 0;
+	struct {
+		u64 cycles, enabled, running;
+	} counted;
 	KT_AUTO_CLOSE int fd = -1;
+	u64 start, spent = 0;
 
+	if (kt_core_kinds()->count > 1)
+		return 0;
+	attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 	attr.type = PERF_TYPE_HARDWARE;
 	attr.config = PERF_COUNT_HW_CPU_CYCLES;
 	attr.disabled = false;
@@ -139,9 +176,19 @@ static u64 kt_cycles_in(u64 interval)
 		for (volatile int spin = 0; spin < 100000; spin++)
 			continue;
 	}
-	if (read(fd, &cycles, sizeof(cycles)) != sizeof(cycles) || !spent)
+	if (read(fd, &counted, sizeof(counted)) != sizeof(counted) || !spent ||
+	    counted.enabled - counted.running > KT_TIME_SLACK_NS)
 		return 0;
-	return (u64)((double)cycles / (double)spent * (double)interval);
+	return (u64)((double)counted.cycles / (double)spent * (double)interval);
+}
+
+/* Time in a guest counts too, except on a PMU that cannot count there, such as Apple's. */
+static bool kt_can_sample(struct perf_event_attr *attr)
+{
+	if (kt_event_works(*attr))
+		return true;
+	attr->exclude_guest = true;
+	return kt_event_works(*attr);
 }
 
 static int kt_event_by_time(struct kt_profile *profile, struct perf_event_attr *attr)
@@ -160,7 +207,7 @@ static int kt_event_by_time(struct kt_profile *profile, struct perf_event_attr *
 	attr->type = PERF_TYPE_HARDWARE;
 	attr->config = PERF_COUNT_HW_CPU_CYCLES;
 	attr->sample_period = kt_cycles_in(profile->interval);
-	if (attr->sample_period && kt_event_works(*attr))
+	if (attr->sample_period && kt_can_sample(attr))
 		return 0;
 	attr->type = PERF_TYPE_SOFTWARE;
 	attr->config = PERF_COUNT_SW_CPU_CLOCK;
@@ -201,7 +248,7 @@ static int kt_event_by_name(const struct kt_options *options, struct perf_event_
 			EINVAL,
 			"%s counts nanoseconds, and the kernel ticks every %d at most; raise -c",
 			kt_event_name(attr), LEAST_CLOCK_PERIOD_NS);
-	if (!kt_event_works(*attr))
+	if (!kt_can_sample(attr))
 		return kt_fail(
 			ENOSYS,
 			"this machine cannot sample %s, as most virtual ones cannot; use -s, or an event such as page-faults",
@@ -221,7 +268,6 @@ int kt_event_choose(const struct kt_run *run, struct perf_event_attr *attr)
 	if (fd < 0 || !kt_takes_ticks(run))
 		return KT_MIN(fd, 0);
 	attr->exclude_kernel = !kt_may_see_kernel();
-	attr->exclude_guest = true;
 	profile->flags |= attr->exclude_kernel ? KT_PROFILE_USER_ONLY : 0;
 	profile->interval = options->interval;
 	err = options->event ? kt_event_by_name(options, attr) : kt_event_by_time(profile, attr);

@@ -5,8 +5,14 @@
 
 #include <linux/perf_event.h>
 
+#include "base/cpus.h"
 #include "run.h"
 
+/* An event that ran for less than its enabled time, by more than this, has missed something. */
+#define KT_TIME_SLACK_NS 2000
+
+struct kt_cpus kt_online_cpus(void);
+struct kt_cpus kt_possible_cpus(void);
 bool kt_has_perf_events(void);
 /* What makes the ticks, if the sampler takes any. It also describes that in the profile. */
 int kt_event_choose(const struct kt_run *run, struct perf_event_attr *attr);
@@ -15,7 +21,7 @@ bool kt_may_see_kernel(void);
 /* An event that counts nothing, and can share a ring with the chosen one. */
 struct perf_event_attr kt_event_dummy(void);
 /* A descriptor, or the kernel's errno with a message. */
-int kt_event_open(struct perf_event_attr *attr, pid_t pid, int cpu);
+int kt_event_open(const struct perf_event_attr *attr, pid_t pid, int cpu);
 /* The same for a thread on any CPU, in the group of that leader, or of none. */
 int kt_event_join(struct perf_event_attr *attr, pid_t tid, int leader);
 /* On every CPU, as some machines have two kinds. */

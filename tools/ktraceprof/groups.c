@@ -72,6 +72,8 @@ static char *kt_level_name(const struct kt_grouper *grouper, u32 depth, const st
 	case KT_BY_PROCESS:
 		return kt_process_name(grouper, &leaf->actor);
 	case KT_BY_THREAD:
+		if (kt_is_above(grouper, depth, KT_BY_PROCESS))
+			return kt_thread_label(tally, leaf->actor.worker);
 		return kt_worker_label(tally, leaf->actor.worker);
 	case KT_BY_MODULE:
 		return kt_format("%s",

@@ -6,6 +6,18 @@
 
 #define MANY_CHILDREN 20
 
+bool kt_reports_to_standard_error(const struct kt_options *options)
+{
+	return options->command && !options->output;
+}
+
+int kt_report_open(struct kt_output *out, const struct kt_options *options)
+{
+	if (kt_reports_to_standard_error(options))
+		return kt_output_open_standard_error(out);
+	return kt_output_open(out, options->output);
+}
+
 bool kt_is_cut(const struct kt_cutoff *cutoff, u64 samples, u64 before, u64 rank, u64 total)
 {
 	return rank >= cutoff->count && (100 * (double)samples <= cutoff->percent * (double)total ||
@@ -55,7 +67,7 @@ static void kt_tell_losses(const struct kt_notes *notes, const struct kt_capture
 
 	if (lost && run->measurement == KT_MEASURE_PMU_TRACE)
 		kt_note(notes,
-			"%llu records of marks, page faults or switches were lost where the lists say LOST; pass marks less often, or raise 'ulimit -l'",
+			"%llu records of marks, periods or switches were lost where the lists say LOST; pass marks less often, or raise 'ulimit -l'",
 			lost);
 	else if (lost && run->measurement)
 		kt_note(notes,

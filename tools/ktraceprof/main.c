@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "binary/jit_files.h"
 #include "groups.h"
 #include "report.h"
 #include "trapper.h"
@@ -117,7 +118,7 @@ static int kt_reduce(const struct kt_options *options, const struct kt_capture *
 	err = err ?: kt_tally_create(&report.tally, capture, &search, &counting);
 	if (err || options->verb == KT_GENMSI)
 		return err ?: kt_gather(&report);
-	err = kt_output_open(&report.out, options->output);
+	err = kt_report_open(&report.out, options);
 	err = err   ?:
 		      (options->folded ? printers[measurement].fold :
 					 printers[measurement].print)(&report);
@@ -166,6 +167,9 @@ static int kt_check_ahead(const struct kt_options *options)
 		if (inputs[i] && access(inputs[i], R_OK))
 			return kt_fail_errno("cannot open %s", inputs[i]);
 	}
+	/* The file is no longer empty once the command has written to it. */
+	if (kt_reports_to_standard_error(options))
+		kt_protect_standard_error();
 	return kt_check_file(options->save) ?: kt_check_file(options->output);
 }
 
@@ -175,8 +179,25 @@ static int kt_check_folders(const struct kt_search *search)
 		if (access(*folder, X_OK))
 			return kt_fail_errno("cannot search %s, of -sympath", *folder);
 	}
-	if (search->jit_folder && access(search->jit_folder, X_OK))
-		return kt_fail_errno("cannot search %s, of -jdir", search->jit_folder);
+	return 0;
+}
+
+/* Before a run, the compiler may not have written its files yet. */
+static int kt_check_jit_path(const struct kt_options *options)
+{
+	const char *path = options->search.jit_path;
+	KT_AUTO_FREE char *folder = NULL;
+
+	if (!path)
+		return 0;
+	folder = kt_format("%.*s.", (int)(basename(path) - path), path);
+	if (access(folder, X_OK))
+		return kt_fail_errno("cannot search %s, of -jdir", path);
+	if (options->verb >= KT_REPORT && !kt_jit_path_exists(path))
+		return kt_fail(
+			ENOENT,
+			"no folder is named %s, and no file's name begins so; give -jdir the folder or the prefix of the JIT compiler's files",
+			path);
 	return 0;
 }
 
@@ -186,6 +207,8 @@ static int kt_obey(const struct kt_options *options)
 	KT_CLEANUP(kt_capture_destroy) struct kt_capture capture = {};
 	int status = kt_check_folders(&options->search);
 
+	if (!status)
+		status = kt_check_jit_path(options);
 	if (status || options->list_traps)
 		return status ?: kt_list_traps(options);
 	if (options->output && strcmp(options->output, "-") != 0 &&

@@ -48,6 +48,26 @@ static void kt_list_row(struct kt_listing *listing, u32 offset, u64 count, const
 			 *code ? "  " : "", code);
 }
 
+/* Appends the name of the function that a call or jump leads to. */
+static void kt_name_callee(const struct kt_listing *listing, const u8 *code, u32 at, u32 length,
+			   struct kt_text *text)
+{
+	const struct kt_part *part = listing->part;
+	size_t used = strlen(text->text);
+	KT_AUTO_FREE char *name = NULL;
+	struct kt_instruction insn;
+	const char *symbol;
+
+	if (!kt_decode_for(listing->decoder.arch, &insn, code + at, length, part->addr + at))
+		return;
+	symbol = kt_binary_callee(part->binary, listing->decoder.arch, &insn);
+	if (!symbol)
+		return;
+	name = kt_demangle(symbol);
+	snprintf(text->text + used, sizeof(text->text) - used, " <%.200s>",
+		 kt_phrase(name, -1).text);
+}
+
 /* A tick is at an instruction's start, so the listing takes up there after bytes that it cannot read. */
 static void kt_list_code(struct kt_listing *listing, const u8 *code, u32 size)
 {
@@ -67,10 +87,12 @@ static void kt_list_code(struct kt_listing *listing, const u8 *code, u32 size)
 		length =
 			kt_disassemble(&listing->decoder, code + at, room, listing->part->addr + at, &text) ?:
 				room;
-		if (near)
+		if (near) {
+			kt_name_callee(listing, code, at, length, &text);
 			kt_list_row(listing, at, count, text.text);
-		else if (shown)
+		} else if (shown) {
 			kt_output_printf(&listing->out, "%25s\n", "...");
+		}
 		shown = near;
 	}
 }

@@ -5,6 +5,7 @@
 #include "options.h"
 
 #define DEFAULT_CAPTURE "ktrace.ktr"
+#define DEFAULT_FRAME_DEPTH 1024
 #define DEFAULT_ARCS (1 << 20)
 #define LEAST_INTERVAL_NS 10000
 
@@ -257,7 +258,7 @@ static int kt_parse_report_option(struct kt_parser *parser, int option, const ch
 		{ OPT_SKIP_FUNCTIONS, &options->skipped },
 		{ 'k', &options->search.vmlinux },
 		{ OPT_KMAP, &options->search.system_map },
-		{ OPT_JDIR, &options->search.jit_folder },
+		{ OPT_JDIR, &options->search.jit_path },
 		{ OPT_LMRG, &options->gathered },
 		{ OPT_LIST_TRAPS, .flag = &options->list_traps },
 		{ OPT_SHOWX, .flag = &options->raw },
@@ -414,7 +415,8 @@ static int kt_check_run(const struct kt_options *options)
 	    (!options->event != !options->count || (options->event && options->interval)))
 		return kt_fail(EINVAL, "give either -s TIME, or both -event NAME and -c N");
 	if (!strcmp(options->save, "-"))
-		return kt_fail(EINVAL, "standard output is for the report; give --save a file");
+		return kt_fail(EINVAL,
+			       "a profile cannot go to standard output; give --save a file");
 	return kt_options_suit(options, options->verb);
 }
 
@@ -461,7 +463,7 @@ int kt_options_parse(struct kt_options *options, int argc, char *const argv[])
 		.input = DEFAULT_CAPTURE,
 		.rate = 1,
 		.jitter = 5,
-		.depth = 32,
+		.depth = DEFAULT_FRAME_DEPTH,
 		.max_arcs = DEFAULT_ARCS,
 		.summary_cutoff = { -1, 100, 5 },
 		.path_cutoff = { 1, 100, 5 },

@@ -10,7 +10,7 @@
 #define KT_MAX_TRAP_COLUMNS 6
 #define KT_LEVELS 5
 
-#define KT_MAX_FRAME_DEPTH 1024
+#define KT_MAX_FRAME_DEPTH 8192
 
 enum kt_verb { KT_TPROF, KT_TRAPS, KT_CSTACK, KT_PMU_TRACE, KT_ITRACE, KT_REPORT, KT_GENMSI };
 _Static_assert(KT_MEASUREMENTS - KT_MEASURE_TPROF == KT_REPORT, "the two lists are in one order");

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What /proc tells of the processes that were there before the run. */
 #include <dirent.h>
+#include <signal.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -60,6 +62,28 @@ u64 kt_signal_set(pid_t tid, const char *label)
 	return kt_status_value(tid, label, 16, 0);
 }
 
+u64 kt_ignored_signals(pid_t tid)
+{
+	const u64 by_default = BIT(SIGCHLD - 1) | BIT(SIGCONT - 1) | BIT(SIGURG - 1) |
+			       BIT(SIGWINCH - 1);
+
+	return kt_signal_set(tid, "SigIgn:") | (by_default & ~kt_signal_set(tid, "SigCgt:"));
+}
+
+bool kt_has_signal_due(pid_t tid)
+{
+	u64 pending = kt_signal_set(tid, "SigPnd:") | kt_signal_set(tid, "ShdPnd:");
+
+	return pending & ~kt_signal_set(tid, "SigBlk:") & ~kt_ignored_signals(tid);
+}
+
+bool kt_read_process(pid_t tid, u64 addr, void *to, size_t size)
+{
+	const struct iovec ours = { to, size }, theirs = { (void *)(unsigned long)addr, size };
+
+	return process_vm_readv(tid, &ours, 1, &theirs, 1, 0) == (ssize_t)size;
+}
+
 u64 kt_stat_number(pid_t tid, int wanted)
 {
 	KT_AUTO_FREE char *own = kt_format("task/%d/stat", tid), *stat = kt_read_proc(tid, own);
@@ -75,19 +99,13 @@ u64 kt_birth_ns(pid_t pid)
 	return kt_stat_number(pid, START_TIME_FIELD) * (NSEC_PER_SEC / sysconf(_SC_CLK_TCK));
 }
 
-int kt_find_targets(struct kt_run *run)
+static void kt_find_descendants(struct kt_run *run, pid_t pid)
 {
-	pid_t pid = run->options->pid;
-	long leader = pid ? kt_status_number(pid, "Tgid:") : 0;
 	KT_AUTO_FREE pid_t *parents = NULL;
 	struct kt_ids ids;
 
-	if (leader < 0)
-		return kt_fail(EINVAL, "there is no process %d; check with ps", pid);
-	if (leader != pid)
-		return kt_fail(EINVAL, "%d is a thread; give -p its process, %ld", pid, leader);
 	if (!pid)
-		return 0;
+		return;
 	kt_list_ids(&ids, 0);
 	parents = kt_alloc(ids.all.count, sizeof(*parents));
 	for (size_t i = 0; i < ids.all.count; i++)
@@ -101,6 +119,18 @@ int kt_find_targets(struct kt_run *run)
 		}
 	}
 	free(ids.all.items);
+}
+
+int kt_find_targets(struct kt_run *run)
+{
+	pid_t pid = run->options->pid;
+	long leader = pid ? kt_status_number(pid, "Tgid:") : 0;
+
+	if (leader < 0)
+		return kt_fail(EINVAL, "there is no process %d; check with ps", pid);
+	if (leader != pid)
+		return kt_fail(EINVAL, "%d is a thread; give -p its process, %ld", pid, leader);
+	kt_find_descendants(run, pid);
 	return 0;
 }
 
@@ -188,10 +218,10 @@ void kt_snapshot_mappings(struct kt_run *run, pid_t pid, u64 time, u64 *hash)
 	free(found.items);
 }
 
-static void kt_snapshot_name(struct kt_run *run, pid_t pid, pid_t tid, u32 kind)
+static void kt_snapshot_name(struct kt_run *run, pid_t pid, pid_t tid, u32 kind, u64 time)
 {
 	KT_AUTO_FREE char *comm = kt_read_proc(tid, "comm");
-	struct kt_change change = { .kind = kind, .pid = pid, .tid = tid };
+	struct kt_change change = { .time = time, .kind = kind, .pid = pid, .tid = tid };
 
 	if (!comm || !*comm)
 		return;
@@ -199,32 +229,44 @@ static void kt_snapshot_name(struct kt_run *run, pid_t pid, pid_t tid, u32 kind)
 	kt_profile_add_change(&run->capture->profile, &change);
 }
 
-static void kt_snapshot_process(struct kt_run *run, pid_t pid)
+static void kt_snapshot_process(struct kt_run *run, pid_t pid, u64 time)
 {
 	struct kt_ids threads;
 
-	kt_snapshot_name(run, pid, pid, KT_CHANGE_EXEC);
-	kt_snapshot_mappings(run, pid, 0, &(u64){ 0 });
+	kt_snapshot_name(run, pid, pid, time ? KT_CHANGE_NAME : KT_CHANGE_EXEC, time);
+	kt_snapshot_mappings(run, pid, time, &(u64){ 0 });
 	kt_list_ids(&threads, pid);
 	kt_vec_for_each(tid, &threads.all) {
 		if (*tid == pid)
 			continue;
-		kt_snapshot_name(run, pid, *tid, KT_CHANGE_NAME);
+		kt_snapshot_name(run, pid, *tid, KT_CHANGE_NAME, time);
 		kt_vec_push(&run->starts, (struct kt_pending_start){ pid, *tid });
 	}
 	free(threads.all.items);
 }
 
-void kt_snapshot(struct kt_run *run)
+static void kt_snapshot_targets(struct kt_run *run, u64 time)
 {
 	struct kt_ids all = {};
 
 	if (run->options->system)
 		kt_list_ids(&all, 0);
 	kt_vec_for_each(pid, &all.all)
-		kt_snapshot_process(run, *pid);
+		kt_snapshot_process(run, *pid, time);
 	kt_vec_for_each(pid, &run->targets)
-		kt_snapshot_process(run, *pid);
+		kt_snapshot_process(run, *pid, time);
 	free(all.all.items);
 	kt_starts_poll(run);
+}
+
+void kt_snapshot(struct kt_run *run)
+{
+	kt_snapshot_targets(run, 0);
+}
+
+void kt_snapshot_again(struct kt_run *run, u64 time)
+{
+	if (!run->options->system)
+		kt_find_descendants(run, run->options->pid ?: run->child);
+	kt_snapshot_targets(run, time);
 }

@@ -4,11 +4,13 @@
 #include <unistd.h>
 
 #include "kernel.h"
+#include "marks.h"
 #include "proc.h"
 #include "ptracer.h"
 #include "sampler.h"
 
 #define STOPS_PER_DRAIN 64
+#define DEADLINE_ROUND_NS 5000000
 /* A thread that cannot stop by then is let go by our exit. */
 #define PATIENCE_NS (2 * NSEC_PER_SEC)
 
@@ -172,13 +174,13 @@ static bool kt_tracee_begin(struct kt_ptracer *tracer, struct kt_tracee *tracee)
 	if (!tracee->own && kt_status_number(tracee->tid, "VmSize:") >= 0)
 		kt_ptracer_note_failure(tracer);
 	if (tracee->own && tracer->marks && tracee->tid == tracee->pid)
-		kt_switch_marks(tracee, true);
+		kt_switch_marks(tracer, tracee, true);
 	return tracee->own;
 }
 
 static int kt_pending_signal(int status)
 {
-	return kt_stop_event(status) || WSTOPSIG(status) & 0x80 ? 0 : WSTOPSIG(status);
+	return kt_stop_event(status) || kt_is_syscall_stop(status) ? 0 : WSTOPSIG(status);
 }
 
 static void kt_tracee_release(struct kt_ptracer *tracer, struct kt_tracee *tracee, int status)
@@ -192,7 +194,8 @@ static void kt_tracee_release(struct kt_ptracer *tracer, struct kt_tracee *trace
 		const char *missed;
 
 		kt_ptracer_catch_up(tracer);
-		missed = kt_switch_marks(tracee, kt_stop_event(status) == PTRACE_EVENT_EXIT);
+		missed = kt_switch_marks(tracer, tracee,
+					 kt_stop_event(status) == PTRACE_EVENT_EXIT);
 		if (missed && !tracer->missed_marks++)
 			kt_remark(
 				tracer->run,
@@ -218,6 +221,17 @@ static struct kt_tracee *kt_ptracer_follow(struct kt_ptracer *tracer, pid_t tid,
 	return kt_tracee_find(tracer, tid) ?: kt_tracee_add(tracer, tid);
 }
 
+static void kt_tracee_continue(const struct kt_tracee *tracee, int status)
+{
+	enum __ptrace_request request = PTRACE_CONT;
+
+	if (kt_is_group_stop(status))
+		request = PTRACE_LISTEN;
+	else if (kt_restart_needs_stops(&tracee->restart))
+		request = PTRACE_SYSCALL;
+	kt_ptrace(request, tracee->tid, 0, kt_pending_signal(status));
+}
+
 static void kt_ptracer_handle(struct kt_ptracer *tracer, pid_t tid, int status)
 {
 	int event = kt_stop_event(status);
@@ -229,14 +243,15 @@ static void kt_ptracer_handle(struct kt_ptracer *tracer, pid_t tid, int status)
 		return;
 	}
 	tracee = kt_ptracer_follow(tracer, tid, event);
+	if (!tracee->own || !tracer->method->stop)
+		kt_restart_note_stop(&tracee->restart, tid, status);
 	if (tracer->ending || event == PTRACE_EVENT_EXIT ||
 	    (!tracee->own && !tracee->dormant && !kt_tracee_begin(tracer, tracee)))
 		kt_tracee_release(tracer, tracee, status);
 	else if (tracee->own && tracer->method->stop)
 		tracer->method->stop(tracer, tracee, status);
 	else
-		kt_ptrace(kt_is_group_stop(status) ? PTRACE_LISTEN : PTRACE_CONT, tid, 0,
-			  kt_pending_signal(status));
+		kt_tracee_continue(tracee, status);
 }
 
 static void kt_ptracer_take_stops(struct kt_ptracer *tracer)
@@ -245,12 +260,33 @@ static void kt_ptracer_take_stops(struct kt_ptracer *tracer)
 	int status, left = STOPS_PER_DRAIN;
 	pid_t tid;
 
-	if (read(tracer->stops, &info, sizeof(info)) < 0 && !tracer->run->due)
+	if (read(tracer->stops, &info, sizeof(info)) < 0 && !tracer->more_stops)
 		return;
 	while (left-- && (tid = waitpid(-1, &status, WNOHANG | __WALL)) > 0)
 		kt_ptracer_handle(tracer, tid, status);
-	/* No signal will tell of those that are left. */
-	tracer->run->due = left < 0;
+	tracer->more_stops = left < 0;
+}
+
+/* Ends the restarted calls whose time is up, and says when the run must drain again. */
+static void kt_ptracer_keep_deadlines(struct kt_ptracer *tracer)
+{
+	u64 now = kt_clock_ns(CLOCK_MONOTONIC), next = KT_NEVER;
+
+	kt_vec_for_each(tracee, &tracer->tracees) {
+		u64 *deadline = &(*tracee)->restart.deadline;
+
+		/* An interruption that comes before the call has begun again would be lost. */
+		if (*deadline && *deadline <= now) {
+			kt_ptrace(PTRACE_INTERRUPT, (*tracee)->tid, 0, 0);
+			*deadline = now + DEADLINE_ROUND_NS;
+		}
+		if (*deadline)
+			next = KT_MIN(next, *deadline);
+	}
+	if (tracer->more_stops)
+		tracer->run->due = now;
+	else
+		tracer->run->due = next - now < DEADLINE_ROUND_NS ? next : 0;
 }
 
 static bool kt_ptracer_must_wait(const struct kt_ptracer *tracer, u64 deadline)
@@ -270,7 +306,7 @@ static void kt_ptracer_end(struct kt_ptracer *tracer)
 	kt_vec_for_each(tracee, &tracer->tracees)
 		kt_ptrace(PTRACE_INTERRUPT, (*tracee)->tid, 0, 0);
 	while (kt_ptracer_must_wait(tracer, deadline)) {
-		poll(&(struct pollfd){ tracer->stops, POLLIN }, 1, tracer->run->due ? 0 : 100);
+		poll(&(struct pollfd){ tracer->stops, POLLIN }, 1, tracer->more_stops ? 0 : 100);
 		kt_ptracer_take_stops(tracer);
 	}
 	while (tracer->tracees.count)
@@ -282,6 +318,7 @@ void kt_ptracer_drain(struct kt_run *run, bool last)
 	struct kt_ptracer *tracer = run->tracer;
 
 	kt_ptracer_take_stops(tracer);
+	kt_ptracer_keep_deadlines(tracer);
 	kt_ptracer_catch_up(tracer);
 	if (tracer->method->poll)
 		tracer->method->poll(tracer);

@@ -8,6 +8,7 @@
 
 #include "profile/paths.h"
 #include "profile/steps.h"
+#include "restart.h"
 #include "scene.h"
 
 #define KT_TRACE_OPTIONS                                                                       \
@@ -18,6 +19,7 @@ struct kt_tracee {
 	pid_t pid, tid;
 	bool dormant; /* the command, before its exec */
 	bool needs_release; /* it cannot run on without us */
+	struct kt_restart restart;
 	struct kt_target target;
 	struct kt_step_writer steps;
 	void *own; /* the method's, once it has begun */
@@ -53,8 +55,9 @@ struct kt_ptracer {
 	KT_VEC(struct kt_tracee *) tracees;
 	struct kt_map by_tid;
 	int stops; /* a signalfd */
+	bool more_stops; /* are waiting, of which no signal will tell */
 	bool ending;
-	u64 left_out, missed_marks;
+	u64 left_out, missed_marks, outdated_marks;
 	char *why_left_out;
 };
 
@@ -78,12 +81,14 @@ static inline int kt_stop_event(int status)
 	return status >> 16;
 }
 
+static inline bool kt_is_syscall_stop(int status)
+{
+	return WSTOPSIG(status) == (SIGTRAP | 0x80);
+}
+
 static inline bool kt_is_group_stop(int status)
 {
 	return kt_stop_event(status) == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP;
 }
-
-/* In marks.c. Sets the switch of each program and library that has marks. Returns the path of one that was off, or NULL. */
-const char *kt_switch_marks(const struct kt_tracee *tracee, bool on);
 
 #endif

@@ -122,7 +122,7 @@ int kt_print_raw(const struct kt_options *options, const struct kt_capture *capt
 	KT_CLEANUP(kt_output_destroy) struct kt_output out = {};
 	KT_CLEANUP(kt_merge_destroy) struct kt_merge merge = {};
 	struct kt_clock clock = { .capture = capture };
-	int more = kt_output_open(&out, options->output) ?: 1;
+	int more = kt_report_open(&out, options) ?: 1;
 	const struct kt_cursor *record;
 	size_t next = 0;
 

@@ -33,6 +33,9 @@ static inline u64 kt_share(u64 count, u64 total)
 }
 
 /* In header.c. */
+/* Whether the report goes to standard error, because a launched command owns standard output. */
+bool kt_reports_to_standard_error(const struct kt_options *options);
+int kt_report_open(struct kt_output *out, const struct kt_options *options);
 void kt_print_title(struct kt_profile_report *report, const char *measurement);
 /* All that is missing or unsure. */
 void kt_print_doubts(struct kt_profile_report *report);

@@ -88,10 +88,12 @@ static int kt_run_drain(struct kt_run *run, bool last)
 		kt_stacker_drain(run, last);
 	if (run->tracer)
 		kt_ptracer_drain(run, last);
-	if (run->sampler && last)
+	if (run->sampler && last) {
 		kt_sampler_finish(run);
-	else if (run->sampler)
+	} else if (run->sampler) {
 		kt_sampler_drain(run);
+		kt_sampler_poll(run, false);
+	}
 	kt_starts_poll(run);
 	if (!run->trapper)
 		kt_kernel_poll(run, last);
@@ -104,7 +106,6 @@ static int kt_run_measure(struct kt_run *run)
 {
 	u64 end = run->options->duration ? kt_clock_ns(CLOCK_MONOTONIC) + run->options->duration :
 					   KT_NEVER;
-	const struct pollfd *waits = run->waits.items;
 	u64 round = BUSY_ROUND_NS, now;
 	int err = 0;
 
@@ -115,7 +116,8 @@ static int kt_run_measure(struct kt_run *run)
 
 		ppoll(run->waits.items, run->waits.count,
 		      &(struct timespec){ .tv_nsec = (long)KT_MIN(rest, end - now) }, NULL);
-		if (waits[WAIT_SIGNALS].revents || waits[WAIT_PROCESS].revents)
+		if (run->waits.items[WAIT_SIGNALS].revents ||
+		    run->waits.items[WAIT_PROCESS].revents)
 			break;
 		err = kt_run_drain(run, false);
 		/* The module's rings wake nobody, nor do those of threads. */

@@ -1,170 +1,175 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Ticks and changes from the kernel's perf rings, one for each CPU. */
+/* The perf events that bring ticks and changes: one for each CPU, and for each target thread. */
 #include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "compat.h"
 #include "events.h"
-#include "images.h"
 #include "kernel.h"
+#include "perf_ring.h"
 #include "proc.h"
 #include "sampler.h"
 
-/* The smaller is what kernel.perf_event_mlock_kb gives any user. */
-#define RING_BYTES (2 << 20)
-#define USER_RING_BYTES (512 << 10)
 #define MAX_RESCANS 8
-#define TICK_LANES                                                                           \
-	(KT_LANE(SEQ) | KT_LANE(TIME) | KT_LANE(TAG) | KT_LANE(FUNCTION) | KT_LANE(CALLER) | \
-	 KT_LANE(IDS))
+/* How often the sampler looks for CPUs that have come online. */
+#define HOTPLUG_POLL_NS 40000000
 
-/* A dummy event of our own holds it: a target's would hang up when its thread ends. */
-struct kt_perf_ring {
-	int fd;
-	struct perf_event_mmap_page *head;
-	struct kt_block block;
-	u64 ticks;
+struct kt_sampled_cpu {
+	struct kt_perf_ring ring;
+	KT_VEC(int) events;
+	u64 data_head; /* at the last look for hotplug */
+	bool refused; /* it came online, and could not be sampled */
 };
 
 struct kt_sampler {
 	struct perf_event_attr attr;
-	KT_VEC(struct kt_perf_ring) rings;
-	KT_VEC(int) events;
+	KT_VEC(struct kt_sampled_cpu) cpus; /* all that are possible */
 	struct kt_map attached, refused;
-	size_t mapped;
+	size_t changes_seen;
+	u64 last_poll;
+	u64 came_online; /* how often a CPU has */
+	u64 longest_gap; /* that such a CPU may have run unsampled */
 };
 
-/* Every record but a sample ends with this. */
-struct kt_perf_id {
-	u32 pid, tid;
-	u64 time;
+struct kt_event_values {
+	u64 count, enabled, running, lost;
 };
 
-union kt_perf_record {
-	struct {
-		struct perf_event_header header;
-		u64 ip;
-		struct kt_perf_id id;
-	} sample;
-	struct {
-		struct perf_event_header header;
-		u32 pid, parent_pid, tid, parent_tid;
-	} fork;
-	struct {
-		struct perf_event_header header;
-		u32 pid, tid;
-		char comm[16];
-	} comm;
-	struct {
-		struct perf_event_header header;
-		u32 pid, tid;
-		u64 start, length, offset;
-		union {
-			struct {
-				u32 major, minor;
-				u64 inode, generation;
-			};
-			struct {
-				u8 id_size, reserved[3], id[20];
-			};
-		};
-		u32 protection, flags;
-		char path[8];
-	} map;
-	struct {
-		struct perf_event_header header;
-		u64 addr;
-		u32 size;
-		__u16 type, flags;
-		char name[8];
-	} symbol;
-	struct perf_event_header header;
-	char bytes[1 << 16];
-};
-
-static int kt_sampler_add_ring(struct kt_run *run, int cpu, size_t bytes)
+static struct kt_event_values kt_read_event(int fd)
 {
-	struct kt_sampler *sampler = run->sampler;
-	struct perf_event_attr attr = kt_event_dummy();
-	struct kt_perf_ring ring = {};
-	void *memory;
+	struct kt_event_values values;
 
-	attr.watermark = true;
-	attr.wakeup_watermark = bytes / 4;
-	ring.fd = kt_event_open(&attr, 0, cpu);
-	kt_block_init(&ring.block, TICK_LANES, kt_chunk_room(run->capture));
-	kt_vec_push(&sampler->rings, ring);
-	if (ring.fd < 0)
-		return ring.fd == -ENODEV ? 0 : ring.fd;
-	memory = mmap(NULL, sampler->mapped, PROT_READ | PROT_WRITE, MAP_SHARED, ring.fd, 0);
-	if (memory == MAP_FAILED)
-		return kt_fail(
-			EPERM,
-			"the kernel refuses the memory for the samples: %s; end other profilers, or raise 'ulimit -l' or kernel.perf_event_mlock_kb",
-			strerror(errno));
-	sampler->rings.items[cpu].head = memory;
-	kt_vec_push(&run->waits, (struct pollfd){ ring.fd, POLLIN });
+	if (read(fd, &values, sizeof(values)) != sizeof(values))
+		return (struct kt_event_values){};
+	return values;
+}
+
+static void kt_add_lost(struct kt_run *run, u64 count)
+{
+	if (kt_takes_ticks(run))
+		run->capture->profile.run.lost += count;
+	else
+		run->capture->profile.run.lost_changes += count;
+}
+
+static int kt_connect(const struct kt_sampled_cpu *cpu, int fd)
+{
+	if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, cpu->ring.fd))
+		return kt_fail_errno("cannot send the samples to their ring");
 	return 0;
 }
 
-/* -1 is the whole system. A CPU may be offline, and a thread may have ended. */
+/*
+ * Thread -1 is the whole system, whose events open only on a CPU that is online. A thread's
+ * open on any, so that its descendants inherit them, but only online CPUs get a ring.
+ */
+static int kt_attach_on(struct kt_sampler *sampler, struct kt_sampled_cpu *cpu, pid_t tid)
+{
+	int fd;
+
+	if (tid < 0 && !cpu->ring.head)
+		return 0;
+	fd = kt_event_open(&sampler->attr, tid, cpu->ring.cpu);
+	/* The thread may have ended, and a CPU that was never online may have no PMU. */
+	if (fd == -ENODEV || fd == -ESRCH || (fd == -ENOENT && !cpu->ring.head))
+		return 0;
+	if (fd < 0)
+		return fd;
+	kt_vec_push(&cpu->events, fd);
+	return cpu->ring.head ? kt_connect(cpu, fd) : 0;
+}
+
 static int kt_sampler_attach(struct kt_sampler *sampler, pid_t tid)
 {
 	*kt_map_at(&sampler->attached, tid) = true;
-	kt_vec_for_each(ring, &sampler->rings) {
-		int fd = ring->head ? kt_event_open(&sampler->attr, tid,
-						    (int)(ring - sampler->rings.items)) :
-				      -ENODEV;
+	kt_vec_for_each(cpu, &sampler->cpus) {
+		int err = kt_attach_on(sampler, cpu, tid);
 
-		if (fd == -ENODEV || fd == -ESRCH)
-			continue;
-		if (fd < 0)
-			return fd;
-		kt_vec_push(&sampler->events, fd);
-		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd))
-			return kt_fail_errno("cannot send the samples to their ring");
+		if (err)
+			return err;
 	}
 	return 0;
 }
 
-/* A thread that an attached one has made is covered, and its fork tells so. Others are new. */
+/* A thread that an attached one has made has inherited its events, and its fork tells so. */
+static void kt_note_inheritors(struct kt_run *run)
+{
+	const struct kt_profile_tables *profile = &run->capture->profile;
+	struct kt_sampler *sampler = run->sampler;
+
+	kt_sampler_drain(run);
+	for (; sampler->changes_seen < profile->changes.count; sampler->changes_seen++) {
+		const struct kt_change *change = &profile->changes.items[sampler->changes_seen];
+
+		if (change->kind == KT_CHANGE_FORK)
+			*kt_map_at(&sampler->attached, change->tid) = true;
+	}
+}
+
+/* Sets *added if the process had a thread that was not attached yet. */
+static int kt_attach_process(struct kt_run *run, pid_t pid, bool *added)
+{
+	struct kt_ids threads;
+	int err = 0;
+
+	kt_list_ids(&threads, pid);
+	kt_note_inheritors(run);
+	kt_vec_for_each(tid, &threads.all) {
+		if (err || kt_map_get(&run->sampler->attached, *tid))
+			continue;
+		err = kt_sampler_attach(run->sampler, *tid);
+		*added = true;
+	}
+	free(threads.all.items);
+	return err;
+}
+
 static int kt_sampler_attach_targets(struct kt_run *run)
 {
 	struct kt_sampler *sampler = run->sampler;
-	size_t before = -1;
+	bool added = true;
 	int err = 0;
 
-	for (int scan = 0; !err && scan < MAX_RESCANS && before != sampler->events.count; scan++) {
-		before = sampler->events.count;
+	for (int scan = 0; !err && added && scan < MAX_RESCANS; scan++) {
+		added = false;
 		err = kt_find_targets(run);
-		kt_vec_for_each(pid, &run->targets) {
-			struct kt_ids threads;
+		for (size_t i = 0; !err && i < run->targets.count; i++) {
+			pid_t pid = run->targets.items[i];
 
-			kt_list_ids(&threads, *pid);
-			kt_sampler_drain(run);
-			kt_vec_for_each(tid, &threads.all) {
-				if (!err && !kt_map_get(&sampler->attached, *tid))
-					err = kt_sampler_attach(sampler, *tid);
-			}
-			free(threads.all.items);
+			err = kt_attach_process(run, pid, &added);
 			/* A descendant may be another user's. */
-			if (err == -EPERM && pid != run->targets.items) {
-				run->capture->profile.run.left_out +=
-					!(*kt_map_at(&sampler->refused, *pid))++;
-				err = 0;
-			}
+			if (err != -EPERM || !i)
+				continue;
+			err = 0;
+			*kt_map_at(&sampler->refused, pid) = true;
+			run->capture->profile.run.left_out = sampler->refused.count;
 		}
 	}
 	return err;
+}
+
+static int kt_sampler_add_cpus(struct kt_run *run)
+{
+	const struct kt_cpus possible = kt_possible_cpus(), online = kt_online_cpus();
+
+	for (int number = 0; number < KT_MAX_CPUS; number++) {
+		struct kt_sampled_cpu cpu = { .ring.cpu = number };
+		int err = 0;
+
+		if (kt_cpus_have(&online, number))
+			err = kt_perf_ring_open(run, &cpu.ring);
+		if (err)
+			return err;
+		if (cpu.ring.head || kt_cpus_have(&possible, number))
+			kt_vec_push(&run->sampler->cpus, cpu);
+	}
+	return 0;
 }
 
 int kt_sampler_start(struct kt_run *run)
 {
 	struct kt_sampler *sampler = run->sampler = kt_alloc(1, sizeof(*sampler));
 	struct kt_profile *profile = &run->capture->profile.run;
-	size_t bytes = geteuid() ? USER_RING_BYTES : RING_BYTES;
 	bool launched = run->child && !run->options->system;
 	struct perf_event_attr *attr = &sampler->attr;
 	int err = kt_event_choose(run, attr);
@@ -172,24 +177,27 @@ int kt_sampler_start(struct kt_run *run)
 	if (err)
 		return err;
 	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-	attr->read_format = KT_PERF_FORMAT_LOST;
+	attr->read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+			    KT_PERF_FORMAT_LOST;
 	attr->sample_id_all = attr->task = attr->comm = attr->comm_exec = true;
 	attr->mmap = attr->mmap2 = true;
 	kt_perf_request_build_ids(attr);
 	attr->ksymbol = !attr->exclude_kernel;
 	attr->inherit = !run->options->system;
 	attr->disabled = attr->enable_on_exec = launched;
-	sampler->mapped = getpagesize() + bytes;
-	for (int cpu = 0; !err && cpu < get_nprocs_conf(); cpu++)
-		err = kt_sampler_add_ring(run, cpu, bytes);
-	if (!err && kt_takes_ticks(run))
+	err = kt_sampler_add_cpus(run);
+	if (err)
+		return err;
+	if (kt_takes_ticks(run))
 		kt_kernel_poll(run, true);
 
 	/* Changes count from now on, but records only once all that came before is known. */
 	profile->begin = KT_NEVER;
-	err = err			?:
-		      run->options->pid ? kt_sampler_attach_targets(run) :
-					  kt_sampler_attach(sampler, launched ? run->child : -1);
+	sampler->last_poll = kt_clock_ns(CLOCK_MONOTONIC);
+	if (run->options->pid)
+		err = kt_sampler_attach_targets(run);
+	else
+		err = kt_sampler_attach(sampler, launched ? run->child : -1);
 	if (err)
 		return err;
 	kt_snapshot(run);
@@ -200,133 +208,117 @@ int kt_sampler_start(struct kt_run *run)
 	return 0;
 }
 
-static void kt_perf_flush(struct kt_run *run, struct kt_perf_ring *ring)
-{
-	if (ring->block.count)
-		kt_block_write(&ring->block, ring - run->sampler->rings.items, run->capture,
-			       &run->records);
-	ring->block.count = 0;
-}
-
-static void kt_take_tick(struct kt_run *run, struct kt_perf_ring *ring,
-			 const union kt_perf_record *record)
-{
-	u32 mode = record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK, at = ring->block.count;
-	u64 *const *lanes = ring->block.lanes;
-
-	if (record->sample.id.time < run->capture->profile.run.begin)
-		return;
-	lanes[KT_LANE_SEQ][at] = ring->ticks++;
-	lanes[KT_LANE_TIME][at] = record->sample.id.time;
-	lanes[KT_LANE_TAG][at] = KT_RECORD_TICK;
-	lanes[KT_LANE_FUNCTION][at] = KT_TRAP_TIMER |
-				      (mode == PERF_RECORD_MISC_USER	     ? KT_TRAP_USER :
-				       mode >= PERF_RECORD_MISC_GUEST_KERNEL ? KT_TICK_GUEST :
-									       0);
-	lanes[KT_LANE_CALLER][at] = record->sample.ip;
-	lanes[KT_LANE_IDS][at] = record->sample.id.tid | (u64)record->sample.id.pid << 32;
-	if (++ring->block.count == kt_chunk_room(run->capture))
-		kt_perf_flush(run, ring);
-}
-
-static void kt_take_map(struct kt_run *run, const union kt_perf_record *record, u64 time)
-{
-	struct kt_sighting sighting = {
-		.change = { time, KT_CHANGE_MAP, record->map.pid, record->map.tid, 0,
-			    record->map.start, record->map.length, record->map.offset },
-		.path = record->bytes + offsetof(union kt_perf_record, map.path),
-	};
-
-	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-		sighting.identity.id_size = KT_MIN(record->map.id_size, sizeof(record->map.id));
-		memcpy(sighting.identity.id, record->map.id, sighting.identity.id_size);
-	} else {
-		sighting.inode = record->map.inode;
-		sighting.generation = record->map.generation;
-	}
-	kt_images_add(run, &sighting);
-}
-
-static void kt_take_fork(struct kt_run *run, const union kt_perf_record *record, u64 time)
-{
-	struct kt_change change = { time, KT_CHANGE_FORK, record->fork.pid, record->fork.tid,
-				    record->fork.parent_tid };
-
-	if (run->capture->profile.run.begin == KT_NEVER)
-		*kt_map_at(&run->sampler->attached, change.tid) = true;
-	if (change.pid == change.tid)
-		kt_images_fork(run, &change, record->fork.parent_pid);
-	else
-		kt_vec_push(&run->starts, (struct kt_pending_start){ change.pid, change.tid });
-	kt_profile_add_change(&run->capture->profile, &change);
-}
-
-static void kt_take_name(struct kt_run *run, const union kt_perf_record *record, u64 time)
-{
-	bool exec = record->header.misc & PERF_RECORD_MISC_COMM_EXEC;
-	struct kt_change change = { time, exec ? KT_CHANGE_EXEC : KT_CHANGE_NAME, record->comm.pid,
-				    record->comm.tid };
-	struct kt_profile *profile = &run->capture->profile.run;
-
-	memcpy(change.comm, record->comm.comm, strnlen(record->comm.comm, sizeof(change.comm)));
-	kt_profile_add_change(&run->capture->profile, &change);
-	/* The module has recorded the command since before its exec. */
-	if (run->trapper && exec && (pid_t)change.pid == run->child && !run->options->system &&
-	    (!profile->begin || time < profile->begin))
-		profile->begin = time;
-}
-
-static void kt_take_record(struct kt_run *run, struct kt_perf_ring *ring,
-			   const union kt_perf_record *record)
-{
-	const struct kt_perf_id *id =
-		(const void *)(record->bytes + record->header.size - sizeof(*id));
-
-	switch (record->header.type) {
-	case PERF_RECORD_SAMPLE:
-		kt_take_tick(run, ring, record);
-		break;
-	case PERF_RECORD_MMAP2:
-		kt_take_map(run, record, id->time);
-		break;
-	case PERF_RECORD_FORK:
-		kt_take_fork(run, record, id->time);
-		break;
-	case PERF_RECORD_COMM:
-		kt_take_name(run, record, id->time);
-		break;
-	case PERF_RECORD_KSYMBOL:
-		kt_kernel_note_program(run, id->time, record->symbol.addr, record->symbol.size,
-				       record->symbol.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER ?
-					       NULL :
-					       record->bytes +
-						       offsetof(union kt_perf_record, symbol.name));
-		break;
-	case PERF_RECORD_THROTTLE:
-		run->capture->profile.run.throttles++;
-		break;
-	default:
-		break;
-	}
-}
-
-static void kt_perf_drain(struct kt_run *run, struct kt_perf_ring *ring)
-{
-	static union kt_perf_record record;
-	u64 head = __atomic_load_n(&ring->head->data_head, __ATOMIC_ACQUIRE);
-
-	while (ring->head->data_tail < head && kt_perf_peek(ring->head, &record)) {
-		kt_perf_pass(ring->head, &record);
-		kt_take_record(run, ring, &record);
-	}
-}
-
 void kt_sampler_drain(struct kt_run *run)
 {
-	kt_vec_for_each(ring, &run->sampler->rings) {
-		if (ring->head)
-			kt_perf_drain(run, ring);
+	kt_vec_for_each(cpu, &run->sampler->cpus) {
+		if (cpu->ring.head)
+			kt_perf_drain(run, &cpu->ring);
 	}
+}
+
+/*
+ * When a CPU goes offline, the kernel ends its system-wide event for good, and the event's
+ * enabled time stands still. Reading that interrupts the CPU, so only a quiet one is asked.
+ */
+static void kt_close_if_ended(struct kt_run *run, struct kt_sampled_cpu *cpu)
+{
+	u64 data_head = cpu->ring.head->data_head;
+	struct kt_event_values values;
+
+	if (data_head != cpu->data_head) {
+		cpu->data_head = data_head;
+		return;
+	}
+	values = kt_read_event(cpu->events.items[0]);
+	if (values.enabled == kt_read_event(cpu->events.items[0]).enabled) {
+		kt_add_lost(run, values.lost);
+		close(cpu->events.items[0]);
+		cpu->events.count = 0;
+	}
+}
+
+static int kt_take_up_cpu(struct kt_run *run, struct kt_sampled_cpu *cpu)
+{
+	struct kt_sampler *sampler = run->sampler;
+	int err = cpu->ring.head ? 0 : kt_perf_ring_open(run, &cpu->ring);
+
+	if (err)
+		return err;
+	if (run->options->system)
+		return kt_attach_on(sampler, cpu, -1);
+	kt_vec_for_each(fd, &cpu->events) {
+		err = kt_connect(cpu, *fd);
+		if (err)
+			return err;
+		/* The event has counted without a ring, and the kernel dropped its samples. */
+		if (sampler->attr.sample_period)
+			kt_add_lost(run, kt_read_event(*fd).count / sampler->attr.sample_period);
+	}
+	return 0;
+}
+
+static bool kt_is_sampled(const struct kt_run *run, const struct kt_sampled_cpu *cpu)
+{
+	return cpu->ring.head && (cpu->events.count || !run->options->system);
+}
+
+void kt_sampler_poll(struct kt_run *run, bool last)
+{
+	struct kt_sampler *sampler = run->sampler;
+	u64 now = kt_clock_ns(CLOCK_MONOTONIC), came_before = sampler->came_online;
+	struct kt_cpus online;
+
+	if (!last && now - sampler->last_poll < HOTPLUG_POLL_NS)
+		return;
+	online = kt_online_cpus();
+	kt_vec_for_each(cpu, &sampler->cpus) {
+		if (run->options->system && cpu->events.count)
+			kt_close_if_ended(run, cpu);
+		if (kt_is_sampled(run, cpu) || cpu->refused ||
+		    !kt_cpus_have(&online, cpu->ring.cpu))
+			continue;
+		cpu->refused = kt_take_up_cpu(run, cpu);
+		if (cpu->refused)
+			kt_remark(run, "CPU %d came online during the run, and is left out: %s",
+				  cpu->ring.cpu, kt_error());
+		else if (kt_is_sampled(run, cpu))
+			sampler->came_online++;
+	}
+	if (sampler->came_online != came_before) {
+		/* An event that ended just after its last record is noticed one look later. */
+		sampler->longest_gap = KT_MAX(sampler->longest_gap, 2 * (now - sampler->last_poll));
+		kt_snapshot_again(run, now);
+	}
+	sampler->last_poll = now;
+}
+
+/*
+ * The kernel takes turns when there are more hardware events than counters. A thread's event is
+ * enabled on every CPU at once, but runs on one at a time.
+ */
+static void kt_check_running_time(struct kt_run *run)
+{
+	u64 enabled = 0, running = 0;
+
+	kt_vec_for_each(cpu, &run->sampler->cpus) {
+		u64 enabled_here = 0;
+
+		kt_vec_for_each(fd, &cpu->events) {
+			const struct kt_event_values values = kt_read_event(*fd);
+
+			enabled_here += values.enabled;
+			running += values.running;
+		}
+		if (run->options->system)
+			enabled += enabled_here;
+		else
+			enabled = KT_MAX(enabled, enabled_here);
+	}
+	if (running < enabled - enabled / 100)
+		kt_remark(
+			run,
+			"The processor's counter was free for only %.0f%% of the time, and the rest has no ticks; end other profilers, or use -event cpu-clock",
+			100 * (double)running / (double)enabled);
 }
 
 /* A ring tells of a loss only ahead of a later record, so the events are asked. */
@@ -335,43 +327,45 @@ void kt_sampler_finish(struct kt_run *run)
 	struct kt_capture *capture = run->capture;
 	struct kt_sampler *sampler = run->sampler;
 
-	kt_vec_for_each(fd, &sampler->events)
-		ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
+	kt_sampler_poll(run, true);
+	kt_vec_for_each(cpu, &sampler->cpus) {
+		kt_vec_for_each(fd, &cpu->events)
+			ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
+	}
 	if (!run->trapper)
 		capture->trace.end_time = kt_clock_ns(CLOCK_MONOTONIC);
 	kt_sampler_drain(run);
 	kt_kernel_add_programs(run);
-	kt_vec_for_each(fd, &sampler->events) {
-		struct {
-			u64 count, lost;
-		} values = {};
-
-		if (read(*fd, &values, sizeof(values)) > 0)
-			*(kt_takes_ticks(run) ? &capture->profile.run.lost :
-						&capture->profile.run.lost_changes) += values.lost;
+	kt_vec_for_each(cpu, &sampler->cpus) {
+		kt_vec_for_each(fd, &cpu->events)
+			kt_add_lost(run, kt_read_event(*fd).lost);
+		kt_perf_flush(run, &cpu->ring);
+		if (cpu->ring.ticks)
+			kt_capture_cpu(capture, cpu->ring.cpu)->kept = cpu->ring.ticks;
 	}
-	kt_vec_for_each(ring, &sampler->rings) {
-		kt_perf_flush(run, ring);
-		if (ring->ticks)
-			kt_capture_cpu(capture, ring - sampler->rings.items)->kept = ring->ticks;
-	}
+	if (sampler->attr.type == PERF_TYPE_HARDWARE)
+		kt_check_running_time(run);
+	if (sampler->came_online)
+		kt_remark(
+			run,
+			"A CPU came online %llu time%s during the run; up to %llu ms of %s are missing each time",
+			sampler->came_online, kt_plural(sampler->came_online),
+			sampler->longest_gap / 1000000 + 1,
+			kt_takes_ticks(run) ? "its ticks" : "the forks and mappings on it");
 }
 
 void kt_sampler_destroy(struct kt_sampler *sampler)
 {
 	if (!sampler)
 		return;
-	kt_vec_for_each(fd, &sampler->events)
-		close(*fd);
-	kt_vec_for_each(ring, &sampler->rings) {
-		if (ring->head)
-			munmap(ring->head, sampler->mapped);
-		kt_close_pointer(&ring->fd);
-		kt_block_destroy(&ring->block);
+	kt_vec_for_each(cpu, &sampler->cpus) {
+		kt_vec_for_each(fd, &cpu->events)
+			close(*fd);
+		free(cpu->events.items);
+		kt_perf_ring_close(&cpu->ring);
 	}
 	kt_map_destroy(&sampler->attached);
 	kt_map_destroy(&sampler->refused);
-	free(sampler->events.items);
-	free(sampler->rings.items);
+	free(sampler->cpus.items);
 	free(sampler);
 }

@@ -6,10 +6,9 @@
  */
 #include <pthread.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
-#include "run.h"
+#include "proc.h"
 
 #define MAX_WORDS 160
 #define MAX_TRIES 4
@@ -22,19 +21,16 @@ static void **kt_robust_list(pid_t tid)
 	return syscall(__NR_get_robust_list, tid, &head, &size) ? NULL : head;
 }
 
-static bool kt_peek(pid_t tid, const void *from, void *to, size_t size)
+static bool kt_read_pointer(pid_t tid, const void *from, void **to)
 {
-	const struct iovec ours = { to, size }, theirs = { (void *)from, size };
-
-	return process_vm_readv(tid, &ours, 1, &theirs, 1, 0) == (ssize_t)size;
+	return kt_read_process(tid, (unsigned long)from, to, sizeof(*to));
 }
 
 static void *kt_find_own_start(void *distance)
 {
 	void **head = kt_robust_list(0), *word;
 
-	for (long i = 1; head && i < MAX_WORDS && kt_peek(getpid(), head + i, &word, sizeof(word));
-	     i++) {
+	for (long i = 1; head && i < MAX_WORDS && kt_read_pointer(getpid(), head + i, &word); i++) {
 		if (word == (void *)kt_find_own_start)
 			*(long *)distance = i;
 	}
@@ -62,11 +58,10 @@ static bool kt_starts_read(struct kt_run *run, const struct kt_pending_start *th
 	pid_t tid = (pid_t)thread->tid;
 	void *routine;
 
-	if (!head || !kt_peek(tid, head + kt_start_distance(), &routine, sizeof(routine)))
+	if (!head || !kt_read_pointer(tid, head + kt_start_distance(), &routine))
 		return false;
 	/* There a pointer to a function is one to its descriptor. */
-	if (run->capture->system.arch == KT_ARCH_IA64 &&
-	    !kt_peek(tid, routine, &routine, sizeof(routine)))
+	if (run->capture->system.arch == KT_ARCH_IA64 && !kt_read_pointer(tid, routine, &routine))
 		return false;
 	change.start = (unsigned long)routine;
 	kt_profile_add_change(&run->capture->profile, &change);

@@ -40,17 +40,26 @@ int kt_parse_cutoff(const char *text, const char *what, struct kt_cutoff *cutoff
 int kt_parse_rate(const char *text, struct kt_options *options)
 {
 	KT_AUTO_FREE char *copy = kt_format("%s", text);
-	char *rest = copy;
-	u64 rate, jitter = options->jitter;
-	int err = kt_parse_number(strsep(&rest, ","), "-s", 1, KT_MAX_TRAP_RATE, &rate);
+	char *threshold_text = copy;
+	const char *rate_text = strsep(&threshold_text, ",");
+	char *variation = strsep(&threshold_text, ",");
+	u64 rate, jitter = options->jitter, threshold = 0;
+	int err = kt_parse_number(rate_text, "-s", 1, KT_MAX_TRAP_RATE, &rate);
 
-	if (rest && *rest && rest[strlen(rest) - 1] == '%')
-		rest[strlen(rest) - 1] = 0;
-	if (err || (rest && kt_parse_number(rest, "-s", 0, MAX_JITTER, &jitter)))
+	if (!err && variation && *variation) {
+		if (variation[strlen(variation) - 1] == '%')
+			variation[strlen(variation) - 1] = 0;
+		err = kt_parse_number(variation, "-s", 0, MAX_JITTER, &jitter);
+	}
+	if (!err && threshold_text && *threshold_text)
+		err = kt_parse_number(threshold_text, "-s", 0, ~0U, &threshold);
+	if (err)
 		return kt_fail(
 			EINVAL,
-			"-s takes RATE[,VARIATION%%], such as 100,5%%, up to %d and %d%%, not '%s'",
+			"-s takes RATE[,VARIATION%%[,THRESHOLD]], such as 100,5%%, up to %d and %d%%, not '%s'",
 			KT_MAX_TRAP_RATE, MAX_JITTER, text);
+	if (threshold > 1)
+		kt_warn("the threshold of -s has no effect: the kernel reports traps one at a time");
 	options->rate = rate;
 	options->jitter = jitter;
 	return 0;

@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "base/args.h"
+#include "base/cpus.h"
 #include "command/command.h"
 #include "line.h"
 #include "report/describe.h"
@@ -159,26 +160,12 @@ static int kt_parse_pid(struct kt_settings *settings, const char *text)
 
 static int kt_parse_cpus(struct kt_settings *settings, const char *text)
 {
-	char *at = (char *)text;
+	struct kt_cpus cpus = {};
 
-	memset(settings->cpus, 0, sizeof(settings->cpus));
-	if (!strcmp(text, "all"))
-		return 0;
-	while (isdigit((u8)*at)) {
-		u64 first = strtoull(at, &at, 10), last = first;
-
-		if (*at == '-' && isdigit((u8)at[1]))
-			last = strtoull(at + 1, &at, 10);
-		if (first > last || last >= KT_MAX_CPUS)
-			break;
-		for (; first <= last; first++)
-			settings->cpus[first / 64] |= BIT(first % 64);
-		if (!*at)
-			return 0;
-		if (*at++ != ',')
-			break;
-	}
-	return kt_fail(EINVAL, "--cpus takes a list such as 0,2-3, or all, not '%s'", text);
+	if (strcmp(text, "all") != 0 && !kt_cpus_parse(&cpus, text))
+		return kt_fail(EINVAL, "--cpus takes a list such as 0,2-3, or all, not '%s'", text);
+	memcpy(settings->cpus, cpus.bits, sizeof(settings->cpus));
+	return 0;
 }
 
 static int kt_parse_args(struct kt_settings *settings, const char *text)

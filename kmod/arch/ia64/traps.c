@@ -141,6 +141,11 @@ u64 kt_arch_traps_hook(void)
 	return 0;
 }
 
+u64 kt_arch_traps_hidden(u64 unhooked)
+{
+	return 0;
+}
+
 void kt_arch_traps_unhook(void)
 {
 	unregister_die_notifier(&breaks);

@@ -2,6 +2,7 @@
 /* Where x86's traps show. An exception's kind is its vector. */
 #include <linux/kdebug.h>
 
+#include <asm/hypervisor.h>
 #include <asm/irq_regs.h>
 #include <asm/nmi.h>
 #include <asm/trapnr.h>
@@ -11,6 +12,8 @@
 #include "traps.h"
 
 #define SYSCALL_BYTES 2
+#define HYPERV_FEATURES_LEAF 0x40000003
+#define HYPERV_DIRECT_TIMERS BIT(19)
 #define NOTIFIED                                                                     \
 	(BIT(X86_TRAP_DE) | BIT(X86_TRAP_DB) | BIT(X86_TRAP_BP) | BIT(X86_TRAP_OF) | \
 	 BIT(X86_TRAP_BR) | BIT(X86_TRAP_UD) | BIT(X86_TRAP_TS) | BIT(X86_TRAP_NP) | \
@@ -29,10 +32,29 @@ static void kt_at_syscall(void *source, struct pt_regs *regs, long number)
 	kt_trap(KT_TRAP_SYSCALL, number, regs, SYSCALL_BYTES);
 }
 
+/*
+ * A CPU's timer and its IPIs have vectors of their own on a local APIC. Xen delivers them as
+ * ordinary per-CPU interrupts, and so does HPET where it stands in for the APIC's timer.
+ */
+static u32 kt_action_kind(const struct irqaction *action)
+{
+	static const char *const xen_ipis[] = { "resched", "callfunc", "irqwork", "spinlock" };
+
+	if (action->flags & __IRQF_TIMER)
+		return KT_TRAP_TIMER;
+	if (!(action->flags & IRQF_PERCPU) || !action->name)
+		return KT_TRAP_IRQ;
+	for (u32 i = 0; i < ARRAY_SIZE(xen_ipis); i++) {
+		if (str_has_prefix(action->name, xen_ipis[i]))
+			return KT_TRAP_IPI;
+	}
+	return KT_TRAP_IRQ;
+}
+
 static void kt_at_irq(void *source, int irq, struct irqaction *action)
 {
 	if (kt_is_first_action(action))
-		kt_trap(KT_TRAP_IRQ, irq, get_irq_regs(), 0);
+		kt_trap(kt_action_kind(action), irq, get_irq_regs(), 0);
 }
 
 static void kt_at_timer(void *source, int vector)
@@ -71,7 +93,21 @@ static void kt_at_fixup(const void *args)
 		kt_trap(vector, kt_arch_arg(args, 2), (struct pt_regs *)kt_arch_arg(args, 0), 0);
 }
 
+/* Hyper-V's vectors have no tracepoints. All of VMBus's devices share the second. */
+static void kt_at_hyperv_timer(const void *args)
+{
+	kt_trap(KT_TRAP_TIMER, 0, (struct pt_regs *)kt_arch_arg(args, 0), 0);
+}
+
+static void kt_at_hyperv_callback(const void *args)
+{
+	kt_trap(KT_TRAP_IRQ, 0, (struct pt_regs *)kt_arch_arg(args, 0), 0);
+}
+
 struct kt_trap_source kt_arch_trap_sources[] = {
+	{ BIT(KT_TRAP_TIMER), .function = "__sysvec_hyperv_stimer0", .called = kt_at_hyperv_timer },
+	{ BIT(KT_TRAP_IRQ), .function = "__sysvec_hyperv_callback",
+	  .called = kt_at_hyperv_callback },
 	{ FIXED_UP, .function = "fixup_vdso_exception", .called = kt_at_fixup },
 	{ BIT(X86_TRAP_PF), "page_fault_user", kt_at_page_fault },
 	{ BIT(X86_TRAP_PF), "page_fault_kernel", kt_at_page_fault },
@@ -123,6 +159,18 @@ u64 kt_arch_traps_hook(void)
 {
 	nmis_hooked = !register_nmi_handler(NMI_LOCAL, kt_at_nmi, 0, KBUILD_MODNAME);
 	return (register_die_notifier(&exceptions) ? 0 : NOTIFIED) | nmis_hooked << X86_TRAP_NMI;
+}
+
+u64 kt_arch_traps_hidden(u64 unhooked)
+{
+	u64 hidden = unhooked & (BIT(KT_TRAP_TIMER) | BIT(KT_TRAP_IRQ));
+
+	if (!hypervisor_is_type(X86_HYPER_MS_HYPERV))
+		return 0;
+	/* Without direct timers, Hyper-V sends a timer's expiry as a message over VMBus. */
+	if (!(cpuid_edx(HYPERV_FEATURES_LEAF) & HYPERV_DIRECT_TIMERS))
+		hidden |= BIT(KT_TRAP_TIMER);
+	return hidden;
 }
 
 void kt_arch_traps_unhook(void)

@@ -84,9 +84,7 @@ static void kt_mark_skipped(struct kt_stacks *stacks)
 		bool found = false;
 
 		for (u32 part = 0; part < tally->parts.count; part++) {
-			if (kt_function_is(
-				    tally->modules.items[tally->parts.items[part].module].name,
-				    kt_part_name(tally, part), wanted))
+			if (kt_part_is(tally, part, wanted))
 				found = stacks->skipped[part] = true;
 		}
 		if (!found)
@@ -94,36 +92,68 @@ static void kt_mark_skipped(struct kt_stacks *stacks)
 	}
 }
 
+static u32 kt_add_node(struct kt_stacks *stacks, struct kt_map *nodes, struct kt_path_node node)
+{
+	u64 *known = kt_map_at(nodes, (u64)node.caller << 32 | node.part);
+
+	if (!*known) {
+		kt_vec_push(&stacks->nodes, node);
+		*known = stacks->nodes.count;
+	}
+	return *known;
+}
+
+/* Gives each hit its node. Where there are several programs, each is the root of its paths. */
+static void kt_add_nodes(struct kt_stacks *stacks)
+{
+	const struct kt_profile_tables *tables = stacks->tables;
+	KT_CLEANUP(kt_map_destroy) struct kt_map nodes = {}, by_frame = {};
+	struct kt_tally *tally = &stacks->report->tally;
+	KT_VEC(u32) new_frames = {};
+
+	for (u32 i = 0; i < tables->hits.count; i++) {
+		u32 frame = tables->hits.items[i].frame, node;
+		u64 root = 0;
+
+		if (tally->several_programs)
+			root = kt_add_node(stacks, &nodes,
+					   (struct kt_path_node){
+						   0,
+						   kt_program_part(tally, tally->hit_workers[i]) });
+		for (; frame && !kt_map_get(&by_frame, root << 32 | frame);
+		     frame = tables->frames.items[frame - 1].caller)
+			kt_vec_push(&new_frames, frame);
+		node = frame ? kt_map_get(&by_frame, root << 32 | frame) : root;
+		while (new_frames.count) {
+			frame = new_frames.items[--new_frames.count];
+			node = kt_add_node(stacks, &nodes,
+					   (struct kt_path_node){ node,
+								  kt_frame_part(tally, frame) });
+			*kt_map_at(&by_frame, root << 32 | frame) = node;
+		}
+		stacks->hit_nodes[i] = node;
+	}
+	free(new_frames.items);
+}
+
 void kt_stacks_create(struct kt_stacks *stacks, struct kt_profile_report *report)
 {
 	const struct kt_profile_tables *tables = &report->capture->profile;
-	KT_AUTO_FREE u32 *frame_nodes = kt_alloc(tables->frames.count + 1, sizeof(u32));
-	KT_CLEANUP(kt_map_destroy) struct kt_map nodes = {}, twins = {};
+	KT_CLEANUP(kt_map_destroy) struct kt_map twins = {};
 
 	*stacks = (struct kt_stacks){ report, tables };
 	stacks->hit_nodes = kt_alloc(tables->hits.count, sizeof(u32));
 	stacks->twins = kt_alloc(tables->hits.count, sizeof(u32));
-	for (u32 frame = 1; frame <= tables->frames.count; frame++) {
-		struct kt_path_node node = { frame_nodes[tables->frames.items[frame - 1].caller],
-					     kt_frame_part(&report->tally, frame) };
-		u64 *known = kt_map_at(&nodes, (u64)node.caller << 32 | node.part);
-
-		if (!*known) {
-			kt_vec_push(&stacks->nodes, node);
-			*known = stacks->nodes.count;
-		}
-		frame_nodes[frame] = *known;
-	}
+	kt_add_nodes(stacks);
 	kt_mark_skipped(stacks);
 	for (u32 i = 0; i < tables->hits.count; i++) {
 		const struct kt_hit *hit = &tables->hits.items[i];
-		u64 *twin = kt_map_at(&twins, kt_key(frame_nodes[hit->frame], hit->primitive,
-						     hit->channel));
+		u64 *twin = kt_map_at(&twins,
+				      kt_key(stacks->hit_nodes[i], hit->primitive, hit->channel));
 		const struct kt_hits hits = kt_hits_of(hit);
 
 		*twin = *twin ?: i + 1;
 		stacks->twins[i] = *twin - 1;
-		stacks->hit_nodes[i] = frame_nodes[hit->frame];
 		if (!kt_counts(stacks, i))
 			continue;
 		kt_add_hits(&stacks->total, &hits);

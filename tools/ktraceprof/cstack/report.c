@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What each section of cstack's report holds. */
 #include "base/text.h"
+#include "ends.h"
 #include "rows.h"
 
 #define SUMMARY_PERCENT 0.1
@@ -318,6 +319,7 @@ static void kt_print_header(struct kt_stack_printer *printer)
 		"Samples: %llu of %zu thread%s: %llu running, %llu blocked, %llu waiting\n", all,
 		printer->stacks.threads.all.count, kt_plural(printer->stacks.threads.all.count),
 		total->running, total->blocked, total->waiting);
+	kt_print_stack_ends(report);
 	if (all < report->tally.total)
 		kt_output_printf(&report->out, "Skipped: %llu\n", report->tally.total - all);
 	if (!(run->flags & KT_PROFILE_ONCE))
@@ -333,6 +335,7 @@ void kt_tell_stack_doubts(struct kt_profile_report *report)
 	bool opaque = false;
 
 	kt_print_doubts(report);
+	kt_tell_stack_ends(report);
 	if (missed * 20 > tables->run.periods && missed > 2)
 		kt_note(notes,
 			"The rate fell short by %.0f%%; a late round counts for the periods that it stands for. Give a longer -s to keep it",

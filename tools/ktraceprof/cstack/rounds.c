@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* When the threads are looked at, and what each look weighs. */
 #include <sched.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 
 #include "../events.h"
@@ -22,16 +23,9 @@
 
 static int kt_check_machine(const struct kt_run *run)
 {
-	const char *release = run->capture->system.release;
-
 	if (!CAN_UNWIND)
 		return kt_fail(ENOSYS,
 			       "this build has no cstack; install libdw-dev, and build again");
-	/* There, a clock event that ends itself waits for its own timer's handler. */
-	if (!strncmp(release, "6.16.", 5) || !strncmp(release, "6.17.", 5))
-		return kt_fail(
-			ENOSYS,
-			"a single perf sample can hang Linux 6.16 and 6.17; use cstack on another kernel, or tprof here");
 	if (access("/proc/self/schedstat", R_OK))
 		return kt_fail(
 			ENOSYS,
@@ -46,6 +40,10 @@ int kt_stacker_start(struct kt_run *run)
 	int err;
 
 	stacker->run = stacker->scene.run = run;
+	stacker->ticks_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (stacker->ticks_fd < 0)
+		return kt_fail_errno("cannot create an epoll descriptor");
+	kt_vec_push(&run->waits, (struct pollfd){ stacker->ticks_fd, POLLIN });
 	stacker->paths.to = &run->capture->profile;
 	profile->interval = run->options->interval ?: DEFAULT_INTERVAL_NS;
 	profile->depth = run->options->depth;
@@ -82,6 +80,8 @@ static void kt_round(struct kt_stacker *stacker, u64 weight)
 	kt_catch_up(stacker);
 	kt_vec_for_each(thread, &stacker->threads)
 		kt_thread_count(stacker, *thread, weight);
+	kt_vec_for_each(thread, &stacker->threads)
+		kt_tick_ask(stacker, *thread);
 	kt_count_holders(stacker, weight);
 	kt_threads_forget(stacker, false);
 }
@@ -166,7 +166,8 @@ static void kt_stacker_finish(struct kt_stacker *stacker)
 	kt_catch_up(stacker);
 	for (int i = 0; i < (once ? ONLY_TICKS_MS : LAST_TICKS_MS) && kt_awaits_ticks(stacker);
 	     i++) {
-		poll(NULL, 0, 1);
+		poll(&(struct pollfd){ stacker->ticks_fd, POLLIN }, 1, 1);
+		kt_ticks_stop(stacker);
 		kt_catch_up(stacker);
 	}
 	kt_threads_forget(stacker, true);
@@ -175,6 +176,7 @@ static void kt_stacker_finish(struct kt_stacker *stacker)
 
 void kt_stacker_drain(struct kt_run *run, bool last)
 {
+	kt_ticks_stop(run->stacker);
 	if (last)
 		kt_stacker_finish(run->stacker);
 	else
@@ -186,6 +188,7 @@ void kt_stacker_destroy(struct kt_stacker *stacker)
 	if (!stacker)
 		return;
 	kt_threads_forget(stacker, true);
+	kt_close_pointer(&stacker->ticks_fd);
 	kt_unwinder_destroy(&stacker->unwinder);
 	kt_scene_destroy(&stacker->scene);
 	kt_path_builder_destroy(&stacker->paths);

@@ -7,7 +7,7 @@
 #define KT_STACKER_H
 
 #include "profile/paths.h"
-#include "unwind.h"
+#include "../unwind/unwind.h"
 
 #define KT_SYSCALL_ARGS 6
 #define KT_LINE_BYTES 192
@@ -49,7 +49,8 @@ struct kt_watched {
 	/* Samples that wait for its tick to tell their path. */
 	int event_fd;
 	struct perf_event_mmap_page *ring;
-	u32 armed; /* how often it has been asked since its last tick */
+	bool armed; /* a sample has been asked for, and has not been unwound yet */
+	bool ticking; /* its event is enabled */
 	u64 owed;
 	KT_VEC(struct kt_hold) owed_holds;
 };
@@ -70,6 +71,7 @@ struct kt_stacker {
 	u64 weight; /* of the last round */
 	struct kt_map primitives, libraries, held_in;
 	bool user_only;
+	int ticks_fd; /* an epoll descriptor for the events of all threads */
 
 	/* For the remarks. */
 	u64 unwatched, unseen, unmeasured;
@@ -107,6 +109,8 @@ int kt_thread_check(pid_t tid);
 /* In ticks.c. */
 /* For what it is owed. */
 void kt_tick_ask(struct kt_stacker *stacker, struct kt_watched *thread);
+/* Disables the events that have delivered their sample. */
+void kt_ticks_stop(struct kt_stacker *stacker);
 /* Takes the ticks and changes up to now, in their order. */
 void kt_catch_up(struct kt_stacker *stacker);
 /* The same, but only if there are changes. */

@@ -223,8 +223,6 @@ void kt_thread_count(struct kt_stacker *stacker, struct kt_watched *thread, u64 
 	thread->glimpse = NULL;
 	if (thread->state == KT_ASLEEP)
 		kt_count_hit(stacker, thread->hit, weight);
-	if (thread->state != KT_RUNNING)
-		return;
-	thread->owed += weight;
-	kt_tick_ask(stacker, thread);
+	if (thread->state == KT_RUNNING)
+		thread->owed += weight;
 }

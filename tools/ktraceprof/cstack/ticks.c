@@ -2,7 +2,12 @@
 /*
  * The stack of a thread that runs, or waits for a CPU. Its own clock event gives one
  * sample as soon as it has run a little, and that stands for each look until then.
+ *
+ * The sample wakes the collector, which then disables the event. PERF_EVENT_IOC_REFRESH
+ * would have the kernel do that, but on Linux 6.16 and 6.17, and wherever their change was
+ * backported, a clock event that stops itself waits for its own timer and hangs the CPU.
  */
+#include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -12,10 +17,10 @@
 #include "stacker.h"
 
 #define RING_BYTES (64 << 10)
-#define COPY_BYTES (32 << 10)
-/* The kernel's least. An event that skips the kernel goes on ticking there. */
-#define DELAY_NS 10000
-#define USER_DELAY_NS 50000
+/* The ring holds one sample, so further ticks cost the thread no copy. */
+#define COPY_BYTES (56 << 10)
+#define DELAY_NS 50000
+#define EVENTS_PER_WAIT 64
 
 #define X86_REGISTERS 0xff01ffULL
 #define A64_REGISTERS 0x1ffffffffULL
@@ -33,7 +38,8 @@ static void kt_tick_unmap(struct kt_watched *thread)
 	kt_close_pointer(&thread->event_fd);
 	thread->event_fd = -1;
 	thread->ring = NULL;
-	thread->armed = 0;
+	thread->armed = false;
+	thread->ticking = false;
 }
 
 static int kt_tick_open(const struct kt_stacker *stacker, struct kt_watched *thread)
@@ -43,7 +49,8 @@ static int kt_tick_open(const struct kt_stacker *stacker, struct kt_watched *thr
 
 	attr.config = PERF_COUNT_SW_CPU_CLOCK;
 	attr.exclude_kernel = stacker->user_only;
-	attr.sample_period = stacker->user_only ? USER_DELAY_NS : DELAY_NS;
+	attr.sample_period = DELAY_NS;
+	attr.wakeup_events = 1;
 	attr.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER |
 			   (stacker->run->options->kernel_stack ? PERF_SAMPLE_CALLCHAIN : 0);
 	attr.exclude_callchain_user = true;
@@ -61,6 +68,13 @@ static int kt_tick_open(const struct kt_stacker *stacker, struct kt_watched *thr
 		return err;
 	}
 	thread->ring = ring;
+	if (epoll_ctl(stacker->ticks_fd, EPOLL_CTL_ADD, thread->event_fd,
+		      &(struct epoll_event){ EPOLLIN | EPOLLET, { .ptr = thread } })) {
+		int err = -errno;
+
+		kt_tick_unmap(thread);
+		return err;
+	}
 	return 0;
 }
 
@@ -78,24 +92,61 @@ static int kt_tick_prepare(struct kt_stacker *stacker, struct kt_watched *thread
 	return kt_tick_open(stacker, thread);
 }
 
+static const u64 *kt_perf_word(const struct perf_event_mmap_page *ring, u64 at)
+{
+	return (const u64 *)((const u8 *)ring + ring->data_offset + at % RING_BYTES);
+}
+
+/* Passes over all but samples. 0 if there is none. */
+static u64 kt_tick_time(struct perf_event_mmap_page *ring)
+{
+	while (ring->data_tail < __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE)) {
+		const struct perf_event_header *header =
+			(const void *)kt_perf_word(ring, ring->data_tail);
+
+		if (header->type == PERF_RECORD_SAMPLE)
+			return *kt_perf_word(ring, ring->data_tail + sizeof(*header));
+		kt_perf_pass(ring, header);
+	}
+	return 0;
+}
+
+static void kt_tick_disable(struct kt_watched *thread)
+{
+	if (thread->ticking)
+		ioctl(thread->event_fd, PERF_EVENT_IOC_DISABLE, 0);
+	thread->ticking = false;
+}
+
+void kt_ticks_stop(struct kt_stacker *stacker)
+{
+	struct epoll_event events[EVENTS_PER_WAIT];
+	int count;
+
+	do {
+		count = epoll_wait(stacker->ticks_fd, events, EVENTS_PER_WAIT, 0);
+		for (int i = 0; i < count; i++) {
+			struct kt_watched *thread = events[i].data.ptr;
+
+			if (kt_tick_time(thread->ring))
+				kt_tick_disable(thread);
+		}
+	} while (count == EVENTS_PER_WAIT);
+}
+
 void kt_tick_ask(struct kt_stacker *stacker, struct kt_watched *thread)
 {
 	int err;
 
-	if (!kt_is_owed(thread))
+	if (!kt_is_owed(thread) || thread->armed)
 		return;
-	/* The kernel switches the event off a little after its sample, which may undo a quick request. */
-	if (thread->armed) {
-		thread->armed++;
-		if (!(thread->armed & (thread->armed - 1)) && thread->armed > 2)
-			ioctl(thread->event_fd, PERF_EVENT_IOC_REFRESH, 1);
-		return;
-	}
 	err = kt_tick_prepare(stacker, thread);
-	if (thread->ring)
+	if (!err) {
 		__atomic_store_n(&thread->ring->data_tail, thread->ring->data_head,
 				 __ATOMIC_RELEASE);
-	thread->armed = !err && !ioctl(thread->event_fd, PERF_EVENT_IOC_REFRESH, 1);
+		thread->armed = !ioctl(thread->event_fd, PERF_EVENT_IOC_ENABLE, 0);
+		thread->ticking = thread->armed;
+	}
 	if (err && err != -ESRCH) {
 		stacker->why_unseen = -err;
 		kt_tick_close(stacker, thread);
@@ -123,25 +174,6 @@ void kt_tick_close(struct kt_stacker *stacker, struct kt_watched *thread)
 			  kt_add_named_frame(&stacker->paths, 0, KT_NO_MODULE, KT_UNSEEN),
 			  &(struct kt_wait){});
 	kt_tick_unmap(thread);
-}
-
-static const u64 *kt_perf_word(const struct perf_event_mmap_page *ring, u64 at)
-{
-	return (const u64 *)((const u8 *)ring + ring->data_offset + at % RING_BYTES);
-}
-
-/* Passes over all but samples. 0 if there is none. */
-static u64 kt_tick_time(struct perf_event_mmap_page *ring)
-{
-	while (ring->data_tail < __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE)) {
-		const struct perf_event_header *header =
-			(const void *)kt_perf_word(ring, ring->data_tail);
-
-		if (header->type == PERF_RECORD_SAMPLE)
-			return *kt_perf_word(ring, ring->data_tail + sizeof(*header));
-		kt_perf_pass(ring, header);
-	}
-	return 0;
 }
 
 static u64 kt_next_word(const struct perf_event_mmap_page *ring, u64 *at)
@@ -199,9 +231,9 @@ static void kt_tick_unwind(struct kt_stacker *stacker, struct kt_watched *thread
 
 static void kt_tick_take(struct kt_stacker *stacker, struct kt_watched *thread, u64 time)
 {
+	kt_tick_disable(thread);
 	kt_tick_unwind(stacker, thread, time);
-	__atomic_store_n(&thread->ring->data_tail, thread->ring->data_head, __ATOMIC_RELEASE);
-	thread->armed = 0;
+	thread->armed = false;
 }
 
 static int kt_tick_compare(const void *left, const void *right)

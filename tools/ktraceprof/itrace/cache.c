@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "../proc.h"
-#include "itrace.h"
+#include "stacks.h"
 
 #define MAPPED_BYTES (KT_CACHE_BYTES + KT_LOG_BYTES)
 #define MAX_BLOCK_BYTES 256
@@ -117,6 +117,12 @@ bool kt_cache_has_copied(const struct kt_cache *cache, u64 start, u64 size)
 			return true;
 	}
 	return false;
+}
+
+void kt_cache_forget(struct kt_cache *cache, u64 addr)
+{
+	if (cache)
+		*kt_map_at(&cache->by_addr, addr) = 0;
 }
 
 bool kt_cache_locate(const struct kt_cache *cache, u64 addr, struct kt_point *point)
@@ -257,9 +263,10 @@ static size_t kt_exclusive_end(const u8 *code, size_t at, size_t room)
 	return 0;
 }
 
-static void kt_copy_block(struct kt_emitter *emitter, struct kt_stretch *block, const u8 *code,
+static void kt_copy_block(const struct kt_traced *thread, struct kt_stretch *block, const u8 *code,
 			  size_t room)
 {
+	struct kt_emitter *emitter = &thread->cache->emitter;
 	size_t at = 0, exclusive = 0;
 	struct kt_instruction insn;
 
@@ -267,7 +274,7 @@ static void kt_copy_block(struct kt_emitter *emitter, struct kt_stretch *block, 
 				(at < MAX_BLOCK_BYTES - EXCLUSIVE_BYTES || at < exclusive);
 	     at += insn.size) {
 		if (!kt_decode(&insn, code + at, room - at, block->end) || insn.bound ||
-		    insn.flow > KT_FLOW_RETURN)
+		    insn.flow > KT_FLOW_RETURN || kt_may_switch_stacks(thread, &insn))
 			break;
 		if (insn.flow == KT_FLOW_BRANCH && at < exclusive)
 			backend->side_exit(emitter, &insn);
@@ -313,7 +320,7 @@ static u32 kt_translate(struct kt_traced *thread, u64 addr)
 				     KT_MIN(end - addr, sizeof(code)));
 
 	backend->prologue(emitter, cache->blocks.count, addr);
-	kt_copy_block(emitter, &block, code, room);
+	kt_copy_block(thread, &block, code, room);
 	kt_flush_bytes(thread, emitter);
 	block.hash = area.fluid ? kt_hash(code, block.end - addr) : 0;
 	kt_vec_push(&cache->blocks, block);

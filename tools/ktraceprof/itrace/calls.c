@@ -5,24 +5,21 @@
 
 #define CPU_FIELD 39
 #define CPU_AGE_NS 1000000
-/* What a return adds to the stack pointer of a function's entry. */
-#define RETURN_BYTES (KT_ON_ARM64 ? 0 : sizeof(u64))
+#define MAX_FRAME_BYTES (64 << 10)
 
 /* Any of the names of its address will do. */
 static bool kt_has_chosen_name(struct kt_itrace *itrace, const struct kt_location *location)
 {
 	const char *wanted = itrace->tracer->run->options->function;
-	KT_AUTO_FREE char *name = wanted ? kt_demangle(kt_function_name(location)) : NULL;
 
-	if (!name || !location->span)
+	if (!wanted || !location->span || !kt_span_is(location->binary, location->span, wanted))
 		return false;
 	if (kt_elf_has_function(location->binary->file, STT_GNU_IFUNC, wanted,
 				location->span->addr)) {
 		itrace->indirect = true;
 		return false;
 	}
-	return kt_function_is(basename(location->binary->path), name, wanted) ||
-	       kt_elf_has_function(location->binary->file, STT_FUNC, wanted, location->span->addr);
+	return true;
 }
 
 u32 kt_find_code(struct kt_traced *thread, u64 addr)
@@ -46,7 +43,7 @@ u32 kt_find_code(struct kt_traced *thread, u64 addr)
 			    .offset = location.offset - (addr - start),
 			    .image = location.image,
 			    .stub = !strncmp(kt_function_name(&location), ".plt", strlen(".plt")),
-			    .hidden = !strcmp(kt_function_name(&location), "ktrace_pmu_mark"),
+			    .hidden = !strcmp(kt_function_name(&location), "ktrace_pmu_read"),
 			    .chosen = kt_has_chosen_name(itrace, &location),
 		    });
 	return *known = itrace->codes.count;
@@ -147,7 +144,7 @@ static void kt_push(struct kt_traced *thread, struct kt_open_call call, bool cal
 {
 	struct kt_calls *calls = &thread->calls;
 
-	if (!calls->on && called && kt_code_of(thread, call.code)->chosen) {
+	if (!calls->on && (called || call.unwound) && kt_code_of(thread, call.code)->chosen) {
 		thread->itrace->has_begun = calls->on = true;
 		calls->base = calls->stack.count;
 	}
@@ -174,18 +171,38 @@ static bool kt_is_within(const struct kt_traced *thread, const struct kt_open_ca
 	return call->code == link || (!own->end && !code->end && own->image == code->image);
 }
 
-static bool kt_return(struct kt_traced *thread, u64 addr, u64 sp)
+/* The depth of the call that a return to @addr ends, or -1. */
+static long kt_find_return(const struct kt_traced *thread, u64 addr, u64 sp)
 {
 	const struct kt_open_call *stack = thread->calls.stack.items;
 
 	for (size_t depth = thread->calls.stack.count; depth--;) {
-		if (!stack[depth].jumped && stack[depth].back == addr &&
-		    stack[depth].sp + RETURN_BYTES == sp) {
-			kt_pop_to(thread, depth);
-			return true;
-		}
+		const struct kt_open_call *call = &stack[depth];
+
+		if (call->jumped || call->back != addr)
+			continue;
+		if (call->sp + KT_RETURN_BYTES == sp)
+			return (long)depth;
+		if (call->unwound && depth + 1 == thread->calls.stack.count)
+			return (long)depth;
 	}
-	return false;
+	return -1;
+}
+
+bool kt_calls_expect(const struct kt_traced *thread, u64 addr, u64 sp)
+{
+	long depth = kt_find_return(thread, addr, sp);
+
+	return depth >= 0 && thread->calls.stack.items[depth].sp + KT_RETURN_BYTES == sp;
+}
+
+static bool kt_return(struct kt_traced *thread, u64 addr, u64 sp)
+{
+	long depth = kt_find_return(thread, addr, sp);
+
+	if (depth >= 0)
+		kt_pop_to(thread, depth);
+	return depth >= 0;
 }
 
 /* Into the middle of a function that is open: by longjmp(), an exception, or the end of a signal. */
@@ -255,27 +272,101 @@ static void kt_change_function(struct kt_traced *thread, u64 addr, u32 link, u64
 	kt_jump(thread, link, entry || calls->stack.count ? sp : ~0ULL, entry);
 }
 
+/* Ends the run of instructions if the thread has branched, or has entered another function. */
+static void kt_note_branch(struct kt_traced *thread, u64 addr, u32 code)
+{
+	const struct kt_stretch *last = &thread->calls.last;
+
+	if (last->flow == KT_FLOW_CALL)
+		kt_end_run(thread, KT_STEP_CALL);
+	else if (last->flow == KT_FLOW_RETURN)
+		kt_end_run(thread, KT_STEP_RETURN);
+	else if (last->flow == KT_FLOW_JUMP || addr != last->end ||
+		 (code != last->code && kt_code_of(thread, code)->end))
+		kt_end_run(thread, KT_STEP_JUMP);
+}
+
+static void kt_stand_at(struct kt_traced *thread, u64 addr, u32 code)
+{
+	thread->calls.last = (struct kt_stretch){ addr, addr, addr, .code = code };
+	thread->calls.from_signal = false;
+}
+
 void kt_calls_arrive(struct kt_traced *thread, u64 addr, u32 code, u64 sp)
 {
-	struct kt_calls *calls = &thread->calls;
-	enum kt_flow flow = calls->last.flow;
-	bool other = code != calls->last.code;
+	const struct kt_stretch *last = &thread->calls.last;
 
-	if (flow == KT_FLOW_CALL) {
-		kt_end_run(thread, KT_STEP_CALL);
-		kt_push(thread, (struct kt_open_call){ sp, calls->last.end, code }, true);
-	} else if (flow == KT_FLOW_RETURN) {
-		kt_end_run(thread, KT_STEP_RETURN);
+	kt_note_branch(thread, addr, code);
+	if (last->flow == KT_FLOW_CALL)
+		kt_push(thread, (struct kt_open_call){ sp, last->end, code }, true);
+	else if (last->flow == KT_FLOW_RETURN || code != last->code)
 		kt_change_function(thread, addr, code, sp);
-	} else {
-		if (flow == KT_FLOW_JUMP || addr != calls->last.end ||
-		    (other && kt_code_of(thread, code)->end))
-			kt_end_run(thread, KT_STEP_JUMP);
-		if (other)
-			kt_change_function(thread, addr, code, sp);
+	kt_stand_at(thread, addr, code);
+}
+
+/* The depth of the open call that is the same as this one of the real stack, or -1. */
+static long kt_find_same_call(const struct kt_traced *thread, const struct kt_open_call *real)
+{
+	const struct kt_calls *calls = &thread->calls;
+
+	for (size_t depth = calls->stack.count; real->back && depth--;) {
+		const struct kt_open_call *call = &calls->stack.items[depth];
+
+		if (!call->jumped && call->back == real->back && call->sp == real->sp)
+			return (long)depth;
 	}
-	calls->last = (struct kt_stretch){ addr, addr, addr, .code = code };
-	calls->from_signal = false;
+	return -1;
+}
+
+/* Keeps the open calls up to @depth, and the tail calls from there to the function of @real. */
+static void kt_keep_calls(struct kt_traced *thread, size_t depth, struct kt_open_call real)
+{
+	const struct kt_calls *calls = &thread->calls;
+	size_t end = depth + 1;
+
+	while (!kt_is_within(thread, &calls->stack.items[end - 1], real.code) &&
+	       end < calls->stack.count && calls->stack.items[end].jumped)
+		end++;
+	kt_pop_to(thread, end);
+	real.jumped = true;
+	if (!kt_is_within(thread, &calls->stack.items[end - 1], real.code))
+		kt_push(thread, real, false);
+}
+
+/* Whether the function is open, in a frame that would hold that stack pointer. */
+static bool kt_could_resume(const struct kt_traced *thread, u32 code, u64 sp)
+{
+	kt_vec_for_each(call, &thread->calls.stack) {
+		if (call->sp - sp < MAX_FRAME_BYTES && kt_is_within(thread, call, code))
+			return true;
+	}
+	return false;
+}
+
+bool kt_calls_adopt(struct kt_traced *thread, u64 addr, const struct kt_open_call *real,
+		    size_t count, bool whole)
+{
+	const struct kt_code *code = kt_code_of(thread, real->code);
+	bool entry = code->end && code->addr == addr;
+	long depth = -1;
+	size_t fresh; /* how many of the real calls are not open yet */
+
+	for (fresh = 0; fresh < count; fresh++) {
+		depth = kt_find_same_call(thread, &real[fresh]);
+		if (depth >= 0)
+			break;
+	}
+	if (depth < 0 && !whole && kt_could_resume(thread, real->code, thread->cpu.word[KT_CPU_SP]))
+		return false;
+	kt_note_branch(thread, addr, real->code);
+	if (depth >= 0)
+		kt_keep_calls(thread, depth, real[fresh]);
+	else
+		kt_pop_to(thread, 0);
+	while (fresh--)
+		kt_push(thread, real[fresh], entry && !fresh);
+	kt_stand_at(thread, addr, real->code);
+	return true;
 }
 
 void kt_calls_run(struct kt_traced *thread, const struct kt_stretch *stretch)
@@ -284,6 +375,7 @@ void kt_calls_run(struct kt_traced *thread, const struct kt_stretch *stretch)
 	u32 hit = kt_calls_hit(thread);
 
 	calls->last = *stretch;
+	thread->itrace->instructions += stretch->count;
 	if (!hit)
 		return;
 	kt_traced_tables(thread)->hits.items[hit - 1].count += stretch->count;

@@ -7,21 +7,14 @@
 #include <unistd.h>
 
 #include "../compat.h"
+#include "../marks.h"
 #include "itrace.h"
+#include "stacks.h"
 
 /* The kernel's own errors, for a call that it may restart. */
 #define ERESTARTSYS 512
 #define ERESTART_RESTARTBLOCK 516
 #define TRAP_OF_PERF 6
-
-#define IS_SYSCALL_STOP(status) (WSTOPSIG(status) == (SIGTRAP | 0x80))
-
-/* struct ptrace_syscall_info, which older C libraries lack. */
-struct kt_call_info {
-	enum { KT_AT_ENTRY = 1 } op : 8;
-	u32 arch;
-	u64 pc, sp, number, args[6];
-};
 
 static bool kt_is_restart(long result)
 {
@@ -41,8 +34,10 @@ static void kt_resume(struct kt_traced *thread, enum kt_mode mode, int signal)
 static void kt_arrive(struct kt_traced *thread)
 {
 	u64 pc = thread->cpu.word[KT_CPU_PC];
+	u32 code = kt_find_code(thread, pc);
 
-	kt_calls_arrive(thread, pc, kt_find_code(thread, pc), thread->cpu.word[KT_CPU_SP]);
+	if (!kt_stacks_arrive(thread, code))
+		kt_calls_arrive(thread, pc, code, thread->cpu.word[KT_CPU_SP]);
 }
 
 /* Leaves thread->cpu as the program would have it. The caller writes that back. */
@@ -57,9 +52,25 @@ static bool kt_settle(struct kt_traced *thread)
 		kt_cache_leave(thread);
 	if (mode == KT_STEPPING)
 		kt_passes_take_all(thread);
-	if (mode == KT_STEPPING && thread->cpu.word[KT_CPU_PC] != thread->step.start)
+	if (mode == KT_STEPPING && thread->cpu.word[KT_CPU_PC] != thread->step.start) {
 		kt_calls_run(thread, &thread->step);
+		kt_stacks_note_step(thread);
+	}
 	return true;
+}
+
+/* A mark's routine has one instruction that cannot be copied, so that the thread stops there. */
+static void kt_note_mark(struct kt_traced *thread, const u8 *code, size_t room)
+{
+	u32 number = thread->cpu.word[KT_A64_MARK_NUMBER];
+
+	if (!thread->itrace->tracer->marks || !kt_is_mark_stop(code, room))
+		return;
+	if (!KT_ON_ARM64 &&
+	    !kt_peek(thread, thread->cpu.word[KT_CPU_SP] + sizeof(u64), &number, sizeof(number)))
+		return;
+	if (number >= KTRACE_PMU_OFF)
+		kt_calls_switch(thread, number == KTRACE_PMU_ON);
 }
 
 /* Returns whether it is a system call. */
@@ -74,6 +85,8 @@ static bool kt_prepare_step(struct kt_traced *thread)
 		insn = (struct kt_instruction){};
 	kt_arrive(thread);
 	kt_passes_take_all(thread);
+	kt_note_mark(thread, code, room);
+	thread->stacks.sp_before_load = insn.loads_sp ? thread->cpu.word[KT_CPU_SP] : 0;
 	thread->step = (struct kt_stretch){ pc,
 					    pc,
 					    pc + insn.size,
@@ -112,7 +125,9 @@ static void kt_go_on(struct kt_traced *thread)
 		kt_give_up(thread, refusal);
 	if (refusal || err)
 		return;
-	copy = kt_cache_enter(thread);
+	if (thread->stacks.stale)
+		kt_arrive(thread);
+	copy = thread->stacks.steps_left ? 0 : kt_cache_enter(thread);
 	word[KT_CPU_PC] = copy ?: word[KT_CPU_PC];
 	kt_cpu_write(thread);
 	if (copy || !kt_prepare_step(thread)) {
@@ -163,30 +178,48 @@ static void kt_enter_call(struct kt_traced *thread, const struct kt_call_info *i
 	thread->in_call = true;
 	thread->number = (long)info->number;
 	memcpy(thread->args, info->args, sizeof(thread->args));
+	if (!thread->restarting)
+		thread->tracee->restart.began = kt_clock_ns(CLOCK_MONOTONIC);
 	if (!thread->restarting && thread->step.flow == KT_FLOW_SYSCALL)
 		kt_calls_run(thread, &thread->step);
 	thread->restarting = false;
-	if (thread->itrace->tracer->marks && thread->number == __NR_madvise &&
-	    info->args[4] == KTRACE_PMU_MAGIC && info->args[3] >= KTRACE_PMU_OFF)
-		kt_calls_switch(thread, info->args[3] == KTRACE_PMU_ON);
 	kt_syscall_begin(thread);
+}
+
+/* Returns the call's result, which it replaces if only the tracing has interrupted the call. */
+static long kt_mend_result(struct kt_traced *thread)
+{
+	struct kt_restart *restart = &thread->tracee->restart;
+	u64 *result = &thread->cpu.word[KT_CPU_RESULT];
+
+	restart->deadline = 0;
+	if ((long)*result != -EINTR || thread->number == __NR_rt_sigreturn)
+		return (long)*result;
+	restart->call.number = thread->number;
+	memcpy(restart->call.args, thread->args, sizeof(thread->args));
+	*result = kt_restart_result(restart, thread->tracee->tid);
+	kt_cpu_write(thread);
+	return (long)*result;
 }
 
 static void kt_leave_call(struct kt_traced *thread)
 {
 	bool from_signal = thread->number == __NR_rt_sigreturn;
-	long result = (long)thread->cpu.word[KT_CPU_RESULT];
+	bool interrupted = (long)thread->cpu.word[KT_CPU_RESULT] == -EINTR;
+	long result = kt_mend_result(thread);
 
 	kt_syscall_end(thread);
 	kt_forget_code(thread);
 	thread->in_call = false;
 	thread->restarting = !from_signal && kt_is_restart(result);
-	thread->interrupted = !from_signal && result == -EINTR;
+	thread->interrupted = !from_signal && interrupted && !thread->restarting;
 	thread->stackless |= thread->number == __NR_munmap &&
 			     thread->cpu.word[KT_CPU_SP] - thread->args[0] < thread->args[1];
 	thread->calls.from_signal = from_signal;
-	if (from_signal)
+	if (from_signal) {
 		thread->calls.last.flow = KT_FLOW_RETURN;
+		kt_stacks_leave_handler(thread);
+	}
 	kt_note_habits(thread);
 }
 
@@ -225,6 +258,7 @@ static void kt_deliver(struct kt_traced *thread, int signal)
 	kt_cpu_write(thread);
 	kt_arrive(thread);
 	thread->signal_sp = thread->cpu.word[KT_CPU_SP];
+	thread->stacks.signal_pc = thread->cpu.word[KT_CPU_PC];
 	thread->interrupted = false;
 	if (signal == SIGTRAP && thread->trap_unblocked)
 		thread->refusal = "it holds a SIGTRAP back, which tracing would deliver";
@@ -240,6 +274,8 @@ static void kt_note_handler(struct kt_traced *thread)
 		if (!KT_ON_ARM64)
 			kt_peek(thread, thread->cpu.word[KT_CPU_SP], &back, sizeof(back));
 		kt_calls_interrupt(thread, back);
+		kt_stacks_enter_handler(thread);
+		thread->tracee->restart.deadline = 0;
 		thread->restarting = false;
 	}
 	thread->signal_sp = 0;
@@ -254,7 +290,7 @@ static int kt_take_stop(struct kt_traced *thread, int status)
 	if (!kt_settle(thread))
 		return -1;
 	kt_note_handler(thread);
-	if (IS_SYSCALL_STOP(status))
+	if (kt_is_syscall_stop(status))
 		kt_note_syscall(thread);
 	else if (event)
 		thread->in_call = event <= PTRACE_EVENT_EXEC;
@@ -305,8 +341,8 @@ static bool kt_trace_release(struct kt_ptracer *tracer, struct kt_tracee *tracee
 		*signal = 0;
 		return true;
 	}
-	if (IS_SYSCALL_STOP(status) && !thread->in_call &&
-	    (thread->restarting || thread->interrupted) && !kt_has_signal_due(tracee->tid))
+	if (kt_is_syscall_stop(status) && !thread->in_call && thread->restarting &&
+	    !kt_has_signal_due(tracee->tid))
 		kt_repeat_call(thread);
 	if (!thread->in_call)
 		kt_cpu_write(thread);
@@ -333,7 +369,7 @@ static void *kt_trace_begin(struct kt_ptracer *tracer, struct kt_tracee *tracee)
 	const struct kt_options *options = tracer->run->options;
 	struct kt_traced *thread = kt_alloc(1, sizeof(*thread));
 
-	*thread = (struct kt_traced){ tracer->own, tracee, .number = -1 };
+	*thread = (struct kt_traced){ tracer->own, tracee, .number = -1, .stacks.stale = true };
 	tracee->target.memory = open(path, O_RDWR | O_CLOEXEC);
 	if (tracee->target.memory < 0 || !kt_cpu_read(thread)) {
 		kt_set_error("thread %d is no 64-bit one whose memory may be read; run as root",
@@ -344,6 +380,7 @@ static void *kt_trace_begin(struct kt_ptracer *tracer, struct kt_tracee *tracee)
 	}
 	thread->restarting = !KT_ON_ARM64 && (long)thread->cpu.word[KT_X86_ORIGINAL_NUMBER] >= 0 &&
 			     kt_is_restart((long)thread->cpu.word[KT_CPU_RESULT]);
+	tracee->restart.deadline = 0;
 	thread->calls.on = !options->function && !options->between_marks;
 	tracee->steps.nr_values = KT_RUN_VALUES;
 	kt_note_habits(thread);
@@ -371,6 +408,7 @@ static void kt_trace_finish(struct kt_ptracer *tracer)
 	const struct kt_options *options = tracer->run->options;
 	struct kt_itrace *itrace = tracer->own;
 
+	kt_progress_end();
 	kt_passes_finish(itrace);
 	if (itrace->indirect)
 		kt_remark(
@@ -398,13 +436,18 @@ static void kt_trace_destroy(struct kt_ptracer *tracer)
 	kt_passes_destroy(itrace->passes);
 	kt_map_destroy(&itrace->by_place);
 	kt_map_destroy(&itrace->children);
+	kt_map_destroy(&itrace->local_loads);
+	kt_unwinder_destroy(&itrace->unwinder);
 	free(itrace->codes.items);
 	free(itrace);
 }
 
 static void kt_trace_poll(struct kt_ptracer *tracer)
 {
-	kt_passes_poll(tracer->own);
+	struct kt_itrace *itrace = tracer->own;
+
+	kt_passes_poll(itrace);
+	kt_progress_count("instructions traced", itrace->instructions);
 }
 
 int kt_itrace_start(struct kt_run *run)

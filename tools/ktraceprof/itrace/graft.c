@@ -96,7 +96,7 @@ static void kt_graft_syscall(struct kt_traced *thread, const struct kt_pass *pas
 	KT_AUTO_FREE u32 *hits = kt_alloc(pass->records.count, sizeof(*hits));
 	u32 top = 0;
 	struct kt_interruption interruption = {};
-	u64 top_sp = 0;
+	u64 top_sp = 0, top_caller = 0;
 
 	for (size_t i = 0; i < pass->records.count; i++) {
 		const u64 *lanes = pass->records.items[i].lanes;
@@ -106,6 +106,11 @@ static void kt_graft_syscall(struct kt_traced *thread, const struct kt_pass *pas
 
 		if (kt_is_interruption(&interruption, place, lanes[KT_LANE_SP]))
 			continue;
+		/* A tail call has the stack pointer and the return address of its caller. */
+		if (top_sp && lanes[KT_LANE_SP] == top_sp && lanes[KT_LANE_CALLER] == top_caller) {
+			top = hits[i] = kt_add_record(thread, top, place);
+			continue;
+		}
 		if (top_sp && (leaves || (lanes[KT_LANE_SP] >= top_sp && !parent)))
 			break;
 		if (!top_sp &&
@@ -114,8 +119,11 @@ static void kt_graft_syscall(struct kt_traced *thread, const struct kt_pass *pas
 		if (!top_sp)
 			parent = kt_add_kernel_call(thread, hit, KT_VMLINUX, KT_PASS);
 		hits[i] = kt_add_record(thread, parent ?: top, place);
-		top = top_sp ? top : hits[i];
-		top_sp = top_sp ?: lanes[KT_LANE_SP];
+		if (!top_sp) {
+			top = hits[i];
+			top_sp = lanes[KT_LANE_SP];
+			top_caller = lanes[KT_LANE_CALLER];
+		}
 	}
 }
 

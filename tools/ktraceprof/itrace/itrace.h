@@ -9,22 +9,8 @@
 
 #include "../proc.h"
 #include "../ptracer.h"
+#include "../unwind/unwind.h"
 #include "pass.h"
-
-/* NT_PRSTATUS, as words. */
-#define KT_CPU_WORDS (KT_ON_ARM64 ? 34 : 27)
-#define KT_CPU_PC (KT_ON_ARM64 ? 32 : 16)
-#define KT_CPU_SP (KT_ON_ARM64 ? 31 : 19)
-#define KT_CPU_RESULT (KT_ON_ARM64 ? 0 : 10)
-#define KT_CPU_NUMBER (KT_ON_ARM64 ? 8 : 10) /* of a system call */
-#define KT_X86_ORIGINAL_NUMBER 15
-#define KT_A64_LR 30
-#define KT_A64_PSTATE 33
-#define KT_SYSCALL_BYTES (KT_ON_ARM64 ? 4 : 2)
-
-struct kt_cpu_state {
-	u64 word[34];
-};
 
 /* A function of one process, or without a symbol, any address. Links count from 1. */
 struct kt_code {
@@ -53,6 +39,7 @@ struct kt_open_call {
 	u32 code;
 	u32 hit; /* 0 outside what is traced */
 	bool jumped; /* it returns for the one below it too */
+	bool unwound; /* it was found on the stack, so sp may be inexact */
 };
 
 /* What a thread has run. */
@@ -66,6 +53,15 @@ struct kt_calls {
 	u64 run_start, run_count;
 	u64 cpu_time;
 	u32 cpu;
+};
+
+/* Whether the thread's open calls are still those of the stack that it runs on. */
+struct kt_stack_tracking {
+	bool stale; /* the real stack must be read at the next arrival */
+	u64 sp_before_load; /* not 0 while an instruction that loads the stack pointer is stepped */
+	u32 steps_left; /* not 0 between such a load and the next transfer of control */
+	u64 signal_pc; /* where the last signal came */
+	u64 paused_pc; /* where a signal came while steps_left was not 0 */
 };
 
 enum kt_mode { KT_STOPPED, KT_CACHED, KT_STEPPING, KT_NATIVE };
@@ -84,6 +80,7 @@ struct kt_traced {
 	const char *refusal;
 	struct kt_stretch step;
 	struct kt_calls calls;
+	struct kt_stack_tracking stacks;
 
 	bool in_call; /* between the two stops of a system call */
 	bool restarting; /* the kernel has yet to decide whether that is over */
@@ -103,6 +100,10 @@ struct kt_itrace {
 	struct kt_ptracer *tracer;
 	KT_VEC(struct kt_code) codes;
 	struct kt_map by_place, children;
+	struct kt_map local_loads; /* of the stack pointer, that stay within their frame */
+	struct kt_unwinder unwinder;
+	struct kt_stack stack;
+	u64 instructions; /* within the regions or not */
 	struct kt_passes *passes; /* NULL without the module */
 	bool timed; /* the module's times are the counter's */
 	bool has_begun; /* a region */
@@ -138,7 +139,6 @@ void kt_check_counter(struct kt_traced *thread, u64 scratch);
 /* Why it cannot be traced any further, or NULL. */
 const char *kt_refusal(const struct kt_traced *thread);
 bool kt_has_own_filter(pid_t tid);
-bool kt_has_signal_due(pid_t tid);
 
 /* In cache.c. */
 int kt_cache_create(struct kt_traced *thread);
@@ -150,6 +150,8 @@ bool kt_cache_maps(const struct kt_cache *cache, u64 addr);
 /* False if it does not hold the address. */
 bool kt_cache_locate(const struct kt_cache *cache, u64 addr, struct kt_point *point);
 bool kt_cache_has_copied(const struct kt_cache *cache, u64 start, u64 size);
+/* Has the block at that address translated anew when it is next entered. */
+void kt_cache_forget(struct kt_cache *cache, u64 addr);
 /* Counts what has run, and makes thread->cpu what it would be in the program's own code. */
 void kt_cache_leave(struct kt_traced *thread);
 /* The copy of the code at thread->cpu's address, or 0 if that must run in its place. */
@@ -158,6 +160,14 @@ u64 kt_cache_enter(struct kt_traced *thread);
 /* In calls.c. */
 u32 kt_find_code(struct kt_traced *thread, u64 addr);
 void kt_calls_arrive(struct kt_traced *thread, u64 addr, u32 code, u64 sp);
+/* Whether a return to @addr, with that stack pointer, ends one of the open calls. */
+bool kt_calls_expect(const struct kt_traced *thread, u64 addr, u64 sp);
+/*
+ * Arrives at @addr with these open calls, the innermost first. Unless @whole, their callers are
+ * not known. Returns false, with nothing changed, if the thread's own open calls fit better.
+ */
+bool kt_calls_adopt(struct kt_traced *thread, u64 addr, const struct kt_open_call *real,
+		    size_t count, bool whole);
 void kt_calls_run(struct kt_traced *thread, const struct kt_stretch *stretch);
 void kt_calls_pause(struct kt_traced *thread);
 /* The next arrival is at a handler that returns there. */

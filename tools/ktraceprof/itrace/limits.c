@@ -75,9 +75,3 @@ bool kt_has_own_filter(pid_t tid)
 		kt_status_number(tid, "Seccomp_filters:") !=
 			kt_status_number(getpid(), "Seccomp_filters:"));
 }
-
-bool kt_has_signal_due(pid_t tid)
-{
-	return (kt_signal_set(tid, "SigPnd:") | kt_signal_set(tid, "ShdPnd:")) &
-	       ~kt_signal_set(tid, "SigBlk:");
-}

@@ -112,12 +112,13 @@ static bool kt_ptree_next(struct kt_ptree *tree)
 static char *kt_row_name(const struct kt_ptree *tree)
 {
 	struct kt_tally *tally = &tree->report->tally;
-	const struct kt_worker *worker =
-		&tally->history.workers.items[tally->hit_workers[tree->at - 1]];
 
-	if (!tree->rows[tree->at].parent)
-		return kt_format("%s of %s", tree->thread,
-				 tally->history.processes.items[worker->process].name);
+	if (!tree->rows[tree->at].parent) {
+		u32 worker = tally->hit_workers[tree->at - 1];
+		KT_AUTO_FREE char *thread = kt_thread_label(tally, worker);
+
+		return kt_format("%s of %s", thread, kt_worker_program(tally, worker));
+	}
 	return kt_part_label(tally, kt_frame_part(tally, kt_hit_at(tree, tree->at)->frame));
 }
 

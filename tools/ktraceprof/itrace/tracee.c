@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A stopped thread's registers, memory and signal mask. */
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,22 +14,12 @@
 
 bool kt_cpu_read(struct kt_traced *thread)
 {
-	struct iovec words = { thread->cpu.word, sizeof(thread->cpu.word) };
-
-	return !kt_ptrace(PTRACE_GETREGSET, thread->tracee->tid, NT_PRSTATUS,
-			  (unsigned long)&words) &&
-	       words.iov_len == KT_CPU_WORDS * sizeof(u64);
-}
-
-static void kt_write_words(pid_t tid, const struct kt_cpu_state *cpu)
-{
-	kt_ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS,
-		  (unsigned long)&(struct iovec){ (void *)cpu->word, KT_CPU_WORDS * sizeof(u64) });
+	return kt_get_registers(thread->tracee->tid, &thread->cpu);
 }
 
 void kt_cpu_write(const struct kt_traced *thread)
 {
-	kt_write_words(thread->tracee->tid, &thread->cpu);
+	kt_set_registers(thread->tracee->tid, &thread->cpu);
 }
 
 bool kt_peek(const struct kt_traced *thread, u64 addr, void *to, size_t size)
@@ -88,7 +77,6 @@ bool kt_has_trap_pending(const struct kt_traced *thread)
 static u64 kt_find_syscall(const struct kt_traced *thread)
 {
 	const struct kt_profile_tables *tables = kt_traced_tables(thread);
-	const char *wanted = KT_ON_ARM64 ? "\x01\x00\x00\xd4" : "\x0f\x05";
 	static u8 code[MAX_VDSO_BYTES];
 
 	kt_vec_for_each(range, &kt_target_process(&thread->tracee->target)->ranges) {
@@ -99,7 +87,7 @@ static u64 kt_find_syscall(const struct kt_traced *thread)
 		    !kt_peek(thread, range->start, code, size))
 			continue;
 		for (size_t at = 0; at + KT_SYSCALL_BYTES <= size; at += KT_ON_ARM64 ? 4 : 1) {
-			if (!memcmp(code + at, wanted, KT_SYSCALL_BYTES))
+			if (!memcmp(code + at, KT_SYSCALL_CODE, KT_SYSCALL_BYTES))
 				return range->start + at;
 		}
 	}
@@ -138,7 +126,6 @@ static bool kt_run_to_syscall(pid_t tid, bool *was_stopped)
 
 long kt_inject(struct kt_traced *thread, long number, const u64 args[6])
 {
-	static const u8 on_x86[] = { 14, 13, 12, 7, 9, 8 };
 	const struct kt_cpu_state own = thread->cpu;
 	pid_t tid = thread->tracee->tid;
 	u64 mask = kt_get_mask(thread);
@@ -152,11 +139,11 @@ long kt_inject(struct kt_traced *thread, long number, const u64 args[6])
 	if (kt_has_own_filter(tid) &&
 	    kt_ptrace(PTRACE_SETOPTIONS, tid, 0, KT_TRACE_OPTIONS | PTRACE_O_SUSPEND_SECCOMP))
 		return -EPERM;
-	for (size_t i = 0; i < ARRAY_SIZE(on_x86); i++)
-		call.word[KT_ON_ARM64 ? i : on_x86[i]] = args[i];
+	for (u32 i = 0; i < 6; i++)
+		call.word[kt_argument_word(i)] = args[i];
 	call.word[KT_CPU_NUMBER] = number;
 	kt_set_mask(thread, ~0ULL);
-	kt_write_words(tid, &call);
+	kt_set_registers(tid, &call);
 	entered = kt_run_to_syscall(tid, &was_stopped);
 	if (entered && kt_run_to_syscall(tid, &was_stopped) && kt_cpu_read(thread))
 		result = (long)thread->cpu.word[KT_CPU_RESULT];

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* pmu_trace's run: each thread gets its counters before its first instruction. */
-#include <sys/ioctl.h>
-
 #include "../ptracer.h"
 #include "../sampler.h"
 #include "counters.h"
@@ -14,11 +12,11 @@
 
 struct kt_counting {
 	struct kt_counter_plan plan;
-	u64 marks;
+	u64 marks, uncounted;
 };
 
 struct kt_counted {
-	struct kt_counter_group group;
+	struct kt_thread_counters counters;
 	u64 varied; /* its count of periods when the rate was last set */
 	u64 addr; /* the last one, and its frame while the mappings stand */
 	u32 frame;
@@ -31,9 +29,9 @@ static void kt_vary_rate(const struct kt_ptracer *tracer, struct kt_counted *thr
 	double share = (2 * drand48() - 1) * tracer->run->options->jitter / 100;
 	u64 rate = (u64)((double)plan->members[plan->periodic].sample_period * (1 + share)) ?: 1;
 
-	thread->varied = thread->group.periods;
+	thread->varied = thread->counters.periods;
 	if (plan->periodic && tracer->run->options->jitter)
-		ioctl(thread->group.fds[plan->periodic], PERF_EVENT_IOC_PERIOD, &rate);
+		kt_counters_set_rate(&thread->counters, plan, rate);
 }
 
 static void *kt_count_begin(struct kt_ptracer *tracer, struct kt_tracee *tracee)
@@ -42,10 +40,10 @@ static void *kt_count_begin(struct kt_ptracer *tracer, struct kt_tracee *tracee)
 	const struct kt_counting *counting = tracer->own;
 
 	tracee->steps.nr_values = counting->plan.nr_counters;
-	if (!kt_group_open(&thread->group, &counting->plan, tracee->tid,
-			   tracer->tracees.count <= LARGE_RINGS ? LARGE_RING_BYTES : RING_BYTES))
+	if (!kt_counters_open(&thread->counters, &counting->plan, tracee->tid,
+			      tracer->tracees.count <= LARGE_RINGS ? LARGE_RING_BYTES : RING_BYTES))
 		return thread;
-	kt_group_close(&thread->group);
+	kt_counters_close(&thread->counters);
 	free(thread);
 	return NULL;
 }
@@ -77,9 +75,9 @@ static void kt_count_drain(struct kt_ptracer *tracer, struct kt_tracee *tracee, 
 	struct kt_step step;
 
 	thread->frame = 0;
-	while (kt_group_next(&thread->group, &counting->plan, until, &step))
+	while (kt_counters_next(&thread->counters, &counting->plan, until, &step))
 		kt_put_step(tracer, tracee, &step);
-	if (thread->group.periods - thread->varied >= PERIODS_PER_RATE)
+	if (thread->counters.periods - thread->varied >= PERIODS_PER_RATE)
 		kt_vary_rate(tracer, thread);
 }
 
@@ -103,26 +101,48 @@ static void kt_count_end(struct kt_ptracer *tracer, struct kt_tracee *tracee)
 {
 	struct kt_counting *counting = tracer->own;
 	struct kt_counted *thread = tracee->own;
-	u64 lost;
+	struct kt_profile *profile = &tracer->run->capture->profile.run;
+	u64 lost, uncounted;
 
 	kt_count_catch_up(tracer);
-	if (kt_group_count_lost(&thread->group, &lost))
+	lost = thread->counters.lost;
+	uncounted = thread->counters.uncounted;
+	if (kt_counters_finish(&thread->counters, &counting->plan))
 		kt_ptracer_note_failure(tracer);
-	if (lost > thread->group.lost)
+	if (thread->counters.lost > lost || thread->counters.uncounted > uncounted)
 		kt_put_step(tracer, tracee,
-			    &(struct kt_step){ KT_STEP_GAP, lost - thread->group.lost,
+			    &(struct kt_step){ KT_STEP_GAP, thread->counters.lost - lost,
 					       tracer->scene.time });
-	tracer->run->capture->profile.run.lost += lost;
-	counting->marks += thread->group.marks;
-	kt_group_close(&thread->group);
+	profile->lost += thread->counters.lost;
+	profile->periods += thread->counters.lost_periods;
+	counting->uncounted += thread->counters.uncounted;
+	counting->marks += thread->counters.marks;
+	kt_counters_close(&thread->counters);
 	free(thread);
 	tracee->own = NULL;
 }
 
 static void kt_count_finish(struct kt_ptracer *tracer)
 {
+	const struct kt_counting *counting = tracer->own;
+	u64 lost_periods = tracer->run->capture->profile.run.periods;
+
 	kt_set_urgent(false);
-	if (!((const struct kt_counting *)tracer->own)->marks)
+	if (lost_periods)
+		kt_remark(
+			tracer->run, "%llu period%s ended without a sample, and %s in the next; %s",
+			lost_periods, kt_plural(lost_periods),
+			lost_periods == 1 ? "counts" : "count",
+			kt_may_see_kernel() ?
+				"the kernel held the samples back, so raise the rate of -s" :
+				"only root, or CAP_PERFMON, can sample those that end in the kernel");
+	if (counting->uncounted)
+		kt_remark(
+			tracer->run,
+			"Threads ran on another kind of core %llu time%s, where the lists say UNCOUNTED, so the counts%s there are missing; keep the program on one kind with taskset",
+			counting->uncounted, kt_plural(counting->uncounted),
+			counting->plan.nr_groups == 1 ? " and marks" : "");
+	if (!counting->marks)
 		kt_remark(
 			tracer->run,
 			"No mark was passed; include <ktracer/pmu.h>, and write KTRACE_PMU_TAKE_SAMPLE(1)");

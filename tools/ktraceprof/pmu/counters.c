@@ -5,25 +5,25 @@
 #include <unistd.h>
 
 #include "../compat.h"
-#include "code/decode.h"
+#include "../marks.h"
 #include "counters.h"
 
 #define LEAST_RING_BYTES (16 << 10)
-/* As perf numbers them: di, ip, r8, r9 and r10; or x3, x4, x5, x15 and pc. */
-#define X86_REGISTERS (BIT(5) | BIT(8) | BIT(16) | BIT(17) | BIT(18))
-#define A64_REGISTERS (BIT(3) | BIT(4) | BIT(5) | BIT(15) | BIT(32))
+/* As perf numbers them: cx, dx, si and ip; or x14, x16, x30 and pc. */
+#define X86_REGISTERS (BIT(2) | BIT(3) | BIT(4) | BIT(8))
+#define A64_REGISTERS (BIT(14) | BIT(16) | BIT(30) | BIT(32))
 
 struct kt_mark_registers {
 	u64 abi;
 #ifdef __aarch64__
-	u64 number, magic, back, page, pc;
+	u64 number, magic, back, pc;
 #else
-	u64 page, pc, magic, back, number;
+	u64 number, back, magic, pc;
 #endif
 };
 
 struct kt_group_values {
-	u64 count;
+	u64 count, enabled, running;
 	struct {
 		u64 value, lost;
 	} members[KT_MAX_MEMBERS];
@@ -32,7 +32,7 @@ struct kt_group_values {
 union kt_group_record {
 	struct {
 		struct perf_event_header header;
-		u64 id, time, addr;
+		u64 id, time;
 		struct kt_group_values values;
 	} sample;
 	struct {
@@ -43,16 +43,16 @@ union kt_group_record {
 	u8 bytes[1 << 16];
 };
 
-static int kt_group_map(struct kt_counter_group *group, size_t bytes)
+static int kt_counters_map(struct kt_thread_counters *counters, size_t bytes)
 {
 	for (; bytes >= LEAST_RING_BYTES; bytes /= 2) {
 		void *ring = mmap(NULL, getpagesize() + bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
-				  *group->fds, 0);
+				  counters->groups[0].fds[0], 0);
 
 		if (ring == MAP_FAILED)
 			continue;
-		group->ring = ring;
-		group->mapped = getpagesize() + bytes;
+		counters->ring = ring;
+		counters->mapped = getpagesize() + bytes;
 		return 0;
 	}
 	return kt_fail(
@@ -60,67 +60,159 @@ static int kt_group_map(struct kt_counter_group *group, size_t bytes)
 		"the kernel refuses the memory for the samples; raise 'ulimit -l', or run as root");
 }
 
-int kt_group_open(struct kt_counter_group *group, const struct kt_counter_plan *plan, pid_t tid,
-		  size_t bytes)
+static int kt_group_open(struct kt_counter_group *group, const struct kt_counter_plan *plan,
+			 u32 kind, pid_t tid)
 {
-	int err;
-
-	*group = (struct kt_counter_group){};
-	memset(group->fds, -1, sizeof(group->fds));
 	for (u32 i = 0; i < plan->nr_members; i++) {
 		struct perf_event_attr attr = plan->members[i];
 
+		if (plan->nr_groups > 1)
+			attr = kt_event_for_kind(attr, kind);
+		if (attr.type == PERF_TYPE_BREAKPOINT)
+			attr.bp_addr = kt_mark_address(tid);
+		/* The kernel tells of switches also through a group that is not running. */
+		if (kind)
+			attr.context_switch = false;
 		attr.disabled = attr.pinned = !i;
-		attr.read_format = PERF_FORMAT_GROUP | KT_PERF_FORMAT_LOST;
+		attr.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
+				   PERF_FORMAT_TOTAL_TIME_RUNNING | KT_PERF_FORMAT_LOST;
 		if (attr.sample_period) {
 			attr.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TIME |
-					   PERF_SAMPLE_ADDR | PERF_SAMPLE_READ |
-					   PERF_SAMPLE_REGS_USER;
+					   PERF_SAMPLE_READ | PERF_SAMPLE_REGS_USER;
 			attr.sample_regs_user = KT_ON_ARM64 ? A64_REGISTERS : X86_REGISTERS;
 			attr.sample_id_all = true;
 		}
-		group->fds[i] = kt_event_join(&attr, tid, *group->fds);
+		group->fds[i] = kt_event_join(&attr, tid, group->fds[0]);
 		if (group->fds[i] < 0)
 			return group->fds[i];
 	}
-	err = kt_group_map(group, bytes);
-	if (!err && plan->periodic &&
-	    (ioctl(group->fds[plan->periodic], PERF_EVENT_IOC_SET_OUTPUT, *group->fds) ||
-	     ioctl(group->fds[plan->periodic], PERF_EVENT_IOC_ID, &group->periodic_id)))
-		err = kt_fail_errno("cannot send the periodic samples to their ring");
-	return err ?:
-		       ioctl(*group->fds, PERF_EVENT_IOC_ENABLE, 0) ?
-		       kt_fail_errno("cannot start the counters") :
-		       0;
+	return 0;
 }
 
-void kt_group_close(struct kt_counter_group *group)
+/* Sends an event's samples to the thread's ring, and fetches the id that they bear. */
+static bool kt_connect(const struct kt_thread_counters *counters, int fd, u64 *id)
 {
-	if (group->ring)
-		munmap(group->ring, group->mapped);
-	for (u32 i = 0; i < KT_MAX_MEMBERS; i++)
-		kt_close_pointer(&group->fds[i]);
-}
+	int owner = counters->groups[0].fds[0];
 
-static bool kt_group_take(struct kt_counter_group *group, const struct kt_counter_plan *plan,
-			  const union kt_group_record *record, struct kt_step *step)
-{
-	const struct kt_mark_registers *registers =
-		(const void *)&record->sample.values.members[plan->nr_members];
-	bool mark = record->sample.id != group->periodic_id;
-
-	if (!registers->abi || (mark && (registers->magic != KTRACE_PMU_MAGIC ||
-					 registers->page != record->sample.addr)))
+	if (fd != owner && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, owner))
 		return false;
-	*step = (struct kt_step){ mark ? KT_STEP_MARK : KT_STEP_PERIOD,
-				  mark ? registers->number : 0, record->sample.time,
-				  mark ? registers->back : registers->pc };
-	group->marks += mark;
-	group->periods += !mark;
+	return !ioctl(fd, PERF_EVENT_IOC_ID, id);
+}
+
+static int kt_group_start(const struct kt_thread_counters *counters, struct kt_counter_group *group,
+			  const struct kt_counter_plan *plan)
+{
+	if (!kt_connect(counters, group->fds[0], &group->mark_id) ||
+	    (plan->periodic &&
+	     !kt_connect(counters, group->fds[plan->periodic], &group->periodic_id)))
+		return kt_fail_errno("cannot send the samples to their ring");
+	if (ioctl(group->fds[0], PERF_EVENT_IOC_ENABLE, 0))
+		return kt_fail_errno("cannot start the counters");
+	return 0;
+}
+
+int kt_counters_open(struct kt_thread_counters *counters, const struct kt_counter_plan *plan,
+		     pid_t tid, size_t bytes)
+{
+	int err = 0;
+
+	*counters =
+		(struct kt_thread_counters){ .rate = plan->members[plan->periodic].sample_period };
+	for (u32 kind = 0; kind < KT_MAX_CORE_KINDS; kind++)
+		memset(counters->groups[kind].fds, -1, sizeof(counters->groups[kind].fds));
+	for (u32 kind = 0; !err && kind < plan->nr_groups; kind++)
+		err = kt_group_open(&counters->groups[kind], plan, kind, tid);
+	if (!err)
+		err = kt_counters_map(counters, bytes);
+	for (u32 kind = 0; !err && kind < plan->nr_groups; kind++)
+		err = kt_group_start(counters, &counters->groups[kind], plan);
+	return err;
+}
+
+void kt_counters_close(struct kt_thread_counters *counters)
+{
+	if (counters->ring)
+		munmap(counters->ring, counters->mapped);
+	for (u32 kind = 0; kind < KT_MAX_CORE_KINDS; kind++) {
+		for (u32 i = 0; i < KT_MAX_MEMBERS; i++)
+			kt_close_pointer(&counters->groups[kind].fds[i]);
+	}
+}
+
+void kt_counters_set_rate(struct kt_thread_counters *counters, const struct kt_counter_plan *plan,
+			  u64 rate)
+{
+	for (u32 kind = 0; kind < plan->nr_groups; kind++)
+		ioctl(counters->groups[kind].fds[plan->periodic], PERF_EVENT_IOC_PERIOD, &rate);
+	counters->rate = rate;
+	counters->restarted = true;
+}
+
+static struct kt_counter_group *kt_group_of(struct kt_thread_counters *counters,
+					    const struct kt_counter_plan *plan, u64 id)
+{
+	struct kt_counter_group *group = counters->groups;
+
+	while (group < counters->groups + plan->nr_groups - 1 && id != group->mark_id &&
+	       id != group->periodic_id)
+		group++;
+	return group;
+}
+
+/* Whether the thread has run without this group since the group's last sample. */
+static bool kt_note_idle_time(struct kt_counter_group *group, const struct kt_counter_plan *plan,
+			      const struct kt_group_values *values)
+{
+	u64 before = group->idle;
+
+	group->idle = values->enabled - values->running;
+	return plan->uses_pmu && group->idle > before + KT_TIME_SLACK_NS;
+}
+
+/*
+ * Counts the periods before @value that ended without a sample: in the kernel, where this user
+ * may take none, or while the kernel throttled the event.
+ */
+static void kt_count_lost_periods(struct kt_thread_counters *counters,
+				  struct kt_counter_group *group, u64 value)
+{
+	u64 periods = (value - KT_MIN(value, group->period_start)) / counters->rate;
+
+	if (periods && counters->restarted)
+		periods--;
+	counters->lost_periods += periods;
+	counters->restarted = false;
+}
+
+static bool kt_take_sample(struct kt_thread_counters *counters, struct kt_counter_group *group,
+			   const struct kt_counter_plan *plan, const union kt_group_record *record,
+			   struct kt_step *step)
+{
+	const struct kt_group_values *values = &record->sample.values;
+	const struct kt_mark_registers *registers =
+		(const void *)&values->members[plan->nr_members];
+	bool mark = record->sample.id == group->mark_id;
+
+	if (!registers->abi || (mark && registers->magic != KTRACE_PMU_MAGIC))
+		return false;
+	if (mark) {
+		*step = (struct kt_step){ KT_STEP_MARK, registers->number, record->sample.time,
+					  registers->back };
+		group->marks++;
+		counters->marks++;
+	} else {
+		u64 value = values->members[plan->periodic].value;
+
+		*step = (struct kt_step){ KT_STEP_PERIOD, 0, record->sample.time, registers->pc };
+		/* This sample's own period is not lost, and may have ended early or late. */
+		kt_count_lost_periods(counters, group, value - KT_MIN(value, counters->rate / 2));
+		group->period_start = value;
+		counters->periods++;
+	}
 	for (u32 i = 0; i < plan->nr_counters; i++) {
 		u64 value = plan->sources[i] == KT_BY_SWITCHES ?
-				    group->switches :
-				    record->sample.values.members[plan->sources[i]].value;
+				    counters->switches :
+				    values->members[plan->sources[i]].value;
 		u64 own = group->marks * plan->costs[i] - (mark ? plan->tails[i] : 0);
 
 		step->values[i] = value - KT_MIN(own, value);
@@ -128,39 +220,65 @@ static bool kt_group_take(struct kt_counter_group *group, const struct kt_counte
 	return true;
 }
 
-bool kt_group_next(struct kt_counter_group *group, const struct kt_counter_plan *plan, u64 until,
-		   struct kt_step *step)
+bool kt_counters_next(struct kt_thread_counters *counters, const struct kt_counter_plan *plan,
+		      u64 until, struct kt_step *step)
 {
 	static union kt_group_record record;
 
-	while (kt_perf_peek(group->ring, &record)) {
-		if (record.header.type == PERF_RECORD_SAMPLE && record.sample.time > until)
-			break;
-		kt_perf_pass(group->ring, &record);
-		if (record.header.type == PERF_RECORD_SAMPLE &&
-		    kt_group_take(group, plan, &record, step))
+	while (kt_perf_peek(counters->ring, &record)) {
+		struct kt_counter_group *group = NULL;
+
+		if (record.header.type == PERF_RECORD_SAMPLE) {
+			if (record.sample.time > until)
+				break;
+			group = kt_group_of(counters, plan, record.sample.id);
+		}
+		/* The sample stays in the ring, to follow this gap. */
+		if (group && kt_note_idle_time(group, plan, &record.sample.values)) {
+			*step = (struct kt_step){ KT_STEP_GAP, 0, record.sample.time };
+			counters->uncounted++;
 			return true;
-		group->switches += record.header.type == PERF_RECORD_SWITCH &&
-				   record.header.misc & PERF_RECORD_MISC_SWITCH_OUT;
+		}
+		kt_perf_pass(counters->ring, &record);
+		if (group && kt_take_sample(counters, group, plan, &record, step))
+			return true;
+		if (record.header.type == PERF_RECORD_SWITCH &&
+		    record.header.misc & PERF_RECORD_MISC_SWITCH_OUT)
+			counters->switches++;
 		if (record.header.type == PERF_RECORD_LOST) {
 			*step = (struct kt_step){ KT_STEP_GAP, record.lost.count,
 						  record.lost.time };
-			group->lost += record.lost.count;
+			counters->lost += record.lost.count;
 			return true;
 		}
 	}
 	return false;
 }
 
-int kt_group_count_lost(const struct kt_counter_group *group, u64 *lost)
+int kt_counters_finish(struct kt_thread_counters *counters, const struct kt_counter_plan *plan)
 {
-	struct kt_group_values values = {};
+	u64 lost = 0, lost_samples = 0;
 
-	*lost = group->lost;
-	if (read(*group->fds, &values, sizeof(values)) <= 0)
-		return kt_fail(
-			EBUSY,
-			"the processor had too few counters free; name fewer with -m, or end other profilers");
-	*lost = KT_MAX(*lost, values.members[0].lost);
+	for (u32 kind = 0; kind < plan->nr_groups; kind++) {
+		struct kt_counter_group *group = &counters->groups[kind];
+		struct kt_group_values values = {};
+
+		if (read(group->fds[0], &values, sizeof(values)) <= 0)
+			return kt_fail(
+				EBUSY,
+				"the processor had too few counters free; name fewer with -m, or end other profilers");
+		lost += values.members[0].lost;
+		if (plan->periodic) {
+			lost_samples += values.members[plan->periodic].lost;
+			kt_count_lost_periods(counters, group,
+					      values.members[plan->periodic].value);
+		}
+		/* With a group for each kind of core, no mark can have been missed meanwhile. */
+		if (plan->nr_groups == 1 && kt_note_idle_time(group, plan, &values))
+			counters->uncounted++;
+	}
+	/* A period whose sample did not fit into the ring counts once. */
+	counters->lost = KT_MAX(counters->lost, lost + lost_samples);
+	counters->lost_periods -= KT_MIN(counters->lost_periods, lost_samples);
 	return 0;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which events are counted, and what a mark adds to each. */
 #include <ktracer/pmu.h>
+#include <linux/hw_breakpoint.h>
 
 #include "code/decode.h"
 #include "counters.h"
@@ -11,8 +12,8 @@
 #define LEAST_RATE 10000
 #define TRIALS 50
 #define TRIAL_RING_BYTES (64 << 10)
-/* Those of pmu.h, from the one that faults. */
-#define TAIL_INSTRUCTIONS (KT_ON_ARM64 ? 10 : 14)
+/* Those of pmu.h after its sample. arm64 samples ahead of the read, and x86 after it. */
+#define TAIL_INSTRUCTIONS (KT_ON_ARM64 ? 4 : 6)
 
 #define IS(attr, kind, event) \
 	((attr)->type == PERF_TYPE_##kind && (attr)->config == PERF_COUNT_##event)
@@ -61,8 +62,6 @@ static int kt_plan_counter(struct kt_run *run, struct kt_counter_plan *plan, con
 	/* The event for switches would take the right to count in the kernel, and their records do not. */
 	if (IS(&attr, SOFTWARE, SW_CONTEXT_SWITCHES))
 		source = KT_BY_SWITCHES;
-	else if (IS(&attr, SOFTWARE, SW_PAGE_FAULTS))
-		source = 0;
 	else
 		plan->members[plan->nr_members++] = attr;
 	plan->members->context_switch |= source == KT_BY_SWITCHES;
@@ -93,6 +92,9 @@ static int kt_plan_period(struct kt_run *run, struct kt_counter_plan *plan)
 			"the event of -s must be a clock or the processor's; use task-clock or cycles");
 	if (attr->sample_period < LEAST_RATE)
 		return kt_fail(EINVAL, "the rate of -s is at least %d; raise it", LEAST_RATE);
+	/* A clock runs on in the kernel, and its sample there has the thread's user registers. */
+	if (attr->type == PERF_TYPE_SOFTWARE)
+		attr->exclude_kernel = !kt_may_see_kernel();
 	snprintf(profile->event, sizeof(profile->event), "%s", kt_event_name(attr));
 	plan->periodic = plan->nr_members++;
 	return 0;
@@ -108,9 +110,7 @@ static int kt_fixed_tail(const struct kt_counter_plan *plan, u32 counter)
 		return -1;
 	if (IS(attr, HARDWARE, HW_INSTRUCTIONS))
 		return TAIL_INSTRUCTIONS;
-	if (IS(attr, HARDWARE, HW_BRANCH_INSTRUCTIONS) || IS(attr, SOFTWARE, SW_PAGE_FAULTS_MIN))
-		return 1;
-	return IS(attr, SOFTWARE, SW_PAGE_FAULTS) ? 0 : -1;
+	return IS(attr, HARDWARE, HW_BRANCH_INSTRUCTIONS) ? 1 : -1;
 }
 
 /* With nothing between them. */
@@ -127,16 +127,17 @@ static void kt_make_marks(void)
 static int kt_calibrate(struct kt_run *run, struct kt_counter_plan *plan)
 {
 	struct kt_counter *counters = run->capture->profile.counters.items;
-	KT_CLEANUP(kt_group_close) struct kt_counter_group group;
-	int err = kt_group_open(&group, plan, 0, TRIAL_RING_BYTES);
+	KT_CLEANUP(kt_counters_close) struct kt_thread_counters trial;
+	int err = kt_counters_open(&trial, plan, 0, TRIAL_RING_BYTES);
 	struct kt_step step, last = {};
 	u32 pairs = 0;
 
 	if (err)
 		return err;
 	kt_make_marks();
-	for (; kt_group_next(&group, plan, KT_NEVER, &step); last = step) {
-		if (last.number != 1 || step.number != 2)
+	for (; kt_counters_next(&trial, plan, KT_NEVER, &step); last = step) {
+		if (last.kind != KT_STEP_MARK || last.number != 1 || step.kind != KT_STEP_MARK ||
+		    step.number != 2)
 			continue;
 		for (u32 i = 0; i < plan->nr_counters; i++)
 			counters[i].cost = KT_MIN(step.values[i] - last.values[i],
@@ -152,7 +153,33 @@ static int kt_calibrate(struct kt_run *run, struct kt_counter_plan *plan)
 	}
 	return pairs ? 0 :
 		       kt_fail(EBUSY,
-			       "the counters do not run together; name fewer with -m, or end other profilers");
+			       "a trial of marks gave no samples; name fewer events with -m, end other profilers, or on a machine with several kinds of core, run this under taskset");
+}
+
+/* arm64 before Linux 6.6 cannot open a thread's event for a chosen kind of core. */
+static bool kt_works_on_each_kind(const struct perf_event_attr *attr)
+{
+	for (u32 kind = 0; kind < kt_core_kinds()->count; kind++) {
+		const struct perf_event_attr own = kt_event_for_kind(*attr, kind);
+		KT_AUTO_CLOSE int fd = kt_event_open(&own, 0, -1);
+
+		if (fd < 0)
+			return false;
+	}
+	return true;
+}
+
+static void kt_plan_groups(struct kt_counter_plan *plan)
+{
+	bool for_each_kind = kt_core_kinds()->count > 1;
+
+	for (u32 i = 0; i < plan->nr_members; i++) {
+		if (plan->members[i].type != PERF_TYPE_HARDWARE)
+			continue;
+		plan->uses_pmu = true;
+		for_each_kind = for_each_kind && kt_works_on_each_kind(&plan->members[i]);
+	}
+	plan->nr_groups = plan->uses_pmu && for_each_kind ? kt_core_kinds()->count : 1;
 }
 
 int kt_plan_counters(struct kt_run *run, struct kt_counter_plan *plan)
@@ -165,7 +192,10 @@ int kt_plan_counters(struct kt_run *run, struct kt_counter_plan *plan)
 	int err = 0;
 
 	*plan->members = kt_event_dummy();
-	plan->members->config = PERF_COUNT_SW_PAGE_FAULTS;
+	plan->members->type = PERF_TYPE_BREAKPOINT;
+	plan->members->config = 0;
+	plan->members->bp_type = HW_BREAKPOINT_RW;
+	plan->members->bp_len = HW_BREAKPOINT_LEN_1;
 	plan->members->sample_period = plan->nr_members = 1;
 	for (const char *name; !err && (name = strtok_r(rest, ", ", &rest));)
 		err = kt_plan_counter(run, plan, name);
@@ -173,5 +203,12 @@ int kt_plan_counters(struct kt_run *run, struct kt_counter_plan *plan)
 		kt_remark(
 			run,
 			"This machine has no PMU that counts instructions, so these are the kernel's software events");
-	return err ?: kt_calibrate(run, plan) ?: kt_plan_period(run, plan);
+	if (err)
+		return err;
+	kt_plan_groups(plan);
+	err = kt_calibrate(run, plan);
+	if (!err)
+		err = kt_plan_period(run, plan);
+	kt_plan_groups(plan);
+	return err;
 }

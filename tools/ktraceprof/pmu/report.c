@@ -37,6 +37,7 @@ struct kt_pmu_report {
 	char **labels; /* for each frame, once it is needed */
 	KT_VEC(struct kt_mark_pair) pairs;
 	struct kt_map by_marks;
+	u64 gaps;
 	struct kt_column columns[COL_STATISTIC + 1];
 	struct kt_table table;
 
@@ -173,6 +174,8 @@ static int kt_count_samples(struct kt_pmu_report *pmu)
 	while ((more = kt_steps_next(&cursor, &step)) > 0) {
 		struct kt_pmu_thread *thread = &pmu->threads[step.hit - 1];
 
+		if (step.kind == KT_STEP_GAP)
+			pmu->gaps++;
 		on |= !thread->has_regions;
 		if (!thread->has_regions && kt_is_mark(&step, KTRACE_PMU_ON))
 			*thread = (struct kt_pmu_thread){ .starts_off = true };
@@ -204,7 +207,7 @@ static void kt_begin_thread(struct kt_pmu_report *pmu, u32 hit)
 		kt_output_printf(&report->out, "%s%s: %s",
 				 counter == pmu->tables->counters.items ? "" : ", ",
 				 kt_short_name(counter), counter->name);
-	kt_output_printf(&report->out, "]\n");
+	kt_output_printf(&report->out, "]\nThread %s\n", kt_phrase(pmu->thread, -1).text);
 	kt_begin_table(pmu, false);
 }
 
@@ -238,6 +241,8 @@ static void kt_put_sample(struct kt_pmu_report *pmu, const struct kt_step *step)
 		return;
 	if (step->kind == KT_STEP_MARK)
 		origin = kt_mark_name(step->number);
+	else if (step->kind == KT_STEP_GAP && !step->number)
+		origin = kt_phrase("UNCOUNTED", -1);
 	else if (step->kind == KT_STEP_GAP)
 		snprintf(origin.text, sizeof(origin.text), "LOST(%u)", step->number);
 	for (u32 i = 0; i < KT_MAX_COUNTERS; i++)
@@ -312,10 +317,11 @@ static void kt_print_header(const struct kt_pmu_report *pmu)
 
 	kt_print_title(pmu->report, "pmu_trace");
 	kt_output_printf(out, "Samples: %llu\nSamples lost: %llu\n", pmu->report->tally.total,
-			 run->lost);
-	if (pmu->report->capture->nr_records > pmu->report->tally.total && !run->lost)
+			 run->lost + run->periods);
+	if (pmu->report->capture->nr_records - pmu->gaps > pmu->report->tally.total && !run->lost)
 		kt_output_printf(out, "Outside the regions, and not shown: %llu\n",
-				 pmu->report->capture->nr_records - pmu->report->tally.total);
+				 pmu->report->capture->nr_records - pmu->gaps -
+					 pmu->report->tally.total);
 	if (run->period)
 		kt_output_printf(out, "Period: %llu of %s\n", run->period,
 				 kt_phrase(run->event, sizeof(run->event)).text);

@@ -54,16 +54,26 @@ void kt_hold_standard_descriptors(void)
 	}
 }
 
-void kt_protect_standard_output(void)
+static void kt_protect_descriptor(int fd)
 {
-	static bool tried;
+	static bool tried[STDERR_FILENO + 1];
 	struct stat status;
 
-	if (tried || fstat(STDOUT_FILENO, &status) || !S_ISREG(status.st_mode) || status.st_size)
+	if (tried[fd] || fstat(fd, &status) || !S_ISREG(status.st_mode) || status.st_size)
 		return;
-	tried = true;
-	if (fchmod(STDOUT_FILENO, S_IRUSR | S_IWUSR) && status.st_mode & (S_IRGRP | S_IROTH))
+	tried[fd] = true;
+	if (fchmod(fd, S_IRUSR | S_IWUSR) && status.st_mode & (S_IRGRP | S_IROTH))
 		kt_warn("others can read the output, and its kernel addresses: its mode cannot be changed; use -o");
+}
+
+void kt_protect_standard_output(void)
+{
+	kt_protect_descriptor(STDOUT_FILENO);
+}
+
+void kt_protect_standard_error(void)
+{
+	kt_protect_descriptor(STDERR_FILENO);
 }
 
 static bool kt_is_standard(const char *path)
@@ -148,6 +158,12 @@ int kt_output_open(struct kt_output *out, const char *path)
 	if (fd >= 0)
 		kt_remove_at_signal(out->temporary);
 	return kt_output_start(out, fd);
+}
+
+int kt_output_open_standard_error(struct kt_output *out)
+{
+	*out = (struct kt_output){ .name = kt_format("standard error") };
+	return kt_output_start(out, fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0));
 }
 
 int kt_output_open_scratch(struct kt_output *out, bool in_memory)

@@ -28,6 +28,7 @@ struct kt_output {
 
 /* NULL and "-" are standard output. */
 int kt_output_open(struct kt_output *out, const char *path);
+int kt_output_open_standard_error(struct kt_output *out);
 /* A nameless file in $TMPDIR, or in memory for as long as that can be spared. */
 int kt_output_open_scratch(struct kt_output *out, bool in_memory);
 /* Makes a new scratch file this long, with zeros that have their space already. */
@@ -62,6 +63,8 @@ static inline u64 kt_output_offset(const struct kt_output *out)
 void kt_hold_standard_descriptors(void);
 /* If standard output is an empty regular file, only its owner may read it from now on. */
 void kt_protect_standard_output(void);
+/* The same for standard error. */
+void kt_protect_standard_error(void);
 /* Whether the output of that name is a pipe or a socket, whose reader may drop what it gets. */
 bool kt_is_pipe(const char *path);
 

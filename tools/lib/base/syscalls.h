@@ -27,6 +27,9 @@
 #ifndef __NR_pidfd_open
 #define __NR_pidfd_open (KT_SYSCALL_BASE + 434)
 #endif
+#ifndef __NR_pidfd_getfd
+#define __NR_pidfd_getfd (KT_SYSCALL_BASE + 438)
+#endif
 #ifndef __NR_epoll_pwait2
 #define __NR_epoll_pwait2 (KT_SYSCALL_BASE + 441)
 #endif

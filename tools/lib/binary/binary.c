@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "binary/binary.h"
+#include "binary/jit_files.h"
 #include "binary/lists.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
@@ -39,7 +40,10 @@ void kt_binary_destroy(struct kt_binary *binary)
 	kt_lines_destroy(binary->lines);
 	kt_elf_close(&binary->file);
 	kt_elf_close(&binary->debug);
-	free(binary->spans.all.items);
+	kt_spans_destroy(&binary->spans);
+	kt_vec_for_each(section, &binary->unpacked)
+		free(*section);
+	free(binary->unpacked.items);
 	free(binary->list);
 	free(binary->problem);
 	free(binary->path);
@@ -55,7 +59,12 @@ static bool kt_binary_load_extract(struct kt_binary *binary, const struct kt_cap
 	binary->image = extract->images.items[binary->index];
 	binary->extract = extract;
 	kt_vec_for_each(routine, &extract->routines) {
-		if (routine->image == binary->index)
+		if (routine->image != binary->index)
+			continue;
+		if (!routine->size)
+			kt_spans_add_label(&binary->spans, routine->addr,
+					   kt_pooled(extract, routine->name));
+		else
 			kt_spans_add(&binary->spans,
 				     (struct kt_span){
 					     .addr = routine->addr,
@@ -83,19 +92,18 @@ static bool kt_binary_load_list(struct kt_binary *binary, int fd, const char *na
 
 static bool kt_binary_load_jit(struct kt_binary *binary, const struct kt_search *search)
 {
-	KT_CLEANUP(kt_paths_destroy) struct kt_paths paths = {};
+	KT_AUTO_FREE char *path = NULL;
+	KT_AUTO_CLOSE int fd = -1;
 
-	if (!(binary->image.flags & KT_IMAGE_JIT) || !search->jit_folder)
+	if (!(binary->image.flags & KT_IMAGE_JIT) || !search->jit_path)
 		return false;
-	kt_paths_add(&paths, "%s/jit-%u.dump", search->jit_folder, binary->image.pid);
-	kt_paths_add(&paths, "%s/perf-%u.map", search->jit_folder, binary->image.pid);
-	kt_vec_for_each(path, &paths.all) {
-		KT_AUTO_CLOSE int fd = kt_open_regular(AT_FDCWD, *path);
-
-		if (kt_binary_load_list(binary, fd, *path))
-			return true;
-	}
-	return false;
+	path = kt_jit_find_file(search->jit_path, binary->image.pid);
+	if (!path)
+		return false;
+	if (search->verbose)
+		kt_info("reading %s", path);
+	fd = kt_open_regular(AT_FDCWD, path);
+	return kt_binary_load_list(binary, fd, path);
 }
 
 /* Returns whether some other file was in its place. */

@@ -5,13 +5,14 @@
 
 #include "capture/capture.h"
 #include "binary/elf.h"
+#include "code/decode.h"
 
 #define KT_MAX_LIST_BYTES (1ULL << 30)
 
 /* Where to look, beside the image's own path. All of it is optional. */
 struct kt_search {
 	KT_VEC(char *) folders;
-	const char *jit_folder;
+	const char *jit_path; /* a folder, or the prefix of files */
 	const char *vmlinux;
 	const char *system_map;
 	const struct kt_capture *gathered;
@@ -29,12 +30,14 @@ struct kt_binary {
 	struct kt_spans spans;
 	u64 slide; /* the kernel's, from the addresses in its file to those of the spans */
 	bool loaded;
+	bool has_slot_labels;
 
 	const struct kt_profile_tables *extract;
 	Elf *file;
 	Elf *debug;
 	char *list;
 	struct kt_lines *lines;
+	KT_VEC(void *) unpacked; /* the contents of compressed sections */
 };
 
 void kt_binary_init(struct kt_binary *binary, const struct kt_capture *capture, u32 index);
@@ -51,11 +54,19 @@ const u8 *kt_binary_code(const struct kt_binary *binary, const struct kt_span *s
 const char *kt_binary_line(struct kt_binary *binary, u64 addr, u32 *number);
 void kt_lines_destroy(struct kt_lines *lines);
 
+/* In compressed.c. Makes the file's zstd-compressed sections readable for libdw. */
+void kt_binary_unpack(struct kt_binary *binary, Elf *elf);
+
+/* In callees.c. The function that a call or jump leads to, or NULL. */
+const char *kt_binary_callee(struct kt_binary *binary, u32 arch, const struct kt_instruction *insn);
+
 /* The caller frees it. */
 char *kt_demangle(const char *name);
 
 /* Whether a user means that demangled function: its module, result, template and parameters may be left out. */
 bool kt_function_is(const char *module, const char *name, const char *wanted);
+/* The same for any of the names that the binary has for that function. */
+bool kt_span_is(const struct kt_binary *binary, const struct kt_span *span, const char *wanted);
 
 /* In kernel_file.c. */
 int kt_binary_load_kernel(struct kt_binary *binary, const struct kt_capture *capture,

@@ -7,6 +7,9 @@
 
 /* .eh_frame_hdr as linkers write it: version 1, then pcrel|sdata4, udata4, datarel|sdata4. */
 #define FRAME_TABLE_MAGIC 0x3b031b01
+#define VERSION_HIDDEN 0x8000
+/* mov $15, %rax; syscall */
+#define X86_SIGRETURN "\x48\xc7\xc0\x0f\x00\x00\x00\x0f\x05"
 
 #define kt_for_each_section(section, header, elf) \
 	for (Elf_Scn * (section) = NULL;          \
@@ -26,7 +29,8 @@ Elf *kt_elf_open(int fd)
 	Elf *elf;
 
 	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	/* The mapping is private because kt_binary_unpack() changes section headers. */
+	elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
 	if (elf_kind(elf) != ELF_K_ELF || elf_cntl(elf, ELF_C_FDREAD))
 		kt_elf_close(&elf);
 	return elf;
@@ -183,35 +187,59 @@ const u8 *kt_elf_bytes(Elf *elf, u64 addr, u64 size)
 	return NULL;
 }
 
-/* Among the names of one address, the one that a program would call it by ranks highest. */
-static u32 kt_symbol_rank(const GElf_Sym *symbol, const char *name)
+/* Whether the symbol is an old version, which no program that is linked today can call. */
+static bool kt_is_obsolete(const char *name, Elf_Data *versions, int index)
 {
-	static const u8 bindings[] = { [STB_WEAK] = 0, [STB_LOCAL] = 1, [STB_GLOBAL] = 2 };
-	u32 binding = GELF_ST_BIND(symbol->st_info), underscores = strspn(name, "_");
+	GElf_Versym version;
 
-	return 1 + (binding < ARRAY_SIZE(bindings) ? bindings[binding] : 0) * 4 + 3 -
-	       KT_MIN(underscores, 3);
+	if (gelf_getversym(versions, index, &version))
+		return version & VERSION_HIDDEN;
+	return strchr(name, '@') && !strstr(name, "@@");
 }
 
-static void kt_elf_add_table(Elf *elf, Elf_Scn *table, u32 strings, struct kt_spans *spans)
+/*
+ * Among the names of one address, the one that a program would call it by ranks highest.
+ * In order of weight, that name is exported, is not obsolete, has few leading underscores,
+ * and is not weak.
+ */
+static u8 kt_symbol_rank(const GElf_Sym *symbol, const char *name, bool obsolete)
 {
-	Elf_Data *data = elf_getdata(table, NULL);
+	u32 binding = GELF_ST_BIND(symbol->st_info);
+	u8 rank = 1 + 2 * (3 - KT_MIN(strspn(name, "_"), 3));
+
+	if (binding != STB_LOCAL)
+		rank += 16;
+	if (!obsolete)
+		rank += 8;
+	if (binding != STB_WEAK)
+		rank++;
+	return rank;
+}
+
+static void kt_elf_add_table(Elf *elf, Elf_Scn *table, const GElf_Shdr *header,
+			     struct kt_spans *spans)
+{
+	Elf_Data *data = elf_getdata(table, NULL), *versions = NULL;
 	GElf_Shdr home;
 	GElf_Sym symbol;
 
+	if (header->sh_type == SHT_DYNSYM)
+		versions = elf_getdata(kt_elf_section(elf, ".gnu.version", &home), NULL);
 	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
 		u32 type = GELF_ST_TYPE(symbol.st_info);
 		const char *name;
+		bool obsolete;
 
 		if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
 		    !gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &home) ||
 		    !(home.sh_flags & SHF_EXECINSTR) ||
 		    symbol.st_value - home.sh_addr >= home.sh_size)
 			continue;
-		name = elf_strptr(elf, strings, symbol.st_name);
+		name = elf_strptr(elf, header->sh_link, symbol.st_name);
 		/* arm64 marks code and data with $x and $d. */
 		if (!name || strchr("$.", *name))
 			continue;
+		obsolete = kt_is_obsolete(name, versions, i);
 		kt_spans_add(spans, (struct kt_span){
 					    .addr = symbol.st_value,
 					    .size = KT_MIN(symbol.st_size ?:
@@ -219,7 +247,7 @@ static void kt_elf_add_table(Elf *elf, Elf_Scn *table, u32 strings, struct kt_sp
 									   symbol.st_value,
 							   0xffffffff),
 					    .name = name,
-					    .rank = kt_symbol_rank(&symbol, name),
+					    .rank = kt_symbol_rank(&symbol, name, obsolete),
 					    .unsized = !symbol.st_size,
 				    });
 	}
@@ -232,7 +260,7 @@ void kt_elf_add_symbols(Elf *elf, struct kt_spans *spans)
 
 	kt_for_each_section(section, &header, elf) {
 		if (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM)
-			kt_elf_add_table(elf, section, header.sh_link, spans);
+			kt_elf_add_table(elf, section, &header, spans);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(stubs); i++) {
 		if (kt_elf_section(elf, stubs[i], &header))
@@ -241,6 +269,44 @@ void kt_elf_add_symbols(Elf *elf, struct kt_spans *spans)
 							      .name = stubs[i],
 							      .rank = 1 });
 	}
+}
+
+/* An entry that an ifunc fills has no symbol, but its resolver has the function's name. */
+static const char *kt_relocation_name(Elf *elf, const GElf_Shdr *header,
+				      const GElf_Rela *relocation, const struct kt_spans *spans)
+{
+	Elf_Scn *symbols = elf_getscn(elf, header->sh_link);
+	u32 type = GELF_R_TYPE(relocation->r_info);
+	const struct kt_span *resolver;
+	GElf_Shdr table;
+	GElf_Sym symbol;
+
+	if (type == R_X86_64_IRELATIVE || type == R_AARCH64_IRELATIVE) {
+		resolver = kt_spans_find(spans, relocation->r_addend, 0, NULL);
+		return resolver ? resolver->name : NULL;
+	}
+	if (type != R_X86_64_JUMP_SLOT && type != R_X86_64_GLOB_DAT &&
+	    type != R_AARCH64_JUMP_SLOT && type != R_AARCH64_GLOB_DAT)
+		return NULL;
+	if (!gelf_getshdr(symbols, &table) ||
+	    !gelf_getsym(elf_getdata(symbols, NULL), (int)GELF_R_SYM(relocation->r_info), &symbol))
+		return NULL;
+	return elf_strptr(elf, table.sh_link, symbol.st_name);
+}
+
+void kt_elf_add_slots(Elf *elf, struct kt_spans *spans)
+{
+	GElf_Rela relocation;
+	GElf_Shdr header;
+
+	kt_for_each_section(section, &header, elf) {
+		if (header.sh_type != SHT_RELA || !(header.sh_flags & SHF_ALLOC))
+			continue;
+		for (int i = 0; gelf_getrela(elf_getdata(section, NULL), i, &relocation); i++)
+			kt_spans_add_label(spans, relocation.r_offset,
+					   kt_relocation_name(elf, &header, &relocation, spans));
+	}
+	kt_spans_index_labels(spans);
 }
 
 /* The first symbol of that type that holds the address, and has that name if one is given. */
@@ -297,6 +363,18 @@ static bool kt_elf_read(Elf *elf, u64 addr, void *to, size_t size)
 	return bytes && memcpy(to, bytes, size);
 }
 
+/*
+ * Signal handlers return to a trampoline in glibc. Its unwinding entry begins one byte
+ * ahead of its symbol, which has no size and is usually stripped.
+ */
+static const char *kt_frame_name(Elf *elf, u64 addr, u32 size)
+{
+	const size_t length = sizeof(X86_SIGRETURN) - 1;
+	const u8 *code = size == length + 1 ? kt_elf_bytes(elf, addr + 1, length) : NULL;
+
+	return code && !memcmp(code, X86_SIGRETURN, length) ? "__restore_rt" : NULL;
+}
+
 /* libdw would do, but ia64 has none. An entry counts only if its description agrees with it. */
 void kt_elf_add_frames(Elf *elf, struct kt_spans *spans)
 {
@@ -323,6 +401,9 @@ void kt_elf_add_frames(Elf *elf, struct kt_spans *spans)
 
 		if (kt_elf_read(elf, field, &range, sizeof(range)) &&
 		    field + range.function == addr)
-			kt_spans_add(spans, (struct kt_span){ .addr = addr, .size = range.size });
+			kt_spans_add(spans, (struct kt_span){
+						    .addr = addr,
+						    .size = range.size,
+						    .name = kt_frame_name(elf, addr, range.size) });
 	}
 }

@@ -32,6 +32,8 @@ bool kt_elf_has_lines(Elf *elf);
 void kt_elf_add_symbols(Elf *elf, struct kt_spans *spans);
 /* The functions that its unwinding table knows, without names. */
 void kt_elf_add_frames(Elf *elf, struct kt_spans *spans);
+/* Labels each entry of the global offset table with its function. The spans must be indexed. */
+void kt_elf_add_slots(Elf *elf, struct kt_spans *spans);
 /* The variable that holds the address, or NULL. */
 const char *kt_elf_variable(Elf *elf, u64 addr, u64 *offset);
 /* Whether that is one of the names of the function there. */

@@ -66,8 +66,10 @@ static const char *kt_dwarf_line(struct kt_binary *binary, u64 addr, u32 *number
 	struct kt_unit_range *range;
 	Dwarf_Line *line;
 
-	if (!binary->lines)
+	if (!binary->lines) {
+		kt_binary_unpack(binary, binary->debug ?: binary->file);
 		binary->lines = kt_lines_create(binary->debug ?: binary->file);
+	}
 	if (!binary->lines->ranges.count)
 		return NULL;
 	range = bsearch(&addr, binary->lines->ranges.items, binary->lines->ranges.count,

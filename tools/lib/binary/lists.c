@@ -98,6 +98,24 @@ static void kt_perf_map_add(char *list, struct kt_spans *spans)
 	}
 }
 
+u32 kt_jitdump_pid(const char *start, size_t size)
+{
+	struct kt_jitdump_header header = {};
+
+	memcpy(&header, start, KT_MIN(size, sizeof(header)));
+	return header.magic == JITDUMP_MAGIC ? header.pid : 0;
+}
+
+bool kt_is_perf_map(const char *start)
+{
+	char *after_addr, *after_size;
+
+	start += strspn(start, "\xef\xbb\xbf"); /* a byte order mark */
+	strtoull(start, &after_addr, 16);
+	strtoull(after_addr, &after_size, 16);
+	return after_size > after_addr && isblank((u8)*after_addr) && isblank((u8)*after_size);
+}
+
 void kt_jit_add_symbols(char *list, size_t size, struct kt_spans *spans)
 {
 	struct kt_jitdump_header header = {};

@@ -8,6 +8,11 @@
 /* Below this, "since" is only an entry's place in its list. */
 #define KT_UNTIMED 100000000
 
+/* From the start of a file: the process that wrote this jitdump, or 0 if it is no jitdump. */
+u32 kt_jitdump_pid(const char *start, size_t size);
+/* Whether text that begins so is a perf map. */
+bool kt_is_perf_map(const char *start);
+
 /* The list ends with a NUL behind its size. */
 void kt_jit_add_symbols(char *list, size_t size, struct kt_spans *spans);
 void kt_system_map_add_symbols(char *list, struct kt_spans *spans);

@@ -37,3 +37,23 @@ bool kt_function_is(const char *module, const char *name, const char *wanted)
 	return kt_begins_name(wanted, name) || kt_begins_name(wanted, behind_result) ||
 	       kt_begins_name(bare, name) || kt_begins_name(bare, behind_result);
 }
+
+static bool kt_symbol_is(const char *module, const char *symbol, const char *wanted)
+{
+	KT_AUTO_FREE char *name = kt_demangle(symbol);
+
+	return !strcmp(symbol, wanted) || kt_function_is(module, name, wanted);
+}
+
+bool kt_span_is(const struct kt_binary *binary, const struct kt_span *span, const char *wanted)
+{
+	const char *module = basename(binary->path), *alias;
+
+	if (span->name && kt_symbol_is(module, span->name, wanted))
+		return true;
+	for (size_t i = 0; (alias = kt_spans_label(&binary->spans, span->addr, i)); i++) {
+		if (kt_symbol_is(module, alias, wanted))
+			return true;
+	}
+	return false;
+}

@@ -49,7 +49,7 @@ struct kt_profile {
 	char event[32];
 	char target[256];
 	__u64 rounds; /* of cstack, of the "periods" that were due */
-	__u64 periods;
+	__u64 periods; /* for pmu_trace, those that ended without a sample */
 	__u64 overflows; /* what a full table had no room for */
 	__u64 arcs; /* of itrace, kept or not */
 	__u32 remarks; /* in the pool: what the run has to tell, one a line */
@@ -105,7 +105,7 @@ KT_ASSERT_SIZE(kt_image, 144);
 struct kt_routine {
 	__u64 addr;
 	__u64 since; /* a JIT compiler made it then */
-	__u32 size;
+	__u32 size; /* 0 for a label: an alias, or the name of what a call to addr leads to */
 	__u32 image;
 	__u32 name; /* this and the next are 0 for none */
 	__u32 code;

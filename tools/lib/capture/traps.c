@@ -27,7 +27,7 @@ static const struct kt_trap_kind x86_64[KT_TRAP_KINDS] = {
 	[17] = { "UNALIGN", "Alignment check, or a split lock" },
 	[18] = { "MCHECK", "Machine check" },
 	[19] = { "SIMDFP", "SIMD floating-point error, in user mode" },
-	[20] = { "VIRT", "Virtualization exception, or a hypervisor's own vector" },
+	[20] = { "VIRT", "Virtualization exception, or a hypervisor's vector that is no timer or device" },
 	[21] = { "CTLPROT", "Control protection fault" },
 	COMMON,
 	[KT_TRAP_APIC] = { "APIC", "Thermal, error, spurious or platform interrupt" },

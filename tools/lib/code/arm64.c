@@ -49,6 +49,14 @@ static void kt_decode_operand(struct kt_instruction *insn, u32 word)
 	}
 }
 
+/* add or sub sp, xN, #n, of which mov is a form. */
+static bool kt_loads_sp(u32 word)
+{
+	u32 source = word >> 5 & 31;
+
+	return IS(0xbf80001f, 0x9100001f) && source != 29 && source != 31;
+}
+
 bool kt_decode_arm64(struct kt_instruction *insn, const u8 *code, size_t room, u64 addr)
 {
 	*insn = (struct kt_instruction){ .addr = addr, .size = 4, .base = KT_NO_REGISTER };
@@ -57,5 +65,6 @@ bool kt_decode_arm64(struct kt_instruction *insn, const u8 *code, size_t room, u
 	memcpy(&insn->opcode, code, insn->size);
 	kt_decode_flow(insn, insn->opcode);
 	kt_decode_operand(insn, insn->opcode);
+	insn->loads_sp = kt_loads_sp(insn->opcode);
 	return true;
 }

@@ -33,6 +33,7 @@ struct kt_instruction {
 	bool indirect;
 	bool relative; /* it has an operand that depends on its address */
 	bool bound; /* it works only where it is */
+	bool loads_sp; /* from memory, or from a register other than the frame pointer */
 
 	/* Where x86 has these; 0 for a missing ModRM byte. */
 	u8 prefixes, modrm_at;
@@ -42,6 +43,9 @@ struct kt_instruction {
 /* False if the bytes are none that it knows, or too few. */
 bool kt_decode_x86(struct kt_instruction *insn, const u8 *code, size_t room, u64 addr);
 bool kt_decode_arm64(struct kt_instruction *insn, const u8 *code, size_t room, u64 addr);
+bool kt_decode_for(u32 arch, struct kt_instruction *insn, const u8 *code, size_t room, u64 addr);
+/* The entry of the global offset table through which a stub of a linkage table jumps, or 0. */
+u64 kt_decode_stub(u32 arch, const u8 *code, size_t room, u64 addr);
 
 #ifdef __aarch64__
 #define KT_ON_ARM64 true

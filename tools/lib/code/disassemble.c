@@ -40,8 +40,7 @@ u32 kt_disassemble(const struct kt_disassembler *disassembler, const u8 *code, s
 {
 	struct kt_instruction insn;
 
-	if (!(disassembler->arch == KT_ARCH_X86_64 && kt_decode_x86(&insn, code, room, addr)) &&
-	    !(disassembler->arch == KT_ARCH_ARM64 && kt_decode_arm64(&insn, code, room, addr)))
+	if (!kt_decode_for(disassembler->arch, &insn, code, room, addr))
 		return 0;
 	snprintf(text->text, sizeof(text->text), "(bytes %.32s)",
 		 kt_code_bytes(code, insn.size).text);

@@ -2,6 +2,11 @@
 #include "code/decode.h"
 
 #define REX_B 0x1
+#define REGISTER_SP 4
+#define REGISTER_BP 5
+#define DWARF_BP 6
+#define DWARF_SP 7
+#define REX_R 4
 #define REX_W 0x8
 #define MAP_0F 0x100
 
@@ -148,6 +153,30 @@ static void kt_classify(struct kt_instruction *insn, char form, u8 modrm)
 	}
 }
 
+/* mov, xchg, pop and lea can do that. The forms that use %rsp or %rbp stay within the frame. */
+static bool kt_loads_sp(const struct kt_instruction *insn, u8 rex, u8 modrm)
+{
+	u32 reg = (modrm >> 3 & 7) | (rex & REX_R ? 8 : 0);
+	u32 other = (modrm & 7) | (rex & REX_B ? 8 : 0);
+	bool registers = modrm >> 6 == 3;
+
+	switch (insn->opcode) {
+	case 0x5c:
+	case 0x94:
+		return !(rex & REX_B);
+	case 0x87:
+		return reg == REGISTER_SP || (registers && other == REGISTER_SP);
+	case 0x89:
+		return registers && other == REGISTER_SP && reg != REGISTER_BP;
+	case 0x8b:
+		return reg == REGISTER_SP && !(registers && other == REGISTER_BP);
+	case 0x8d:
+		return reg == REGISTER_SP && insn->base != DWARF_SP && insn->base != DWARF_BP;
+	default:
+		return false;
+	}
+}
+
 bool kt_decode_x86(struct kt_instruction *insn, const u8 *code, size_t room, u64 addr)
 {
 	struct kt_reader reader = {};
@@ -176,8 +205,10 @@ bool kt_decode_x86(struct kt_instruction *insn, const u8 *code, size_t room, u64
 	if (insn->relative)
 		insn->target = addr + insn->size + insn->displacement;
 	insn->bound = insn->relative && reader.short_address;
-	if (!reader.vector)
+	if (!reader.vector) {
 		kt_classify(insn, form, modrm);
+		insn->loads_sp = kt_loads_sp(insn, reader.rex, modrm);
+	}
 	/* AMD's XOP hides behind "pop". */
 	return reader.at <= room && form != 'x' && !(insn->opcode == 0x8f && modrm & 0x38);
 }

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Putting symbols, lines and code into a capture, so that it needs no binary. */
 #include "base/text.h"
+#include "profile/paths.h"
 #include "profile/tally.h"
 
 struct kt_extractor {
 	struct kt_profile_tables *to;
 	struct kt_map files;
 	struct kt_map spans;
+	struct kt_map labels;
+	u32 arch;
 	bool full;
 };
 
@@ -38,6 +41,39 @@ static void kt_extract_lines(struct kt_extractor *extractor, struct kt_binary *b
 	}
 }
 
+static void kt_extract_label(struct kt_extractor *extractor, const struct kt_binary *binary,
+			     u64 addr, const char *name)
+{
+	struct kt_routine label = { addr, .image = binary->index };
+	u64 *seen = kt_map_at(&extractor->labels,
+			      kt_key(binary->index, addr, kt_hash(name, strlen(name))));
+
+	if (*seen)
+		return;
+	*seen = true;
+	label.name = kt_pool_add_text(extractor->to, name);
+	extractor->full |= !label.name;
+	kt_vec_push(&extractor->to->routines, label);
+}
+
+/* Keeps the function's other names, and the names of the functions that it calls. */
+static void kt_extract_labels(struct kt_extractor *extractor, struct kt_binary *binary,
+			      const struct kt_span *span, const u8 *code)
+{
+	struct kt_instruction insn;
+	const char *name;
+
+	for (size_t i = 0; (name = kt_spans_label(&binary->spans, span->addr, i)); i++)
+		kt_extract_label(extractor, binary, span->addr, name);
+	for (u32 at = 0; code && kt_decode_for(extractor->arch, &insn, code + at, span->size - at,
+					       span->addr + at);
+	     at += insn.size) {
+		name = kt_binary_callee(binary, extractor->arch, &insn);
+		if (name)
+			kt_extract_label(extractor, binary, insn.target, name);
+	}
+}
+
 static void kt_extract_span(struct kt_extractor *extractor, struct kt_binary *binary,
 			    const struct kt_span *span)
 {
@@ -50,6 +86,7 @@ static void kt_extract_span(struct kt_extractor *extractor, struct kt_binary *bi
 	routine.code = kt_pool_add(extractor->to, code, span->size);
 	extractor->full |= (span->name && !routine.name) || (code && !routine.code);
 	kt_vec_push(&extractor->to->routines, routine);
+	kt_extract_labels(extractor, binary, span, code);
 	if (binary->file || binary->debug || binary->extract)
 		kt_extract_lines(extractor, binary, span->addr, span->size);
 }
@@ -67,7 +104,7 @@ static void kt_extract_rivals(struct kt_extractor *extractor, struct kt_binary *
 
 int kt_extract(struct kt_tally *tally, struct kt_profile_tables *to)
 {
-	struct kt_extractor extractor = { .to = to };
+	struct kt_extractor extractor = { .to = to, .arch = tally->capture->system.arch };
 
 	for (size_t i = 0; i < tally->history.workers.count; i++)
 		kt_worker_start(tally, i);
@@ -89,6 +126,7 @@ int kt_extract(struct kt_tally *tally, struct kt_profile_tables *to)
 	}
 	kt_map_destroy(&extractor.files);
 	kt_map_destroy(&extractor.spans);
+	kt_map_destroy(&extractor.labels);
 	kt_profile_index(to);
 	return extractor.full ?
 		       kt_fail(EFBIG,

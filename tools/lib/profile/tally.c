@@ -278,6 +278,17 @@ static int kt_tally_paths(struct kt_tally *tally)
 	return 0;
 }
 
+static void kt_tally_compare_workers(struct kt_tally *tally, u32 one, u32 other)
+{
+	const struct kt_worker *workers = tally->history.workers.items;
+
+	if (workers[one].process == workers[other].process)
+		return;
+	tally->several_processes = true;
+	if (strcmp(kt_worker_program(tally, one), kt_worker_program(tally, other)) != 0)
+		tally->several_programs = true;
+}
+
 int kt_tally_create(struct kt_tally *tally, const struct kt_capture *capture,
 		    const struct kt_search *search, const struct kt_tally_options *options)
 {
@@ -295,9 +306,18 @@ int kt_tally_create(struct kt_tally *tally, const struct kt_capture *capture,
 	kt_history_init(&tally->history, capture);
 	kt_symbolizer_init(&tally->kernel, capture->objects.items, capture->objects.count);
 	err = count ? kt_binary_load(tally->binaries.items, capture, search) : 0;
+	if (err)
+		return err;
 	if (capture->profile.run.measurement > KT_MEASURE_TRAPS)
-		return err ?: kt_tally_paths(tally);
-	return err ?: kt_tally_read(tally, options);
+		err = kt_tally_paths(tally);
+	else
+		err = kt_tally_read(tally, options);
+	kt_vec_for_each(leaf, &tally->leaves)
+		kt_tally_compare_workers(tally, tally->leaves.items->actor.worker,
+					 leaf->actor.worker);
+	for (size_t i = 0; tally->hit_workers && i < capture->profile.hits.count; i++)
+		kt_tally_compare_workers(tally, tally->hit_workers[0], tally->hit_workers[i]);
+	return err;
 }
 
 const char *kt_part_name(struct kt_tally *tally, u32 index)
@@ -313,6 +333,16 @@ const char *kt_part_name(struct kt_tally *tally, u32 index)
 	else
 		part->name = kt_demangle(part->symbol);
 	return part->name;
+}
+
+bool kt_part_is(struct kt_tally *tally, u32 index, const char *wanted)
+{
+	const struct kt_part *part = &tally->parts.items[index];
+
+	if (part->span && kt_span_is(part->binary, part->span, wanted))
+		return true;
+	return kt_function_is(tally->modules.items[part->module].name, kt_part_name(tally, index),
+			      wanted);
 }
 
 char *kt_part_label(struct kt_tally *tally, u32 part)
@@ -335,14 +365,47 @@ long kt_worker_start(struct kt_tally *tally, u32 index)
 	return !site.offset && tally->parts.items[site.part].span ? (long)site.part : -1;
 }
 
-char *kt_worker_label(struct kt_tally *tally, u32 index)
+const char *kt_worker_program(const struct kt_tally *tally, u32 index)
+{
+	const struct kt_history *history = &tally->history;
+
+	return history->processes.items[history->workers.items[index].process].name;
+}
+
+u32 kt_program_part(struct kt_tally *tally, u32 index)
+{
+	const char *name = kt_worker_program(tally, index);
+	u64 *known = kt_map_at(&tally->by_symbol, kt_hash(name, strlen(name)));
+
+	if (!*known) {
+		kt_vec_push(&tally->parts, (struct kt_part){ kt_tally_module(tally, "[program]"),
+							     .name = kt_format("%s", name) });
+		*known = tally->parts.count;
+	}
+	return *known - 1;
+}
+
+char *kt_thread_label(struct kt_tally *tally, u32 index)
 {
 	const struct kt_worker *worker = &tally->history.workers.items[index];
+	const struct kt_process *process = &tally->history.processes.items[worker->process];
 	long start = kt_worker_start(tally, index);
+	int tid = (int)worker->tid;
 
+	if (start >= 0 && strcmp(worker->comm, process->name) != 0)
+		return kt_format("%d@[%s] %s", tid, worker->comm, kt_part_name(tally, start));
 	if (start >= 0)
-		return kt_format("%d@%s", (int)worker->tid, kt_part_name(tally, start));
-	if (worker->in_user && worker->tid == tally->history.processes.items[worker->process].pid)
-		return kt_format("%d@main", (int)worker->tid);
-	return kt_format("%d@[%s]", (int)worker->tid, worker->comm);
+		return kt_format("%d@%s", tid, kt_part_name(tally, start));
+	if (worker->in_user && worker->tid == process->pid)
+		return kt_format("%d@main", tid);
+	return kt_format("%d@[%s]", tid, worker->comm);
+}
+
+char *kt_worker_label(struct kt_tally *tally, u32 index)
+{
+	KT_AUTO_FREE char *thread = kt_thread_label(tally, index);
+
+	if (!tally->several_processes)
+		return kt_format("%s", thread);
+	return kt_format("%.400s of %s", thread, kt_worker_program(tally, index));
 }

@@ -61,6 +61,8 @@ struct kt_tally {
 	u64 contested; /* at an address that an untimed list gives several names */
 	u64 unmapped;
 	u64 nameless_kernel;
+	bool several_processes; /* have records or hits */
+	bool several_programs; /* and those processes have different names */
 
 	struct kt_symbolizer kernel;
 	struct kt_map by_symbol, by_module;
@@ -87,9 +89,17 @@ static inline u32 kt_frame_part(const struct kt_tally *tally, u32 frame)
 
 /* Demangled, or *unnamed@0xADDR*. */
 const char *kt_part_name(struct kt_tally *tally, u32 index);
-/* The caller frees these: module::function, and tid@start_routine. */
+/* Whether a user means that part, by any of its names. */
+bool kt_part_is(struct kt_tally *tally, u32 index, const char *wanted);
+/* The caller frees these. A part is module::function. */
 char *kt_part_label(struct kt_tally *tally, u32 part);
+/* tid@start_routine, with [name] ahead of the routine if the thread has a name of its own. */
+char *kt_thread_label(struct kt_tally *tally, u32 index);
+/* The same, and then "of program" if the profile has several processes. */
 char *kt_worker_label(struct kt_tally *tally, u32 index);
+const char *kt_worker_program(const struct kt_tally *tally, u32 index);
+/* A part that stands for the worker's program, as the root of its call paths. */
+u32 kt_program_part(struct kt_tally *tally, u32 index);
 /* The part of the worker's start routine, or -1. */
 long kt_worker_start(struct kt_tally *tally, u32 index);
 

@@ -4,15 +4,16 @@
  * A frame that needs another register is looked for on the stack. A guess stands
  * if, from there on, each return address follows a call of the frame below it.
  */
-#include "unwind.h"
+#include "moves.h"
 
 #define MAX_SCAN_BYTES (256 << 10)
 #define MAX_GUESSES 256
 #define NEAR_WORDS 32
+#define ENTRY_CODE_BYTES 96
 
-/* arm64's signal trampoline has no rule: mov x8, #139; svc #0. */
+/* A signal's trampoline may have no rule. arm64's is mov x8, #139; svc #0. */
 #define A64_SIGRETURN 0xd4000001d2801168ULL
-#define A64_SIGNAL_REGISTERS 312
+#define SIGNAL_REGISTERS_AT (KT_ON_ARM64 ? 312 : 40)
 #define A64_ADDRESS_BITS 48
 
 struct kt_walk {
@@ -27,6 +28,7 @@ struct kt_cursor_frame {
 	struct kt_registers registers;
 	bool exact; /* its address is no return address */
 	bool strict;
+	bool after_record; /* the last step without a rule was by a frame pointer */
 };
 
 void kt_unwinder_destroy(struct kt_unwinder *unwinder)
@@ -36,6 +38,7 @@ void kt_unwinder_destroy(struct kt_unwinder *unwinder)
 	free(unwinder->tables.items);
 	kt_map_destroy(&unwinder->links);
 	kt_map_destroy(&unwinder->floors);
+	kt_map_destroy(&unwinder->setups);
 }
 
 bool kt_stack_word(struct kt_stack *stack, u64 addr, u64 *word)
@@ -77,15 +80,18 @@ static bool kt_is_sigreturn(struct kt_walk *walk, const struct kt_registers *reg
 	return code && !memcmp(code, &wanted, sizeof(wanted));
 }
 
+/* By the registers that the kernel has saved in the signal's frame. */
 static enum kt_ascent kt_step_signal(struct kt_stack *stack, struct kt_registers *registers)
 {
-	u64 saved = registers->value[KT_SP] + A64_SIGNAL_REGISTERS;
+	static const u8 on_x86[] = { 8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7 };
+	u64 saved = registers->value[KT_SP] + SIGNAL_REGISTERS_AT, word;
 
-	for (u32 i = 0; i < KT_REGISTERS; i++, saved += sizeof(u64)) {
-		if (!kt_stack_word(stack, saved, &registers->value[i]))
+	for (u32 i = 0; i < (KT_ON_ARM64 ? KT_REGISTERS : ARRAY_SIZE(on_x86)); i++) {
+		if (!kt_stack_word(stack, saved, &word))
 			return KT_UP_FAILED;
+		kt_set_register(registers, KT_ON_ARM64 ? i : on_x86[i], word);
+		saved += sizeof(u64);
 	}
-	registers->known = ~0ULL;
 	return kt_stack_word(stack, saved, &registers->pc) ? KT_UP_SIGNAL : KT_UP_FAILED;
 }
 
@@ -120,6 +126,8 @@ static enum kt_stack_end kt_add_doubt(struct kt_walk *walk, u32 count, enum kt_s
 
 	memmove(stack->frames + count + 2, stack->frames + count + 1,
 		(stack->count - count - 1) * sizeof(u64));
+	memmove(stack->states + count + 2, stack->states + count + 1,
+		(stack->count - count - 1) * sizeof(*stack->states));
 	stack->frames[count + 1] = 0;
 	stack->copied += stack->copied > count;
 	if (stack->count == walk->depth)
@@ -206,35 +214,106 @@ static enum kt_stack_end kt_guess_return(struct kt_walk *walk, struct kt_cursor_
 	return end;
 }
 
-/* JIT compilers keep frame pointers. Of other code without rules, only a certain caller is taken. */
-static enum kt_ascent kt_step_without_rule(struct kt_walk *walk, u64 addr,
-					   struct kt_registers *registers)
+/* Takes the nearest word that certainly is the return address of a call of this function. */
+static bool kt_step_by_search(struct kt_walk *walk, u64 addr, struct kt_registers *registers)
 {
-	struct kt_registers caller = *registers;
 	u64 sp = registers->value[KT_SP], word;
-	bool named = kt_locate(&walk->stack->target, addr).span;
 
-	for (u64 at = sp; !KT_ON_ARM64 && named && at - sp < NEAR_WORDS * sizeof(u64) &&
-			  kt_stack_word(walk->stack, at, &word);
-	     at += sizeof(u64)) {
+	for (u64 at = sp; !KT_ON_ARM64 && at - sp < NEAR_WORDS * sizeof(u64); at += sizeof(u64)) {
+		if (!kt_stack_word(walk->stack, at, &word))
+			break;
 		if (kt_link_of(walk, word, addr) != KT_LINK_SURE)
 			continue;
-		*registers = (struct kt_registers){ .pc = word };
+		/* The frame pointer is most likely intact. Each later step by it is checked. */
+		registers->known &= BIT(KT_FP);
+		registers->pc = word;
 		kt_set_register(registers, KT_SP, at + sizeof(u64));
-		return KT_UP_CALLER;
+		return true;
 	}
+	return false;
+}
+
+/* A function that was interrupted before it pushed anything has its return address at hand. */
+static bool kt_step_from_leaf(struct kt_walk *walk, struct kt_registers *registers)
+{
+	u64 sp = registers->value[KT_SP];
+
+	registers->pc = registers->value[KT_RA];
+	kt_set_register(registers, KT_SP, sp + KT_RETURN_BYTES);
+	if (KT_ON_ARM64)
+		return registers->known & BIT(KT_RA);
+	return kt_stack_word(walk->stack, sp, &registers->pc);
+}
+
+/* Accepts @caller as the caller of the code at @addr, unless the code contradicts that. */
+static bool kt_accept_caller(struct kt_walk *walk, u64 addr, const struct kt_registers *caller,
+			     struct kt_registers *registers)
+{
+	if (kt_link_of(walk, caller->pc, addr) == KT_LINK_NO)
+		return false;
+	*registers = *caller;
+	return true;
+}
+
+/* The dynamic linker's entry code is a program's first, but has no rule that says so. */
+static bool kt_is_entry_code(const struct kt_location *location, u64 addr)
+{
+	GElf_Ehdr header;
+
+	if (!location->binary || !gelf_getehdr(location->binary->file, &header) || !header.e_entry)
+		return false;
+	if (location->span && !location->span->unsized)
+		return location->span->addr == header.e_entry;
+	return addr - location->bias - header.e_entry < ENTRY_CODE_BYTES;
+}
+
+/* For code without unwinding tables: generated code, assembly, and builds that left them out. */
+static enum kt_ascent kt_step_without_rule(struct kt_walk *walk, u64 addr,
+					   struct kt_cursor_frame *frame)
+{
+	const struct kt_location location = kt_locate(&walk->stack->target, addr);
+	struct kt_registers *registers = &frame->registers, caller = *registers;
+	bool frameless = location.span &&
+			 !kt_has_frame_pointer(walk->unwinder, &walk->stack->target, addr);
+	bool after_record = frame->after_record;
+
+	frame->after_record = false;
+	if (kt_is_entry_code(&location, addr))
+		return KT_UP_OUTERMOST;
+	if (kt_step_by_code(walk->stack, frame->exact, &caller) &&
+	    kt_accept_caller(walk, addr, &caller, registers))
+		return KT_UP_CALLER;
+	if (frameless && kt_step_by_search(walk, addr, registers))
+		return KT_UP_CALLER;
+	caller = *registers;
+	if (frameless && frame->exact && kt_step_from_leaf(walk, &caller) &&
+	    kt_locate(&walk->stack->target, kt_bare(caller.pc)).binary &&
+	    kt_accept_caller(walk, addr, &caller, registers))
+		return KT_UP_CALLER;
 	if (!(registers->known & BIT(KT_FP)))
-		return named ? KT_UP_FAILED : KT_UP_NO_FRAME;
-	if (!kt_step_record(walk->stack, registers->value[KT_FP], &caller) ||
-	    kt_link_of(walk, caller.pc, addr) == KT_LINK_NO)
-		return KT_UP_FAILED;
-	*registers = caller;
-	return KT_UP_CALLER;
+		return frameless ? KT_UP_FAILED : KT_UP_NO_FRAME;
+	/* A thread's first function clears the frame pointer. */
+	if (!registers->value[KT_FP] && after_record && location.binary)
+		return KT_UP_OUTERMOST;
+	caller = *registers;
+	if (kt_step_record(walk->stack, registers->value[KT_FP], &caller)) {
+		frame->after_record = kt_accept_caller(walk, addr, &caller, registers);
+		if (frame->after_record)
+			return KT_UP_CALLER;
+		/* A goroutine's first function returns to code that has not called it. */
+		if (after_record && !caller.value[KT_FP] &&
+		    kt_locate(&walk->stack->target, caller.pc).binary)
+			return KT_UP_OUTERMOST;
+	}
+	if (location.span && !frameless && kt_step_by_search(walk, addr, registers))
+		return KT_UP_CALLER;
+	return KT_UP_FAILED;
 }
 
 static bool kt_is_copied(const struct kt_stack *stack, const struct kt_cursor_frame *frame)
 {
-	return frame->registers.value[KT_SP] - stack->registers.value[KT_SP] <= stack->size;
+	return stack->stopped ||
+	       frame->registers.value[KT_SP] - stack->registers.value[KT_SP] <= stack->size;
 }
 
 static bool kt_is_doubtful(const struct kt_stack *stack, const struct kt_cursor_frame *frame)
@@ -261,14 +340,15 @@ static enum kt_stack_end kt_walk_on(struct kt_walk *walk, struct kt_cursor_frame
 			return KT_END_BROKEN;
 		if (count == walk->depth)
 			return KT_END_DEEPER;
+		stack->states[count] = (struct kt_frame_state){ own.registers.pc,
+								own.registers.value[KT_SP] };
 		stack->frames[stack->count++] = addr;
 		stack->copied = kt_is_copied(stack, &own) ? stack->count :
 							    KT_MIN(stack->copied, count);
-		step = KT_ON_ARM64 && signal ?
-			       kt_step_signal(stack, &frame.registers) :
-			       kt_cfi_step(walk->unwinder, stack, addr, &frame.registers);
+		step = signal ? kt_step_signal(stack, &frame.registers) :
+				kt_cfi_step(walk->unwinder, stack, addr, &frame.registers);
 		if (step == KT_UP_NO_RULE)
-			step = kt_step_without_rule(walk, addr, &frame.registers);
+			step = kt_step_without_rule(walk, addr, &frame);
 		if (step == KT_UP_NO_FRAME && !(own.registers.known & BIT(KT_FP)))
 			return kt_guess_frame(walk, own, count);
 		if (step == KT_UP_NO_RETURN && KT_ON_ARM64 && !count)

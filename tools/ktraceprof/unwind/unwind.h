@@ -10,6 +10,8 @@
 #define KT_SP (KT_ON_ARM64 ? 31 : 7)
 #define KT_FP (KT_ON_ARM64 ? 29 : 6)
 #define KT_RA (KT_ON_ARM64 ? 30 : 16)
+/* What a return adds to the stack pointer of a function's entry. */
+#define KT_RETURN_BYTES (KT_ON_ARM64 ? 0 : sizeof(u64))
 
 struct kt_registers {
 	u64 pc;
@@ -33,9 +35,13 @@ struct kt_stack {
 	} copy;
 	size_t size;
 	bool torn; /* the thread ran on while that was taken */
+	bool stopped; /* it does not run, so its memory needs no copy */
 
 	/* The answer, leaf first. Each lies within its call; 0 stands for a frame that is unknown. */
 	u64 frames[KT_MAX_FRAME_DEPTH + 1];
+	struct kt_frame_state {
+		u64 pc, sp;
+	} states[KT_MAX_FRAME_DEPTH + 1]; /* for each frame, with which it goes on */
 	u32 count;
 	u32 copied; /* how many came from the copy; the rest was read later */
 	enum kt_stack_end { KT_END_WHOLE, KT_END_DEEPER, KT_END_BROKEN } end;
@@ -48,7 +54,7 @@ struct kt_stack {
 /* What has been learned of the code. */
 struct kt_unwinder {
 	KT_VEC(struct kt_frame_table *) tables; /* for each image */
-	struct kt_map links, floors;
+	struct kt_map links, floors, setups;
 };
 
 void kt_unwind(struct kt_unwinder *unwinder, struct kt_stack *stack, u32 depth);
@@ -82,6 +88,8 @@ enum kt_call_link kt_check_link(struct kt_unwinder *unwinder, const struct kt_ta
 /* Where a call returns to that "caller", or what it jumps to, makes to that function. Or 0. */
 u64 kt_find_call(struct kt_unwinder *unwinder, const struct kt_target *target, u64 caller,
 		 u64 addr);
+/* Whether the function at that address has set its frame pointer by then. It must have a symbol. */
+bool kt_has_frame_pointer(struct kt_unwinder *unwinder, const struct kt_target *target, u64 addr);
 /* The least distance from the stack pointer to the frame pointer, and this if it may be more. */
 #define KT_FRAME_VARIES 1ULL
 u64 kt_frame_floor(struct kt_unwinder *unwinder, const struct kt_target *target, u64 addr);

@@ -55,14 +55,17 @@ void kt_frame_table_destroy(struct kt_frame_table *table)
 }
 
 /* A register without a rule keeps its value, as compilers assume. */
-static struct kt_frame_rule kt_read_rule(struct kt_frame_table *table, Elf *elf, u64 addr)
+static struct kt_frame_rule kt_read_rule(struct kt_frame_table *table, struct kt_binary *binary,
+					 u64 addr)
 {
 	struct kt_frame_rule rule = {};
 	GElf_Shdr header;
 
 	if (dwarf_cfi_addrframe(table->loaded, addr, &rule.frame)) {
-		if (!table->debug && kt_elf_section(elf, ".debug_frame", &header))
-			table->debug = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+		if (!table->debug && kt_elf_section(binary->file, ".debug_frame", &header)) {
+			kt_binary_unpack(binary, binary->file);
+			table->debug = dwarf_begin_elf(binary->file, DWARF_C_READ, NULL);
+		}
 		if (dwarf_cfi_addrframe(dwarf_getcfi(table->debug), addr, &rule.frame))
 			return (struct kt_frame_rule){};
 	}
@@ -98,7 +101,7 @@ static const struct kt_frame_rule *kt_find_rule(struct kt_unwinder *unwinder,
 	addr -= location->bias;
 	known = kt_map_at(&table->by_addr, addr);
 	if (!*known) {
-		kt_vec_push(&table->rules, kt_read_rule(table, location->binary->file, addr));
+		kt_vec_push(&table->rules, kt_read_rule(table, location->binary, addr));
 		*known = table->rules.count;
 	}
 	return &table->rules.items[*known - 1];

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the code tells of a frame: whom a call calls, and how large the frame is. */
+#include "moves.h"
 #include "profile/paths.h"
-#include "unwind.h"
 
-#define MAX_STUB_INSTRUCTIONS 6
 #define MAX_REACH 16
 #define LONGEST_CALL 8
 
-#define A64_LDR_MASK 0xffc00000
-#define A64_LDR 0xf9400000
 #define A64_SUB_SP_MASK 0xff8003ff
 #define A64_SUB_SP 0xd10003ff
 #define A64_STRETCH_MASK 0xffe0ffff /* sub sp, sp, xN */
@@ -28,20 +25,14 @@ static u64 kt_read_pointer(const struct kt_target *target, u64 slot)
 static u64 kt_behind_stub(const struct kt_target *target, u64 addr)
 {
 	const struct kt_location stub = kt_locate(target, addr);
-	struct kt_instruction insn = { .addr = addr };
-	u64 slot = 0;
+	const u8 *code;
+	size_t size;
 
 	if (strncmp(kt_function_name(&stub), ".plt", strlen(".plt")) != 0)
 		return addr;
-	for (u32 i = 0; i < MAX_STUB_INSTRUCTIONS && insn.flow == KT_FLOW_ON &&
-			kt_decode_at(&stub, insn.addr + insn.size, &insn);
-	     i++) {
-		if (insn.relative)
-			slot = insn.target;
-		else if (KT_ON_ARM64 && (insn.opcode & A64_LDR_MASK) == A64_LDR)
-			slot += insn.displacement;
-	}
-	addr = kt_read_pointer(target, slot);
+	size = kt_function_start(&stub) + stub.span->size - addr;
+	code = kt_elf_bytes(stub.binary->file, addr - stub.bias, size);
+	addr = kt_read_pointer(target, kt_decode_stub(kt_own_arch(), code, size, addr));
 	return kt_locate(target, addr).span == stub.span ? 0 : addr;
 }
 
@@ -223,6 +214,29 @@ static bool kt_stretches(const struct kt_location *function, const struct kt_ins
 	return ((insn->opcode == 0x29 || insn->opcode == 0x89) && (modrm & 0xc7) == 0xc4 &&
 		modrm != 0xec) ||
 	       (insn->opcode == 0x83 && modrm == 0xe4);
+}
+
+/* The offset of the instruction after the one that sets the frame pointer, or the function's size. */
+static u64 kt_find_setup(const struct kt_location *function)
+{
+	kt_for_each_instruction(insn, function) {
+		const u8 *code = kt_elf_bytes(function->binary->file, insn.addr - function->bias,
+					      insn.size);
+
+		if (code && kt_move_of(&insn, code).kind == KT_MOVE_SET_FP)
+			return insn.addr + insn.size - kt_function_start(function);
+	}
+	return function->span->size;
+}
+
+bool kt_has_frame_pointer(struct kt_unwinder *unwinder, const struct kt_target *target, u64 addr)
+{
+	const struct kt_location function = kt_locate(target, addr);
+	u64 *setup = kt_map_at(&unwinder->setups, (unsigned long)function.span);
+
+	if (!*setup)
+		*setup = kt_find_setup(&function);
+	return addr - kt_function_start(&function) >= *setup;
 }
 
 u64 kt_frame_floor(struct kt_unwinder *unwinder, const struct kt_target *target, u64 addr)

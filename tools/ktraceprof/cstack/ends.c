@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/text.h"
+#include "ends.h"
+#include "profile/paths.h"
+
+struct kt_stack_ends {
+	u64 cut; /* at --frame-depth */
+	u64 broken;
+	u64 unseen;
+	const struct kt_module *worst; /* the module in which the most stacks broke */
+};
+
+static struct kt_stack_ends kt_count_stack_ends(const struct kt_tally *tally)
+{
+	const struct kt_profile_tables *tables = &tally->capture->profile;
+	KT_AUTO_FREE u64 *broken_in = kt_alloc(tally->modules.count, sizeof(*broken_in));
+	const struct kt_path_frame *frames = tables->frames.items;
+	struct kt_stack_ends ends = {};
+	u64 most = 0;
+
+	kt_vec_for_each(hit, &tables->hits) {
+		u32 root = hit->frame, outermost = root, module;
+		const char *name;
+
+		for (; frames[root - 1].caller; root = frames[root - 1].caller)
+			outermost = root;
+		name = kt_pooled(tables, frames[root - 1].name) ?: "";
+		if (!strcmp(name, KT_DEEPER))
+			ends.cut += hit->count;
+		if (!strcmp(name, KT_UNSEEN))
+			ends.unseen += hit->count;
+		if (strcmp(name, KT_BROKEN) != 0)
+			continue;
+		ends.broken += hit->count;
+		module = tally->parts.items[kt_frame_part(tally, outermost)].module;
+		broken_in[module] += hit->count;
+		if (broken_in[module] > most) {
+			most = broken_in[module];
+			ends.worst = &tally->modules.items[module];
+		}
+	}
+	return ends;
+}
+
+static double kt_percent(const struct kt_tally *tally, u64 count)
+{
+	return (double)kt_share(count, tally->total) / 100;
+}
+
+void kt_print_stack_ends(struct kt_profile_report *report)
+{
+	const struct kt_tally *tally = &report->tally;
+	const struct kt_stack_ends ends = kt_count_stack_ends(tally);
+
+	kt_output_printf(&report->out, "Stacks: %.2f%% whole, %.2f%% cut, %.2f%% broken\n",
+			 kt_percent(tally, tally->total - ends.cut - ends.broken - ends.unseen),
+			 kt_percent(tally, ends.cut), kt_percent(tally, ends.broken));
+}
+
+static bool kt_has_image(const struct kt_tally *tally, const char *name)
+{
+	kt_vec_for_each(binary, &tally->binaries) {
+		if (!strcmp(basename(binary->path), name))
+			return true;
+	}
+	return false;
+}
+
+static const char *kt_remedy(const struct kt_tally *tally, const struct kt_module *module)
+{
+	bool generated = !strcmp(module->name, "[jit]") || !strcmp(module->name, "[anon]");
+
+	if (generated && kt_has_image(tally, "libjvm.so"))
+		return "start Java with -XX:+PreserveFramePointer";
+	if (generated)
+		return "have the JIT compiler keep frame pointers";
+	return "if that code lacks unwinding tables, build it with -fasynchronous-unwind-tables or -fno-omit-frame-pointer";
+}
+
+void kt_tell_stack_ends(struct kt_profile_report *report)
+{
+	const struct kt_notes notes = kt_doubts_of(report);
+	const struct kt_tally *tally = &report->tally;
+	const struct kt_stack_ends ends = kt_count_stack_ends(tally);
+
+	if (ends.cut)
+		kt_note(&notes,
+			"%.2f%% of the stacks were cut at %u frames, and end in " KT_DEEPER
+			"; raise --frame-depth, up to %d",
+			kt_percent(tally, ends.cut), report->capture->profile.run.depth,
+			KT_MAX_FRAME_DEPTH);
+	if (ends.worst)
+		kt_note(&notes, "%.2f%% of the stacks end in " KT_BROKEN ", most of them in %s; %s",
+			kt_percent(tally, ends.broken), kt_phrase(ends.worst->name, -1).text,
+			kt_remedy(tally, ends.worst));
+}

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The log of blocks tells of calls and returns, but not of the callers that a thread has when
+ * tracing begins, or after it moves to another stack. Coroutines and longjmp() move it, and Go
+ * also copies a stack when that grows. So an instruction that loads the stack pointer stops the
+ * thread. The thread is stepped from there to its next transfer of control, when the switch is
+ * complete, and then its real stack is unwound.
+ */
+#include "stacks.h"
+
+#define MAX_SWITCH_STEPS 64
+/* A smaller step down makes space in the frame. No other stack can begin that near. */
+#define MAX_LOCAL_GROWTH 512
+
+static u64 kt_site_of(const struct kt_traced *thread, u64 addr)
+{
+	const struct kt_location location = kt_locate_offset(&thread->tracee->target, addr);
+
+	return kt_key(location.image, location.offset, 0);
+}
+
+bool kt_may_switch_stacks(const struct kt_traced *thread, const struct kt_instruction *insn)
+{
+	return insn->loads_sp &&
+	       !kt_map_get(&thread->itrace->local_loads, kt_site_of(thread, insn->addr));
+}
+
+/* As for alloca() and arrays of variable length. */
+static bool kt_stays_in_frame(const struct kt_traced *thread, u64 before, u64 after)
+{
+	const struct kt_calls *calls = &thread->calls;
+
+	if (after < before)
+		return before - after <= MAX_LOCAL_GROWTH;
+	if (!calls->stack.count || calls->stack.items[calls->stack.count - 1].unwound)
+		return false;
+	return after + KT_ON_ARM64 <= calls->stack.items[calls->stack.count - 1].sp;
+}
+
+void kt_stacks_note_step(struct kt_traced *thread)
+{
+	struct kt_stack_tracking *stacks = &thread->stacks;
+	u64 sp = thread->cpu.word[KT_CPU_SP], pc = thread->cpu.word[KT_CPU_PC];
+	enum kt_flow flow = thread->step.flow;
+
+	if (stacks->sp_before_load && !stacks->steps_left &&
+	    kt_stays_in_frame(thread, stacks->sp_before_load, sp)) {
+		*kt_map_at(&thread->itrace->local_loads,
+			   kt_site_of(thread, thread->step.start)) = true;
+		kt_cache_forget(thread->cache, thread->step.start);
+	} else if (stacks->sp_before_load) {
+		stacks->steps_left = MAX_SWITCH_STEPS;
+	} else if (stacks->steps_left && flow == KT_FLOW_CALL) {
+		/* The callee runs on the other stack, but it stands under its caller. */
+		stacks->steps_left = 0;
+	} else if (stacks->steps_left && (flow == KT_FLOW_RETURN || flow == KT_FLOW_JUMP)) {
+		stacks->steps_left = 0;
+		stacks->stale = flow == KT_FLOW_JUMP || !kt_calls_expect(thread, pc, sp);
+	} else if (stacks->steps_left) {
+		stacks->steps_left--;
+	}
+}
+
+void kt_stacks_enter_handler(struct kt_traced *thread)
+{
+	struct kt_stack_tracking *stacks = &thread->stacks;
+
+	if (stacks->steps_left)
+		stacks->paused_pc = stacks->signal_pc;
+	stacks->steps_left = 0;
+}
+
+/* A handler may have changed the context to which it returns, as Go's does to preempt. */
+void kt_stacks_leave_handler(struct kt_traced *thread)
+{
+	struct kt_stack_tracking *stacks = &thread->stacks;
+	u64 pc = thread->cpu.word[KT_CPU_PC];
+
+	if (pc == stacks->paused_pc) {
+		stacks->steps_left = MAX_SWITCH_STEPS;
+		stacks->paused_pc = 0;
+	} else if (pc != stacks->signal_pc) {
+		stacks->stale = true;
+	}
+}
+
+static void kt_unwind_stopped(struct kt_traced *thread, struct kt_stack *stack)
+{
+	/* From DWARF's numbers to those of ptrace. */
+	static const u8 on_x86[] = { 10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0 };
+
+	stack->target = thread->tracee->target;
+	stack->registers = (struct kt_registers){ .pc = thread->cpu.word[KT_CPU_PC] };
+	for (u32 i = 0; i < (KT_ON_ARM64 ? KT_REGISTERS : ARRAY_SIZE(on_x86)); i++)
+		kt_set_register(&stack->registers, i,
+				thread->cpu.word[KT_ON_ARM64 ? i : on_x86[i]]);
+	stack->stopped = true;
+	kt_unwind(&thread->itrace->unwinder, stack, KT_MAX_FRAME_DEPTH);
+}
+
+bool kt_stacks_arrive(struct kt_traced *thread, u32 code)
+{
+	struct kt_stack *stack = &thread->itrace->stack;
+	KT_AUTO_FREE struct kt_open_call *calls = NULL;
+	u32 count = 0;
+
+	if (!thread->stacks.stale)
+		return false;
+	thread->stacks.stale = false;
+	kt_unwind_stopped(thread, stack);
+	while (count < stack->count && stack->frames[count])
+		count++;
+	calls = kt_alloc(count, sizeof(*calls));
+	for (u32 i = 0; i < count; i++) {
+		calls[i] = (struct kt_open_call){
+			.sp = ~0ULL,
+			.code = i ? kt_find_code(thread, stack->frames[i]) : code,
+			.unwound = true,
+		};
+		if (i + 1 < count) {
+			calls[i].sp = stack->states[i + 1].sp - KT_RETURN_BYTES;
+			calls[i].back = stack->states[i + 1].pc;
+		}
+	}
+	return count && kt_calls_adopt(thread, stack->registers.pc, calls, count,
+				       stack->end == KT_END_WHOLE && count == stack->count);
+}

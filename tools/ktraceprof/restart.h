@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The kernel discards a signal that a process ignores, unless ptrace is attached. Then the signal
+ * wakes the thread, as do attaching and detaching, and a few system calls fail with EINTR where
+ * the program alone would have gone on waiting. The tracer has the thread make such a call
+ * again, and ends it when its original timeout is due.
+ */
+#ifndef KT_RESTART_H
+#define KT_RESTART_H
+
+#include "registers.h"
+#include "timeouts.h"
+
+/* The kernel's own error for a call that it restarts unless a signal's handler runs. */
+#define KT_ERESTARTNOHAND 514
+
+struct kt_restart {
+	struct kt_system_call call;
+	u64 began; /* when the call began, or when the tracer first saw it */
+	u64 deadline; /* when the tracer must interrupt the restarted call, or 0 */
+
+	/* For a thread whose system calls do not all stop it. */
+	enum {
+		KT_RESTART_NONE,
+		KT_RESTART_REWOUND, /* the thread is about to make the call again */
+		KT_RESTART_WAITING, /* it has done so */
+		KT_RESTART_REFUSED, /* a real signal ended the call, so the EINTR must stay */
+	} state;
+	u64 pc, sp; /* after the call */
+};
+
+/*
+ * What restart->call should return in place of -EINTR: that same error, its result for a
+ * timeout, or -KT_ERESTARTNOHAND to go on waiting. The last sets restart->deadline.
+ */
+long kt_restart_result(struct kt_restart *restart, pid_t tid);
+
+/* For each stop of a thread that otherwise runs freely. It changes the registers as needed. */
+void kt_restart_note_stop(struct kt_restart *restart, pid_t tid, int status);
+
+/* Whether the thread must be resumed so that it stops at its next system call. */
+static inline bool kt_restart_needs_stops(const struct kt_restart *restart)
+{
+	return restart->state != KT_RESTART_NONE;
+}
+
+#endif
