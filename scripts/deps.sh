@@ -14,13 +14,14 @@ declare -A groups=(
 	[deb]="build-essential debhelper dh-dkms lintian"
 	[install]="git mmdebstrap genext2fs e2fsprogs"
 	[fuzz]="clang libclang-rt-dev"
-	[tests]="libcmocka-dev python3 spin tmux chromium g++ elfutils musl-tools valgrind bzip2 locales"
+	[tests]="libcmocka-dev python3 spin tmux chromium g++ elfutils musl-tools valgrind bzip2 locales golang-go"
 	[lint]="clang-format clang-tidy shellcheck sparse mandoc perl flake8"
 	[bench]="trace-cmd linux-perf valgrind time tmux python3"
 )
 
-# Debian's would displace one from elsewhere.
+# Debian's would displace those from elsewhere.
 command -v npm >/dev/null || groups[tests]+=" npm"
+command -v javac >/dev/null || groups[tests]+=" default-jdk-headless"
 
 (($#)) || set -- "${!groups[@]}"
 wanted=()

@@ -12,6 +12,7 @@
 #   -d FILE     dump the memory there, at a panic or once the console says "dump me";
 #               for ktracedump to read it, the command must load qemu_fw_cfg
 #   -s FILE     a disk image, which becomes /dev/vda
+#   -v          arm64 has SVE, which is slow to emulate
 #
 # With PARALLEL=1, emulated CPUs do not take turns: see docs/development.md.
 # With STARVED=1, allocations may be made to fail.
@@ -20,8 +21,8 @@
 . "$TOP/scripts/guest/complaints.sh"
 
 name=6.12 root=guest cpus=2 memory=1536 limit=3000 append=tsc=reliable out='' counting=''
-expected='' dump='' disk=''
-while getopts k:r:c:m:t:a:o:ied:s: option; do
+expected='' dump='' disk='' sve=off
+while getopts k:r:c:m:t:a:o:ied:s:v option; do
 	case $option in
 	k) name=$OPTARG ;;
 	r) root=$OPTARG ;;
@@ -34,6 +35,7 @@ while getopts k:r:c:m:t:a:o:ied:s: option; do
 	e) expected=yes ;;
 	d) dump=$OPTARG ;;
 	s) disk=$OPTARG ;;
+	v) sve=on ;;
 	*) die "see the head of $0 for the options" ;;
 	esac
 done

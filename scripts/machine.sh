@@ -5,7 +5,7 @@
 if [[ $(arch_of "$name") == arm64 ]]; then
 	root=arm64-$root qemu_root=qemu-arm program=aarch64 tty=ttyAMA programs=build/arm64
 	# The architected pointer authentication is very slow to emulate.
-	machine=(-M "virt,gic-version=3" -cpu "max,pauth-impdef=on,sve=off,sme=off")
+	machine=(-M "virt,gic-version=3" -cpu "max,pauth-impdef=on,sve=$sve,sme=off")
 else
 	qemu_root=qemu program=x86_64 tty=ttyS programs=build
 	machine=(-cpu "max,la57=off")

@@ -112,7 +112,7 @@ run_guests() {
 
 # boot_apart KERNEL SUITE OPTION...: for tests that need a guest of their own kind.
 boot_apart() {
-	check "$1" "$TOP/scripts/guest.sh" -k "$1" -o "$BUILD/guest/$1-${2%:*}" "${@:3}" sh /project/tests/guest/run.sh "$2"
+	check "$1" "$TOP/scripts/guest.sh" -k "$1" -o "$BUILD/guest/$1-${2%%:*}" "${@:3}" sh /project/tests/guest/run.sh "$2"
 }
 
 run_other_boots() {
@@ -130,10 +130,10 @@ run_other_boots() {
 			PARALLEL=1 in_parallel boot "$kernel-parallel" "$kernel" tsc=reliable "$racing_suites"
 			in_parallel boot_apart "$kernel" events -e
 			in_parallel check "$kernel" python3 "$TOP/tests/host/hibernation.py" "$BUILD/bin" "$kernel"
-			in_parallel boot_apart "$kernel" scale:returns_leave_memory_to_others -c 128 -m 512 -a "tsc=reliable maxcpus=1"
+			in_parallel boot_apart "$kernel" "scale:returns_leave_memory_to_others scale:ticks_need_rings_only_for_online_cpus" -c 128 -m 512 -a "tsc=reliable maxcpus=1"
 			;;
 		arm64-6.12)
-			in_parallel boot_apart "$kernel" counted -i -c 1
+			in_parallel boot_apart "$kernel" counted -i -v -c 1
 			in_parallel boot_apart "$kernel" scale:modules_load_while_kprobes_go -c 1
 			;;
 		esac

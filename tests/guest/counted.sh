@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
-# For an arm64 guest with -icount, whose PMU counts instructions exactly.
+# For an arm64 guest with -icount, whose PMU counts instructions exactly, and with SVE.
 
 test_known_sequence_gives_its_length() {
 	ktraceprof pmu_trace -m instructions -s '' -o report -- kt_marks exact
@@ -12,4 +12,23 @@ test_known_sequence_gives_its_length() {
 	has 'IR: instructions, CC: cycles' report
 	has ' PERIOD$' report
 	has '^ +50 +median +2001 +[0-9]+ TRG\(0x1\) -> TRG\(0x2\)$' report
+}
+
+# A system call would clear the SVE registers that the compiler keeps across the mark.
+test_a_mark_keeps_vector_registers() {
+	has ' sve ' /proc/cpuinfo
+	same "$(kt_marks vectors)" "$(ktraceprof pmu_trace -s '' -o report -- kt_marks vectors)"
+	has '^Samples: 20$' report
+}
+
+# The emulated PMU has six counters for instructions, and eight profilers take turns on them.
+test_ticks_tell_of_a_shared_counter() {
+	ktraceprof tprof -event instructions -c 100000 -o alone -- kt_marks busy
+	lacks 'counter was free' alone
+	set -- kt_marks busy
+	for number in 1 2 3 4 5 6 7 8; do
+		set -- ktraceprof tprof -event instructions -c 1000000 --save $number.ktr -o report$number -- "$@"
+	done
+	"$@"
+	has "^Note: The processor's counter was free for only [0-9]+% of the time" report1
 }

@@ -38,6 +38,16 @@ test_system_calls_and_faults_show_their_functions() {
 	same "$FREED" "$(state)"
 }
 
+# Where the compiler makes them, the wrappers of these system calls are tail calls.
+test_read_and_write_show_their_functions() {
+	ktraceprof itrace --function relay -o report -- kt_marks relay
+	ktraceprof report --format csv >tree
+	same 3 "$(calls_below write vfs_write)"
+	same 3 "$(calls_below read vfs_read)"
+	same 3 "$(calls_below read '(anon_)?pipe_read')"
+	lacks ptrace report
+}
+
 # Both callers have the same stack pointer, and take turns.
 test_faults_and_interrupts_find_their_callers() {
 	ktraceprof itrace --function turns -o report -- kt_marks turns

@@ -70,6 +70,28 @@ test_interrupts_agree_with_the_kernels_counts() {
 	lacks '^trap .* address=0 ' raw
 }
 
+# takes KIND PARAMETER: 5,000 such interrupts, which is far more than the guest has of its own.
+takes() {
+	ktraceprof traps -o report -- insmod "$MODULES/kt_hypervisor.ko" count=5000 "$2"
+	rmmod kt_hypervisor
+	seen=$(cell Trap "$1" "$1")
+	[ $((seen >= 5000 && seen < 7000)) = 1 ] || fail "$seen of $1 for $2"
+}
+
+address_of() {
+	sed -n "s/ [tT] $1\$//p" /proc/kallsyms
+}
+
+test_interrupts_of_hypervisors_are_counted() {
+	[ "$ARCH" = x86_64 ] || skip "only x86 has other ways for them"
+	! grep -qw ibt /proc/cpuinfo || skip "IBT forbids the fixture's call of a vector"
+	takes TIMER "vector=0x$(address_of __sysvec_hyperv_stimer0)"
+	takes IRQ "vector=0x$(address_of __sysvec_hyperv_callback)"
+	takes TIMER name=timer0
+	takes IPI name=callfuncsingle0
+	takes IRQ name=virq0
+}
+
 test_traps_stand_among_the_calls() {
 	need_steps
 	ktracer --traps -a handle_mm_fault -a force_sig_fault --workload-only -D -N -w 'kt_traps 50' >header
@@ -89,7 +111,7 @@ test_traps_stand_among_the_calls() {
 
 test_one_in_a_rate_is_kept() {
 	need_steps
-	ktraceprof traps -s 10,20% -o report -- kt_traps 2000 >/dev/null
+	ktraceprof traps -s 10,20%,1 -o report -- kt_traps 2000 >/dev/null
 	has '^Rate: one trap in 10, varied by 20%' report
 	kept=$(cell Function kt_traps::take_page_fault PGFLT)
 	[ $((kept >= 170 && kept <= 230)) = 1 ] || fail "$kept of 2000 were kept"
@@ -150,8 +172,25 @@ test_ticks_without_root() {
 	fails "$EPERM" 'perf_event_paranoid is 3.*CAP_PERFMON' kt_work nobody ktraceprof tprof -- true
 	same 3 "$(cat /proc/sys/kernel/perf_event_paranoid)"
 	echo 2 >/proc/sys/kernel/perf_event_paranoid
-	kt_work nobody ktraceprof tprof -event page-faults -c 1 -- kt_traps 100 >report
+	kt_work nobody ktraceprof tprof -event page-faults -c 1 -- kt_traps 100 2>report
 	has '^Note: Kernel ticks are left out' report
 	has '^ +SYM +100 .* take_page_fault$' report
 	fails "$EPERM" 'the whole system.*CAP_PERFMON' kt_work nobody ktraceprof tprof -a -e 1
+}
+
+# The program begins at once on the CPU that has come, before ktraceprof can know of that CPU.
+test_ticks_of_a_cpu_that_comes_online() {
+	local online=/sys/devices/system/cpu/cpu1/online
+
+	need_perf
+	[ -e $online ] || skip "this kernel has no CPU hotplug"
+	trap 'echo 1 >/sys/devices/system/cpu/cpu1/online' EXIT
+	for target in -a ''; do
+		[ "$target" ] || echo 0 >$online
+		ktraceprof tprof $target -rsel 001 -cpu -o report -- \
+			sh -c "echo 0 >$online; echo 1 >$online; taskset 2 kt_marks busy; taskset 2 kt_marks busy"
+		has '^ +PID +[0-9]{2,} .* kt_marks_[0-9]+_1$' report
+		has '^ +SYM +[0-9]{2,} .* busy$' report
+		has '^Note: A CPU came online 1 time during the run' report
+	done
 }

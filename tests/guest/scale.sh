@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
-# Many kprobes. Each test wants a guest of its own.
+# Many kprobes, or many possible CPUs. These tests want guests of their own.
 
 available() {
 	awk '$1 == "MemAvailable:" { print $2 }' /proc/meminfo
@@ -62,4 +62,13 @@ test_modules_load_while_kprobes_go() {
 	listed >list
 	has '^ktf_target$' list
 	has_fewer_probes 10 || fail "$(probes) probes are left"
+}
+
+# The kernel lets a user lock memory for each online CPU, and this guest has one of 128.
+test_ticks_need_rings_only_for_online_cpus() {
+	trap 'echo 3 >/proc/sys/kernel/perf_event_paranoid' EXIT
+	echo 2 >/proc/sys/kernel/perf_event_paranoid
+	ulimit -l 64
+	kt_work nobody ktraceprof tprof -event page-faults -c 1 -o report -- kt_traps 100 >/dev/null
+	has '^ +SYM +100 .* take_page_fault$' report
 }

@@ -63,3 +63,17 @@ test_killed_itrace_leaves_the_program_whole() {
 	wait $program
 	same "$(kt_branches plain)" "$(cat result)"
 }
+
+test_ignored_signals_end_no_wait() {
+	for measurement in pmu_trace 'itrace --no-kernel'; do
+		# shellcheck disable=SC2086
+		ktraceprof $measurement -o report -- kt_sleeper
+	done
+}
+
+test_coroutines_keep_their_callers() {
+	ktraceprof itrace --no-kernel --format folded -o paths -- kt_branches coroutines
+	same 10 "$(total 4 kt_branches::resumed)"
+	same "" "$(grep '::resumed ' paths | grep -vE '::(ping|pong);kt_branches::yield_turn;kt_branches::resumed ')"
+	lacks '::ping;.*::pong|::pong;.*::ping' paths
+}

@@ -10,7 +10,8 @@ import time
 
 from commands import BIN, TOP, refused
 from profiles import build, report, rows
-from stacks import folded, measure, workload
+from stacks import PLAIN, folded, measure, workload
+from terminal import Terminal
 
 
 def record(*words, **options):
@@ -92,6 +93,49 @@ def test_itrace_follows_every_way():
         for name, count in dict(main=2, even=501, handler=3, add=3, after=2).items():
             assert calls["branches::" + name] == count, name
         assert not [name for name in calls if ".plt" in name]
+
+
+def test_itrace_starts_from_the_real_stack():
+    subprocess.run(["gcc", "-xc", "-", "-o", "late"], check=True, input=b"""
+        #include <unistd.h>
+        void work(void) {}
+        void loop(void) { write(1, "", 1); for (;;) { usleep(20000); work(); } }
+        int main(void) { loop(); }""")
+    with subprocess.Popen(["./late"], stdout=subprocess.PIPE) as program:
+        program.stdout.read(1)
+        try:
+            record("-e", "0.3", "-p", str(program.pid))
+        finally:
+            program.kill()
+    assert all(re.search(";late::_start;.*;late::main;late::loop", path) for path in folded())
+    assert paths("late") == {"loop", "loop work"} and totals()[0]["late::loop"] == 0
+
+
+def test_itrace_follows_coroutines():
+    workload("branches")
+    trace("coroutines")
+    assert {path for path in paths() if "resumed" in path} == {
+        "ping yield_turn resumed", "pong yield_turn resumed"}, paths()
+    assert [totals()[0]["branches::" + name] for name in ("ping", "pong", "resumed")] == [1, 1, 10]
+
+
+def test_itrace_follows_goroutines():
+    subprocess.run(["go", "build", TOP / "tests/programs/grow.go"], check=True,
+                   env={**os.environ, "GOCACHE": os.path.abspath("cache")})
+    record("./grow")
+    own = {" ".join(re.findall(r"::main\.(\w+)(?=;|$)", path)) for path in folded()}
+    assert {path for path in own if "after" in path} == {"main after", "worker after"}
+    assert max(path.count("grow") for path in own) == 301
+    assert all(path.startswith("main grow") for path in own if "grow" in path)
+    assert (totals()[0]["grow::main.grow"], totals()[0]["grow::main.after"]) == (301, 4)
+
+
+def test_itrace_shows_progress():
+    workload("branches")
+    with Terminal(PLAIN, "itrace", "--no-kernel", "-o", "report", "./branches", "linger") as shown:
+        shown.wait(r"[1-9]\d+ instructions traced in \d+ s")
+        shown.keys("C-d")
+        shown.wait("status 0")
 
 
 def test_itrace_follows_exceptions():

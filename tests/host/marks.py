@@ -2,14 +2,15 @@
 """ktraceprof's pmu_trace, by page faults, which any machine counts exactly."""
 
 import collections
+import os
 import re
 import signal
 import subprocess
 import time
 
-from commands import BIN, TOP, refused, run
-from profiles import report, rows
-from stacks import measure, workload
+from commands import BIN, TOP, Skip, refused, run
+from profiles import build, report, rows
+from stacks import PLAIN, measure, states, workload
 
 INCLUDE = f"-I{TOP}/include"
 SOURCE = TOP / "tests/workloads/kt_marks.c"
@@ -67,7 +68,7 @@ def test_regions_bound_the_samples():
     measure("itrace", "--marks", "./marks", "regions")
     counts = {row["NAME"]: row for row in rows()}
     assert counts["marks::touch"]["CALLS"] == 1 and 2001 < counts["marks::regions"]["BASE"] < 2020
-    assert not counts["marks::main"]["BASE"] and "marks::ktrace_pmu_mark" not in counts
+    assert not counts["marks::main"]["BASE"] and "marks::ktrace_pmu_read" not in counts
 
 
 def test_periodic_samples_mix_in_order():
@@ -79,6 +80,58 @@ def test_periodic_samples_mix_in_order():
     assert len(between) > 20 and {row["Origin"] for row in between[:-1]} == {"PERIOD"}
     assert sum(row["task-clock"] for row in between) == rows()[-1]["task-clock"]
     assert sum(row["Function"] == "marks::busy" for row in between) > len(between) / 2
+
+
+def test_marks_pass_any_seccomp_filter():
+    workload("marks", INCLUDE)
+    record("-s", "", "./marks", "sandboxed")
+    assert [row["Origin"] for row in samples()[0]] == ["ENABLE", "TRG(0x1)", "DISABLE"]
+    subprocess.run(["strip", "marks"], check=True)
+    measure("itrace", "--marks", "./marks", "sandboxed")
+    assert 2001 < rows()[0]["CUM"] < 2100
+
+
+def test_periods_that_end_in_the_kernel():
+    if os.geteuid():
+        raise Skip("only root can try both kinds of user")
+    command = "-s", "5000000,0,task-clock", "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", \
+        "count=10000", "status=none"
+    record(*command)
+    periods = samples()[0]
+    assert len(periods) >= 0.8 * sum(row["task-clock"] for row in periods) / 5e6 > 5
+    assert sum(row["Function"] == "libc.so.6::read" for row in periods) > len(periods) / 2
+
+    if int(open("/proc/sys/kernel/perf_event_paranoid").read()) != 2:
+        return
+    text = subprocess.check_output(["setpriv", "--bounding-set=-all", "--inh-caps=-all", PLAIN,
+                                    "pmu_trace", "-o", "-", *command], text=True)
+    assert int(re.search(r"^Samples lost: (\d+)", text, re.M)[1]) > 5, text
+    assert "can sample those that end in the kernel" in text
+
+
+def test_time_on_another_kind_of_core_is_told():
+    if len(os.sched_getaffinity(0) & {0, 1}) < 2:
+        raise Skip("this takes CPUs 0 and 1")
+    workload("marks", INCLUDE)
+    build("hybrid.so", "-shared", "-fPIC", source="hybrid.c")
+    text = subprocess.check_output(
+        ["taskset", "1", "env", "LD_PRELOAD=./hybrid.so", PLAIN, "pmu_trace", "-o", "-", "-s", "",
+         "-m", "cycles", "./marks", "wander"], text=True)
+    assert [(row["Origin"], row["cycles"] is None) for row in samples()[0]] == [
+        ("TRG(0x1)", False), ("UNCOUNTED", True), ("TRG(0x3)", True), ("TRG(0x4)", False)], text
+    assert "Threads ran on another kind of core 1 time" in text
+
+
+def test_ignored_signals_end_no_wait():
+    workload("sleeper")
+    for verb in "pmu_trace", "itrace":
+        waits = re.findall(r"^\w+ (\d+)$", measure(verb, "-o", "report", "./sleeper"), re.M)
+        assert len(waits) == 5
+        with subprocess.Popen(["./sleeper", "forever"], stdin=subprocess.PIPE) as program:
+            while states(program.pid) != ["S"]:
+                time.sleep(0.01)
+            measure(verb, "-e", "0.1", "-p", str(program.pid))
+        assert program.returncode == 0
 
 
 def test_lost_marks_are_counted():
@@ -98,14 +151,21 @@ def test_lost_marks_are_counted():
     assert lost and 200000 <= kept + lost < 200100 and f"LOST({lost})" in text, text[:900]
 
 
+def switch_of(pid):
+    symbols = subprocess.check_output(["nm", "marks"], text=True)
+    base = int(open(f"/proc/{pid}/maps").read().split("-")[0], 16)
+    with open(f"/proc/{pid}/mem", "rb") as memory:
+        memory.seek(base + int(re.search(r"(\w+) . ktrace_pmu_watched", symbols)[1], 16))
+        return memory.read(8)
+
+
 def test_marks_of_a_running_program():
     workload("marks", INCLUDE)
     with subprocess.Popen(["./marks", "forever"]) as program:
         try:
             record("-s", "", "-e", "0.3", "-p", str(program.pid))
             assert len(samples()[0]) > 5 and program.poll() is None
-            measure("tprof", "-event", "page-faults", "-c1", "-e0.1", "-p", str(program.pid))
-            assert "Total ticks: 0" in report()
+            assert switch_of(program.pid) == bytes(8)
         finally:
             program.kill()
 

@@ -22,7 +22,7 @@ def build(name, *options, source="bake.c"):
 
 
 def record(*words, how=FAULTS, program="ktraceprof", **options):
-    done = run(program, "tprof", *how, *words, status=None, **options)
+    done = run(program, "tprof", "-o", "-", *how, *words, status=None, **options)
     if b"perf_event_paranoid is" in done.stderr or b"module is not loaded" in done.stderr:
         raise Skip("this machine does not allow perf events")
     assert done.returncode == 0, done.stderr
@@ -243,9 +243,17 @@ def test_tprof_names_jit_code():
         pid = int(record("-o", "report", "node", option, "-e", script, how=()))
         os.makedirs("jit", exist_ok=True)
         shutil.move(name % pid, "jit")
-        for words in (), ("-jdir", "jit"):
+        shutil.copy(f"jit/{os.path.basename(name % pid)}", f"jit/log{option}.{pid}")
+        pathlib.Path(f"jit/log{option}.1").write_text("0 ffffffffffff another process's\n")
+        for words in (), ("-jdir", "jit"), ("-jdir", f"jit/log{option}"):
             (module, symbol), _ = ticks(*words).most_common(1)[0]
             assert module == "[jit]" and "hot " in symbol, (module, symbol)
+            report("-off", *words)
+            heading = re.search(r"^\)\) \[jit\]::.*hot .*\n(.*)", open("tprof.micro").read(), re.M)
+            assert heading[1].endswith("CODE") == (option == "--perf-prof")
+    assert b"reading jit/log--perf-prof." in run("ktraceprof", "report", "-verbose", "-jdir",
+                                                 "jit/log").stderr
+    refused("prefix", "ktraceprof", "report", "-jdir", "jit/none", status=2)
     record("node", "-e", script, how=())
     assert "have the JIT compiler write it" in report()
 
@@ -301,7 +309,8 @@ def test_ktraceprof_refuses_bad_lines():
             "first and the last": "report -twin 5 4", "option of a run": "report -s 1ms",
             "belongs to traps": "report --traps-reported PGFLT", "unknown": "report -zap",
             "belongs to tprof": "traps -pnm true", "would replace": "report -o ktrace.ktr",
-            "RATE": "traps -s 1ms true", "ktracedump -i": f"report -i {SAMPLE}"}.items():
+            "RATE": "traps -s 1ms true", "THRESHOLD": "traps -s 10,5%,x true",
+            "ktracedump -i": f"report -i {SAMPLE}"}.items():
         refused(message, "ktraceprof", *words.split())
     refused("cannot run nowhere", "ktraceprof", "tprof", "nowhere", status=2)
     refused("cannot create", "ktraceprof", "tprof", "--save", "no/file", "true", status=2)
@@ -309,3 +318,61 @@ def test_ktraceprof_refuses_bad_lines():
     assert pathlib.Path("ktrace.ktr").read_bytes() == kept and not os.path.exists("ktrace.ktr.old")
     run("ktraceprof", "tprof", "sh", "-c", "exit 7", status=7)
     assert report("-showx", "-i", SAMPLE).startswith(("call ", "syscall "))
+
+
+def test_a_commands_output_holds_no_report():
+    for verb in "tprof", "cstack", "pmu_trace", "itrace":
+        done = run("ktraceprof", verb, "--", "echo", "mine")
+        assert done.stdout == b"mine\n" and f"{verb} of echo mine".encode() in done.stderr
+    assert run("ktraceprof", "tprof", "-showx", "echo", "mine").stdout == b"mine\n"
+    with open("out", "w") as out, open("err", "w") as err:
+        os.chmod("out", 0o644)
+        subprocess.run([BIN / "ktraceprof", "tprof", "sh", "-c", "echo mine >&2"], stdout=out,
+                       stderr=err, check=True)
+    assert (os.stat("out").st_mode & 0o777, os.stat("err").st_mode & 0o777) == (0o644, 0o600)
+    assert b"tprof of process" in run("ktraceprof", "tprof", "-e", "0.01", "-p",
+                                      str(os.getpid())).stdout
+
+
+def test_threads_show_their_own_names():
+    subprocess.run(["g++", "-pthread", "-xc++", "-", "-o", "named"], check=True, input=b"""
+        #include <thread>
+        #include <vector>
+        #include <unistd.h>
+        void run(const char *name) {
+            pthread_setname_np(pthread_self(), name);
+            usleep(200000);
+            std::vector<char> pages(1 << 20);
+        }
+        int main() { std::thread a(run, "alice"), b(run, "bob"); a.join(); b.join(); }""")
+    record("./named", program=TOP / "build/bin/ktraceprof")
+    assert set(re.findall(r"TID .* \d+@(\S+)", report())) == {"main", "[alice]", "[bob]"}
+    assert {(row["ThreadName"], row["Program"]) for row in rows() if row["LAB"] == "TID"} == {
+        ("named", "named"), ("alice", "named"), ("bob", "named")}
+
+
+def test_micro_names_callees_by_their_public_names():
+    source = b"""#include <signal.h>
+        #include <stdlib.h>
+        #include <sys/wait.h>
+        char pages[1 << 20];
+        void own(void) {}
+        int main(int count) {
+            for (int i = 0; i < sizeof(pages); i++) pages[i] = 1;
+            own(); free(malloc(count)); wait4(-1, 0, 0, 0); raise(0);
+        }"""
+    for options in [], ["-fno-plt"], ["-fcf-protection", "-Wl,-z,ibtplt"], ["-static"]:
+        subprocess.run(["gcc", "-xc", "-", "-o", "calls", *options], check=True, input=source)
+        record("./calls")
+        report("-off")
+        listing = re.search(r"^\)\) calls::main:.*\n(.+\n)*", open("tprof.micro").read(), re.M)[0]
+        assert re.findall(r" call.* <(\w+)>$", listing, re.M) == [
+            "own", "malloc", "free", "wait4", "raise"], (options, listing)
+
+
+def test_lines_come_from_compressed_dwarf():
+    for method in "zlib", "zstd":
+        build("bake", f"-Wl,--compress-debug-sections={method}")
+        record("./bake", "faults")
+        report("-off")
+        assert re.search(r"^   Source: .*/bake\.c$", open("tprof.micro").read(), re.M), method

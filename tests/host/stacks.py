@@ -19,9 +19,10 @@ def workload(name, *options):
     build(name, "-O2", *options, source=f"../workloads/kt_{name}.c")
 
 
-def measure(*words, program="ktraceprof", **options):
-    done = run(program, *words, status=None, **options)
-    if re.search(b"perf_event_paranoid is|ptrace_scope|can hang Linux", done.stderr):
+def measure(verb, *words, program="ktraceprof", **options):
+    """The program's output, and the report unless the words send that elsewhere."""
+    done = run(program, verb, "-o", "-", *words, status=None, **options)
+    if re.search(b"perf_event_paranoid is|ptrace_scope", done.stderr):
         raise Skip(done.stderr.decode().strip())
     assert done.returncode == 0, done
     return done.stdout.decode()
@@ -140,10 +141,10 @@ def test_cstack_agrees_with_eu_stack():
     for options in ["-fomit-frame-pointer"], ["-O0"], ["-static", "-fno-omit-frame-pointer"]:
         workload("waits", *options)
         with settled("./waits", "shapes", busy=3) as program:
-            record("-e", "0", "--frame-depth", "200", "-p", str(program.pid))
+            record("-e", "0", "-p", str(program.pid))
             theirs = subprocess.check_output(["eu-stack", "-n0", "-p", str(program.pid)], text=True)
             ours = stacks()
-            record("-e", "0", "-p", str(program.pid))
+            record("-e", "0", "--frame-depth", "32", "-p", str(program.pid))
         assert len(ours) == 7 and sum(row["Running"] for row in ours) == 3
         for row in ours:
             wanted = re.findall(r"^#\d+ +0x\w+ ?(.*)", re.search(
@@ -158,6 +159,76 @@ def test_cstack_agrees_with_eu_stack():
                     frame == "waits::" + name, (wanted, row["frames"])
         assert [row["frames"][-1] for row in stacks() if len(row["frames"]) in (33, 34)].count(
             "[none]::*deeper*") == 2
+
+
+def share(within, wanted):
+    """Of the samples whose path matches the first pattern, those that match the second too."""
+    paths = {path: count for path, count in folded().items() if re.search(within, path)}
+    assert sum(paths.values()) >= 5, folded()
+    return sum(n for path, n in paths.items() if re.search(wanted, path)) / sum(paths.values())
+
+
+def test_cstack_reaches_main_from_deep_stacks():
+    build("frames", source="frames.c")
+    text = record("./frames", "deep", "500")
+    assert share("::inner", "::main(;frames::descend){501};frames::inner") == 1
+    assert re.search(r"^Stacks: [\d.]+% whole, 0.00% cut, 0.00% broken$", text, re.M), text[:900]
+    text = record("--frame-depth", "32", "./frames", "deep", "40")
+    cut = float(re.search(r"^Stacks: .* ([\d.]+)% cut", text, re.M)[1])
+    assert abs(cut - 100 * share("", "deeper")) < 0.01 and cut > 50
+    assert "were cut at 32 frames, and end in *deeper*; raise --frame-depth" in text
+
+
+def test_cstack_follows_frame_pointers():
+    for options in ["-O0"], ["-O2"], ["-O2", "-mno-omit-leaf-frame-pointer"]:
+        build("frames", "-g0", "-fno-omit-frame-pointer", "-fno-asynchronous-unwind-tables",
+              *options, source="frames.c")
+        record("-s", "1ms", "./frames", "chain")
+        assert share("::spin", r"^frames::_start;.*::main;frames::outer;frames::padded;"
+                               r"frames::inner;frames::spin$") == 1, folded()
+
+
+def test_cstack_passes_trampolines_and_names_signal_frames():
+    build("frames", source="frames.c")
+    record("./frames", "trampoline")
+    for leaf in "::spin", "nanosleep":
+        assert share(leaf, r"::main(;frames::evaluate;\[anon\]::[^;]*){2};frames::evaluate;") == 1
+    record("./frames", "signal")
+    assert share("::spin", "::main;libc.so.6::raise;.*::__restore_rt;frames::handler;") == 1
+
+
+def test_cstack_reaches_the_start_of_node():
+    record("-s", "2ms", "node", "-e", "for (let i = 0; i < 100; i++)"
+           "Array.from({ length: 2e4 }, Math.random).sort((x, y) => x - y)")
+    assert share("Builtins_ArrayTimSort|Builtins_ArrayFrom", "node::Start") > 0.97
+
+
+def test_cstack_tells_how_to_mend_javas_stacks():
+    subprocess.run(["javac", "-d", ".", TOP / "tests/programs/Busy.java"], check=True)
+    assert "start Java with -XX:+PreserveFramePointer" in record("java", "Busy")
+    record("java", "-XX:+PreserveFramePointer", "Busy")
+    assert share(r"\[anon\]::[^;]*$", "::JavaMain;") > 0.9
+
+
+def test_cstack_names_each_program():
+    build("frames", source="frames.c")
+    shutil.copy("frames", "twin")
+    text = record("--thread", "all", "sh", "-c", "./frames chain; ./twin chain; :")
+    assert set(re.findall(r"^Hot Call Paths \(Thread \d+@main of (\w+)", text, re.M)) >= {
+        "sh", "frames", "twin"}, text
+    assert {row["Program"] for row in rows("--thread", "all")} >= {"sh", "frames", "twin"}
+    assert share("twin::spin", r"^\[program\]::twin;twin::_start;") == 1
+
+
+def test_options_match_any_alias():
+    record("sh", "-c", "sleep 0.3; :")
+    assert share(r"^\[program\]::sh;", "libc.so.6::wait4$") > 0.5
+    build("frames", source="frames.c")
+    record("./frames", "chain")
+    run("ktraceprof", "genmsi")
+    for words in [], ["-lmrg", "ktrace.msi"]:
+        assert any(path.endswith("frames::spin") for path in folded(*words))
+        assert not any("::spin" in path for path in folded("--skip-functions", "__twirl", *words))
 
 
 def test_cstack_changes_nothing():
@@ -232,5 +303,5 @@ def test_cstack_report_options():
     refused("sum-all", "ktraceprof", "report", "--thread", "some")
     refused("option of a run", "ktraceprof", "report", "--kernel-stack")
     refused("give -p", "ktraceprof", "cstack", "-e", "0", "true")
-    refused("1024", "ktraceprof", "cstack", "--frame-depth", "5000", "true")
+    refused("8192", "ktraceprof", "cstack", "--frame-depth", "9000", "true")
     refused("ktraceprof report", "ktracedump", "-i", "ktrace.ktr")

@@ -12,6 +12,7 @@
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #define KEPT __attribute__((noipa))
@@ -207,6 +208,55 @@ static KEPT void linger(void)
 	pthread_join(reader, NULL);
 }
 
+static ucontext_t scheduler, players[2];
+
+static KEPT void resumed(void)
+{
+	sum++;
+}
+
+/* Both coroutines switch here, with the same return address. */
+static KEPT void yield_turn(int player)
+{
+	swapcontext(&players[player], &players[!player]);
+	resumed();
+	sum++;
+}
+
+static KEPT void ping(void)
+{
+	for (int i = 0; i < 5; i++)
+		yield_turn(0);
+	swapcontext(&players[0], &players[1]);
+	sum++;
+}
+
+static KEPT void pong(void)
+{
+	for (int i = 0; i < 5; i++)
+		yield_turn(1);
+	sum++;
+}
+
+static KEPT void create_player(int player, void (*function)(void))
+{
+	static char stacks[2][32 << 10];
+	ucontext_t *context = &players[player];
+
+	getcontext(context);
+	context->uc_stack = (stack_t){ .ss_sp = stacks[player], .ss_size = sizeof(stacks[player]) };
+	context->uc_link = &scheduler;
+	makecontext(context, function, 0);
+}
+
+static KEPT void coroutines(void)
+{
+	create_player(0, ping);
+	create_player(1, pong);
+	swapcontext(&scheduler, &players[0]);
+	sum++;
+}
+
 int main(int argc, char *argv[])
 {
 	static const struct {
@@ -214,7 +264,7 @@ int main(int argc, char *argv[])
 		void (*run)(void);
 	} ways[] = { { "plain", plain },     { "leap", leap },	     { "signals", signals },
 		     { "storm", storm },     { "threads", threads }, { "children", children },
-		     { "rewrite", rewrite }, { "linger", linger } };
+		     { "rewrite", rewrite }, { "linger", linger },   { "coroutines", coroutines } };
 
 	for (int at = 1; at < argc; at++) {
 		if (!strcmp(argv[at], "exec"))

@@ -8,17 +8,25 @@
  *   turns         50 pages, each written for fresh() and then for again(); a long loop
  *   timeless      faults, with the counter forbidden
  *   busy          a fifth of a second between two marks
+ *   relay         three writes to a pipe, and three reads
+ *   vectors       marks within a loop that the compiler vectorizes; prints a sum
+ *   sandboxed     three marks under a seccomp filter that allows no system call but exit
+ *   wander        marks 1 to 4, of which only the second is on CPU 1 and not on CPU 0
  *   flood N       N marks
  *   load FILE     calls mark() in that library
  *   forever       a mark each millisecond
  */
 #include <dlfcn.h>
 #include <ktracer/pmu.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -114,6 +122,80 @@ static KEPT void busy(void)
 	KTRACE_PMU_TAKE_SAMPLE(2);
 }
 
+static KEPT void relay(void)
+{
+	int ends[2];
+	char byte = 0;
+
+	if (pipe(ends))
+		abort();
+	for (int i = 0; i < 3; i++) {
+		if (write(ends[1], &byte, 1) != 1 || read(ends[0], &byte, 1) != 1)
+			abort();
+	}
+}
+
+#if defined(__aarch64__) && !defined(__clang__)
+#define VECTORIZED __attribute__((optimize("O3"), target("cpu=neoverse-v1")))
+#else
+#define VECTORIZED
+#endif
+
+static KEPT VECTORIZED void scale(int *__restrict sums, const int *__restrict terms, int count,
+				  int factor)
+{
+	for (int round = 0; round < 20; round++) {
+		KTRACE_PMU_TAKE_SAMPLE(1);
+		for (int i = 0; i < count; i++)
+			sums[i] += factor * terms[i];
+	}
+}
+
+static void vectors(void)
+{
+	static int sums[1000], terms[1000];
+	long total = 0;
+
+	for (int i = 0; i < 1000; i++)
+		terms[i] = i;
+	scale(sums, terms, 1000, 3);
+	for (int i = 0; i < 1000; i++)
+		total += sums[i];
+	printf("%ld\n", total);
+}
+
+static void sandboxed(void)
+{
+	struct sock_filter rules[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, __NR_exit_group, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL),
+	};
+	struct sock_fprog filter = { sizeof(rules) / sizeof(*rules), rules };
+
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
+		abort();
+	KTRACE_PMU_ENABLE();
+	KTRACE_PMU_TAKE_SAMPLE(1);
+	SEQUENCE();
+	KTRACE_PMU_DISABLE();
+	_exit(0);
+}
+
+static void wander(void)
+{
+	for (int mark = 1; mark <= 4; mark++) {
+		unsigned long cpus = mark == 2 ? 2 : 1;
+
+		if (syscall(__NR_sched_setaffinity, 0, sizeof(cpus), &cpus))
+			abort();
+		spin();
+		KTRACE_PMU_TAKE_SAMPLE(mark);
+	}
+}
+
 int main(int argc, char *argv[])
 {
 	const char *mode = argc > 1 ? argv[1] : "";
@@ -138,6 +220,14 @@ int main(int argc, char *argv[])
 		touch(3);
 	if (!strcmp(mode, "busy"))
 		busy();
+	if (!strcmp(mode, "relay"))
+		relay();
+	if (!strcmp(mode, "vectors"))
+		vectors();
+	if (!strcmp(mode, "sandboxed"))
+		sandboxed();
+	if (!strcmp(mode, "wander"))
+		wander();
 	for (long left = strcmp(mode, "flood") ? 0 : strtol(argv[2], NULL, 10); left > 0; left--)
 		KTRACE_PMU_TAKE_SAMPLE(1);
 #ifndef __ia64__

@@ -7,6 +7,7 @@
 /* What the leaves are told apart by, at one level. */
 struct kt_label {
 	const char *name;
+	const char *program; /* of a thread, whose label need not change at an exec */
 	u32 index; /* in the order of their appearance */
 };
 
@@ -109,11 +110,16 @@ static u64 kt_level_source(const struct kt_tally *tally, int level, const struct
 	}
 }
 
+static int kt_label_order(const struct kt_label *a, const struct kt_label *b)
+{
+	return strcmp(a->name, b->name) ?: strcmp(a->program, b->program);
+}
+
 static int kt_label_compare(const void *left, const void *right)
 {
 	const struct kt_label *a = left, *b = right;
 
-	return strcmp(a->name, b->name) ?: KT_COMPARE(a->index, b->index);
+	return kt_label_order(a, b) ?: KT_COMPARE(a->index, b->index);
 }
 
 /* Names are made and compared once for each source, however many branches bear them. */
@@ -137,9 +143,12 @@ static void kt_tier_create(struct kt_grouper *grouper, u32 depth)
 
 		if (!*label) {
 			char *name = kt_level_name(grouper, depth, leaf);
+			const char *program = "";
 
+			if (level == KT_BY_THREAD)
+				program = kt_worker_program(tally, leaf->actor.worker);
 			kt_vec_push(&grouper->groups->names, name);
-			kt_vec_push(&labels, (struct kt_label){ name, labels.count });
+			kt_vec_push(&labels, (struct kt_label){ name, program, labels.count });
 			*label = labels.count;
 		}
 		tier->ranks[i] = *label - 1;
@@ -150,7 +159,7 @@ static void kt_tier_create(struct kt_grouper *grouper, u32 depth)
 	tier->slots = kt_alloc(labels.count, sizeof(u32));
 	ranks = kt_alloc(labels.count, sizeof(u32));
 	for (u32 i = 0, rank = 0; i < labels.count; i++) {
-		if (!by_name || strcmp(labels.items[rank].name, labels.items[i].name) != 0)
+		if (!by_name || kt_label_order(&labels.items[rank], &labels.items[i]))
 			rank = i;
 		ranks[labels.items[i].index] = rank;
 		tier->names[i] = labels.items[i].name;

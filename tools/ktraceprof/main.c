@@ -112,6 +112,7 @@ static int kt_reduce(const struct kt_options *options, const struct kt_capture *
 		err = kt_load_gathered(&gathered, options, capture);
 		search.gathered = &gathered;
 	}
+	counting.plain_threads = options->style != KT_STYLE_TEXT;
 	counting.by_function = measurement == KT_TPROF;
 	kt_vec_for_each(grouping, &options->groupings)
 		counting.by_function &= !strchr(grouping->levels, KT_BY_OFFSET);

@@ -26,6 +26,22 @@ static inline struct kt_notes kt_doubts_of(struct kt_profile_report *report)
 		       (struct kt_notes){};
 }
 
+/* In CSV and JSON, each table ends with these two columns. Their parameters are @first and the next. */
+#define KT_THREAD_COLUMNS(getter, first)                   \
+	KT_COLUMN(getter, "ThreadName", PHRASE, 0, first), \
+		KT_COLUMN(getter, "Program", PHRASE, 0, (first) + 1)
+
+/* The cell of the first of those, or of the second. @worker is -1 in a row of no one thread. */
+static inline bool kt_get_thread_cell(const struct kt_tally *tally, long worker, bool program,
+				      struct kt_cell *cell)
+{
+	if (worker < 0)
+		return false;
+	if (program)
+		return kt_cell_phrase(cell, kt_worker_program(tally, worker));
+	return kt_cell_phrase(cell, kt_worker_name(tally, worker));
+}
+
 /* In hundredths of a percent. */
 static inline u64 kt_share(u64 count, u64 total)
 {

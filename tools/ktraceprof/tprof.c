@@ -9,9 +9,20 @@
 static const char *const titles[KT_LEVELS] = { "Process", "Thread", "Module", "Symbol", "Offset" };
 static const char *const labels[KT_LEVELS] = { "PID", "TID", "MOD", "SYM", "OFF" };
 
-enum { COL_REPORT = KT_LEVELS, COL_DEPTH, COL_LABEL, COL_TICKS, COL_SHARE, COL_NAME, COL_INDENTED };
+enum {
+	COL_REPORT = KT_LEVELS,
+	COL_DEPTH,
+	COL_LABEL,
+	COL_TICKS,
+	COL_SHARE,
+	COL_NAME,
+	COL_INDENTED,
+	COL_THREAD_NAME,
+	COL_PROGRAM
+};
 
 struct kt_tprof_row {
+	const struct kt_tally *tally;
 	const struct kt_groups *groups;
 	const struct kt_branch *branch;
 	const char *levels;
@@ -31,6 +42,13 @@ static char *kt_indent(char *to, const struct kt_branch *branch)
 {
 	memset(to, ' ', KT_LEVELS + 2);
 	return to + branch->depth + 2;
+}
+
+static long kt_worker_of(const struct kt_tprof_row *row)
+{
+	if (!memchr(row->levels, KT_BY_THREAD, row->branch->depth))
+		return -1;
+	return row->tally->leaves.items[row->branch->leaf].actor.worker;
 }
 
 static bool kt_get_tprof(void *data, u32 column, struct kt_cell *cell)
@@ -53,6 +71,10 @@ static bool kt_get_tprof(void *data, u32 column, struct kt_cell *cell)
 				      kt_share(branch->count, row->groups->branches.items->count));
 	case COL_NAME:
 		return kt_cell_phrase(cell, branch->name);
+	case COL_THREAD_NAME:
+	case COL_PROGRAM:
+		return kt_get_thread_cell(row->tally, kt_worker_of(row), column == COL_PROGRAM,
+					  cell);
 	case COL_INDENTED:
 		end = mempcpy(kt_indent(cell->scratch, branch), branch->name,
 			      strnlen(branch->name, KT_MAX_TEXT - branch->depth - 3));
@@ -77,7 +99,7 @@ static const struct kt_column data_columns[] = {
 	COLUMN("Percent", PERCENT, 0, COL_SHARE), COLUMN("Name", PHRASE, 0, COL_NAME),
 	COLUMN("Process", PHRASE, 0, 0),	  COLUMN("Thread", PHRASE, 0, 1),
 	COLUMN("Module", PHRASE, 0, 2),		  COLUMN("Symbol", PHRASE, 0, 3),
-	COLUMN("Offset", PHRASE, 0, 4),
+	COLUMN("Offset", PHRASE, 0, 4),		  KT_THREAD_COLUMNS(kt_get_tprof, COL_THREAD_NAME),
 };
 
 static void kt_print_grouping(struct kt_profile_report *report, const struct kt_table *table,
@@ -85,7 +107,7 @@ static void kt_print_grouping(struct kt_profile_report *report, const struct kt_
 {
 	const struct kt_options *options = report->options;
 	KT_CLEANUP(kt_groups_destroy) struct kt_groups groups = {};
-	struct kt_tprof_row row = { .groups = &groups, .levels = levels };
+	struct kt_tprof_row row = { .tally = &report->tally, .groups = &groups, .levels = levels };
 	char *end = row.title;
 	size_t clipped = 0;
 

@@ -9,12 +9,22 @@
 #define LEAST_WIDTH 7
 
 /* Below these, a column is that of a kind. */
-enum { COL_SECTION = OTHER + 1, COL_SHARE, COL_CUMULATIVE, COL_SAMPLES, COL_NAME, COL_FUNCTION };
+enum {
+	COL_SECTION = OTHER + 1,
+	COL_SHARE,
+	COL_CUMULATIVE,
+	COL_SAMPLES,
+	COL_NAME,
+	COL_FUNCTION,
+	COL_THREAD_NAME,
+	COL_PROGRAM
+};
 
 struct kt_trap_row {
 	const char *section;
 	const char *name;
 	const char *function; /* of a line */
+	long worker; /* or -1 */
 	u64 samples;
 	u64 cumulative;
 	const u64 *counts; /* for each column of a kind */
@@ -28,7 +38,7 @@ struct kt_trap_report {
 	u32 kinds[KT_MAX_TRAP_COLUMNS];
 	u32 nr_kinds;
 	u8 column_of[KT_TRAP_KINDS];
-	struct kt_column columns[COL_FUNCTION + 1];
+	struct kt_column columns[COL_PROGRAM + 1];
 	struct kt_table table;
 	struct kt_trap_row row;
 };
@@ -55,6 +65,10 @@ static bool kt_get_trap(void *data, u32 column, struct kt_cell *cell)
 		return kt_cell_number(cell, row->samples);
 	case COL_NAME:
 		return kt_cell_phrase(cell, row->name);
+	case COL_THREAD_NAME:
+	case COL_PROGRAM:
+		return kt_get_thread_cell(&traps->report->tally, row->worker, column == COL_PROGRAM,
+					  cell);
 	case COL_FUNCTION:
 		return kt_cell_phrase(cell, row->function);
 	default:
@@ -80,8 +94,11 @@ static void kt_traps_make_table(struct kt_trap_report *traps, const char *subjec
 	if (with_kinds)
 		ADD("Other", UNSIGNED, width, OTHER);
 	ADD(subject, PHRASE, -1, COL_NAME);
-	if (!text)
+	if (!text) {
 		ADD("Function", PHRASE, 0, COL_FUNCTION);
+		ADD("ThreadName", PHRASE, 0, COL_THREAD_NAME);
+		ADD("Program", PHRASE, 0, COL_PROGRAM);
+	}
 #undef ADD
 	kt_table_init(&traps->table, traps->columns, column - traps->columns);
 	traps->table.style = traps->report->options->style;
@@ -97,7 +114,7 @@ static void kt_traps_begin(struct kt_trap_report *traps, const char *title, cons
 	struct kt_output *out = &traps->report->out;
 	int width, spare;
 
-	traps->row = (struct kt_trap_row){ .section = subject };
+	traps->row = (struct kt_trap_row){ .section = subject, .worker = -1 };
 	if (!kt_is_text(traps->report->options))
 		return;
 	kt_traps_make_table(traps, subject, with_kinds);
@@ -166,6 +183,8 @@ static void kt_print_summary_by(struct kt_trap_report *traps, char level, const 
 			kt_tell_cut(traps->report, cutoff);
 			break;
 		}
+		if (level == KT_BY_THREAD)
+			traps->row.worker = tally->leaves.items[branch->leaf].actor.worker;
 		kt_traps_put(traps, branch->name, branch->count,
 			     counts[branch - groups.branches.items]);
 	}

@@ -269,6 +269,7 @@ static void kt_print_scope(struct kt_stack_printer *printer, u32 worker)
 	named.paths = kt_alloc(printer->scope.paths.all.count, sizeof(bool));
 	named.functions = kt_alloc(printer->scope.functions.all.count, sizeof(bool));
 	printer->thread = thread;
+	printer->worker = worker;
 	kt_print_functions(printer, &named);
 	kt_print_primitives(printer, &named, KT_PRIMITIVE_SUMMARY);
 	kt_print_primitives(printer, &named, KT_PRIMITIVE_DETAILS);
@@ -298,6 +299,7 @@ static void kt_print_each_stack(struct kt_stack_printer *printer)
 				holder = kt_holder_label(printer, hold);
 		}
 		printer->thread = thread;
+		printer->worker = tally->hit_workers[i];
 		if (kt_counts(&printer->stacks, i))
 			kt_put_path(printer, NULL, i,
 				    (struct kt_stack_row){

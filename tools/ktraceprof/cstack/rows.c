@@ -40,6 +40,8 @@ enum {
 	COL_PID,
 	COL_HOLDER,
 	COL_LABEL,
+	COL_THREAD_NAME,
+	COL_PROGRAM,
 };
 
 static u64 kt_total(const struct kt_stack_printer *printer)
@@ -103,6 +105,11 @@ static bool kt_get_stack(void *data, u32 column, struct kt_cell *cell)
 		return row->pid && kt_cell_number(cell, row->pid);
 	case COL_HOLDER:
 		return kt_cell_phrase(cell, row->holder);
+	case COL_THREAD_NAME:
+	case COL_PROGRAM:
+		return kt_get_thread_cell(&printer->stacks.report->tally,
+					  printer->thread ? (long)printer->worker : -1,
+					  column == COL_PROGRAM, cell);
 	case COL_LABEL:
 		return kt_get_label(printer, cell);
 	default:
@@ -113,14 +120,23 @@ static bool kt_get_stack(void *data, u32 column, struct kt_cell *cell)
 #define COLUMN(name, kind, width, id) KT_COLUMN(kt_get_stack, name, kind, width, COL_##id)
 
 static const struct kt_column columns[] = {
-	COLUMN("Section", TEXT, 0, SECTION),	 COLUMN("Thread", PHRASE, 0, THREAD),
-	COLUMN("Role", TEXT, 0, ROLE),		 COLUMN("Path", UNSIGNED, 0, PATH),
-	COLUMN("Depth", UNSIGNED, 0, DEPTH),	 COLUMN("Index", UNSIGNED, 0, FUNCTION),
-	COLUMN("Percent", PERCENT, 0, PERCENT),	 COLUMN("Hits", UNSIGNED, 0, HITS),
-	COLUMN("Running", UNSIGNED, 0, RUNNING), COLUMN("Blocked", UNSIGNED, 0, BLOCKED),
-	COLUMN("Waiting", UNSIGNED, 0, WAITING), COLUMN("Spinning", UNSIGNED, 0, SPINNING),
-	COLUMN("Name", PHRASE, 0, NAME),	 COLUMN("Primitive", PHRASE, 0, PRIMITIVE),
-	COLUMN("PID", UNSIGNED, 0, PID),	 COLUMN("Holder", PHRASE, 0, HOLDER),
+	COLUMN("Section", TEXT, 0, SECTION),
+	COLUMN("Thread", PHRASE, 0, THREAD),
+	COLUMN("Role", TEXT, 0, ROLE),
+	COLUMN("Path", UNSIGNED, 0, PATH),
+	COLUMN("Depth", UNSIGNED, 0, DEPTH),
+	COLUMN("Index", UNSIGNED, 0, FUNCTION),
+	COLUMN("Percent", PERCENT, 0, PERCENT),
+	COLUMN("Hits", UNSIGNED, 0, HITS),
+	COLUMN("Running", UNSIGNED, 0, RUNNING),
+	COLUMN("Blocked", UNSIGNED, 0, BLOCKED),
+	COLUMN("Waiting", UNSIGNED, 0, WAITING),
+	COLUMN("Spinning", UNSIGNED, 0, SPINNING),
+	COLUMN("Name", PHRASE, 0, NAME),
+	COLUMN("Primitive", PHRASE, 0, PRIMITIVE),
+	COLUMN("PID", UNSIGNED, 0, PID),
+	COLUMN("Holder", PHRASE, 0, HOLDER),
+	KT_THREAD_COLUMNS(kt_get_stack, COL_THREAD_NAME),
 };
 
 static const struct kt_column function_columns[] = {

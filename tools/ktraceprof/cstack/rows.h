@@ -35,6 +35,7 @@ struct kt_stack_printer {
 	struct kt_stacks stacks;
 	struct kt_scope scope;
 	const char *thread; /* NULL for all */
+	u32 worker; /* of that thread */
 	enum kt_stack_section section;
 	bool many_processes;
 	struct kt_table table;

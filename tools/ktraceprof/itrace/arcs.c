@@ -14,7 +14,9 @@ enum {
 	COL_KIND,
 	COL_LINE,
 	COL_BYTES,
-	COL_CODE
+	COL_CODE,
+	COL_THREAD_NAME,
+	COL_PROGRAM
 };
 
 struct kt_arc_list {
@@ -72,6 +74,10 @@ static bool kt_get_arc(void *data, u32 column, struct kt_cell *cell)
 		return kt_cell_phrase(cell, cell->scratch);
 	case COL_THREAD:
 		return kt_cell_phrase(cell, list->thread);
+	case COL_THREAD_NAME:
+	case COL_PROGRAM:
+		return kt_get_thread_cell(tally, tally->hit_workers[list->hit - 1],
+					  column == COL_PROGRAM, cell);
 	case COL_KIND:
 		return kt_cell_phrase(cell, kinds[list->step.kind]);
 	case COL_LINE:
@@ -94,6 +100,7 @@ static const struct kt_column columns[] = {
 	COLUMN("Line", PHRASE, -20, LINE),
 	COLUMN("Bytes", TEXT, -22, BYTES),
 	COLUMN("Code", PHRASE, -1, CODE),
+	KT_THREAD_COLUMNS(kt_get_arc, COL_THREAD_NAME),
 };
 
 static struct kt_site kt_site_of(const struct kt_tally *tally, const struct kt_step *step)
@@ -166,7 +173,8 @@ static void kt_begin_list(struct kt_arc_list *list)
 		kt_note(&doubts,
 			"These are the first %llu of %llu arcs; raise --max-arcs, or narrow the run with --function",
 			report->capture->nr_records, arcs);
-	kt_table_init(&list->table, columns, ARRAY_SIZE(columns));
+	kt_table_init(&list->table, columns,
+		      kt_is_text(report->options) ? COL_THREAD_NAME : ARRAY_SIZE(columns));
 	kt_table_suggest(&list->table, COL_BYTES, report->options->bytes);
 	kt_table_suggest(&list->table, COL_CODE, report->options->instructions);
 	list->table.style = report->options->style;

@@ -356,7 +356,8 @@ bool kt_calls_adopt(struct kt_traced *thread, u64 addr, const struct kt_open_cal
 		if (depth >= 0)
 			break;
 	}
-	if (depth < 0 && !whole && kt_could_resume(thread, real->code, thread->cpu.word[KT_CPU_SP]))
+	if (count == 1 && !whole &&
+	    kt_could_resume(thread, real->code, thread->cpu.word[KT_CPU_SP]))
 		return false;
 	kt_note_branch(thread, addr, real->code);
 	if (depth >= 0)

@@ -16,6 +16,9 @@
 #define ERESTART_RESTARTBLOCK 516
 #define TRAP_OF_PERF 6
 
+#define FIRST_PROGRESS_NS (2 * NSEC_PER_SEC)
+#define LONGEST_PROGRESS_NS (30 * NSEC_PER_SEC)
+
 static bool kt_is_restart(long result)
 {
 	return result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK;
@@ -408,7 +411,6 @@ static void kt_trace_finish(struct kt_ptracer *tracer)
 	const struct kt_options *options = tracer->run->options;
 	struct kt_itrace *itrace = tracer->own;
 
-	kt_progress_end();
 	kt_passes_finish(itrace);
 	if (itrace->indirect)
 		kt_remark(
@@ -442,12 +444,25 @@ static void kt_trace_destroy(struct kt_ptracer *tracer)
 	free(itrace);
 }
 
+/* In whole lines, and ever less often, because the program may write to the terminal too. */
+static void kt_show_progress(struct kt_itrace *itrace)
+{
+	u64 elapsed = kt_clock_ns(CLOCK_MONOTONIC) - itrace->tracer->run->start_ns;
+
+	if (elapsed < KT_MAX(itrace->next_progress, FIRST_PROGRESS_NS))
+		return;
+	itrace->next_progress = elapsed + KT_MIN(elapsed, LONGEST_PROGRESS_NS);
+	if (isatty(STDERR_FILENO))
+		kt_info("%llu instructions traced in %llu s; Ctrl-C ends the run and reports",
+			itrace->instructions, elapsed / NSEC_PER_SEC);
+}
+
 static void kt_trace_poll(struct kt_ptracer *tracer)
 {
 	struct kt_itrace *itrace = tracer->own;
 
 	kt_passes_poll(itrace);
-	kt_progress_count("instructions traced", itrace->instructions);
+	kt_show_progress(itrace);
 }
 
 int kt_itrace_start(struct kt_run *run)

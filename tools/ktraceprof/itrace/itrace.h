@@ -104,6 +104,7 @@ struct kt_itrace {
 	struct kt_unwinder unwinder;
 	struct kt_stack stack;
 	u64 instructions; /* within the regions or not */
+	u64 next_progress; /* from the start of the run */
 	struct kt_passes *passes; /* NULL without the module */
 	bool timed; /* the module's times are the counter's */
 	bool has_begun; /* a region */

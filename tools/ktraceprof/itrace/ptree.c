@@ -5,7 +5,17 @@
 
 #define MAX_INDENT 64
 
-enum { COL_THREAD, COL_LEVEL, COL_CALLS, COL_BASE, COL_CUM, COL_MODE, COL_NAME };
+enum {
+	COL_THREAD,
+	COL_LEVEL,
+	COL_CALLS,
+	COL_BASE,
+	COL_CUM,
+	COL_MODE,
+	COL_NAME,
+	COL_THREAD_NAME,
+	COL_PROGRAM
+};
 
 /* One for each hit, by its link. The first is the parent of the threads. */
 struct kt_tree_row {
@@ -141,6 +151,11 @@ static bool kt_get_row(void *data, u32 column, struct kt_cell *cell)
 		return !kernel &&
 		       kt_cell_number(cell, column == COL_CUM ? row->cumulative :
 								kt_hit_at(tree, tree->at)->count);
+	case COL_THREAD_NAME:
+	case COL_PROGRAM:
+		return kt_get_thread_cell(&tree->report->tally,
+					  tree->report->tally.hit_workers[tree->at - 1],
+					  column == COL_PROGRAM, cell);
 	case COL_MODE:
 		return kt_cell_word(cell, kernel ? "K" : "U");
 	default:
@@ -154,12 +169,12 @@ static bool kt_get_row(void *data, u32 column, struct kt_cell *cell)
 
 #define COLUMN(name, kind, width, id) KT_COLUMN(kt_get_row, name, kind, width, COL_##id)
 
-/* Text has neither of the first two. */
+/* Text has neither the first two nor the last two. */
 static const struct kt_column columns[] = {
 	COLUMN("Thread", PHRASE, 0, THREAD), COLUMN("Mode", TEXT, 0, MODE),
 	COLUMN("LV", UNSIGNED, 4, LEVEL),    COLUMN("CALLS", UNSIGNED, 10, CALLS),
 	COLUMN("BASE", UNSIGNED, 12, BASE),  COLUMN("CUM", UNSIGNED, 12, CUM),
-	COLUMN("NAME", PHRASE, -1, NAME),
+	COLUMN("NAME", PHRASE, -1, NAME),    KT_THREAD_COLUMNS(kt_get_row, COL_THREAD_NAME),
 };
 
 static void kt_print_header(struct kt_profile_report *report)
@@ -190,7 +205,7 @@ int kt_print_itrace(struct kt_profile_report *report)
 	if (report->options->arcs)
 		return kt_print_arcs(report);
 	kt_ptree_create(&tree, report);
-	kt_table_init(&table, columns + hidden, ARRAY_SIZE(columns) - hidden);
+	kt_table_init(&table, columns + hidden, ARRAY_SIZE(columns) - 2 * hidden);
 	table.style = report->options->style;
 	kt_table_prepare(&table);
 	if (!hidden)

@@ -17,7 +17,9 @@ enum {
 	COL_ADDRESS,
 	COL_FUNCTION,
 	COL_ORIGIN,
-	COL_STATISTIC
+	COL_STATISTIC,
+	COL_THREAD_NAME,
+	COL_PROGRAM
 };
 
 struct kt_pmu_thread {
@@ -38,7 +40,7 @@ struct kt_pmu_report {
 	KT_VEC(struct kt_mark_pair) pairs;
 	struct kt_map by_marks;
 	u64 gaps;
-	struct kt_column columns[COL_STATISTIC + 1];
+	struct kt_column columns[COL_PROGRAM + 1];
 	struct kt_table table;
 
 	/* The thread that is being read. */
@@ -100,6 +102,12 @@ static bool kt_get_sample(void *data, u32 column, struct kt_cell *cell)
 		return placed && kt_cell_phrase(cell, kt_frame_label(pmu, pmu->step->frame));
 	case COL_ORIGIN:
 		return kt_cell_phrase(cell, pmu->origin);
+	case COL_THREAD_NAME:
+	case COL_PROGRAM:
+		return kt_get_thread_cell(
+			&pmu->report->tally,
+			pmu->step ? (long)pmu->report->tally.hit_workers[pmu->step->hit - 1] : -1,
+			column == COL_PROGRAM, cell);
 	case COL_STATISTIC:
 		return kt_cell_phrase(cell, pmu->statistic);
 	default:
@@ -130,6 +138,10 @@ static void kt_begin_table(struct kt_pmu_report *pmu, bool summary)
 		ADD("Function", PHRASE, 0, COL_FUNCTION);
 	}
 	ADD(summary ? "Marks" : "Origin", PHRASE, -1, COL_ORIGIN);
+	if (!text) {
+		ADD("ThreadName", PHRASE, 0, COL_THREAD_NAME);
+		ADD("Program", PHRASE, 0, COL_PROGRAM);
+	}
 #undef ADD
 	kt_table_init(&pmu->table, pmu->columns, column - pmu->columns);
 	pmu->table.style = pmu->report->options->style;

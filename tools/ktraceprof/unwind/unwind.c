@@ -310,6 +310,16 @@ static enum kt_ascent kt_step_without_rule(struct kt_walk *walk, u64 addr,
 	return KT_UP_FAILED;
 }
 
+/* makecontext() has a coroutine's first function return to the start of another function. */
+static bool kt_is_planted(const struct kt_stack *stack, u64 back)
+{
+	const struct kt_location location = kt_locate(&stack->target, back);
+	u64 callee;
+
+	return kt_function_start(&location) == back && location.span &&
+	       !kt_find_callee(&stack->target, back, &callee);
+}
+
 static bool kt_is_copied(const struct kt_stack *stack, const struct kt_cursor_frame *frame)
 {
 	return stack->stopped ||
@@ -328,11 +338,12 @@ static enum kt_stack_end kt_walk_on(struct kt_walk *walk, struct kt_cursor_frame
 	for (;; count++) {
 		const struct kt_cursor_frame own = frame;
 		bool signal = (KT_ON_ARM64 || !own.exact) && kt_is_sigreturn(walk, &own.registers);
-		u64 addr = own.registers.pc - !(own.exact || signal);
+		bool planted = !own.exact && !signal && kt_is_planted(stack, own.registers.pc);
+		u64 addr = own.registers.pc - !(own.exact || signal || planted);
 		enum kt_ascent step;
 
 		stack->count = count;
-		if (count && !own.exact && !signal && stack->frames[count - 1] &&
+		if (count && addr != own.registers.pc && stack->frames[count - 1] &&
 		    (kt_is_doubtful(stack, &own) ?
 			     kt_link_of(walk, own.registers.pc, stack->frames[count - 1]) ==
 				     KT_LINK_NO :
@@ -345,6 +356,8 @@ static enum kt_stack_end kt_walk_on(struct kt_walk *walk, struct kt_cursor_frame
 		stack->frames[stack->count++] = addr;
 		stack->copied = kt_is_copied(stack, &own) ? stack->count :
 							    KT_MIN(stack->copied, count);
+		if (planted)
+			return KT_END_WHOLE;
 		step = signal ? kt_step_signal(stack, &frame.registers) :
 				kt_cfi_step(walk->unwinder, stack, addr, &frame.registers);
 		if (step == KT_UP_NO_RULE)

@@ -118,8 +118,6 @@ void kt_info(const char *format, ...) KT_PRINTF(1);
 
 /* Shown on a terminal, once the work has taken half a second. */
 void kt_progress(const char *what, u64 done, u64 total);
-/* The same for work whose total is not known. */
-void kt_progress_count(const char *what, u64 done);
 void kt_progress_end(void);
 /* For good: the work has no end, or the terminal is in other use. */
 void kt_progress_mute(void);

@@ -115,35 +115,20 @@ void kt_info(const char *format, ...)
 	va_end(args);
 }
 
-static bool kt_progress_is_due(void)
+void kt_progress(const char *what, u64 done, u64 total)
 {
 	u64 ms = kt_clock_ns(CLOCK_MONOTONIC) / 1000000;
 
 	if (!next_progress_ms)
 		next_progress_ms = ms + PROGRESS_DELAY_MS;
 	if (ms < next_progress_ms)
-		return false;
+		return;
 	next_progress_ms = ms + PROGRESS_PERIOD_MS;
-	return isatty(STDERR_FILENO);
-}
-
-static void kt_progress_show(const char *what, u64 number, const char *unit)
-{
-	fprintf(stderr, "\r%s: %s: %llu%s\033[K", program_invocation_short_name, what, number,
-		unit);
+	if (!total || !isatty(STDERR_FILENO))
+		return;
+	fprintf(stderr, "\r%s: %s: %llu%%\033[K", program_invocation_short_name, what,
+		done * 100 / total);
 	progress_shown = true;
-}
-
-void kt_progress(const char *what, u64 done, u64 total)
-{
-	if (kt_progress_is_due() && total)
-		kt_progress_show(what, done * 100 / total, "%");
-}
-
-void kt_progress_count(const char *what, u64 done)
-{
-	if (kt_progress_is_due())
-		kt_progress_show(what, done, "");
 }
 
 void kt_progress_mute(void)

@@ -298,6 +298,7 @@ int kt_tally_create(struct kt_tally *tally, const struct kt_capture *capture,
 	*tally = (struct kt_tally){
 		.capture = capture,
 		.search = search,
+		.plain_threads = options->plain_threads,
 	};
 	for (size_t i = 0; i < count; i++) {
 		kt_vec_push(&tally->binaries, (struct kt_binary){});
@@ -365,6 +366,11 @@ long kt_worker_start(struct kt_tally *tally, u32 index)
 	return !site.offset && tally->parts.items[site.part].span ? (long)site.part : -1;
 }
 
+const char *kt_worker_name(const struct kt_tally *tally, u32 index)
+{
+	return tally->history.workers.items[index].comm;
+}
+
 const char *kt_worker_program(const struct kt_tally *tally, u32 index)
 {
 	const struct kt_history *history = &tally->history;
@@ -392,7 +398,7 @@ char *kt_thread_label(struct kt_tally *tally, u32 index)
 	long start = kt_worker_start(tally, index);
 	int tid = (int)worker->tid;
 
-	if (start >= 0 && strcmp(worker->comm, process->name) != 0)
+	if (start >= 0 && !tally->plain_threads && strcmp(worker->comm, process->name) != 0)
 		return kt_format("%d@[%s] %s", tid, worker->comm, kt_part_name(tally, start));
 	if (start >= 0)
 		return kt_format("%d@%s", tid, kt_part_name(tally, start));
@@ -405,7 +411,7 @@ char *kt_worker_label(struct kt_tally *tally, u32 index)
 {
 	KT_AUTO_FREE char *thread = kt_thread_label(tally, index);
 
-	if (!tally->several_processes)
+	if (!tally->several_processes || tally->plain_threads)
 		return kt_format("%s", thread);
 	return kt_format("%.400s of %s", thread, kt_worker_program(tally, index));
 }

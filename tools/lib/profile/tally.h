@@ -43,6 +43,7 @@ struct kt_tally_options {
 	u64 first, last; /* of the records that count, from 1; 0 for all */
 	bool by_cpu;
 	bool fold_kernel;
+	bool plain_threads; /* a thread's label leaves its name and program to columns of their own */
 	bool by_function; /* a leaf has only the first of its function's sites */
 };
 
@@ -61,6 +62,7 @@ struct kt_tally {
 	u64 contested; /* at an address that an untimed list gives several names */
 	u64 unmapped;
 	u64 nameless_kernel;
+	bool plain_threads;
 	bool several_processes; /* have records or hits */
 	bool several_programs; /* and those processes have different names */
 
@@ -97,6 +99,7 @@ char *kt_part_label(struct kt_tally *tally, u32 part);
 char *kt_thread_label(struct kt_tally *tally, u32 index);
 /* The same, and then "of program" if the profile has several processes. */
 char *kt_worker_label(struct kt_tally *tally, u32 index);
+const char *kt_worker_name(const struct kt_tally *tally, u32 index);
 const char *kt_worker_program(const struct kt_tally *tally, u32 index);
 /* A part that stands for the worker's program, as the root of its call paths. */
 u32 kt_program_part(struct kt_tally *tally, u32 index);
