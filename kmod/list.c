@@ -127,7 +127,7 @@ u32 kt_list_count(const struct kt_list *list, u32 flag)
 }
 
 /* A rule sets the index of terms whole, or two of them could make a third. */
-static bool kt_rule_is_sound(const struct kt_list *list, const struct kt_rule *rule)
+static bool kt_rule_is_valid(const struct kt_list *list, const struct kt_rule *rule)
 {
 	return !rule->module[KT_NAME_LEN - 1] &&
 	       !((rule->set | rule->clear) & ~(KT_FUNC_CHOICES | KT_FUNC_WATCHES)) &&
@@ -136,7 +136,7 @@ static bool kt_rule_is_sound(const struct kt_list *list, const struct kt_rule *r
 		(rule->clear & KT_FUNC_TERMS) == KT_FUNC_TERMS);
 }
 
-static bool kt_function_is_sound(const struct kt_list *list, const struct kt_function *function)
+static bool kt_function_is_valid(const struct kt_list *list, const struct kt_function *function)
 {
 	u32 flags = function->flags;
 
@@ -154,13 +154,13 @@ static int kt_list_check(const struct kt_list *list, bool trial)
 	bool by_table = !KT_ARCH_FTRACE_VETS && !(trial && IS_ENABLED(CONFIG_DYNAMIC_FTRACE));
 
 	for (u32 i = 0; i < list->nr_rules; i++) {
-		if (!kt_rule_is_sound(list, &list->rules[i]))
+		if (!kt_rule_is_valid(list, &list->rules[i]))
 			return -EINVAL;
 	}
 	for (u32 i = 0; i < list->nr_functions; i++) {
 		const struct kt_function *function = &list->functions[i];
 
-		if (!kt_function_is_sound(list, function))
+		if (!kt_function_is_valid(list, function))
 			return -EINVAL;
 		if (!kt_arch_in_image(function->addr) ||
 		    (by_table && !kt_objects_is_traceable(function->addr)))

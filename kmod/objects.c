@@ -147,7 +147,7 @@ static u64 kt_objects_text_base(const struct kt_object *object)
 	return 0;
 }
 
-static bool kt_object_is_sound(const struct kt_object *object, u32 size)
+static bool kt_object_is_valid(const struct kt_object *object, u32 size)
 {
 	size_t strings = struct_size(object, symbols, object->nr_symbols);
 
@@ -180,7 +180,7 @@ int kt_objects_set_vmlinux(const void __user *data, u32 size)
 	object = vmlinux.base;
 	if (copy_from_user(vmlinux.base, data, size))
 		err = -EFAULT;
-	else if (!kt_object_is_sound(object, size))
+	else if (!kt_object_is_valid(object, size))
 		err = -EINVAL;
 	if (err) {
 		kt_area_destroy(&vmlinux);

@@ -224,7 +224,7 @@ static __always_inline void kt_watch_return(const struct kt_watch *watch,
 		s64 ticks = kt_clock_now() - open->start;
 		const u64 fields[] = { value, mul_u64_u32_shr(max(ticks, 0LL), ns_mult, ns_shift) };
 
-		alive = kt_watch_test(watch, alive, fields, KT_FIELD_RET, ARRAY_SIZE(fields));
+		alive = kt_watch_test(watch, alive, fields, KT_TERM_RET, ARRAY_SIZE(fields));
 		if (alive & watch->stops && kt_freeze_begin()) {
 			state = &kt_always_on;
 			tag |= KT_TAG_STOP;

@@ -17,8 +17,8 @@ int kt_terms_check(const struct kt_term *terms, u32 count)
 	u32 run = 0;
 
 	for (const struct kt_term *term = terms; count--; term++) {
-		if (term->condition >= KT_MAX_CONDITIONS || term->field >= KT_FIELDS ||
-		    (term->field >= KT_ARCH_ARGS && term->field < KT_FIELD_RET) ||
+		if (term->condition >= KT_MAX_CONDITIONS || term->field >= KT_TERM_OPERANDS ||
+		    (term->field >= KT_ARCH_ARGS && term->field < KT_TERM_RET) ||
 		    !is_power_of_2(term->size) || term->size > sizeof(u64) ||
 		    term->op & ~KT_OP_ALL || term->flags & ~KT_TERM_FLAGS ||
 		    ++run > KT_MAX_CONDITIONS * KT_MAX_TERMS_EACH)
@@ -57,7 +57,7 @@ static void kt_watch_set_terms(struct kt_watch *watch, const struct kt_term *ter
 			watch->stops |= BIT(term->condition);
 		else
 			watch->records |= BIT(term->condition);
-		if (term->field >= KT_FIELD_RET)
+		if (term->field >= KT_TERM_RET)
 			watch->late |= BIT(term->condition);
 	} while (!(term++->flags & KT_TERM_LAST));
 }

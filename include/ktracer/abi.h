@@ -278,7 +278,7 @@ static inline __u32 kt_rules_apply(const struct kt_rule *rules, __u32 count, con
 }
 
 /* Below these, a field is an argument's number. A duration is in nanoseconds. */
-enum kt_field { KT_FIELD_RET = KT_MAX_ARGS, KT_FIELD_DUR, KT_FIELDS };
+enum kt_term_operand { KT_TERM_RET = KT_MAX_ARGS, KT_TERM_DUR, KT_TERM_OPERANDS };
 
 /* A term holds if the field relates to the value in one of the ways given. */
 #define KT_OP_BELOW 0x1

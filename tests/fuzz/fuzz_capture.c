@@ -17,7 +17,7 @@ static void put_packed(struct kt_output *out, struct kt_chunk header, const u8 *
 	KT_VEC(u8) packed = {};
 
 	context = context ?: ZSTD_createCCtx();
-	for (size_t at = 0, frames = 0; at < header.size && frames <= KT_LANES; frames++) {
+	for (size_t at = 0, frames = 0; at < header.size && frames <= KT_FIELDS; frames++) {
 		size_t size = KT_MIN(step, header.size - at), room = ZSTD_compressBound(size);
 
 		kt_vec_reserve(&packed, packed.count + room);

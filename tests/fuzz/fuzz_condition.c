@@ -22,7 +22,7 @@ static void check_inherited(const struct kt_watches *typed)
 			const struct kt_comparison *y = &b->comparisons[term];
 
 			assert(x->field == y->field && x->op == y->op && x->value == y->value);
-			assert(x->field <= KT_FIELD_BY_NAME && x->op && x->op <= KT_OP_ALL);
+			assert(x->field <= KT_TERM_BY_NAME && x->op && x->op <= KT_OP_ALL);
 		}
 	}
 	free(inherited.all.items);

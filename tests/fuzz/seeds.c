@@ -45,8 +45,9 @@ static struct kt_object *thin(const struct kt_object *whole, const struct kt_blo
 		bool needed = false;
 
 		for (u32 i = 0; i < KT_MIN(block->count, RECORDS); i++)
-			needed |= kt_symbol_below(whole, block->lanes[KT_LANE_FUNCTION][i]) == at ||
-				  kt_symbol_below(whole, block->lanes[KT_LANE_CALLER][i]) == at;
+			needed |= kt_symbol_below(whole, block->fields[KT_FIELD_FUNCTION][i]) ==
+					  at ||
+				  kt_symbol_below(whole, block->fields[KT_FIELD_CALLER][i]) == at;
 		if (needed)
 			kt_object_add(&builder, *at, kt_symbol_name(whole, at));
 	}
@@ -56,13 +57,14 @@ static struct kt_object *thin(const struct kt_object *whole, const struct kt_blo
 static void put_records(struct kt_chunk header, const struct kt_block *block)
 {
 	header.count = KT_MIN(header.count, RECORDS);
-	header.size = __builtin_popcount(header.lanes) * sizeof(u64) * header.count;
+	header.size = __builtin_popcount(header.fields) * sizeof(u64) * header.count;
 	put(&header, sizeof(header));
-	for (int lane = 0; lane < KT_LANES; lane++) {
-		for (u32 i = 0; header.lanes & BIT(lane) && i < header.count; i++) {
-			const u64 *at = &block->lanes[lane][i];
+	for (int field = 0; field < KT_FIELDS; field++) {
+		for (u32 i = 0; header.fields & BIT(field) && i < header.count; i++) {
+			const u64 *at = &block->fields[field][i];
 
-			put(&(u64){ *at - (i && lane <= KT_LANE_TIME ? at[-1] : 0) }, sizeof(*at));
+			put(&(u64){ *at - (i && field <= KT_FIELD_TIME ? at[-1] : 0) },
+			    sizeof(*at));
 		}
 	}
 }
@@ -128,10 +130,10 @@ static struct kt_ring put_ring(const struct kt_block *block)
 		struct kt_record *record = (void *)(ring.slots + i % RECORDS * ring.slot_size);
 
 		sample_write(&ring, i / 2);
-		record->function = block->lanes[KT_LANE_FUNCTION][i / 2 % block->count];
-		record->caller = block->lanes[KT_LANE_CALLER][i / 2 % block->count];
+		record->function = block->fields[KT_FIELD_FUNCTION][i / 2 % block->count];
+		record->caller = block->fields[KT_FIELD_CALLER][i / 2 % block->count];
 		record->sp = i % 2 ? record->time - 1 :
-				     block->lanes[KT_LANE_SP][i / 2 % block->count];
+				     block->fields[KT_FIELD_SP][i / 2 % block->count];
 		record->stamp += i % 2 ? KT_RECORD_RETURN - KT_RECORD_CALL : KT_TAG_OPEN;
 	}
 	put((const void *)ring.slots, RECORDS * ring.slot_size);
@@ -178,7 +180,7 @@ int main(int argc, char *argv[])
 	int err = argc == 3 ? kt_capture_load(&capture, argv[2]) :
 			      kt_fail(EINVAL, "name a target and a capture");
 
-	kt_block_init(&block, KT_ALL_LANES, KT_CHUNK_RECORDS);
+	kt_block_init(&block, KT_ALL_FIELDS, KT_CHUNK_RECORDS);
 	if (!err && capture.chunks.count)
 		err = kt_block_read(&block, &capture, capture.chunks.items);
 	if (!err) {

@@ -24,18 +24,18 @@ static void strip_block(struct trial *trial, struct kt_block *block, u32 share)
 	u32 kept = 0;
 
 	for (u32 i = 0; i < block->count; i++) {
-		u64 *tag = &block->lanes[KT_LANE_TAG][i], time = block->lanes[KT_LANE_TIME][i];
-		u64 end = time + block->lanes[KT_LANE_DURATION][i];
+		u64 *tag = &block->fields[KT_FIELD_TAG][i], time = block->fields[KT_FIELD_TIME][i];
+		u64 end = time + block->fields[KT_FIELD_DURATION][i];
 
 		if ((*tag & KT_TAG_TYPE) == KT_RECORD_RETURN ||
-		    kt_spread(block->lanes[KT_LANE_FUNCTION][i], 32) % share)
+		    kt_spread(block->fields[KT_FIELD_FUNCTION][i], 32) % share)
 			continue;
 		kt_vec_push(&trial->durations, *tag & KT_TAG_RETURNED ?
 						       kt_clock_between(&clock, time, end) :
 						       KT_NEVER);
 		*tag &= ~(u64)RETURN_TAGS;
-		for (int lane = 0; lane < KT_LANES; lane++)
-			block->lanes[lane][kept] = block->lanes[lane][i];
+		for (int field = 0; field < KT_FIELDS; field++)
+			block->fields[field][kept] = block->fields[field][i];
 		kept++;
 	}
 	block->count = kept;
@@ -51,7 +51,7 @@ static void strip_returns(struct trial *trial, u32 share)
 	assert_int_equal(kt_capture_load(&trial->capture, path), 0);
 	kt_capture_drop_records(&trial->capture);
 	assert_int_equal(kt_output_open_scratch(&out, true), 0);
-	kt_block_init(&block, KT_ALL_LANES, KT_CHUNK_RECORDS);
+	kt_block_init(&block, KT_ALL_FIELDS, KT_CHUNK_RECORDS);
 	kt_vec_for_each(chunk, &whole.chunks) {
 		assert_int_equal(kt_block_read(&block, &whole, chunk), 0);
 		strip_block(trial, &block, share);

@@ -21,7 +21,7 @@ static void conditions_read_as_typed(void **state)
 
 	assert_string_equal(watch.glob, "nfs:nfs_[[:lower:]]*");
 	assert_int_equal(watch.nr_comparisons, 3);
-	assert_int_equal(watch.comparisons[0].field, KT_FIELD_RET);
+	assert_int_equal(watch.comparisons[0].field, KT_TERM_RET);
 	assert_int_equal(watch.comparisons[0].cast.size, 4);
 	assert_int_equal(watch.comparisons[0].cast.kind, KT_TYPE_SIGNED);
 	assert_int_equal(watch.comparisons[0].value, -2ULL);

@@ -102,10 +102,10 @@ static void make_history(struct history *history, u32 capacity)
 
 static void check_record(const struct kt_cursor *cursor, const struct call *call, u64 number)
 {
-	assert_int_equal(kt_field(cursor, KT_LANE_SEQ), number);
+	assert_int_equal(kt_field(cursor, KT_FIELD_SEQ), number);
 	assert_int_equal(cursor->time, call->words[1]);
 	for (size_t i = 2; i < ARRAY_SIZE(call->words); i++)
-		assert_int_equal(kt_field(cursor, KT_LANE_FUNCTION + i - 2), call->words[i]);
+		assert_int_equal(kt_field(cursor, KT_FIELD_FUNCTION + i - 2), call->words[i]);
 }
 
 /* The newest calls that took a slot are there, all else is counted, and the numbers are true. */
@@ -118,7 +118,7 @@ static void check_cpu(const struct kt_capture *capture, u32 cpu, const struct hi
 
 	kt_vec_for_each(stream, &capture->streams) {
 		if (stream->cpu == cpu)
-			kt_cursor_init(&cursor, capture, stream, KT_ALL_LANES);
+			kt_cursor_init(&cursor, capture, stream, KT_ALL_FIELDS);
 	}
 	assert_int_equal(counts->overwritten, overwritten);
 	kt_vec_for_each(call, &history->calls) {

@@ -21,17 +21,17 @@ static struct kt_cpu check_ring(void)
 	u64 next = 0;
 
 	sample_capture_init(&capture, &ring, 1);
-	kt_merge_init(&merge, &capture, KT_ALL_LANES);
+	kt_merge_init(&merge, &capture, KT_ALL_FIELDS);
 	while (kt_merge_next(&merge, &record) > 0) {
-		u64 n = kt_field(record, KT_LANE_SP);
+		u64 n = kt_field(record, KT_FIELD_SP);
 
-		assert_int_equal(kt_field(record, KT_LANE_FUNCTION),
+		assert_int_equal(kt_field(record, KT_FIELD_FUNCTION),
 				 SAMPLE_TEXT + n % 7 * SAMPLE_FUNCTION_SIZE);
 		for (int i = 0; i < SAMPLE_ARGS; i++)
-			assert_int_equal(kt_field(record, KT_LANE_ARG + i), n + i);
-		assert_true(kt_field(record, KT_LANE_SEQ) >= next);
+			assert_int_equal(kt_field(record, KT_FIELD_ARG + i), n + i);
+		assert_true(kt_field(record, KT_FIELD_SEQ) >= next);
 		assert_true(record->time >= record->previous_time);
-		next = kt_field(record, KT_LANE_SEQ) + 1;
+		next = kt_field(record, KT_FIELD_SEQ) + 1;
 	}
 	assert_int_equal(capture.nr_records, capture.cpus.items->kept);
 	return *capture.cpus.items;

@@ -22,7 +22,7 @@ static const struct kt_column columns[] = {
 
 static void assert_shown(const char *spec, s64 number, const char *wanted)
 {
-	KT_AUTO_FREE char *line = kt_alloc(KT_OUTPUT_ROOM, 1);
+	KT_AUTO_FREE char *line = kt_alloc(KT_OUTPUT_RESERVE, 1);
 	struct kt_cell row = { .number = number, .text = "word" };
 	struct kt_table table;
 

@@ -418,7 +418,7 @@ static void structures_and_quantities_are_no_errors(void **state)
 	describe(X86, "f", "pair f");
 	assert_string_equal(result(-2ULL), "{0xfffffffffffffffe,?} fine");
 	assert_refused("ret<0", "two registers");
-	assert_int_equal(term_of("(long)ret<0").field, KT_FIELD_RET);
+	assert_int_equal(term_of("(long)ret<0").field, KT_TERM_RET);
 	describe(X86, "f", "small f");
 	assert_string_equal(result(-2ULL), "0xfffffffe fine");
 	describe(ARM, "f", "large f");

@@ -181,8 +181,8 @@ static void misuse_lists(void)
 	REFUSE_LIST(EINVAL, ITEMS(kt_rule, rules, { .set = KT_FUNC_MODULE }));
 	REFUSE_LIST(EINVAL, ITEMS(kt_rule, rules, { .module[KT_NAME_LEN - 1] = 'x' }));
 	REFUSE_LIST(EINVAL, ITEMS(kt_term, terms, { .size = 8, .op = KT_OP_EQUAL }));
-	REFUSE_LIST(EINVAL,
-		    ITEMS(kt_term, terms, { 0, 0, KT_FIELDS, 8, KT_OP_EQUAL, KT_TERM_LAST }));
+	REFUSE_LIST(EINVAL, ITEMS(kt_term, terms,
+				  { 0, 0, KT_TERM_OPERANDS, 8, KT_OP_EQUAL, KT_TERM_LAST }));
 	REFUSE_LIST(EINVAL, ITEMS(kt_term, terms, { 0, 0, 0, 3, KT_OP_EQUAL, KT_TERM_LAST }));
 	REFUSE_LIST(EINVAL, ITEMS(kt_term, terms,
 				  { 0, KT_MAX_CONDITIONS, 0, 8, KT_OP_EQUAL, KT_TERM_LAST }));

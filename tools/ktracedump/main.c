@@ -69,7 +69,7 @@ static int kt_report_dump(struct kt_report *report)
 	if (!err)
 		err = kt_report_capture(report, &capture);
 	if (!err)
-		err = kt_dump_verdict(&capture);
+		err = kt_dump_check_complete(&capture);
 	return err;
 }
 

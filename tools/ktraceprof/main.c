@@ -130,7 +130,7 @@ static int kt_show(const struct kt_options *options, const struct kt_capture *ca
 {
 	int err = options->raw ? kt_print_raw(options, capture) : kt_reduce(options, capture);
 
-	return err ?: kt_capture_verdict(capture);
+	return err ?: kt_capture_check_complete(capture);
 }
 
 /* The last capture gives way only to a whole new one. */

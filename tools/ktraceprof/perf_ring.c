@@ -11,9 +11,9 @@
 /* The smaller is what kernel.perf_event_mlock_kb gives any user, for each online CPU. */
 #define RING_BYTES (2 << 20)
 #define USER_RING_BYTES (512 << 10)
-#define TICK_LANES                                                                           \
-	(KT_LANE(SEQ) | KT_LANE(TIME) | KT_LANE(TAG) | KT_LANE(FUNCTION) | KT_LANE(CALLER) | \
-	 KT_LANE(IDS))
+#define TICK_FIELDS                                                                               \
+	(KT_FIELD(SEQ) | KT_FIELD(TIME) | KT_FIELD(TAG) | KT_FIELD(FUNCTION) | KT_FIELD(CALLER) | \
+	 KT_FIELD(IDS))
 
 /* Every record but a sample ends with this. */
 struct kt_perf_id {
@@ -88,7 +88,7 @@ int kt_perf_ring_open(struct kt_run *run, struct kt_perf_ring *ring)
 	ring->fd = fd;
 	ring->head = memory;
 	ring->mapped = getpagesize() + bytes;
-	kt_block_init(&ring->block, TICK_LANES, kt_chunk_room(run->capture));
+	kt_block_init(&ring->block, TICK_FIELDS, kt_chunk_capacity(run->capture));
 	kt_vec_push(&run->waits, (struct pollfd){ fd, POLLIN });
 	return 0;
 }
@@ -113,20 +113,20 @@ static void kt_take_tick(struct kt_run *run, struct kt_perf_ring *ring,
 			 const union kt_perf_record *record)
 {
 	u32 mode = record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK, at = ring->block.count;
-	u64 *const *lanes = ring->block.lanes;
+	u64 *const *fields = ring->block.fields;
 
 	if (record->sample.id.time < run->capture->profile.run.begin)
 		return;
-	lanes[KT_LANE_SEQ][at] = ring->ticks++;
-	lanes[KT_LANE_TIME][at] = record->sample.id.time;
-	lanes[KT_LANE_TAG][at] = KT_RECORD_TICK;
-	lanes[KT_LANE_FUNCTION][at] = KT_TRAP_TIMER |
-				      (mode == PERF_RECORD_MISC_USER	     ? KT_TRAP_USER :
-				       mode >= PERF_RECORD_MISC_GUEST_KERNEL ? KT_TICK_GUEST :
-									       0);
-	lanes[KT_LANE_CALLER][at] = record->sample.ip;
-	lanes[KT_LANE_IDS][at] = record->sample.id.tid | (u64)record->sample.id.pid << 32;
-	if (++ring->block.count == kt_chunk_room(run->capture))
+	fields[KT_FIELD_SEQ][at] = ring->ticks++;
+	fields[KT_FIELD_TIME][at] = record->sample.id.time;
+	fields[KT_FIELD_TAG][at] = KT_RECORD_TICK;
+	fields[KT_FIELD_FUNCTION][at] = KT_TRAP_TIMER |
+					(mode == PERF_RECORD_MISC_USER	       ? KT_TRAP_USER :
+					 mode >= PERF_RECORD_MISC_GUEST_KERNEL ? KT_TICK_GUEST :
+										 0);
+	fields[KT_FIELD_CALLER][at] = record->sample.ip;
+	fields[KT_FIELD_IDS][at] = record->sample.id.tid | (u64)record->sample.id.pid << 32;
+	if (++ring->block.count == kt_chunk_capacity(run->capture))
 		kt_perf_flush(run, ring);
 }
 

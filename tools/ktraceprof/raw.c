@@ -39,8 +39,8 @@ static void kt_print_record(struct kt_output *out, const struct kt_cursor *recor
 {
 	static const char *const types[] = { NULL,   "call", "syscall", "return",
 					     "trap", "tick", "step" };
-	static const char *const fields[KT_LANES] = {
-		[KT_LANE_TAG] = "tag",
+	static const char *const fields[KT_FIELDS] = {
+		[KT_FIELD_TAG] = "tag",
 		"function",
 		"caller",
 		"sp",
@@ -62,21 +62,21 @@ static void kt_print_record(struct kt_output *out, const struct kt_cursor *recor
 		"ret",
 		"duration",
 	};
-	u32 stored = record->stream->chunks[record->next_chunk - 1].header.lanes;
-	u64 ids = kt_field(record, KT_LANE_IDS);
+	u32 stored = record->stream->chunks[record->next_chunk - 1].header.fields;
+	u64 ids = kt_field(record, KT_FIELD_IDS);
 
 	kt_output_printf(out, "%s time=%llu pid=%d tid=%d cpu=%u seq=%llu",
 			 kt_name_of(types, ARRAY_SIZE(types),
-				    kt_field(record, KT_LANE_TAG) & KT_TAG_TYPE),
+				    kt_field(record, KT_FIELD_TAG) & KT_TAG_TYPE),
 			 record->time, (int)(ids >> 32), (int)ids, record->stream->cpu,
-			 kt_field(record, KT_LANE_SEQ));
-	for (u32 lane = 0; lane < KT_LANES; lane++) {
-		const char *name = fields[lane];
+			 kt_field(record, KT_FIELD_SEQ));
+	for (u32 field = 0; field < KT_FIELDS; field++) {
+		const char *name = fields[field];
 
-		if (kt_is_trap(record) && (lane == KT_LANE_FUNCTION || lane == KT_LANE_CALLER))
-			name = lane == KT_LANE_CALLER ? "address" : "kind";
-		if (name && stored & BIT(lane))
-			kt_output_printf(out, " %s=%#llx", name, kt_field(record, lane));
+		if (kt_is_trap(record) && (field == KT_FIELD_FUNCTION || field == KT_FIELD_CALLER))
+			name = field == KT_FIELD_CALLER ? "address" : "kind";
+		if (name && stored & BIT(field))
+			kt_output_printf(out, " %s=%#llx", name, kt_field(record, field));
 	}
 	kt_output_printf(out, "\n");
 }
@@ -126,7 +126,7 @@ int kt_print_raw(const struct kt_options *options, const struct kt_capture *capt
 	const struct kt_cursor *record;
 	size_t next = 0;
 
-	kt_merge_init(&merge, capture, KT_ALL_LANES);
+	kt_merge_init(&merge, capture, KT_ALL_FIELDS);
 	while (more > 0 && !out.err && (more = kt_merge_next(&merge, &record)) >= 0) {
 		u64 time = more ? kt_clock_boot_ns(&clock, record->time) - profile->run.slept :
 				  KT_NEVER;

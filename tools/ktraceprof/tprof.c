@@ -128,7 +128,7 @@ static void kt_print_grouping(struct kt_profile_report *report, const struct kt_
 		}
 		if (kt_is_text(options))
 			kt_output_advance(&report->out,
-					  kt_indent(kt_output_room(&report->out), branch));
+					  kt_indent(kt_output_cursor(&report->out), branch));
 		kt_put_row(&report->out, table, &row);
 	}
 	if (clipped && kt_is_text(options))

@@ -73,7 +73,7 @@ int kt_trapper_follow(const struct kt_run *run, struct kt_device *device,
 
 	err = err ?: kt_trapper_switch_on(device, start);
 	err = err ?: kt_follower_init(follower, device, &never);
-	follower->capture.hurried = true;
+	follower->capture.fast_compression = true;
 	return err;
 }
 
@@ -106,11 +106,11 @@ static int kt_trapper_poll(struct kt_run *run)
 	KT_CLEANUP(kt_map_destroy) struct kt_map seen = {};
 	int err = 0;
 
-	kt_block_init(&block, KT_LANE(IDS), KT_CHUNK_RECORDS);
+	kt_block_init(&block, KT_FIELD(IDS), KT_CHUNK_RECORDS);
 	for (size_t i = 0; !err && i < live->chunks.count; i++) {
 		err = kt_block_read(&block, live, &live->chunks.items[i]);
 		for (u32 at = 0; !err && at < block.count; at++) {
-			u64 ids = block.lanes[KT_LANE_IDS][at];
+			u64 ids = block.fields[KT_FIELD_IDS][at];
 
 			if (ids && !(*kt_map_at(&seen, ids >> 32))++)
 				kt_trapper_poll_process(run, ids);

@@ -112,15 +112,15 @@ static int kt_find_field(const struct kt_capture *types, const struct kt_compari
 			 const struct kt_prototype *prototype, u8 *field, struct kt_type *type)
 {
 	*field = comparison->field;
-	if (*field == KT_FIELD_DUR) {
+	if (*field == KT_TERM_DUR) {
 		*type = (struct kt_type){ .kind = KT_TYPE_BITS, .size = sizeof(u64) };
 		return 0;
 	}
-	if (*field == KT_FIELD_RET) {
+	if (*field == KT_TERM_RET) {
 		*type = prototype->result;
 		return kt_check_result(comparison, type);
 	}
-	if (*field == KT_FIELD_BY_NAME) {
+	if (*field == KT_TERM_BY_NAME) {
 		int err = kt_find_argument(comparison->field_name, prototype, field);
 
 		if (err)
@@ -178,7 +178,7 @@ static void kt_term_set_value(struct kt_term *term, const struct kt_comparison *
 /* The term must take a value to be negative just where the report shows it so. */
 static u32 kt_sign_flags(const struct kt_comparison *comparison, const struct kt_type *type)
 {
-	bool plain_result = comparison->field == KT_FIELD_RET && !comparison->cast.kind;
+	bool plain_result = comparison->field == KT_TERM_RET && !comparison->cast.kind;
 
 	if (type->kind == KT_TYPE_SIGNED)
 		return KT_TERM_SIGNED;

@@ -65,11 +65,11 @@ static int kt_parse_field(struct kt_comparison *comparison, const char **at)
 		return kt_fail(
 			EINVAL,
 			"a test begins with arg0 to arg7, an argument's name, ret or dur, " EXAMPLE);
-	comparison->field = KT_FIELD_BY_NAME;
+	comparison->field = KT_TERM_BY_NAME;
 	if (!strcasecmp(name, "ret") || !strcasecmp(name, "retval"))
-		comparison->field = KT_FIELD_RET;
+		comparison->field = KT_TERM_RET;
 	else if (!strcasecmp(name, "dur"))
-		comparison->field = KT_FIELD_DUR;
+		comparison->field = KT_TERM_DUR;
 	else if (!strncasecmp(name, "arg", 3) && name[3] >= '0' && name[3] < '0' + KT_MAX_ARGS &&
 		 !name[4])
 		comparison->field = name[3] - '0';
@@ -154,7 +154,7 @@ static int kt_parse_value(struct kt_comparison *comparison, const char **at)
 							    EOPNOTSUPP));
 	for (int error = 1; *name && error <= KT_MAX_ERRNO; error++) {
 		if (!strcmp(name, kt_errno_name(error) ?: "")) {
-			if (comparison->field == KT_FIELD_RET && !comparison->negative)
+			if (comparison->field == KT_TERM_RET && !comparison->negative)
 				return kt_fail(EINVAL,
 					       "the kernel returns errors negated; write -%s",
 					       name);
@@ -211,7 +211,7 @@ static int kt_parse_condition(struct kt_watch *watch)
 				       KT_MAX_TERMS_EACH);
 		err = kt_parse_glob(watch, &at) ?: kt_parse_cast(&comparison->cast, &at);
 		err = err ?: kt_parse_field(comparison, &at) ?: kt_parse_operator(comparison, &at);
-		if (!err && comparison->field == KT_FIELD_DUR)
+		if (!err && comparison->field == KT_TERM_DUR)
 			err = kt_parse_duration(comparison, &at);
 		else if (!err)
 			err = kt_parse_value(comparison, &at);

@@ -115,7 +115,7 @@ static u32 kt_watch_flags(struct kt_compiler *compiler, const struct kt_match *m
 		count += kt_make_condition(compiler, i, number - 1, &prototype, terms + count);
 	}
 	for (u32 i = 0; i < count; i++)
-		flags |= terms[i].field >= KT_FIELD_RET ? KT_FUNC_RETURN : 0;
+		flags |= terms[i].field >= KT_TERM_RET ? KT_FUNC_RETURN : 0;
 	compiler->nr_returns += !!flags;
 	return flags | kt_store_terms(compiler, terms, count);
 }

@@ -15,7 +15,7 @@
 
 enum { COLOUR_BAR = 1, COLOUR_ERROR, COLOUR_INTERRUPT, COLOUR_STRIP, COLOUR_HEADING };
 
-static char line[KT_OUTPUT_ROOM];
+static char line[KT_OUTPUT_RESERVE];
 
 void kt_draw_init(void)
 {

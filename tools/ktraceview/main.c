@@ -184,8 +184,8 @@ static int kt_browse(const char *input, bool from_dump)
 				 .details = true };
 	err = kt_read_trace(&view, &capture) ?: kt_view_open(&view, &capture);
 	err = err ?: kt_view_on_terminal(&view);
-	err = err ?: kt_capture_verdict(&view.model.capture);
-	return err ?: from_dump ? kt_dump_verdict(&view.model.capture) : 0;
+	err = err ?: kt_capture_check_complete(&view.model.capture);
+	return err ?: from_dump ? kt_dump_check_complete(&view.model.capture) : 0;
 }
 
 /*

@@ -45,7 +45,7 @@ static void kt_model_restart(struct kt_model *model)
 
 	kt_table_prepare(&model->filtering);
 	kt_merge_destroy(&model->scan);
-	kt_merge_init(&model->scan, capture, model->filtering.needs | KT_LANE(TAG));
+	kt_merge_init(&model->scan, capture, model->filtering.needs | KT_FIELD(TAG));
 	model->scanned = 0;
 	model->rows.count = 0;
 	model->outlined = 0;
@@ -171,7 +171,7 @@ static int kt_model_scan(struct kt_model *model)
 			 kt_table_passes(&model->filtering, &model->row);
 		model->ranks[record->index] = model->scanned++;
 		model->passes[record->index] = passes;
-		if (kt_field(record, KT_LANE_TAG) & KT_TAG_STOP)
+		if (kt_field(record, KT_FIELD_TAG) & KT_TAG_STOP)
 			model->stopper = record->index + 1;
 		if (!passes)
 			continue;

@@ -22,7 +22,7 @@ void kt_search_start(struct kt_view *view, int direction)
 /* 1 if the place holds the text, 0 if not, or an error. */
 static int kt_search_test(struct kt_view *view, u64 place)
 {
-	static char line[KT_OUTPUT_ROOM];
+	static char line[KT_OUTPUT_RESERVE];
 	struct kt_model *model = &view->model;
 	u32 record = kt_list_record(view, place);
 

@@ -12,7 +12,7 @@ struct kt_stored_chunk {
 struct kt_cached_block {
 	struct kt_block block;
 	struct kt_stored_chunk *owner;
-	u32 room;
+	u32 capacity;
 };
 
 void kt_store_init(struct kt_store *store, const struct kt_capture *capture)
@@ -51,10 +51,10 @@ static int kt_store_unpack(struct kt_store *store, size_t number)
 
 	if (cached->owner)
 		cached->owner->cached = NULL;
-	if (cached->room < chunk->header.count) {
+	if (cached->capacity < chunk->header.count) {
 		kt_block_destroy(&cached->block);
-		cached->room = chunk->header.count;
-		kt_block_init(&cached->block, KT_ALL_LANES, cached->room);
+		cached->capacity = chunk->header.count;
+		kt_block_init(&cached->block, KT_ALL_FIELDS, cached->capacity);
 	}
 	err = kt_block_read(&cached->block, store->capture, chunk);
 	cached->owner = err ? NULL : &store->chunks[number];
@@ -80,9 +80,9 @@ int kt_store_fetch(struct kt_store *store, u32 index)
 	record->block = chunk->cached->block;
 	record->index = index;
 	record->at = index - chunk->first_index;
-	record->time = record->previous_time = kt_field(record, KT_LANE_TIME);
+	record->time = record->previous_time = kt_field(record, KT_FIELD_TIME);
 	if (record->at)
-		record->previous_time = record->block.lanes[KT_LANE_TIME][record->at - 1];
+		record->previous_time = record->block.fields[KT_FIELD_TIME][record->at - 1];
 	else if (&refs[low] != chunk->stream->chunks)
 		record->previous_time = refs[low - 1].header.last_time;
 	return 0;

@@ -16,7 +16,7 @@ struct kt_store {
 
 void kt_store_init(struct kt_store *store, const struct kt_capture *capture);
 void kt_store_destroy(struct kt_store *store);
-/* Sets store->record, with all lanes. It cannot be moved on. */
+/* Sets store->record, with all fields. It cannot be moved on. */
 int kt_store_fetch(struct kt_store *store, u32 index);
 
 #endif

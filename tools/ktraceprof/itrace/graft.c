@@ -13,12 +13,11 @@ static int kt_pass_capture(const struct kt_pass *pass, struct kt_capture *captur
 	KT_CLEANUP(kt_block_destroy) struct kt_block block;
 	int err = kt_output_open_scratch(out, true);
 
-	kt_block_init(&block, KT_PASS_LANES, KT_CHUNK_RECORDS);
+	kt_block_init(&block, KT_PASS_FIELDS, KT_CHUNK_RECORDS);
 	for (size_t i = 0; !err && i < pass->records.count; i++) {
-		for (u32 lane = 0; lane < KT_LANE_ARG; lane++)
-			block.lanes[lane][block.count] = lane == KT_LANE_SEQ ?
-								 i :
-								 pass->records.items[i].lanes[lane];
+		for (u32 field = 0; field < KT_FIELD_ARG; field++)
+			block.fields[field][block.count] =
+				field == KT_FIELD_SEQ ? i : pass->records.items[i].fields[field];
 		if (++block.count < KT_CHUNK_RECORDS && i + 1 < pass->records.count)
 			continue;
 		kt_block_write(&block, 0, capture, out);
@@ -44,20 +43,21 @@ static u32 kt_add_kernel_call(struct kt_traced *thread, u32 parent, const char *
 }
 
 /* The kernel's way out is not traced itself, and may lie deeper than the system call did. */
-static bool kt_is_way_out(const struct kt_tree *tree, const u64 *lanes)
+static bool kt_is_way_out(const struct kt_tree *tree, const u64 *fields)
 {
 	static const char *const callers[] = { "syscall_exit",	 "syscall_trace_exit",
 					       "report_syscall", "do_syscall_64",
 					       "el0_svc",	 NULL };
-	const struct kt_place *caller =
-		kt_symbolize_return(&tree->symbolizer, lanes[KT_LANE_CALLER], lanes[KT_LANE_TIME]);
+	const struct kt_place *caller = kt_symbolize_return(&tree->symbolizer,
+							    fields[KT_FIELD_CALLER],
+							    fields[KT_FIELD_TIME]);
 
 	return caller && kt_begins_any(caller->name, callers);
 }
 
-static const struct kt_place *kt_callee_of(const struct kt_tree *tree, const u64 *lanes)
+static const struct kt_place *kt_callee_of(const struct kt_tree *tree, const u64 *fields)
 {
-	return kt_symbolize(&tree->symbolizer, lanes[KT_LANE_FUNCTION], lanes[KT_LANE_TIME]);
+	return kt_symbolize(&tree->symbolizer, fields[KT_FIELD_FUNCTION], fields[KT_FIELD_TIME]);
 }
 
 static u32 kt_add_record(struct kt_traced *thread, u32 parent, const struct kt_place *place)
@@ -99,19 +99,20 @@ static void kt_graft_syscall(struct kt_traced *thread, const struct kt_pass *pas
 	u64 top_sp = 0, top_caller = 0;
 
 	for (size_t i = 0; i < pass->records.count; i++) {
-		const u64 *lanes = pass->records.items[i].lanes;
-		bool leaves = kt_is_way_out(tree, lanes);
-		const struct kt_place *place = kt_callee_of(tree, lanes);
+		const u64 *fields = pass->records.items[i].fields;
+		bool leaves = kt_is_way_out(tree, fields);
+		const struct kt_place *place = kt_callee_of(tree, fields);
 		u32 parent = tree->nodes[i].parent < i ? hits[tree->nodes[i].parent] : 0;
 
-		if (kt_is_interruption(&interruption, place, lanes[KT_LANE_SP]))
+		if (kt_is_interruption(&interruption, place, fields[KT_FIELD_SP]))
 			continue;
 		/* A tail call has the stack pointer and the return address of its caller. */
-		if (top_sp && lanes[KT_LANE_SP] == top_sp && lanes[KT_LANE_CALLER] == top_caller) {
+		if (top_sp && fields[KT_FIELD_SP] == top_sp &&
+		    fields[KT_FIELD_CALLER] == top_caller) {
 			top = hits[i] = kt_add_record(thread, top, place);
 			continue;
 		}
-		if (top_sp && (leaves || (lanes[KT_LANE_SP] >= top_sp && !parent)))
+		if (top_sp && (leaves || (fields[KT_FIELD_SP] >= top_sp && !parent)))
 			break;
 		if (!top_sp &&
 		    (!place || !kt_begins_any(place->name, tree->arch->syscall_prefixes)))
@@ -121,8 +122,8 @@ static void kt_graft_syscall(struct kt_traced *thread, const struct kt_pass *pas
 		hits[i] = kt_add_record(thread, parent ?: top, place);
 		if (!top_sp) {
 			top = hits[i];
-			top_sp = lanes[KT_LANE_SP];
-			top_caller = lanes[KT_LANE_CALLER];
+			top_sp = fields[KT_FIELD_SP];
+			top_caller = fields[KT_FIELD_CALLER];
 		}
 	}
 }
@@ -137,15 +138,15 @@ static void kt_graft_trap(struct kt_traced *thread, const struct kt_pass *pass, 
 	struct kt_interruption interruption = {};
 
 	for (size_t i = 0; i < pass->records.count; i++) {
-		const u64 *lanes = pass->records.items[i].lanes;
-		const struct kt_place *place = kt_callee_of(tree, lanes);
+		const u64 *fields = pass->records.items[i].fields;
+		const struct kt_place *place = kt_callee_of(tree, fields);
 		const struct kt_node *node = &tree->nodes[i];
 		/* An interrupt changes stacks, whose depths then tell nothing. */
 		bool guessed = pass->cause == KT_BY_INTERRUPT && node->link == KT_LINK_STACK &&
 			       !node->parent;
 
 		if (pass->cause == KT_BY_FAULT &&
-		    kt_is_interruption(&interruption, place, lanes[KT_LANE_SP]))
+		    kt_is_interruption(&interruption, place, fields[KT_FIELD_SP]))
 			continue;
 		if (place && kt_begins_any(place->name, ends))
 			break;

@@ -6,13 +6,13 @@
 #include "capture/cursor.h"
 #include "emit.h"
 
-#define KT_PASS_LANES (BIT(KT_LANE_ARG) - 1)
+#define KT_PASS_FIELDS (BIT(KT_FIELD_ARG) - 1)
 #define KT_INTERRUPT_ENTRY "irq_enter_rcu"
 
 struct kt_pass {
 	enum kt_cause { KT_BY_TRACER, KT_BY_SYSCALL, KT_BY_FAULT, KT_BY_INTERRUPT } cause;
 	KT_VEC(struct kt_call_record {
-		u64 lanes[KT_LANE_ARG];
+		u64 fields[KT_FIELD_ARG];
 		enum kt_context context;
 	}) records;
 

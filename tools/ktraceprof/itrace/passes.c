@@ -115,14 +115,15 @@ static bool kt_begins_pass(const struct kt_passes *passes, const struct kt_call_
 {
 	static const char *const notifying[] = { "exc_", "do_int3", "notify_d", "atomic_notifier",
 						 NULL };
-	const u64 *lanes = record->lanes;
-	const struct kt_place *place = kt_symbolize(&passes->vmlinux, lanes[KT_LANE_FUNCTION],
-						    lanes[KT_LANE_TIME]);
+	const u64 *fields = record->fields;
+	const struct kt_place *place = kt_symbolize(&passes->vmlinux, fields[KT_FIELD_FUNCTION],
+						    fields[KT_FIELD_TIME]);
 	const char *name = place ? place->name : "", *caller;
 
 	if (pass->cause == KT_BY_INTERRUPT)
 		return !strcmp(name, KT_INTERRUPT_ENTRY);
-	place = kt_symbolize_return(&passes->vmlinux, lanes[KT_LANE_CALLER], lanes[KT_LANE_TIME]);
+	place = kt_symbolize_return(&passes->vmlinux, fields[KT_FIELD_CALLER],
+				    fields[KT_FIELD_TIME]);
 	caller = place ? place->name : "";
 	if (KT_ON_ARM64)
 		return kt_begins(caller, "el0_") && kt_begins(name, "do_") &&
@@ -155,9 +156,9 @@ static void kt_take_trap(const struct kt_passes *passes, struct kt_pass_queue *q
 	struct kt_pass pass = {
 		.cause = kt_context_of(record) == KT_IN_TASK ? KT_BY_FAULT : KT_BY_INTERRUPT,
 		.time = record->time,
-		.addr = kt_field(record, KT_LANE_CALLER),
-		.detail = kt_field(record, KT_LANE_ARG),
-		.kind = kt_field(record, KT_LANE_FUNCTION) % KT_TRAP_KINDS,
+		.addr = kt_field(record, KT_FIELD_CALLER),
+		.detail = kt_field(record, KT_FIELD_ARG),
+		.kind = kt_field(record, KT_FIELD_FUNCTION) % KT_TRAP_KINDS,
 	};
 	size_t prelude = kt_count_prelude(passes, last, &pass);
 
@@ -184,8 +185,8 @@ static void kt_take_call(struct kt_pass_queue *queue, const struct kt_cursor *re
 		pass->opening = 0;
 		queue->records -= MAX_PRELUDE;
 	}
-	for (u32 lane = 0; lane < KT_LANE_ARG; lane++)
-		copy.lanes[lane] = kt_field(record, lane);
+	for (u32 field = 0; field < KT_FIELD_ARG; field++)
+		copy.fields[field] = kt_field(record, field);
 	kt_vec_push(&pass->records, copy);
 	queue->records++;
 }
@@ -197,7 +198,7 @@ static void kt_take_record(struct kt_itrace *itrace, const struct kt_cursor *rec
 	struct kt_pass_queue *queue;
 	u32 tid, pid;
 
-	kt_translate_ids(record->capture, kt_field(record, KT_LANE_IDS), record->time, &tid, &pid);
+	kt_translate_ids(record->capture, kt_field(record, KT_FIELD_IDS), record->time, &tid, &pid);
 	tracee = (const void *)(unsigned long)kt_map_get(&itrace->tracer->by_tid, tid);
 	thread = tracee ? tracee->own : NULL;
 	if (!thread || !(thread->timed || thread->passes.caller))
@@ -209,7 +210,7 @@ static void kt_take_record(struct kt_itrace *itrace, const struct kt_cursor *rec
 		itrace->passes->lost++;
 	else if (!kt_is_trap(record))
 		kt_take_call(queue, record);
-	else if (kt_field(record, KT_LANE_FUNCTION) & KT_TRAP_USER && !queue->caller)
+	else if (kt_field(record, KT_FIELD_FUNCTION) & KT_TRAP_USER && !queue->caller)
 		kt_take_trap(itrace->passes, queue, record);
 }
 
@@ -227,7 +228,7 @@ static void kt_passes_read(struct kt_itrace *itrace)
 		itrace->passes->lost += gap->count;
 	/* The list of objects moves as modules come. */
 	itrace->passes->vmlinux.objects = follower->capture.objects.items;
-	kt_merge_init(&merge, &follower->capture, KT_PASS_LANES | KT_LANE(ARG));
+	kt_merge_init(&merge, &follower->capture, KT_PASS_FIELDS | KT_FIELD(ARG));
 	while (kt_merge_next(&merge, &record) > 0)
 		kt_take_record(itrace, record);
 }
@@ -300,7 +301,7 @@ void kt_pass_take(struct kt_traced *thread, u64 back)
 
 	/* The thread may have entered the kernel again in a way that the module cannot observe. */
 	for (; pass->records.count &&
-	       pass->records.items[pass->records.count - 1].lanes[KT_LANE_TIME] >= back;
+	       pass->records.items[pass->records.count - 1].fields[KT_FIELD_TIME] >= back;
 	     queue->records--)
 		pass->records.count--;
 	kt_calls_pause(thread);

@@ -49,7 +49,7 @@ bool kt_stack_word(struct kt_stack *stack, u64 addr, u64 *word)
 		const struct kt_stack_copy *copy = &stack->copy;
 
 		for (size_t i = 0; i < sizeof(*word); i++)
-			((u8 *)word)[i] = copy->ring[(copy->start + at + i) & (copy->room - 1)];
+			((u8 *)word)[i] = copy->ring[(copy->start + at + i) & (copy->capacity - 1)];
 		return true;
 	}
 	if (addr % sizeof(*word) || !page)

@@ -31,7 +31,7 @@ struct kt_stack {
 	struct kt_stack_copy {
 		const u8 *ring;
 		u64 start; /* of the stack pointer's byte */
-		u64 room; /* a power of two */
+		u64 capacity; /* a power of two */
 	} copy;
 	size_t size;
 	bool torn; /* the thread ran on while that was taken */

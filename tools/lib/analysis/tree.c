@@ -19,9 +19,9 @@
 #define MAX_CANDIDATES 8
 /* Functions this close are likely from one file. */
 #define NEAR (32 << 10)
-#define TREE_LANES                                                                         \
-	(KT_LANE(TAG) | KT_LANE(FUNCTION) | KT_LANE(CALLER) | KT_LANE(SP) | KT_LANE(PSR) | \
-	 KT_LANE(IDS) | KT_LANE(STATE) | KT_LANE(DURATION))
+#define TREE_FIELDS                                                                             \
+	(KT_FIELD(TAG) | KT_FIELD(FUNCTION) | KT_FIELD(CALLER) | KT_FIELD(SP) | KT_FIELD(PSR) | \
+	 KT_FIELD(IDS) | KT_FIELD(STATE) | KT_FIELD(DURATION))
 
 struct kt_tree_cpu {
 	u32 strands[KT_CONTEXTS]; /* plus 1; the task's is that of the last record */
@@ -73,7 +73,7 @@ void kt_tree_init(struct kt_tree *tree, const struct kt_capture *capture)
 		.every_call = !kt_capture_has_when(capture),
 	};
 	tree->complete_from = kt_complete_from(tree);
-	kt_merge_init(&tree->merge, capture, TREE_LANES);
+	kt_merge_init(&tree->merge, capture, TREE_FIELDS);
 	kt_symbolizer_init(&tree->symbolizer, capture->objects.items, capture->objects.count);
 }
 
@@ -199,8 +199,8 @@ static bool kt_interrupts_are_on(const struct kt_tree *tree, const struct kt_cur
 {
 	const struct kt_symsk_bit *bit = &tree->arch->symsk[KT_SYMSK_INTERRUPTS];
 
-	return bit->mask & (bit->source == KT_BIT_PSR ? kt_field(record, KT_LANE_PSR) :
-							kt_field(record, KT_LANE_STATE) >> 32);
+	return bit->mask & (bit->source == KT_BIT_PSR ? kt_field(record, KT_FIELD_PSR) :
+							kt_field(record, KT_FIELD_STATE) >> 32);
 }
 
 static u32 kt_new_strand(struct kt_tree *tree, enum kt_context context)
@@ -218,7 +218,7 @@ static enum kt_context kt_true_context(struct kt_tree *tree, const struct kt_cur
 				       struct kt_strand *thread, u64 *irq_stack)
 {
 	enum kt_context context = kt_context_of(record);
-	u64 sp = kt_field(record, KT_LANE_SP);
+	u64 sp = kt_field(record, KT_FIELD_SP);
 	bool away = thread->home && kt_is_far(tree, thread->home, sp);
 
 	/* On PREEMPT_RT a softirq runs on the stack of the thread that serves it, and can be preempted. */
@@ -492,13 +492,13 @@ static bool kt_link_is_proven(const struct kt_tree *tree, enum kt_link link,
 static void kt_add_call(struct kt_tree *tree, struct kt_strand *strand,
 			const struct kt_cursor *record, struct kt_frame call)
 {
-	u64 caller = kt_field(record, KT_LANE_CALLER);
+	u64 caller = kt_field(record, KT_FIELD_CALLER);
 	struct kt_node *node = &tree->nodes[call.node];
 	size_t before = strand->frames.count;
 	const struct kt_place *place = kt_symbolize_return(&tree->symbolizer, caller, record->time);
 	struct kt_frame *parent;
 
-	call.sp = kt_field(record, KT_LANE_SP);
+	call.sp = kt_field(record, KT_FIELD_SP);
 	call.caller = kt_function_number(tree, place, caller);
 	if (!place || place->entry != KT_RETURN_DIVERTED)
 		call.return_address = caller;
@@ -509,7 +509,7 @@ static void kt_add_call(struct kt_tree *tree, struct kt_strand *strand,
 	parent = kt_top(strand);
 	call.deadline = parent ? parent->deadline : KT_NEVER;
 	if (call.exact) {
-		u64 end = record->time + kt_field(record, KT_LANE_DURATION);
+		u64 end = record->time + kt_field(record, KT_FIELD_DURATION);
 
 		end = kt_clock_boot_ns(&tree->clock, end);
 		call.deadline = KT_MIN(call.deadline, KT_MAX(end, call.start));
@@ -543,7 +543,7 @@ static void kt_add_trap(struct kt_tree *tree, struct kt_strand *strand,
 			const struct kt_cursor *record, const struct kt_frame *trap)
 {
 	bool own = strand->context == KT_IN_TASK;
-	u64 sp = kt_field(record, KT_LANE_SP);
+	u64 sp = kt_field(record, KT_FIELD_SP);
 	const struct kt_frame *top;
 	struct kt_node *node;
 
@@ -596,8 +596,9 @@ static void kt_pass_gaps(struct kt_tree *tree, struct kt_strand *strand, u64 tim
 
 static void kt_add_record(struct kt_tree *tree, const struct kt_cursor *record)
 {
-	u64 now = kt_clock_boot_ns(&tree->clock, record->time), tag = kt_field(record, KT_LANE_TAG);
-	u64 addr = kt_field(record, KT_LANE_FUNCTION);
+	u64 now = kt_clock_boot_ns(&tree->clock, record->time),
+	    tag = kt_field(record, KT_FIELD_TAG);
+	u64 addr = kt_field(record, KT_FIELD_FUNCTION);
 	const struct kt_thread *thread;
 	struct kt_strand *strand = kt_strand_of(tree, record, now, &thread);
 	const struct kt_place *place = kt_is_trap(record) ?
@@ -620,8 +621,8 @@ static void kt_add_record(struct kt_tree *tree, const struct kt_cursor *record)
 	strand->time = record->time;
 	strand->thread = thread;
 	/* The leader's last calls bear the number of the thread whose execve() killed it. */
-	if (!strand->ids || !thread || thread->id == (u32)kt_field(record, KT_LANE_IDS))
-		strand->ids = kt_field(record, KT_LANE_IDS);
+	if (!strand->ids || !thread || thread->id == (u32)kt_field(record, KT_FIELD_IDS))
+		strand->ids = kt_field(record, KT_FIELD_IDS);
 	kt_pass_gaps(tree, strand, record->time);
 	if (tree->second_pass)
 		kt_add_lost_calls(tree, strand, now);
@@ -636,7 +637,7 @@ static void kt_add_record(struct kt_tree *tree, const struct kt_cursor *record)
 	} else if (!tree->second_pass) {
 		call.exact = true;
 		call.deadline = now;
-		call.start -= kt_clock_between(&tree->clock, kt_field(record, KT_LANE_SP),
+		call.start -= kt_clock_between(&tree->clock, kt_field(record, KT_FIELD_SP),
 					       record->time);
 		kt_vec_push(&strand->lost, call);
 		tree->doubtful = true;
@@ -659,7 +660,7 @@ static void kt_tree_rewind(struct kt_tree *tree)
 		strand->gaps = 0;
 	}
 	kt_merge_destroy(&tree->merge);
-	kt_merge_init(&tree->merge, tree->capture, TREE_LANES);
+	kt_merge_init(&tree->merge, tree->capture, TREE_FIELDS);
 	/* The same records get the same numbers again, so by_thread stays valid. */
 	kt_thread_numbers_destroy(&tree->thread_numbers);
 	tree->gaps = 0;

@@ -51,14 +51,14 @@ KT_NONNULL void *kt_copy(const void *data, size_t size);
 KT_NONNULL void *kt_grow(void *items, size_t *room, size_t wanted, size_t size);
 KT_NONNULL char *kt_format(const char *format, ...) KT_PRINTF(1);
 
-#define KT_VEC(type)                \
-	struct {                    \
-		type *items;        \
-		size_t count, room; \
+#define KT_VEC(type)                    \
+	struct {                        \
+		type *items;            \
+		size_t count, capacity; \
 	}
 
-#define kt_vec_reserve(vec, wanted)                                 \
-	((vec)->items = kt_grow((vec)->items, &(vec)->room, wanted, \
+#define kt_vec_reserve(vec, wanted)                                     \
+	((vec)->items = kt_grow((vec)->items, &(vec)->capacity, wanted, \
 				sizeof(__typeof__(*(vec)->items))))
 
 #define kt_vec_push(vec, ...)                               \

@@ -129,7 +129,7 @@ static int kt_output_start(struct kt_output *out, int fd)
 	out->fd = fd;
 	if (fd < 0)
 		return kt_fail_errno("cannot create %s", out->name);
-	out->buffer = kt_alloc(KT_OUTPUT_BATCH + KT_OUTPUT_ROOM, 1);
+	out->buffer = kt_alloc(KT_OUTPUT_BATCH + KT_OUTPUT_RESERVE, 1);
 	out->terminal = isatty(fd);
 	out->takes_memory = kt_may_take_memory(fd);
 	signal(SIGXFSZ, SIG_IGN);
@@ -230,7 +230,7 @@ static int kt_output_move_to_disk(struct kt_output *out)
 	int err = kt_output_open_scratch(&disk, false);
 
 	for (u64 done = 0, part; !err && done < out->flushed; done += part) {
-		part = KT_MIN(out->flushed - done, KT_OUTPUT_ROOM);
+		part = KT_MIN(out->flushed - done, KT_OUTPUT_RESERVE);
 		err = kt_read_at(out->fd, disk.buffer, part, done, out->name);
 		if (!err)
 			err = kt_write_all(&disk, disk.buffer, part);
@@ -276,11 +276,11 @@ int kt_output_copy(struct kt_output *out, int fd, u64 size, const char *name)
 	for (u64 done = 0, part; !out->err && done < size; done += part) {
 		int err;
 
-		part = KT_MIN(size - done, KT_OUTPUT_ROOM);
-		err = kt_read_at(fd, kt_output_room(out), part, done, name);
+		part = KT_MIN(size - done, KT_OUTPUT_RESERVE);
+		err = kt_read_at(fd, kt_output_cursor(out), part, done, name);
 		if (err)
 			return err;
-		kt_output_advance(out, kt_output_room(out) + part);
+		kt_output_advance(out, kt_output_cursor(out) + part);
 	}
 	return out->err;
 }
@@ -315,19 +315,19 @@ void kt_output_destroy(struct kt_output *out)
 void kt_output_write(struct kt_output *out, const void *data, size_t size)
 {
 	for (size_t done = 0, part; done < size; done += part) {
-		part = KT_MIN(size - done, KT_OUTPUT_ROOM);
+		part = KT_MIN(size - done, KT_OUTPUT_RESERVE);
 		kt_output_advance(out,
-				  mempcpy(kt_output_room(out), (const char *)data + done, part));
+				  mempcpy(kt_output_cursor(out), (const char *)data + done, part));
 	}
 }
 
 void kt_output_printf(struct kt_output *out, const char *format, ...)
 {
-	char *to = kt_output_room(out);
+	char *to = kt_output_cursor(out);
 	va_list args;
 
 	va_start(args, format);
-	vsnprintf(to, KT_OUTPUT_ROOM, format, args);
+	vsnprintf(to, KT_OUTPUT_RESERVE, format, args);
 	va_end(args);
 	kt_output_advance(out, to + strlen(to));
 }

@@ -4,8 +4,8 @@
 
 #include "base/base.h"
 
-/* The most that may be written at kt_output_room(). */
-#define KT_OUTPUT_ROOM (512 << 10)
+/* The most that may be written at kt_output_cursor(). */
+#define KT_OUTPUT_RESERVE (512 << 10)
 #define KT_OUTPUT_BATCH (64 << 10)
 
 /*
@@ -42,7 +42,7 @@ void kt_output_destroy(struct kt_output *out);
 void kt_output_write(struct kt_output *out, const void *data, size_t size);
 void kt_output_printf(struct kt_output *out, const char *format, ...) KT_PRINTF(2);
 
-static inline char *kt_output_room(const struct kt_output *out)
+static inline char *kt_output_cursor(const struct kt_output *out)
 {
 	return out->buffer + out->used;
 }

@@ -11,7 +11,7 @@ struct kt_map {
 		u64 value;
 	} * entries;
 	size_t count;
-	size_t room;
+	size_t capacity;
 	bool has_zero;
 };
 
@@ -27,9 +27,9 @@ u64 kt_map_get(const struct kt_map *map, u64 key);
 void kt_map_destroy(struct kt_map *map);
 
 /* Those with a value. */
-#define kt_map_for_each(entry, map)                                         \
-	for (const struct kt_map_entry *(entry) = (map)->entries;           \
-	     (entry) && (entry) <= (map)->entries + (map)->room; (entry)++) \
+#define kt_map_for_each(entry, map)                                             \
+	for (const struct kt_map_entry *(entry) = (map)->entries;               \
+	     (entry) && (entry) <= (map)->entries + (map)->capacity; (entry)++) \
 		if ((entry)->value)
 
 #endif

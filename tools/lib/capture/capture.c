@@ -50,7 +50,7 @@ int kt_capture_damaged(const struct kt_capture *capture, const char *what)
 	return kt_fail(EINVAL, "%s is damaged (%s); copy or save it again", capture->name, what);
 }
 
-static bool kt_object_is_sound(const struct kt_object *object, size_t room)
+static bool kt_object_is_valid(const struct kt_object *object, size_t room)
 {
 	const char *end;
 	u64 table;
@@ -90,7 +90,7 @@ int kt_capture_add_objects(struct kt_capture *capture, const void *data, size_t 
 	for (size_t at = 0; at < size;) {
 		const struct kt_object *object = (const void *)((const u8 *)data + at);
 
-		if (!kt_object_is_sound(object, size - at))
+		if (!kt_object_is_valid(object, size - at))
 			return kt_capture_damaged(capture, BAD_SYMBOLS);
 		kt_capture_add_object(capture, object);
 		at += object->size;
@@ -102,7 +102,7 @@ int kt_capture_map_object(struct kt_capture *capture, const void *mapping, size_
 {
 	capture->mapped = size;
 	kt_vec_push(&capture->objects, (struct kt_object *)mapping);
-	return kt_object_is_sound(mapping, size) ? 0 : kt_capture_damaged(capture, BAD_SYMBOLS);
+	return kt_object_is_valid(mapping, size) ? 0 : kt_capture_damaged(capture, BAD_SYMBOLS);
 }
 
 static int kt_chunk_compare(const void *left, const void *right)
@@ -180,7 +180,7 @@ int kt_capture_need_calls(const struct kt_capture *capture)
 		capture->name);
 }
 
-int kt_capture_verdict(const struct kt_capture *capture)
+int kt_capture_check_complete(const struct kt_capture *capture)
 {
 	return capture->damage ? kt_fail(EINVAL, "%s", capture->damage) : 0;
 }

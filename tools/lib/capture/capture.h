@@ -49,7 +49,7 @@ struct kt_capture {
 	KT_VEC(struct kt_chunk_ref) chunks;
 	size_t mapped; /* if not 0, the first object is a mapping of this size */
 	int fd;
-	bool hurried; /* packing takes time from what is measured, so it is done lightly */
+	bool fast_compression; /* packing takes time from what is measured, so it is done lightly */
 	char *name;
 	char *damage; /* why records are missing, if the source was cut short */
 
@@ -69,7 +69,7 @@ int kt_capture_adopt(struct kt_capture *capture, struct kt_output *out);
 /* An error if it holds a profile's samples. */
 int kt_capture_need_calls(const struct kt_capture *capture);
 /* What a command ends with, after showing it: an error if it was cut short. */
-int kt_capture_verdict(const struct kt_capture *capture);
+int kt_capture_check_complete(const struct kt_capture *capture);
 
 int kt_enumerator_compare(const void *left, const void *right);
 void kt_types_sort(struct kt_capture *capture);

@@ -8,9 +8,9 @@
 #include "capture/chunk.h"
 
 #define USUAL_LEVEL 1
-/* This one steps by eight bytes, and so finds a lane's equal values at once. */
+/* This one steps by eight bytes, and so finds a field's equal values at once. */
 #define HURRIED_LEVEL (-7)
-#define DIFFERENCED_LANES (BIT(KT_LANE_SEQ) | BIT(KT_LANE_TIME))
+#define DIFFERENCED_FIELDS (BIT(KT_FIELD_SEQ) | BIT(KT_FIELD_TIME))
 
 static KT_VEC(u8) packed;
 
@@ -95,19 +95,19 @@ int kt_chunk_read_items(const struct kt_capture *capture, const struct kt_chunk_
 	return 0;
 }
 
-void kt_block_init(struct kt_block *block, u32 lanes, u32 room)
+void kt_block_init(struct kt_block *block, u32 fields, u32 room)
 {
 	*block = (struct kt_block){};
-	for (int lane = 0; lane < KT_LANES; lane++) {
-		if (lanes & BIT(lane))
-			block->lanes[lane] = kt_alloc(room, sizeof(u64));
+	for (int field = 0; field < KT_FIELDS; field++) {
+		if (fields & BIT(field))
+			block->fields[field] = kt_alloc(room, sizeof(u64));
 	}
 }
 
 void kt_block_destroy(struct kt_block *block)
 {
-	for (int lane = 0; lane < KT_LANES; lane++)
-		free(block->lanes[lane]);
+	for (int field = 0; field < KT_FIELDS; field++)
+		free(block->fields[field]);
 	*block = (struct kt_block){};
 }
 
@@ -118,22 +118,22 @@ void kt_block_write(struct kt_block *block, u32 cpu, struct kt_capture *capture,
 		.kind = KT_CHUNK_RECORD,
 		.count = block->count,
 		.cpu = cpu,
-		.first_seq = block->lanes[KT_LANE_SEQ][0],
-		.first_time = block->lanes[KT_LANE_TIME][0],
-		.last_time = block->lanes[KT_LANE_TIME][block->count - 1],
+		.first_seq = block->fields[KT_FIELD_SEQ][0],
+		.first_time = block->fields[KT_FIELD_TIME][0],
+		.last_time = block->fields[KT_FIELD_TIME][block->count - 1],
 	};
 
 	packed.count = 0;
-	for (int lane = 0; lane < KT_LANES; lane++) {
-		u64 *values = block->lanes[lane];
+	for (int field = 0; field < KT_FIELDS; field++) {
+		u64 *values = block->fields[field];
 
 		if (!values)
 			continue;
-		for (u32 i = block->count - 1; i && DIFFERENCED_LANES & BIT(lane); i--)
+		for (u32 i = block->count - 1; i && DIFFERENCED_FIELDS & BIT(field); i--)
 			values[i] -= values[i - 1];
 		kt_pack(values, block->count * sizeof(*values),
-			capture->hurried ? HURRIED_LEVEL : USUAL_LEVEL);
-		header.lanes |= BIT(lane);
+			capture->fast_compression ? HURRIED_LEVEL : USUAL_LEVEL);
+		header.fields |= BIT(field);
 	}
 	header.size = packed.count;
 	kt_chunk_write(out, header, packed.items);
@@ -149,11 +149,11 @@ int kt_block_read(struct kt_block *block, const struct kt_capture *capture,
 	int err = kt_chunk_read(capture, chunk, &frame);
 
 	block->count = chunk->header.count;
-	for (int lane = 0; !err && lane < KT_LANES; lane++) {
-		u64 *values = block->lanes[lane];
+	for (int field = 0; !err && field < KT_FIELDS; field++) {
+		u64 *values = block->fields[field];
 		size_t length;
 
-		if (!(chunk->header.lanes & BIT(lane))) {
+		if (!(chunk->header.fields & BIT(field))) {
 			if (values)
 				memset(values, 0, size);
 			continue;
@@ -164,7 +164,7 @@ int kt_block_read(struct kt_block *block, const struct kt_capture *capture,
 		frame += length;
 		left -= length;
 
-		if (values && DIFFERENCED_LANES & BIT(lane)) {
+		if (values && DIFFERENCED_FIELDS & BIT(field)) {
 			for (u32 i = 1; i < block->count; i++)
 				values[i] += values[i - 1];
 		}

@@ -6,24 +6,24 @@
 #include "base/file.h"
 #include "capture/capture.h"
 
-#define KT_LANE(name) ((u32)BIT(KT_LANE_##name))
-#define KT_ALL_LANES (BIT(KT_LANES) - 1)
+#define KT_FIELD(name) ((u32)BIT(KT_FIELD_##name))
+#define KT_ALL_FIELDS (BIT(KT_FIELDS) - 1)
 
-/* Records of one CPU, unpacked. A lane that was never asked for is NULL. */
+/* Records of one CPU, unpacked. A field that was never asked for is NULL. */
 struct kt_block {
 	u32 count;
-	u64 *lanes[KT_LANES];
+	u64 *fields[KT_FIELDS];
 };
 
 /* A merge holds a chunk of each CPU, so large machines get small chunks. */
-static inline u32 kt_chunk_room(const struct kt_capture *capture)
+static inline u32 kt_chunk_capacity(const struct kt_capture *capture)
 {
 	return capture->system.nr_cpus > 32 ? KT_CHUNK_RECORDS / 8 : KT_CHUNK_RECORDS;
 }
 
-void kt_block_init(struct kt_block *block, u32 lanes, u32 room);
+void kt_block_init(struct kt_block *block, u32 fields, u32 room);
 void kt_block_destroy(struct kt_block *block);
-/* Fills the lanes that the block has. */
+/* Fills the fields that the block has. */
 int kt_block_read(struct kt_block *block, const struct kt_capture *capture,
 		  const struct kt_chunk_ref *chunk);
 /* Appends a chunk to the capture, whose file is out. It spoils the block. */

@@ -5,7 +5,7 @@
 const char *const kt_context_names[KT_CONTEXTS] = { "task", "softirq", "irq", "nmi" };
 
 void kt_cursor_init(struct kt_cursor *cursor, const struct kt_capture *capture,
-		    const struct kt_stream *stream, u32 lanes)
+		    const struct kt_stream *stream, u32 fields)
 {
 	u32 room = 0;
 
@@ -16,7 +16,7 @@ void kt_cursor_init(struct kt_cursor *cursor, const struct kt_capture *capture,
 	};
 	for (size_t i = 0; i < stream->nr_chunks; i++)
 		room = KT_MAX(room, stream->chunks[i].header.count);
-	kt_block_init(&cursor->block, lanes | KT_LANE(TIME) | (lanes ? KT_LANE(TAG) : 0), room);
+	kt_block_init(&cursor->block, fields | KT_FIELD(TIME) | (fields ? KT_FIELD(TAG) : 0), room);
 }
 
 void kt_cursor_destroy(struct kt_cursor *cursor)
@@ -36,11 +36,11 @@ int kt_cursor_refill(struct kt_cursor *cursor)
 		return err;
 	cursor->at = 0;
 	if (!cursor->next_chunk++)
-		cursor->time = cursor->stream->time_before ?: kt_field(cursor, KT_LANE_TIME);
+		cursor->time = cursor->stream->time_before ?: kt_field(cursor, KT_FIELD_TIME);
 	return 1;
 }
 
-void kt_merge_init(struct kt_merge *merge, const struct kt_capture *capture, u32 lanes)
+void kt_merge_init(struct kt_merge *merge, const struct kt_capture *capture, u32 fields)
 {
 	size_t count = capture->streams.count;
 
@@ -50,7 +50,7 @@ void kt_merge_init(struct kt_merge *merge, const struct kt_capture *capture, u32
 		.heap.items = kt_alloc(count, sizeof(void *)),
 	};
 	for (size_t i = 0; i < count; i++)
-		kt_cursor_init(&merge->cursors[i], capture, &capture->streams.items[i], lanes);
+		kt_cursor_init(&merge->cursors[i], capture, &capture->streams.items[i], fields);
 }
 
 void kt_merge_destroy(struct kt_merge *merge)

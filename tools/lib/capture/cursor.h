@@ -6,7 +6,7 @@
 #include "base/heap.h"
 #include "capture/chunk.h"
 
-/* One CPU's records, oldest first. It starts before the first. Any lane brings the tag. */
+/* One CPU's records, oldest first. It starts before the first. Any field brings the tag. */
 struct kt_cursor {
 	const struct kt_capture *capture;
 	const struct kt_stream *stream;
@@ -19,24 +19,24 @@ struct kt_cursor {
 };
 
 void kt_cursor_init(struct kt_cursor *cursor, const struct kt_capture *capture,
-		    const struct kt_stream *stream, u32 lanes);
+		    const struct kt_stream *stream, u32 fields);
 void kt_cursor_destroy(struct kt_cursor *cursor);
 int kt_cursor_refill(struct kt_cursor *cursor);
 
-static inline u64 kt_field(const struct kt_cursor *cursor, u32 lane)
+static inline u64 kt_field(const struct kt_cursor *cursor, u32 field)
 {
-	return cursor->block.lanes[lane][cursor->at];
+	return cursor->block.fields[field][cursor->at];
 }
 
 static inline bool kt_is_return(const struct kt_cursor *cursor)
 {
-	return (kt_field(cursor, KT_LANE_TAG) & KT_TAG_TYPE) == KT_RECORD_RETURN;
+	return (kt_field(cursor, KT_FIELD_TAG) & KT_TAG_TYPE) == KT_RECORD_RETURN;
 }
 
 /* A profile's tick is laid out as one too. */
 static inline bool kt_is_trap(const struct kt_cursor *cursor)
 {
-	u32 type = kt_field(cursor, KT_LANE_TAG) & KT_TAG_TYPE;
+	u32 type = kt_field(cursor, KT_FIELD_TAG) & KT_TAG_TYPE;
 
 	return type == KT_RECORD_TRAP || type == KT_RECORD_TICK;
 }
@@ -48,7 +48,7 @@ extern const char *const kt_context_names[KT_CONTEXTS];
 static inline enum kt_context kt_context_of(const struct kt_cursor *cursor)
 {
 	const struct kt_system *system = &cursor->capture->system;
-	u32 preempt = kt_field(cursor, KT_LANE_STATE);
+	u32 preempt = kt_field(cursor, KT_FIELD_STATE);
 
 	if (preempt & system->nmi_mask)
 		return KT_IN_NMI;
@@ -60,7 +60,7 @@ static inline enum kt_context kt_context_of(const struct kt_cursor *cursor)
 /* The record's two numbers, or its CPU for an idle task, which has none. See threads.h. */
 static inline u64 kt_thread_key(const struct kt_cursor *cursor)
 {
-	return kt_field(cursor, KT_LANE_IDS) ?: BIT(63) + cursor->stream->cpu;
+	return kt_field(cursor, KT_FIELD_IDS) ?: BIT(63) + cursor->stream->cpu;
 }
 
 /* 1 at a record, 0 at the end, or an error. */
@@ -74,7 +74,7 @@ static inline int kt_cursor_next(struct kt_cursor *cursor)
 	}
 	cursor->index++;
 	cursor->previous_time = cursor->time;
-	cursor->time = kt_field(cursor, KT_LANE_TIME);
+	cursor->time = kt_field(cursor, KT_FIELD_TIME);
 	return 1;
 }
 
@@ -86,7 +86,7 @@ struct kt_merge {
 	bool started;
 };
 
-void kt_merge_init(struct kt_merge *merge, const struct kt_capture *capture, u32 lanes);
+void kt_merge_init(struct kt_merge *merge, const struct kt_capture *capture, u32 fields);
 void kt_merge_destroy(struct kt_merge *merge);
 /* Returns as kt_cursor_next() does. */
 int kt_merge_next(struct kt_merge *merge, const struct kt_cursor **record);

@@ -60,7 +60,7 @@ struct kt_chunk {
 	__u32 size; /* of the payload */
 	__u32 count; /* of its items; in END, of the chunks before */
 	__u32 cpu; /* this and the next four are for records */
-	__u32 lanes;
+	__u32 fields;
 	__u64 first_seq;
 	__u64 first_time;
 	__u64 last_time;
@@ -68,26 +68,26 @@ struct kt_chunk {
 };
 KT_ASSERT_SIZE(kt_chunk, 56);
 
-/* A lane is one 64-bit field of all the records in a chunk. */
-enum kt_lane {
-	KT_LANE_SEQ, /* this and the time are stored as differences */
-	KT_LANE_TIME,
-	KT_LANE_TAG,
-	KT_LANE_FUNCTION,
-	KT_LANE_CALLER,
-	KT_LANE_SP,
-	KT_LANE_PSR,
-	KT_LANE_IDS, /* tid, and pid above it */
-	KT_LANE_STATE, /* preempt, and aux above it */
-	KT_LANE_ARG,
-	KT_LANE_GLOBAL = KT_LANE_ARG + KT_MAX_ARGS,
-	KT_LANE_RETVAL = KT_LANE_GLOBAL + KT_MAX_GLOBALS,
-	KT_LANE_DURATION,
-	KT_LANES,
+/* A field is one 64-bit field of all the records in a chunk. */
+enum kt_field_id {
+	KT_FIELD_SEQ, /* this and the time are stored as differences */
+	KT_FIELD_TIME,
+	KT_FIELD_TAG,
+	KT_FIELD_FUNCTION,
+	KT_FIELD_CALLER,
+	KT_FIELD_SP,
+	KT_FIELD_PSR,
+	KT_FIELD_IDS, /* tid, and pid above it */
+	KT_FIELD_STATE, /* preempt, and aux above it */
+	KT_FIELD_ARG,
+	KT_FIELD_GLOBAL = KT_FIELD_ARG + KT_MAX_ARGS,
+	KT_FIELD_RETVAL = KT_FIELD_GLOBAL + KT_MAX_GLOBALS,
+	KT_FIELD_DURATION,
+	KT_FIELDS,
 };
 
-#define KT_RETURN_LANES (1U << KT_LANE_RETVAL | 1U << KT_LANE_DURATION)
-/* Beside a record's own tag: those two lanes hold. */
+#define KT_RETURN_FIELDS (1U << KT_FIELD_RETVAL | 1U << KT_FIELD_DURATION)
+/* Beside a record's own tag: those two fields hold. */
 #define KT_TAG_RETURNED 0x100
 #define KT_TAG_AWAITED 0x200 /* it has not returned: that would have been recorded */
 

@@ -54,9 +54,9 @@ static int kt_loader_spool(struct kt_loader *loader, FILE *in, const struct kt_f
 		return err;
 	kt_output_write(&out, header, sizeof(*header));
 	while (!out.err && !feof(in) && !ferror(in)) {
-		char *to = kt_output_room(&out);
+		char *to = kt_output_cursor(&out);
 
-		kt_output_advance(&out, to + fread(to, 1, KT_OUTPUT_ROOM, in));
+		kt_output_advance(&out, to + fread(to, 1, KT_OUTPUT_RESERVE, in));
 	}
 	if (ferror(in))
 		return kt_fail_errno("cannot read %s", loader->capture->name);
@@ -275,7 +275,7 @@ static int kt_check_streamed_records(struct kt_loader *loader)
 	KT_CLEANUP(kt_block_destroy) struct kt_block block = {};
 	struct kt_capture *capture = loader->capture;
 
-	kt_block_init(&block, KT_ALL_LANES, KT_CHUNK_RECORDS);
+	kt_block_init(&block, KT_ALL_FIELDS, KT_CHUNK_RECORDS);
 	for (size_t i = 0; i < capture->chunks.count; i++) {
 		const struct kt_chunk_ref *chunk = &capture->chunks.items[i];
 		int err = kt_block_read(&block, capture, chunk);

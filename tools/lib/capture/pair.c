@@ -12,9 +12,9 @@
 
 /* Far more than a kernel stack holds. Calls whose return was lost fill it. */
 #define MAX_OPEN 1024
-#define MATCH_LANES                                                                        \
-	(KT_LANE(TAG) | KT_LANE(FUNCTION) | KT_LANE(CALLER) | KT_LANE(SP) | KT_LANE(IDS) | \
-	 KT_RETURN_LANES)
+#define MATCH_FIELDS                                                                            \
+	(KT_FIELD(TAG) | KT_FIELD(FUNCTION) | KT_FIELD(CALLER) | KT_FIELD(SP) | KT_FIELD(IDS) | \
+	 KT_RETURN_FIELDS)
 
 enum kt_fate { KT_STAYS, KT_AWAITED, KT_RETURNED, KT_MOVES, KT_JOINED };
 
@@ -31,7 +31,7 @@ struct kt_opens {
 };
 
 struct kt_moved {
-	u64 fields[KT_LANES];
+	u64 fields[KT_FIELDS];
 	u32 cpu;
 };
 
@@ -57,7 +57,7 @@ struct kt_pairer {
 	struct kt_capture fresh; /* only collects the new chunks */
 	struct kt_output out;
 	struct kt_block block;
-	u32 room;
+	u32 capacity;
 	u64 seq;
 };
 
@@ -99,8 +99,8 @@ static bool kt_is_diverted(const struct kt_pairer *pairer, u64 caller, u64 time)
 static bool kt_owes_return(const struct kt_capture *capture, const struct kt_cursor *record,
 			   const struct kt_thread *thread)
 {
-	u64 tag = kt_field(record, KT_LANE_TAG);
-	u32 tid = kt_field(record, KT_LANE_IDS);
+	u64 tag = kt_field(record, KT_FIELD_TAG);
+	u32 tid = kt_field(record, KT_FIELD_IDS);
 
 	if (tag & KT_TAG_HELD)
 		return false;
@@ -122,11 +122,11 @@ static bool kt_owes_return(const struct kt_capture *capture, const struct kt_cur
 
 static void kt_match_call(struct kt_pairer *pairer, const struct kt_cursor *record)
 {
-	u64 tag = kt_field(record, KT_LANE_TAG);
+	u64 tag = kt_field(record, KT_FIELD_TAG);
 	struct kt_open call = {
 		.time = tag & KT_TAG_HELD ? 0 : record->time,
-		.sp = kt_field(record, KT_LANE_SP),
-		.caller = kt_field(record, KT_LANE_CALLER),
+		.sp = kt_field(record, KT_FIELD_SP),
+		.caller = kt_field(record, KT_FIELD_CALLER),
 		.index = record->index,
 	};
 	bool diverted = kt_is_diverted(pairer, call.caller, record->time);
@@ -180,9 +180,9 @@ static struct kt_opens *kt_opens_of_return(struct kt_pairer *pairer, const struc
 /* A thread's calls nest, so those above the one that returns have lost theirs. */
 static void kt_match_return(struct kt_pairer *pairer, const struct kt_cursor *record)
 {
-	bool held = kt_field(record, KT_LANE_TAG) & KT_TAG_HELD;
-	u64 duration = kt_field(record, KT_LANE_DURATION);
-	u64 start = held ? 0 : kt_field(record, KT_LANE_SP);
+	bool held = kt_field(record, KT_FIELD_TAG) & KT_TAG_HELD;
+	u64 duration = kt_field(record, KT_FIELD_DURATION);
+	u64 start = held ? 0 : kt_field(record, KT_FIELD_SP);
 	struct kt_opens *open = kt_opens_of_return(pairer, record, start);
 	size_t at = kt_find_open(open, start);
 	const struct kt_open *call;
@@ -197,15 +197,15 @@ static void kt_match_return(struct kt_pairer *pairer, const struct kt_cursor *re
 
 	pairer->fates[record->index] = KT_JOINED;
 	pairer->fates[call->index] = held ? KT_MOVES : KT_RETURNED;
-	pairer->values[call->index] = kt_field(record, KT_LANE_RETVAL);
+	pairer->values[call->index] = kt_field(record, KT_FIELD_RETVAL);
 	pairer->durations[call->index] = duration;
-	if (kt_field(record, KT_LANE_TAG) & KT_TAG_STOP)
+	if (kt_field(record, KT_FIELD_TAG) & KT_TAG_STOP)
 		pairer->stopper = call->index + 1ULL;
 	if (kt_is_diverted(pairer, call->caller, record->time))
-		pairer->callers[call->index] = kt_field(record, KT_LANE_CALLER);
+		pairer->callers[call->index] = kt_field(record, KT_FIELD_CALLER);
 	if (held) {
-		pairer->callers[call->index] = kt_field(record, KT_LANE_SP);
-		pairer->cpus[call->index] = kt_field(record, KT_LANE_STATE) >> 32;
+		pairer->callers[call->index] = kt_field(record, KT_FIELD_SP);
+		pairer->cpus[call->index] = kt_field(record, KT_FIELD_STATE) >> 32;
 		pairer->nr_moves++;
 	}
 }
@@ -258,7 +258,7 @@ static int kt_match(struct kt_pairer *pairer)
 	u64 done = 0;
 	int more;
 
-	kt_merge_init(&merge, pairer->capture, MATCH_LANES | KT_LANE(STATE));
+	kt_merge_init(&merge, pairer->capture, MATCH_FIELDS | KT_FIELD(STATE));
 	pairer->whole_from = kt_capture_returns_from(pairer->capture);
 	while ((more = kt_merge_next(&merge, &record)) > 0) {
 		if (kt_is_return(record))
@@ -274,24 +274,24 @@ static int kt_match(struct kt_pairer *pairer)
 
 /* A moving call's entry in "callers" is the time at which it began. */
 static void kt_take_fields(const struct kt_pairer *pairer, const struct kt_cursor *record,
-			   u64 fields[KT_LANES])
+			   u64 fields[KT_FIELDS])
 {
 	u64 index = record->index;
 	enum kt_fate fate = pairer->fates[index];
 
-	for (int lane = 0; lane < KT_LANES; lane++)
-		fields[lane] = record->block.lanes[lane] ? kt_field(record, lane) : 0;
+	for (int field = 0; field < KT_FIELDS; field++)
+		fields[field] = record->block.fields[field] ? kt_field(record, field) : 0;
 	if (pairer->callers[index])
-		fields[fate == KT_MOVES ? KT_LANE_TIME : KT_LANE_CALLER] = pairer->callers[index];
+		fields[fate == KT_MOVES ? KT_FIELD_TIME : KT_FIELD_CALLER] = pairer->callers[index];
 	if (fate == KT_AWAITED)
-		fields[KT_LANE_TAG] |= KT_TAG_AWAITED;
+		fields[KT_FIELD_TAG] |= KT_TAG_AWAITED;
 	if (fate < KT_RETURNED)
 		return;
-	fields[KT_LANE_TAG] = (fields[KT_LANE_TAG] & ~KT_TAG_OPEN) | KT_TAG_RETURNED;
+	fields[KT_FIELD_TAG] = (fields[KT_FIELD_TAG] & ~KT_TAG_OPEN) | KT_TAG_RETURNED;
 	if (index + 1 == pairer->stopper)
-		fields[KT_LANE_TAG] |= KT_TAG_STOP;
-	fields[KT_LANE_RETVAL] = pairer->values[index];
-	fields[KT_LANE_DURATION] = pairer->durations[index];
+		fields[KT_FIELD_TAG] |= KT_TAG_STOP;
+	fields[KT_FIELD_RETVAL] = pairer->values[index];
+	fields[KT_FIELD_DURATION] = pairer->durations[index];
 }
 
 static int kt_moved_compare(const void *left, const void *right)
@@ -299,19 +299,19 @@ static int kt_moved_compare(const void *left, const void *right)
 	const struct kt_moved *a = left, *b = right;
 
 	/* Of two that began in one tick, the outer lasted longer. */
-	return KT_COMPARE(a->cpu, b->cpu)					    ?:
-		       KT_COMPARE(a->fields[KT_LANE_TIME], b->fields[KT_LANE_TIME]) ?:
-		       KT_COMPARE(b->fields[KT_LANE_DURATION], a->fields[KT_LANE_DURATION]);
+	return KT_COMPARE(a->cpu, b->cpu)					      ?:
+		       KT_COMPARE(a->fields[KT_FIELD_TIME], b->fields[KT_FIELD_TIME]) ?:
+		       KT_COMPARE(b->fields[KT_FIELD_DURATION], a->fields[KT_FIELD_DURATION]);
 }
 
-static int kt_collect_moved(struct kt_pairer *pairer, u32 lanes)
+static int kt_collect_moved(struct kt_pairer *pairer, u32 fields)
 {
 	KT_CLEANUP(kt_merge_destroy) struct kt_merge merge = {};
 	const struct kt_cursor *record;
 	int more;
 
 	pairer->moved = kt_alloc_large(pairer->nr_moves, sizeof(*pairer->moved));
-	kt_merge_init(&merge, pairer->capture, lanes);
+	kt_merge_init(&merge, pairer->capture, fields);
 	while ((more = kt_merge_next(&merge, &record)) > 0) {
 		struct kt_moved *moved = &pairer->moved[pairer->nr_moved];
 
@@ -332,16 +332,16 @@ static void kt_flush_rows(struct kt_pairer *pairer, u32 cpu)
 	pairer->block.count = 0;
 }
 
-static void kt_put_row(struct kt_pairer *pairer, u32 cpu, u64 fields[KT_LANES])
+static void kt_put_row(struct kt_pairer *pairer, u32 cpu, u64 fields[KT_FIELDS])
 {
 	struct kt_block *block = &pairer->block;
 
-	fields[KT_LANE_SEQ] = pairer->seq++;
-	for (int lane = 0; lane < KT_LANES; lane++) {
-		if (block->lanes[lane])
-			block->lanes[lane][block->count] = fields[lane];
+	fields[KT_FIELD_SEQ] = pairer->seq++;
+	for (int field = 0; field < KT_FIELDS; field++) {
+		if (block->fields[field])
+			block->fields[field][block->count] = fields[field];
 	}
-	if (++block->count == pairer->room)
+	if (++block->count == pairer->capacity)
 		kt_flush_rows(pairer, cpu);
 }
 
@@ -352,7 +352,7 @@ static u64 kt_put_moved(struct kt_pairer *pairer, u32 cpu, u64 until)
 	while (pairer->next_moved < pairer->nr_moved) {
 		struct kt_moved *moved = &pairer->moved[pairer->next_moved];
 
-		if (moved->cpu != cpu || moved->fields[KT_LANE_TIME] > until)
+		if (moved->cpu != cpu || moved->fields[KT_FIELD_TIME] > until)
 			break;
 		kt_put_row(pairer, cpu, moved->fields);
 		pairer->next_moved++;
@@ -361,25 +361,25 @@ static u64 kt_put_moved(struct kt_pairer *pairer, u32 cpu, u64 until)
 }
 
 /* Rows are numbered anew, so that only a loss makes SeqNum jump. */
-static int kt_rewrite_stream(struct kt_pairer *pairer, const struct kt_stream *stream, u32 lanes)
+static int kt_rewrite_stream(struct kt_pairer *pairer, const struct kt_stream *stream, u32 fields)
 {
 	KT_CLEANUP(kt_cursor_destroy) struct kt_cursor cursor = {};
-	u64 fields[KT_LANES], expected = 0, rows = 0;
+	u64 row[KT_FIELDS], expected = 0, rows = 0;
 	int more;
 
 	pairer->seq = 0;
-	kt_cursor_init(&cursor, pairer->capture, stream, lanes);
+	kt_cursor_init(&cursor, pairer->capture, stream, fields);
 	while ((more = kt_cursor_next(&cursor)) > 0) {
-		pairer->seq += kt_field(&cursor, KT_LANE_SEQ) - expected;
-		expected = kt_field(&cursor, KT_LANE_SEQ) + 1;
+		pairer->seq += kt_field(&cursor, KT_FIELD_SEQ) - expected;
+		expected = kt_field(&cursor, KT_FIELD_SEQ) + 1;
 		if (!cursor.at)
 			kt_progress("pairing returns", pairer->capture->nr_records + cursor.index,
 				    2 * pairer->capture->nr_records);
 		if (pairer->fates[cursor.index] >= KT_MOVES)
 			continue;
 		rows += kt_put_moved(pairer, stream->cpu, cursor.time) + 1;
-		kt_take_fields(pairer, &cursor, fields);
-		kt_put_row(pairer, stream->cpu, fields);
+		kt_take_fields(pairer, &cursor, row);
+		kt_put_row(pairer, stream->cpu, row);
 	}
 	rows += kt_put_moved(pairer, stream->cpu, KT_NEVER);
 	kt_flush_rows(pairer, stream->cpu);
@@ -387,12 +387,12 @@ static int kt_rewrite_stream(struct kt_pairer *pairer, const struct kt_stream *s
 	return more;
 }
 
-static int kt_rewrite(struct kt_pairer *pairer, u32 lanes)
+static int kt_rewrite(struct kt_pairer *pairer, u32 fields)
 {
 	const struct kt_capture *capture = pairer->capture;
 	int err = 0;
 
-	kt_block_init(&pairer->block, lanes, pairer->room);
+	kt_block_init(&pairer->block, fields, pairer->capacity);
 	for (size_t i = 0;
 	     !err && (i < capture->streams.count || pairer->next_moved < pairer->nr_moved);) {
 		/* Held calls may be all that a CPU has. */
@@ -401,9 +401,9 @@ static int kt_rewrite(struct kt_pairer *pairer, u32 lanes)
 		if (pairer->next_moved < pairer->nr_moved)
 			bare.cpu = pairer->moved[pairer->next_moved].cpu;
 		if (i < capture->streams.count && capture->streams.items[i].cpu <= bare.cpu)
-			err = kt_rewrite_stream(pairer, &capture->streams.items[i++], lanes);
+			err = kt_rewrite_stream(pairer, &capture->streams.items[i++], fields);
 		else
-			err = kt_rewrite_stream(pairer, &bare, lanes);
+			err = kt_rewrite_stream(pairer, &bare, fields);
 	}
 	return err ?: kt_output_flush(&pairer->out);
 }
@@ -411,15 +411,15 @@ static int kt_rewrite(struct kt_pairer *pairer, u32 lanes)
 int kt_capture_pair(struct kt_capture *capture)
 {
 	KT_CLEANUP(kt_pairer_destroy) struct kt_pairer pairer = { .capture = capture };
-	u32 lanes = MATCH_LANES | KT_LANE(SEQ) | KT_LANE(TIME);
+	u32 fields = MATCH_FIELDS | KT_FIELD(SEQ) | KT_FIELD(TIME);
 	u64 count = capture->nr_records;
 	int err;
 
 	if (!(capture->origin.flags & KT_ORIGIN_UNPAIRED))
 		return 0;
 	kt_vec_for_each(chunk, &capture->chunks)
-		lanes |= chunk->header.lanes & KT_ALL_LANES;
-	pairer.room = kt_chunk_room(capture);
+		fields |= chunk->header.fields & KT_ALL_FIELDS;
+	pairer.capacity = kt_chunk_capacity(capture);
 	pairer.fates = kt_alloc_large(count, sizeof(*pairer.fates));
 	pairer.values = kt_alloc_large(count, sizeof(*pairer.values));
 	pairer.durations = kt_alloc_large(count, sizeof(*pairer.durations));
@@ -429,10 +429,10 @@ int kt_capture_pair(struct kt_capture *capture)
 
 	err = kt_match(&pairer);
 	if (!err && pairer.nr_moves)
-		err = kt_collect_moved(&pairer, lanes);
+		err = kt_collect_moved(&pairer, fields);
 	err = err ?:
 		      kt_output_open_scratch(&pairer.out, !(capture->origin.flags & KT_ORIGIN_DUMP)) ?:
-		      kt_rewrite(&pairer, lanes);
+		      kt_rewrite(&pairer, fields);
 	kt_progress_end();
 	if (err)
 		return err;

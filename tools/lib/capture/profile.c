@@ -30,7 +30,7 @@ static int kt_source_line_compare(const void *left, const void *right)
 	return KT_COMPARE(a->image, b->image) ?: KT_COMPARE(a->addr, b->addr);
 }
 
-static bool kt_paths_are_sound(const struct kt_profile_tables *profile)
+static bool kt_paths_are_valid(const struct kt_profile_tables *profile)
 {
 	size_t pool = profile->pool.count ?: 1, primitives = profile->primitives.count;
 	bool sound = profile->run.remarks < pool && profile->counters.count <= KT_MAX_COUNTERS;
@@ -71,7 +71,7 @@ bool kt_profile_index(struct kt_profile_tables *profile)
 			 (!routine->code || (u64)routine->code + routine->size <= pool);
 	kt_vec_for_each(line, &profile->lines)
 		sound &= line->image < images && line->file < pool;
-	return sound && kt_paths_are_sound(profile);
+	return sound && kt_paths_are_valid(profile);
 }
 
 /* The pool ends with a NUL at a whole unit, so that it can be saved at any time. */

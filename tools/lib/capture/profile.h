@@ -193,7 +193,7 @@ KT_ASSERT_SIZE(kt_hold, 24);
 
 #define KT_COUNTER_NET 0x1 /* a mark's cost is the same each time, and is taken off */
 
-/* Of pmu_trace. The n-th has the n-th lane of arguments. */
+/* Of pmu_trace. The n-th has the n-th field of arguments. */
 struct kt_counter {
 	char name[24];
 	__u64 cost; /* the least of one mark */
@@ -202,7 +202,7 @@ struct kt_counter {
 };
 KT_ASSERT_SIZE(kt_counter, 40);
 
-/* The records of pmu_trace and itrace have one of these in the function's lane: see steps.h. */
+/* The records of pmu_trace and itrace have one of these in the function's field: see steps.h. */
 enum kt_step_kind {
 	KT_STEP_MARK,
 	KT_STEP_PERIOD,

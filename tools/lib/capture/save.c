@@ -40,20 +40,20 @@ static void kt_saver_scan_block(struct kt_saver *saver, const struct kt_block *b
 	const struct kt_settings *settings = &saver->capture->trace.settings;
 
 	for (u32 i = 0; i < block->count; i++) {
-		const u64 *ids = &block->lanes[KT_LANE_IDS][i];
+		const u64 *ids = &block->fields[KT_FIELD_IDS][i];
 
 		if (!i || ids[0] != ids[-1])
 			*kt_map_at(&saver->tids, (u32)*ids) = true;
-		kt_saver_need(saver, block->lanes[KT_LANE_FUNCTION][i]);
-		kt_saver_need(saver, block->lanes[KT_LANE_CALLER][i]);
-		kt_saver_need(saver, block->lanes[KT_LANE_CALLER][i] - 1);
+		kt_saver_need(saver, block->fields[KT_FIELD_FUNCTION][i]);
+		kt_saver_need(saver, block->fields[KT_FIELD_CALLER][i]);
+		kt_saver_need(saver, block->fields[KT_FIELD_CALLER][i] - 1);
 		for (u32 arg = 0; arg < settings->args; arg++)
-			kt_saver_need(saver, block->lanes[KT_LANE_ARG + arg][i]);
-		kt_saver_need(saver, block->lanes[KT_LANE_RETVAL][i]);
+			kt_saver_need(saver, block->fields[KT_FIELD_ARG + arg][i]);
+		kt_saver_need(saver, block->fields[KT_FIELD_RETVAL][i]);
 	}
 }
 
-/* It unpacks every lane, so that no damage is copied unnoticed. */
+/* It unpacks every field, so that no damage is copied unnoticed. */
 static int kt_saver_scan(struct kt_saver *saver)
 {
 	KT_CLEANUP(kt_block_destroy) struct kt_block block = {};
@@ -68,7 +68,7 @@ static int kt_saver_scan(struct kt_saver *saver)
 	kt_vec_for_each(function, &capture->functions)
 		kt_saver_need(saver, function->addr);
 
-	kt_block_init(&block, KT_ALL_LANES, KT_CHUNK_RECORDS);
+	kt_block_init(&block, KT_ALL_FIELDS, KT_CHUNK_RECORDS);
 	for (size_t i = 0; i < capture->chunks.count; i++) {
 		int err = kt_block_read(&block, capture, &capture->chunks.items[i]);
 

@@ -57,16 +57,16 @@ static int kt_need_threads(struct kt_stream_threads *threads, struct kt_thread_b
 
 	if (trace->end_subject.tid)
 		kt_need_thread(threads, batch, capture, trace->end_subject.tid, trace->end_time);
-	kt_block_init(&block, KT_LANE(IDS) | KT_LANE(TIME), KT_CHUNK_RECORDS);
+	kt_block_init(&block, KT_FIELD(IDS) | KT_FIELD(TIME), KT_CHUNK_RECORDS);
 	kt_vec_for_each(chunk, &capture->chunks) {
-		const u64 *ids = block.lanes[KT_LANE_IDS];
+		const u64 *ids = block.fields[KT_FIELD_IDS];
 		int err = kt_block_read(&block, capture, chunk);
 		u64 until = 0;
 
 		if (err)
 			return err;
 		for (u32 i = 0; i < block.count; i++) {
-			u64 time = block.lanes[KT_LANE_TIME][i];
+			u64 time = block.fields[KT_FIELD_TIME][i];
 
 			if (!ids[i] || (i && ids[i] == ids[i - 1] && time < until))
 				continue;

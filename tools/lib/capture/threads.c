@@ -111,13 +111,13 @@ const struct kt_thread *kt_thread_swapped_with(const struct kt_capture *capture,
 const struct kt_thread *kt_record_thread(const struct kt_cursor *record)
 {
 	const struct kt_thread *thread =
-		kt_capture_thread(record->capture, kt_field(record, KT_LANE_IDS), record->time);
+		kt_capture_thread(record->capture, kt_field(record, KT_FIELD_IDS), record->time);
 	const struct kt_thread *other = kt_thread_swapped_with(record->capture, thread);
 	u64 sp;
 
 	if (!other || kt_is_return(record))
 		return thread;
-	sp = kt_field(record, KT_LANE_SP);
+	sp = kt_field(record, KT_FIELD_SP);
 	return sp >= other->stack && sp < other->stack_end ? other : thread;
 }
 
@@ -181,7 +181,7 @@ static u64 kt_entry_holds_until(const struct kt_cursor *record, const struct kt_
 	const struct kt_thread *next;
 
 	if (!entry)
-		return kt_capture_thread(capture, kt_field(record, KT_LANE_IDS), KT_NEVER) ?
+		return kt_capture_thread(capture, kt_field(record, KT_FIELD_IDS), KT_NEVER) ?
 			       0 :
 			       KT_NEVER;
 	if (kt_thread_swapped_with(capture, entry))

@@ -10,7 +10,7 @@
 #include "capture/cursor.h"
 
 /* What the functions here read of a record. */
-#define KT_THREAD_LANES (KT_LANE(IDS) | KT_LANE(SP))
+#define KT_THREAD_FIELDS (KT_FIELD(IDS) | KT_FIELD(SP))
 
 /* The module's entry, with the numbers of the root namespace. */
 struct kt_thread kt_thread_of_task(const struct kt_task *task);

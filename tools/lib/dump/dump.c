@@ -125,11 +125,11 @@ static void *kt_dump_region(const struct kt_dump *dump, enum kt_region_id id, si
 	return data;
 }
 
-#define READ_VEC(id, vec)                                                   \
-	do {                                                                \
-		size_t size_;                                               \
-		(vec)->items = kt_dump_region(dump, id, &size_, capture);   \
-		(vec)->room = (vec)->count = size_ / sizeof(*(vec)->items); \
+#define READ_VEC(id, vec)                                                       \
+	do {                                                                    \
+		size_t size_;                                                   \
+		(vec)->items = kt_dump_region(dump, id, &size_, capture);       \
+		(vec)->capacity = (vec)->count = size_ / sizeof(*(vec)->items); \
 	} while (0)
 
 static void kt_dump_read_threads(const struct kt_dump *dump, struct kt_capture *capture)
@@ -249,7 +249,7 @@ int kt_dump_read(struct kt_capture *capture, const char *path)
 	return err;
 }
 
-int kt_dump_verdict(const struct kt_capture *capture)
+int kt_dump_check_complete(const struct kt_capture *capture)
 {
 	if (!kt_capture_totals(capture).missing && !(capture->origin.flags & KT_ORIGIN_NAMELESS))
 		return 0;

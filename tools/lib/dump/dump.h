@@ -9,7 +9,7 @@
 /* The path is a dump, or a folder that holds one. */
 int kt_dump_read(struct kt_capture *capture, const char *path);
 /* An error if the dump lacked some of it. */
-int kt_dump_verdict(const struct kt_capture *capture);
+int kt_dump_check_complete(const struct kt_capture *capture);
 
 enum { KT_PANIC_NOTIFIERS, KT_BTF_START, KT_BTF_END, KT_BTF_MODULES, KT_DUMP_SYMBOLS };
 

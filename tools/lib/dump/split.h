@@ -7,7 +7,7 @@
 
 struct kt_parts {
 	struct kt_pages **items; /* by ascending frames */
-	size_t count, room;
+	size_t count, capacity;
 	u64 missing_start, missing_end; /* the first physical range whose part was not found */
 };
 

@@ -34,9 +34,9 @@ static int kt_extract(const struct kt_dump_types *types, u64 addr, u64 size)
 	int err = addr && size <= MAX_BTF_BYTES ? kt_output_open_scratch(&out, true) : -ENOENT;
 
 	for (u64 done = 0, part; !err && done < size; done += part) {
-		part = KT_MIN(size - done, KT_OUTPUT_ROOM);
-		err = kt_types_read(types, addr + done, kt_output_room(&out), part);
-		kt_output_advance(&out, kt_output_room(&out) + part);
+		part = KT_MIN(size - done, KT_OUTPUT_RESERVE);
+		err = kt_types_read(types, addr + done, kt_output_cursor(&out), part);
+		kt_output_advance(&out, kt_output_cursor(&out) + part);
 	}
 	return err || kt_output_flush(&out) ? -1 : dup(out.fd);
 }

@@ -47,13 +47,14 @@ static int kt_unpack_start(const char *program, int input, int output, pid_t *pi
 static int kt_unpack_collect(int from, int input, u64 input_size, struct kt_output *out)
 {
 	while (!out->err) {
-		ssize_t got = TEMP_FAILURE_RETRY(read(from, kt_output_room(out), KT_OUTPUT_ROOM));
+		ssize_t got =
+			TEMP_FAILURE_RETRY(read(from, kt_output_cursor(out), KT_OUTPUT_RESERVE));
 
 		if (got < 0)
 			return kt_fail_errno("cannot read the unpacked dump");
 		if (!got)
 			break;
-		kt_output_advance(out, kt_output_room(out) + got);
+		kt_output_advance(out, kt_output_cursor(out) + got);
 		kt_progress("unpacking the dump", lseek(input, 0, SEEK_CUR), input_size);
 	}
 	return kt_output_flush(out);

@@ -152,7 +152,7 @@ static void kt_history_fork(struct kt_history *history, const struct kt_change *
 								    parent.comm);
 		const struct kt_process *model = &history->processes.items[parent.process];
 
-		process->ranges.count = process->ranges.room = known ? model->ranges.count : 0;
+		process->ranges.count = process->ranges.capacity = known ? model->ranges.count : 0;
 		process->ranges.items = kt_copy(model->ranges.items,
 						process->ranges.count * sizeof(struct kt_range));
 		kt_vec_for_each(range, &process->ranges) {

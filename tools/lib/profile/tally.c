@@ -5,7 +5,7 @@
 #include "profile/tally.h"
 #include "binary/lists.h"
 
-#define TALLY_LANES (KT_LANE(FUNCTION) | KT_LANE(CALLER) | KT_LANE(IDS))
+#define TALLY_FIELDS (KT_FIELD(FUNCTION) | KT_FIELD(CALLER) | KT_FIELD(IDS))
 
 void kt_tally_destroy(struct kt_tally *tally)
 {
@@ -173,7 +173,7 @@ static void kt_tally_add(struct kt_tally *tally, const struct kt_cursor *record,
 {
 	static const struct kt_part folded = { .symbol = "[kernel]" };
 	static const struct kt_part guest = { .symbol = "[guest]" };
-	u64 cause = kt_field(record, KT_LANE_FUNCTION), addr = kt_field(record, KT_LANE_CALLER);
+	u64 cause = kt_field(record, KT_FIELD_FUNCTION), addr = kt_field(record, KT_FIELD_CALLER);
 	struct kt_actor actor = {
 		.cpu = options->by_cpu ? record->stream->cpu : 0,
 		.kind = cause % KT_TRAP_KINDS,
@@ -181,7 +181,7 @@ static void kt_tally_add(struct kt_tally *tally, const struct kt_cursor *record,
 	struct kt_site site;
 	u32 tid, pid;
 
-	kt_translate_ids(tally->capture, kt_field(record, KT_LANE_IDS), record->time, &tid, &pid);
+	kt_translate_ids(tally->capture, kt_field(record, KT_FIELD_IDS), record->time, &tid, &pid);
 	kt_history_advance(&tally->history, time);
 	actor.worker = kt_history_worker(&tally->history, pid, tid);
 	if (cause & KT_TRAP_USER)
@@ -203,14 +203,14 @@ static int kt_tally_read(struct kt_tally *tally, const struct kt_tally_options *
 	const struct kt_cursor *record;
 	int more;
 
-	kt_merge_init(&merge, tally->capture, TALLY_LANES);
+	kt_merge_init(&merge, tally->capture, TALLY_FIELDS);
 	while ((more = kt_merge_next(&merge, &record)) > 0) {
 		u64 time = kt_clock_boot_ns(&clock, record->time) - run->slept;
 
 		if (!kt_is_trap(record) || time < run->begin)
 			continue;
 		if (run->measurement == KT_MEASURE_TPROF &&
-		    kt_field(record, KT_LANE_FUNCTION) % KT_TRAP_KINDS != KT_TRAP_TIMER)
+		    kt_field(record, KT_FIELD_FUNCTION) % KT_TRAP_KINDS != KT_TRAP_TIMER)
 			continue;
 		if (!(++tally->seen % (16 * KT_CHUNK_RECORDS)))
 			kt_progress("reducing", tally->seen, tally->capture->nr_records);

@@ -83,7 +83,7 @@ static void kt_print_name(struct kt_printer *printer, const char *kind, struct k
 		",\n{\"ph\":\"M\",\"name\":\"%s_name\",\"pid\":%u,\"tid\":%u,\"args\":{\"name\":\"",
 		kind, track.pid, track.tid);
 	kt_output_advance(&printer->out,
-			  stpcpy(kt_put_json_text(kt_output_room(&printer->out), name), "\"}}"));
+			  stpcpy(kt_put_json_text(kt_output_cursor(&printer->out), name), "\"}}"));
 }
 
 /* A track with a stand-in has the true number in its name. */
@@ -158,7 +158,7 @@ static int kt_print_event(struct kt_printer *printer, void *tracks)
 	bool exact = node->flags & KT_NODE_EXACT,
 	     tight = !exact && node->flags & KT_NODE_TIGHT && node->most > node->least;
 	u64 start = kt_event_time(printer, row->record->time);
-	char name[KT_MAX_CELL + 1], *to = kt_output_room(&printer->out);
+	char name[KT_MAX_CELL + 1], *to = kt_output_cursor(&printer->out);
 
 	if (kt_is_return(row->record))
 		start -= KT_MIN(node->least, start);
@@ -179,7 +179,7 @@ static int kt_print_event(struct kt_printer *printer, void *tracks)
 int kt_print_chrome(struct kt_printer *printer)
 {
 	KT_CLEANUP(kt_tracks_destroy) struct kt_tracks tracks = { .next_stand_in = FIRST_STAND_IN };
-	u32 needs = printer->table->needs | KT_NEEDS_TREE | KT_LANE(FUNCTION);
+	u32 needs = printer->table->needs | KT_NEEDS_TREE | KT_FIELD(FUNCTION);
 	int err;
 
 	kt_output_printf(

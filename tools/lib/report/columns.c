@@ -66,7 +66,7 @@ bool kt_cell_module(struct kt_cell *cell, const struct kt_place *place)
 
 static const struct kt_place *kt_row_caller(const struct kt_row *row)
 {
-	u64 addr = kt_field(row->record, KT_LANE_CALLER);
+	u64 addr = kt_field(row->record, KT_FIELD_CALLER);
 
 	return kt_is_trap(row->record) ?
 		       kt_symbolize(&row->symbolizer, addr, row->record->time) :
@@ -80,11 +80,11 @@ static bool kt_get_type(void *data, u32 param, struct kt_cell *cell)
 	return kt_cell_text(cell, kt_is_return(row->record) ? "R" : "T", 1, true);
 }
 
-static bool kt_get_lane(void *data, u32 lane, struct kt_cell *cell)
+static bool kt_get_field(void *data, u32 field, struct kt_cell *cell)
 {
 	const struct kt_row *row = data;
 
-	return kt_cell_number(cell, kt_field(row->record, lane));
+	return kt_cell_number(cell, kt_field(row->record, field));
 }
 
 /* A return has no stack pointer, status or depth. */
@@ -92,7 +92,7 @@ static bool kt_get_stack_pointer(void *data, u32 param, struct kt_cell *cell)
 {
 	const struct kt_row *row = data;
 
-	return !kt_is_return(row->record) && kt_get_lane(data, KT_LANE_SP, cell);
+	return !kt_is_return(row->record) && kt_get_field(data, KT_FIELD_SP, cell);
 }
 
 static bool kt_get_rank(void *data, u32 param, struct kt_cell *cell)
@@ -112,7 +112,7 @@ static bool kt_get_cpu(void *data, u32 param, struct kt_cell *cell)
 static bool kt_get_id(void *data, u32 process, struct kt_cell *cell)
 {
 	const struct kt_row *row = data;
-	u64 ids = kt_field(row->record, KT_LANE_IDS);
+	u64 ids = kt_field(row->record, KT_FIELD_IDS);
 	u32 tid, pid;
 
 	if (!ids)
@@ -124,7 +124,7 @@ static bool kt_get_id(void *data, u32 process, struct kt_cell *cell)
 static bool kt_get_comm(void *data, u32 param, struct kt_cell *cell)
 {
 	const struct kt_row *row = data;
-	u32 tid = kt_field(row->record, KT_LANE_IDS);
+	u32 tid = kt_field(row->record, KT_FIELD_IDS);
 	const struct kt_thread *thread;
 
 	if (!tid) {
@@ -142,7 +142,7 @@ static bool kt_get_depth(void *data, u32 param, struct kt_cell *cell)
 	u32 mask = row->capture->system.depth_mask;
 
 	return mask && !kt_is_return(row->record) && !kt_is_trap(row->record) &&
-	       kt_cell_number(cell, kt_field(row->record, KT_LANE_STATE) & mask);
+	       kt_cell_number(cell, kt_field(row->record, KT_FIELD_STATE) & mask);
 }
 
 static bool kt_get_context(void *data, u32 param, struct kt_cell *cell)
@@ -158,7 +158,7 @@ static bool kt_get_caller(void *data, u32 param, struct kt_cell *cell)
 	const struct kt_place *place = kt_row_caller(row);
 
 	return !(place && place->entry == KT_RETURN_DIVERTED) &&
-	       kt_cell_name(cell, place, kt_field(row->record, KT_LANE_CALLER));
+	       kt_cell_name(cell, place, kt_field(row->record, KT_FIELD_CALLER));
 }
 
 static bool kt_get_caller_offset(void *data, u32 param, struct kt_cell *cell)
@@ -168,14 +168,14 @@ static bool kt_get_caller_offset(void *data, u32 param, struct kt_cell *cell)
 
 	return place && place->entry != KT_RETURN_DIVERTED &&
 	       kt_cell_number(cell,
-			      kt_field(row->record, KT_LANE_CALLER) - place->addr + place->offset);
+			      kt_field(row->record, KT_FIELD_CALLER) - place->addr + place->offset);
 }
 
 static bool kt_get_function(void *data, u32 param, struct kt_cell *cell)
 {
 	const struct kt_row *row = data;
 
-	return kt_cell_name(cell, kt_row_function(row), kt_field(row->record, KT_LANE_FUNCTION));
+	return kt_cell_name(cell, kt_row_function(row), kt_field(row->record, KT_FIELD_FUNCTION));
 }
 
 static bool kt_get_module(void *row, u32 param, struct kt_cell *cell)
@@ -189,7 +189,7 @@ static bool kt_get_entry(void *data, u32 param, struct kt_cell *cell)
 	const struct kt_place *place = kt_row_function(row);
 
 	return !kt_is_trap(row->record) &&
-	       kt_cell_number(cell, kt_field(row->record, KT_LANE_FUNCTION) -
+	       kt_cell_number(cell, kt_field(row->record, KT_FIELD_FUNCTION) -
 					    (place ? place->offset : 0));
 }
 
@@ -224,7 +224,8 @@ static bool kt_get_elapsed(void *data, u32 in_ns, struct kt_cell *cell)
 static bool kt_get_symsk(void *data, u32 param, struct kt_cell *cell)
 {
 	struct kt_row *row = data;
-	u64 psr = kt_field(row->record, KT_LANE_PSR), state = kt_field(row->record, KT_LANE_STATE);
+	u64 psr = kt_field(row->record, KT_FIELD_PSR),
+	    state = kt_field(row->record, KT_FIELD_STATE);
 	u32 key = kt_row_hook(row);
 
 	for (int i = 0; i < KT_SYMSK_LENGTH; i++)
@@ -238,7 +239,7 @@ static bool kt_get_psr(void *data, u32 param, struct kt_cell *cell)
 	const struct kt_row *row = data;
 
 	return !kt_is_return(row->record) &&
-	       kt_cell_number(cell, kt_field(row->record, KT_LANE_PSR) &
+	       kt_cell_number(cell, kt_field(row->record, KT_FIELD_PSR) &
 					    row->capture->system.psr_mask[kt_row_hook(row)]);
 }
 
@@ -246,7 +247,7 @@ static bool kt_get_psr_fields(void *data, u32 param, struct kt_cell *cell)
 {
 	const struct kt_row *row = data;
 	u64 readable = row->capture->system.psr_mask[kt_row_hook(row)];
-	u64 psr = kt_field(row->record, KT_LANE_PSR);
+	u64 psr = kt_field(row->record, KT_FIELD_PSR);
 	char *end = cell->scratch;
 
 	for (const struct kt_psr_field *field = row->arch->psr_fields; field->name; field++) {
@@ -269,7 +270,7 @@ static bool kt_get_tpr(void *data, u32 param, struct kt_cell *cell)
 	u32 mask = row->arch->tpr_mask;
 
 	return mask && !kt_is_return(row->record) &&
-	       kt_cell_number(cell, kt_field(row->record, KT_LANE_STATE) >> 32 & mask);
+	       kt_cell_number(cell, kt_field(row->record, KT_FIELD_STATE) >> 32 & mask);
 }
 
 static bool kt_get_global(void *data, u32 n, struct kt_cell *cell)
@@ -277,52 +278,52 @@ static bool kt_get_global(void *data, u32 n, struct kt_cell *cell)
 	const struct kt_row *row = data;
 
 	return n < row->capture->trace.settings.nr_globals &&
-	       kt_get_lane(data, KT_LANE_GLOBAL + n, cell);
+	       kt_get_field(data, KT_FIELD_GLOBAL + n, cell);
 }
 
-#define LANE KT_LANE
-#define NARGS_LANES (LANE(STATE) | LANE(FUNCTION))
-#define ARG_LANES (LANE(GLOBAL) - LANE(ARG))
+#define FIELD KT_FIELD
+#define NARGS_FIELDS (FIELD(STATE) | FIELD(FUNCTION))
+#define ARG_FIELDS (FIELD(GLOBAL) - FIELD(ARG))
 #define WORD_WIDTH 18
 
 /* clang-format off */
 #define ARG(n)								\
 	[KT_COL_ARG + (n)] = { "arg" #n, "Argument " #n,		\
 		KT_KIND_HEX, WORD_WIDTH, kt_get_arg, n,			\
-		LANE(ARG) << (n) | NARGS_LANES },			\
+		FIELD(ARG) << (n) | NARGS_FIELDS },			\
 	[KT_COL_SYM_ARG + (n)] = { "SymArg" #n,				\
 		(n) ? "Argument " #n " as a symbol" :			\
 		      "System call, or argument 0 as a symbol",		\
 		KT_KIND_TEXT, -WORD_WIDTH, kt_get_symbolic_arg, n,	\
-		LANE(ARG) << (n) | NARGS_LANES, !(n) }
+		FIELD(ARG) << (n) | NARGS_FIELDS, !(n) }
 
 #define GLOBAL(n)							\
 	[KT_COL_GLOBAL + (n)] = { "global" #n, "Kernel variable " #n,	\
-		KT_KIND_HEX, WORD_WIDTH, kt_get_global, n, LANE(GLOBAL) << (n) }
+		KT_KIND_HEX, WORD_WIDTH, kt_get_global, n, FIELD(GLOBAL) << (n) }
 
 const struct kt_column kt_record_columns[KT_COLUMNS] = {
 	[KT_COL_H] = { "H", "Line type",
-		KT_KIND_TEXT, 1, kt_get_type, 0, LANE(TAG), true },
+		KT_KIND_TEXT, 1, kt_get_type, 0, FIELD(TAG), true },
 	[KT_COL_SEQ_NUM] = { "SeqNum", "Number of the record on its CPU",
-		KT_KIND_UNSIGNED, 8, kt_get_lane, KT_LANE_SEQ, LANE(SEQ) },
+		KT_KIND_UNSIGNED, 8, kt_get_field, KT_FIELD_SEQ, FIELD(SEQ) },
 	[KT_COL_ZSEQ] = { "ZSeq", "Rank in time over all CPUs",
 		KT_KIND_UNSIGNED, 6, kt_get_rank, 0, KT_NEEDS_RANKS, true },
 	[KT_COL_CPU] = { "Cpu", "Processor",
 		KT_KIND_UNSIGNED, 3, kt_get_cpu, 0, 0, true },
 	[KT_COL_PID] = { "PID", "Process, or -1 when idle",
-		KT_KIND_SIGNED, 5, kt_get_id, true, LANE(IDS), true },
+		KT_KIND_SIGNED, 5, kt_get_id, true, FIELD(IDS), true },
 	[KT_COL_TID] = { "TID", "Thread, or -1 when idle",
-		KT_KIND_SIGNED, 5, kt_get_id, false, LANE(IDS) },
+		KT_KIND_SIGNED, 5, kt_get_id, false, FIELD(IDS) },
 	[KT_COL_SPN_D] = { "SpnD", "Spinlock depth",
-		KT_KIND_UNSIGNED, 4, kt_get_depth, 0, LANE(STATE), true },
+		KT_KIND_UNSIGNED, 4, kt_get_depth, 0, FIELD(STATE), true },
 	[KT_COL_CALLER] = { "Caller", "Function that made the call",
-		KT_KIND_TEXT, -28, kt_get_caller, 0, LANE(CALLER) },
+		KT_KIND_TEXT, -28, kt_get_caller, 0, FIELD(CALLER) },
 	[KT_COL_COFF] = { "COff", "Offset of the return address in the caller",
-		KT_KIND_HEX, 6, kt_get_caller_offset, 0, LANE(CALLER) },
+		KT_KIND_HEX, 6, kt_get_caller_offset, 0, FIELD(CALLER) },
 	[KT_COL_FUNCTION] = { "Function", "Function that was called",
-		KT_KIND_TEXT, -28, kt_get_function, 0, LANE(FUNCTION), true },
+		KT_KIND_TEXT, -28, kt_get_function, 0, FIELD(FUNCTION), true },
 	[KT_COL_ABS_TIME] = { "AbsTime", "Clock ticks",
-		KT_KIND_UNSIGNED, 16, kt_get_lane, KT_LANE_TIME },
+		KT_KIND_UNSIGNED, 16, kt_get_field, KT_FIELD_TIME },
 	[KT_COL_ABS_SEC] = { "AbsSec", "Seconds since boot",
 		KT_KIND_SECONDS, 16, kt_get_boot_time },
 	[KT_COL_EL_TIME] = { "ElTime", "Ticks since this CPU's previous record",
@@ -330,31 +331,31 @@ const struct kt_column kt_record_columns[KT_COLUMNS] = {
 	[KT_COL_EL_USEC] = { "ElUSec", "Microseconds since this CPU's previous record",
 		KT_KIND_MICRO, 10, kt_get_elapsed, true, 0, true },
 	[KT_COL_STK_PTR] = { "StkPtr", "Stack pointer",
-		KT_KIND_HEX, WORD_WIDTH, kt_get_stack_pointer, 0, LANE(SP) },
+		KT_KIND_HEX, WORD_WIDTH, kt_get_stack_pointer, 0, FIELD(SP) },
 	[KT_COL_SY_MSK] = { "SyMsk", "System mask",
-		KT_KIND_TEXT, -5, kt_get_symsk, 0, LANE(PSR) | LANE(STATE), true },
+		KT_KIND_TEXT, -5, kt_get_symsk, 0, FIELD(PSR) | FIELD(STATE), true },
 	[KT_COL_TPR] = { "TPR", "Task priority register",
-		KT_KIND_HEX, 7, kt_get_tpr, 0, LANE(STATE) },
+		KT_KIND_HEX, 7, kt_get_tpr, 0, FIELD(STATE) },
 	[KT_COL_NARGS] = { "Nargs", "Arguments that it has, and that were recorded",
-		KT_KIND_UNSIGNED, 5, kt_get_nargs, 0, NARGS_LANES },
+		KT_KIND_UNSIGNED, 5, kt_get_nargs, 0, NARGS_FIELDS },
 	ARG(0), ARG(1), ARG(2), ARG(3), ARG(4), ARG(5), ARG(6), ARG(7),
 	GLOBAL(0), GLOBAL(1), GLOBAL(2), GLOBAL(3),
 	[KT_COL_PSR] = { "PSR", "Processor status word",
-		KT_KIND_HEX, WORD_WIDTH, kt_get_psr, 0, LANE(PSR) },
+		KT_KIND_HEX, WORD_WIDTH, kt_get_psr, 0, FIELD(PSR) },
 	[KT_COL_COMM] = { "Comm", "Name of the thread",
-		KT_KIND_TEXT, -15, kt_get_comm, 0, KT_THREAD_LANES },
+		KT_KIND_TEXT, -15, kt_get_comm, 0, KT_THREAD_FIELDS },
 	[KT_COL_CTX] = { "Ctx", "Context: task, softirq, irq or nmi",
-		KT_KIND_TEXT, -7, kt_get_context, 0, LANE(STATE) },
+		KT_KIND_TEXT, -7, kt_get_context, 0, FIELD(STATE) },
 	[KT_COL_MODULE] = { "Module", "Module of the function",
-		KT_KIND_TEXT, -12, kt_get_module, 0, LANE(FUNCTION) },
+		KT_KIND_TEXT, -12, kt_get_module, 0, FIELD(FUNCTION) },
 	[KT_COL_FUNC_ADDR] = { "FuncAddr", "Address of the function",
-		KT_KIND_HEX, WORD_WIDTH, kt_get_entry, 0, LANE(FUNCTION) },
+		KT_KIND_HEX, WORD_WIDTH, kt_get_entry, 0, FIELD(FUNCTION) },
 	[KT_COL_WALL_TIME] = { "WallTime", "Time of day, UTC",
 		KT_KIND_TEXT, -30, kt_get_wall_time },
 	[KT_COL_RET_VAL] = { "RetVal", "Return value",
-		KT_KIND_TEXT, WORD_WIDTH, kt_get_result, 0, LANE(RETVAL) | LANE(FUNCTION) },
+		KT_KIND_TEXT, WORD_WIDTH, kt_get_result, 0, FIELD(RETVAL) | FIELD(FUNCTION) },
 	[KT_COL_DUR_USEC] = { "DurUSec", "Microseconds from the call to its return",
-		KT_KIND_MICRO, 11, kt_get_duration, 0, LANE(DURATION) },
+		KT_KIND_MICRO, 11, kt_get_duration, 0, FIELD(DURATION) },
 	[KT_COL_DEPTH] = { "Depth", "Depth in the call tree, from 0",
 		KT_KIND_UNSIGNED, 5, kt_get_tree_depth, 0, KT_NEEDS_TREE },
 	[KT_COL_PARENT] = { "Parent", "Recorded call that it was made within",
@@ -366,11 +367,11 @@ const struct kt_column kt_record_columns[KT_COLUMNS] = {
 	[KT_COL_SELF_USEC] = { "SelfUSec", "Duration less that of the calls within",
 		KT_KIND_MICRO, 11, kt_get_self, 0, KT_NEEDS_TREE },
 	[KT_COL_CALL] = { "Call", "Function, indented; ? if only the stack shows its parent",
-		KT_KIND_TEXT, -KT_MAX_DEFAULT_WIDTH, kt_get_call, 0, KT_NEEDS_TREE | LANE(FUNCTION) },
+		KT_KIND_TEXT, -KT_MAX_DEFAULT_WIDTH, kt_get_call, 0, KT_NEEDS_TREE | FIELD(FUNCTION) },
 	[KT_COL_ARGS] = { "Args", "Arguments by name and type",
-		KT_KIND_TEXT, -4, kt_get_typed_args, 0, ARG_LANES | NARGS_LANES },
+		KT_KIND_TEXT, -4, kt_get_typed_args, 0, ARG_FIELDS | NARGS_FIELDS },
 };
 
 const struct kt_column kt_psr_fields_column = { "PSR", "Processor status word, field by field",
-	KT_KIND_TEXT, -3, kt_get_psr_fields, 0, LANE(PSR) };
+	KT_KIND_TEXT, -3, kt_get_psr_fields, 0, FIELD(PSR) };
 /* clang-format on */

@@ -49,7 +49,7 @@ enum kt_column_id {
 	KT_COLUMNS,
 };
 
-/* A column needs lanes, and perhaps these. */
+/* A column needs fields, and perhaps these. */
 #define KT_NEEDS_RANKS (1U << 31)
 #define KT_NEEDS_TREE (1U << 30)
 
@@ -67,7 +67,7 @@ struct kt_row {
 	const u32 *ranks;
 	u64 first_rank;
 	const struct kt_tree *tree;
-	/* Each letter's bit in the two lanes, and the text for each hook and setting. */
+	/* Each letter's bit in the two fields, and the text for each hook and setting. */
 	u64 symsk_psr[KT_SYMSK_LENGTH];
 	u64 symsk_state[KT_SYMSK_LENGTH];
 	char symsks[2 << KT_SYMSK_LENGTH][KT_SYMSK_LENGTH];
@@ -82,7 +82,7 @@ bool kt_cell_module(struct kt_cell *cell, const struct kt_place *place);
 
 static inline const struct kt_place *kt_row_function(const struct kt_row *row)
 {
-	u64 function = kt_field(row->record, KT_LANE_FUNCTION);
+	u64 function = kt_field(row->record, KT_FIELD_FUNCTION);
 
 	return kt_is_trap(row->record) ?
 		       kt_trap_place(row->capture->system.arch, function) :
@@ -92,7 +92,7 @@ static inline const struct kt_place *kt_row_function(const struct kt_row *row)
 /* The index of the hook's masks in kt_system. */
 static inline int kt_row_hook(const struct kt_row *row)
 {
-	return !!(kt_field(row->record, KT_LANE_TAG) & KT_TAG_KPROBE);
+	return !!(kt_field(row->record, KT_FIELD_TAG) & KT_TAG_KPROBE);
 }
 
 static inline const struct kt_node *kt_row_node(const struct kt_row *row)

@@ -98,7 +98,7 @@ int kt_print_folded(struct kt_printer *printer)
 {
 	struct kt_folder folder = { .of_node = kt_alloc_large(printer->capture->nr_records,
 							      sizeof(u32)) };
-	u32 needs = KT_NEEDS_TREE | KT_THREAD_LANES;
+	u32 needs = KT_NEEDS_TREE | KT_THREAD_FIELDS;
 	int err;
 
 	kt_vec_for_each(filter, &printer->table->filters)

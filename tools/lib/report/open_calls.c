@@ -62,17 +62,17 @@ static int kt_find_lasts(struct kt_open_calls *calls, size_t number)
 	int more;
 
 	memset(lasts, 0xff, sizeof(*calls->lasts));
-	kt_cursor_init(&cursor, &calls->tail, &calls->tail.streams.items[number], KT_LANE(IDS));
+	kt_cursor_init(&cursor, &calls->tail, &calls->tail.streams.items[number], KT_FIELD(IDS));
 	while ((more = kt_cursor_next(&cursor)) > 0) {
 		enum kt_context context =
 			calls->tree.strands.items[calls->tree.nodes[cursor.index].strand].context;
 
 		for (u32 other = 0; other < KT_CONTEXTS; other++) {
-			if (other > context || ids != kt_field(&cursor, KT_LANE_IDS))
+			if (other > context || ids != kt_field(&cursor, KT_FIELD_IDS))
 				lasts[other] = KT_NO_NODE;
 		}
 		lasts[context] = cursor.index;
-		ids = kt_field(&cursor, KT_LANE_IDS);
+		ids = kt_field(&cursor, KT_FIELD_IDS);
 	}
 	return more;
 }

@@ -50,7 +50,7 @@ static inline bool kt_take_record(struct kt_printer *printer, const struct kt_cu
 
 static inline char *kt_render_record(struct kt_printer *printer)
 {
-	return kt_table_row(printer->table, &printer->row, kt_output_room(&printer->out));
+	return kt_table_row(printer->table, &printer->row, kt_output_cursor(&printer->out));
 }
 
 /* Prepares the row, and hands on each record that passes, in the order of time. */

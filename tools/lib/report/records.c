@@ -99,7 +99,7 @@ static int kt_sort_record(struct kt_printer *printer, void *sorter)
 
 	if (!printer->section_open)
 		kt_open_section(printer);
-	line = kt_output_room(&printer->out);
+	line = kt_output_cursor(&printer->out);
 	return kt_sorter_add(sorter, key, key_length, line, kt_render_record(printer) - line);
 }
 

@@ -96,5 +96,5 @@ int kt_report_capture(struct kt_report *report, const struct kt_capture *capture
 			report->table.filters.count ? ", which is all: -f filters only reports" :
 						      "");
 	}
-	return err ?: kt_capture_verdict(capture);
+	return err ?: kt_capture_check_complete(capture);
 }

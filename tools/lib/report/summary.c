@@ -224,7 +224,8 @@ u32 kt_summary_prepare(struct kt_summary *summary, const struct kt_capture *capt
 					 (i != HISTOGRAM || summary->table.style != KT_STYLE_TEXT));
 	kt_table_prepare(&summary->table);
 	summary->sort = summary->sort ?: &summary->table.slots[first + (returns ? TOTAL : CALLS)];
-	return summary->needs | (returns ? KT_NEEDS_TREE | KT_LANE(FUNCTION) | KT_LANE(RETVAL) : 0);
+	return summary->needs |
+	       (returns ? KT_NEEDS_TREE | KT_FIELD(FUNCTION) | KT_FIELD(RETVAL) : 0);
 }
 
 static void kt_summary_new_group(struct kt_summary *summary, struct kt_row *row, const char *key,

@@ -80,7 +80,7 @@ bool kt_get_call(void *data, u32 param, struct kt_cell *cell)
 	if (place && place->plain)
 		end = mempcpy(end, place->name, KT_MIN(place->length, MAX_NAME));
 	else
-		end = kt_put_hex(end, kt_field(row->record, KT_LANE_FUNCTION));
+		end = kt_put_hex(end, kt_field(row->record, KT_FIELD_FUNCTION));
 	return kt_cell_text(cell, cell->scratch, end - cell->scratch, true);
 }
 

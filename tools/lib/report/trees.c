@@ -29,7 +29,7 @@ static int kt_sort_call(struct kt_printer *printer, void *data)
 	const u32 key[] = { htobe32(thread ? 0 : strand->cpu + 1),
 			    htobe32(thread ? node->strand : strand->context),
 			    htobe32(node->place) };
-	char *line = kt_output_room(&printer->out);
+	char *line = kt_output_cursor(&printer->out);
 	int err = 0;
 
 	trees->begun = trees->begun ?: kt_alloc(printer->tree.strands.count, sizeof(bool));

@@ -6,7 +6,7 @@
 
 static bool kt_is_syscall(const struct kt_row *row)
 {
-	return (kt_field(row->record, KT_LANE_TAG) & KT_TAG_TYPE) == KT_RECORD_SYSCALL;
+	return (kt_field(row->record, KT_FIELD_TAG) & KT_TAG_TYPE) == KT_RECORD_SYSCALL;
 }
 
 /*
@@ -35,7 +35,7 @@ static u32 kt_row_registers(const struct kt_row *row)
 		return KT_MIN(count, 1);
 	if (!mask || !(mask & row->capture->system.aux_mask[kt_row_hook(row)]))
 		return count;
-	aux = kt_field(row->record, KT_LANE_STATE) >> 32;
+	aux = kt_field(row->record, KT_FIELD_STATE) >> 32;
 	return KT_MIN(count, (aux & mask) >> __builtin_ctz(mask));
 }
 
@@ -67,7 +67,7 @@ bool kt_get_arg(void *data, u32 n, struct kt_cell *cell)
 	const struct kt_row *row = data;
 	u32 count = kt_is_syscall(row) ? kt_row_registers(row) : kt_row_nargs(row);
 
-	return n < count && kt_cell_number(cell, kt_field(row->record, KT_LANE_ARG + n));
+	return n < count && kt_cell_number(cell, kt_field(row->record, KT_FIELD_ARG + n));
 }
 
 static bool kt_get_syscall(const struct kt_row *row, struct kt_cell *cell)
@@ -107,7 +107,7 @@ bool kt_get_typed_args(void *data, u32 param, struct kt_cell *cell)
 	char *end = cell->scratch;
 
 	for (u32 n = 0; n < count; n++)
-		registers[n] = kt_field(row->record, KT_LANE_ARG + n);
+		registers[n] = kt_field(row->record, KT_FIELD_ARG + n);
 	if (!kt_is_return(row->record))
 		end = kt_put_arguments(end, KT_MAX_TEXT, &names, kt_row_signature(row), registers,
 				       count);
@@ -120,7 +120,7 @@ static const struct kt_type *kt_row_result_type(const struct kt_row *row)
 	const struct kt_prototype *prototype;
 	const struct kt_place *place;
 
-	if (!(kt_field(row->record, KT_LANE_TAG) & KT_TAG_RETURNED))
+	if (!(kt_field(row->record, KT_FIELD_TAG) & KT_TAG_RETURNED))
 		return NULL;
 	place = kt_row_function(row);
 	prototype = place ? place->prototype : NULL;
@@ -138,7 +138,7 @@ enum kt_outcome kt_row_outcome(const struct kt_row *row)
 
 	if (!type)
 		return KT_OUTCOME_SUCCESS;
-	bits = kt_field(row->record, KT_LANE_RETVAL);
+	bits = kt_field(row->record, KT_FIELD_RETVAL);
 	if (!kt_result_may_be_error(type, bits))
 		return KT_OUTCOME_SUCCESS;
 	if (kt_result_is_error(type, bits))
@@ -158,7 +158,7 @@ bool kt_get_result(void *data, u32 param, struct kt_cell *cell)
 
 	if (!type)
 		return false;
-	bits = kt_field(row->record, KT_LANE_RETVAL);
+	bits = kt_field(row->record, KT_FIELD_RETVAL);
 	cell->number = kt_result_value(type, bits);
 	cell->ranked = true;
 	end = kt_put_result(cell->scratch, &names, type, bits);
@@ -173,9 +173,9 @@ bool kt_get_result(void *data, u32 param, struct kt_cell *cell)
 bool kt_get_duration(void *data, u32 param, struct kt_cell *cell)
 {
 	struct kt_row *row = data;
-	u64 ticks = kt_field(row->record, KT_LANE_DURATION);
+	u64 ticks = kt_field(row->record, KT_FIELD_DURATION);
 	u64 start = row->record->time - (kt_is_return(row->record) ? ticks : 0);
 
-	return kt_field(row->record, KT_LANE_TAG) & KT_TAG_RETURNED &&
+	return kt_field(row->record, KT_FIELD_TAG) & KT_TAG_RETURNED &&
 	       kt_cell_number(cell, kt_clock_between(&row->clock, start, start + ticks));
 }

@@ -42,15 +42,15 @@ int kt_device_error(int code);
 /* The caller frees the data. */
 int kt_device_read(const struct kt_device *device, enum kt_region_id region, void **data,
 		   size_t *size);
-#define kt_device_read_vec(device, region, vec)                             \
-	({                                                                  \
-		void *data_ = NULL;                                         \
-		size_t size_ = 0;                                           \
-		int err_ = kt_device_read(device, region, &data_, &size_);  \
-		free((vec)->items);                                         \
-		(vec)->items = data_;                                       \
-		(vec)->room = (vec)->count = size_ / sizeof(*(vec)->items); \
-		err_;                                                       \
+#define kt_device_read_vec(device, region, vec)                                 \
+	({                                                                      \
+		void *data_ = NULL;                                             \
+		size_t size_ = 0;                                               \
+		int err_ = kt_device_read(device, region, &data_, &size_);      \
+		free((vec)->items);                                             \
+		(vec)->items = data_;                                           \
+		(vec)->capacity = (vec)->count = size_ / sizeof(*(vec)->items); \
+		err_;                                                           \
 	})
 
 int kt_device_map(const struct kt_device *device, u32 region, size_t size,

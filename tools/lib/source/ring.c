@@ -148,36 +148,36 @@ void kt_ring_cut(struct kt_ring_image *image, u64 time)
 static void kt_block_set_return(const struct kt_block *block, u32 at,
 				const struct kt_record *record)
 {
-	u64 *const *lanes = block->lanes;
+	u64 *const *fields = block->fields;
 
-	for (int lane = KT_LANE_ARG; lane < KT_LANE_GLOBAL && lanes[lane]; lane++)
-		lanes[lane][at] = 0;
-	lanes[KT_LANE_TAG][at] |= KT_TAG_RETURNED;
-	lanes[KT_LANE_PSR][at] = 0;
-	lanes[KT_LANE_RETVAL][at] = record->psr;
-	lanes[KT_LANE_DURATION][at] = record->time - KT_MIN(record->sp, record->time);
+	for (int field = KT_FIELD_ARG; field < KT_FIELD_GLOBAL && fields[field]; field++)
+		fields[field][at] = 0;
+	fields[KT_FIELD_TAG][at] |= KT_TAG_RETURNED;
+	fields[KT_FIELD_PSR][at] = 0;
+	fields[KT_FIELD_RETVAL][at] = record->psr;
+	fields[KT_FIELD_DURATION][at] = record->time - KT_MIN(record->sp, record->time);
 }
 
 static void kt_block_set(const struct kt_block *block, u32 at, const struct kt_record *record,
 			 u64 seq, const struct kt_settings *settings)
 {
-	u64 *const *lanes = block->lanes;
+	u64 *const *fields = block->fields;
 
-	lanes[KT_LANE_SEQ][at] = seq;
-	lanes[KT_LANE_TIME][at] = record->time;
-	lanes[KT_LANE_TAG][at] = record->stamp & KT_TAG_MASK;
-	lanes[KT_LANE_FUNCTION][at] = record->function;
-	lanes[KT_LANE_CALLER][at] = record->caller;
-	lanes[KT_LANE_SP][at] = record->sp;
-	lanes[KT_LANE_PSR][at] = record->psr;
-	lanes[KT_LANE_IDS][at] = record->tid | (u64)record->pid << 32;
-	lanes[KT_LANE_STATE][at] = record->preempt | (u64)record->aux << 32;
+	fields[KT_FIELD_SEQ][at] = seq;
+	fields[KT_FIELD_TIME][at] = record->time;
+	fields[KT_FIELD_TAG][at] = record->stamp & KT_TAG_MASK;
+	fields[KT_FIELD_FUNCTION][at] = record->function;
+	fields[KT_FIELD_CALLER][at] = record->caller;
+	fields[KT_FIELD_SP][at] = record->sp;
+	fields[KT_FIELD_PSR][at] = record->psr;
+	fields[KT_FIELD_IDS][at] = record->tid | (u64)record->pid << 32;
+	fields[KT_FIELD_STATE][at] = record->preempt | (u64)record->aux << 32;
 	for (u32 i = 0; i < settings->args; i++)
-		lanes[KT_LANE_ARG + i][at] = record->values[i];
+		fields[KT_FIELD_ARG + i][at] = record->values[i];
 	for (u32 i = 0; i < settings->nr_globals; i++)
-		lanes[KT_LANE_GLOBAL + i][at] = record->values[settings->args + i];
-	lanes[KT_LANE_RETVAL][at] = 0;
-	lanes[KT_LANE_DURATION][at] = 0;
+		fields[KT_FIELD_GLOBAL + i][at] = record->values[settings->args + i];
+	fields[KT_FIELD_RETVAL][at] = 0;
+	fields[KT_FIELD_DURATION][at] = 0;
 	if ((record->stamp & KT_TAG_TYPE) == KT_RECORD_RETURN)
 		kt_block_set_return(block, at, record);
 }
@@ -190,12 +190,13 @@ static void kt_block_flush(const struct kt_block *block, u32 first, u32 room, u3
 	u64 tags = 0;
 
 	for (u32 i = first; i < room; i++)
-		tags |= block->lanes[KT_LANE_TAG][i];
+		tags |= block->fields[KT_FIELD_TAG][i];
 	if (tags & (KT_TAG_OPEN | KT_TAG_RETURNED))
 		capture->origin.flags |= KT_ORIGIN_RETURNS | KT_ORIGIN_UNPAIRED;
-	for (int lane = 0; lane < (tags & KT_TAG_RETURNED ? KT_LANES : KT_LANE_RETVAL); lane++) {
-		if (block->lanes[lane])
-			filled.lanes[lane] = block->lanes[lane] + first;
+	for (int field = 0; field < (tags & KT_TAG_RETURNED ? KT_FIELDS : KT_FIELD_RETVAL);
+	     field++) {
+		if (block->fields[field])
+			filled.fields[field] = block->fields[field] + first;
 	}
 	if (filled.count)
 		kt_block_write(&filled, cpu, capture, out);
@@ -234,9 +235,9 @@ void kt_ring_block_init(struct kt_block *block, const struct kt_capture *capture
 	const struct kt_settings *settings = &capture->trace.settings;
 
 	kt_block_init(block,
-		      (BIT(KT_LANE_ARG + settings->args) - 1) |
-			      (BIT(settings->nr_globals) - 1) << KT_LANE_GLOBAL | KT_RETURN_LANES,
-		      kt_chunk_room(capture));
+		      (BIT(KT_FIELD_ARG + settings->args) - 1) |
+			      (BIT(settings->nr_globals) - 1) << KT_FIELD_GLOBAL | KT_RETURN_FIELDS,
+		      kt_chunk_capacity(capture));
 }
 
 bool kt_ring_encode_step(struct kt_ring_walk *walk, const struct kt_block *block,
@@ -245,7 +246,7 @@ bool kt_ring_encode_step(struct kt_ring_walk *walk, const struct kt_block *block
 	const struct kt_ring_image *image = walk->image;
 	const struct kt_ring *ring = &image->header;
 	const u64 all_dropped = kt_ring_dropped(ring);
-	const u32 room = kt_chunk_room(capture);
+	const u32 room = kt_chunk_capacity(capture);
 	u64 words[MAX_SLOT_WORDS] = {};
 	struct kt_record *record = (void *)words;
 	/* A local copy, which the stores to the block cannot alias. */

@@ -97,7 +97,7 @@ static void kt_snapshot_encode(struct kt_snapshot *snapshot, struct kt_ring_walk
 
 	kt_ring_block_init(&block, capture);
 	kt_snapshot_begin_walks(snapshot, walks);
-	for (u64 done = 0; more; done += kt_chunk_room(capture)) {
+	for (u64 done = 0; more; done += kt_chunk_capacity(capture)) {
 		more = false;
 		for (u32 cpu = 0; cpu < snapshot->live.count; cpu++) {
 			if (kt_ring_encode_step(&walks[cpu], &block, capture, &snapshot->out))

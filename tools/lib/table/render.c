@@ -276,17 +276,17 @@ bool kt_cell_phrase(struct kt_cell *cell, const char *text)
 
 void kt_put_heading(struct kt_output *out, const struct kt_table *table)
 {
-	kt_output_advance(out, kt_table_heading(table, kt_output_room(out)));
+	kt_output_advance(out, kt_table_heading(table, kt_output_cursor(out)));
 }
 
 void kt_put_row(struct kt_output *out, const struct kt_table *table, void *row)
 {
-	kt_output_advance(out, kt_table_row(table, row, kt_output_room(out)));
+	kt_output_advance(out, kt_table_row(table, row, kt_output_cursor(out)));
 }
 
 void kt_put_frame(struct kt_output *out, struct kt_text name, char after)
 {
-	char *to = kt_output_room(out);
+	char *to = kt_output_cursor(out);
 
 	for (const char *at = name.text; *at; at++)
 		to = *at == ';' ? kt_put_byte_escape(to, ';') : mempcpy(to, at, 1);

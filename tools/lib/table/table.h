@@ -138,7 +138,7 @@ char *kt_slot_format(const struct kt_slot *slot);
 /* For text that is printable ASCII already. Adds no quotes. */
 char *kt_put_json_text(char *to, const char *text);
 
-/* These write a line in up to KT_OUTPUT_ROOM bytes, and return its end. */
+/* These write a line in up to KT_OUTPUT_RESERVE bytes, and return its end. */
 char *kt_table_heading(const struct kt_table *table, char *to);
 char *kt_table_row(const struct kt_table *table, void *row, char *to);
 void kt_put_heading(struct kt_output *out, const struct kt_table *table);

@@ -64,7 +64,7 @@ int kt_btf_type_records(struct kt_btf *btf, struct kt_capture *capture)
 	KT_CLEANUP(kt_block_destroy) struct kt_block block = {};
 
 	kt_symbolizer_init(&symbolizer, capture->objects.items, capture->objects.count);
-	kt_block_init(&block, KT_LANE(TIME) | KT_LANE(FUNCTION), KT_CHUNK_RECORDS);
+	kt_block_init(&block, KT_FIELD(TIME) | KT_FIELD(FUNCTION), KT_CHUNK_RECORDS);
 	kt_vec_for_each(chunk, &capture->chunks) {
 		int err = kt_block_read(&block, capture, chunk);
 
@@ -72,8 +72,8 @@ int kt_btf_type_records(struct kt_btf *btf, struct kt_capture *capture)
 			return err;
 		for (u32 i = 0; i < block.count; i++) {
 			const struct kt_place *place =
-				kt_symbolize(&symbolizer, block.lanes[KT_LANE_FUNCTION][i],
-					     block.lanes[KT_LANE_TIME][i]);
+				kt_symbolize(&symbolizer, block.fields[KT_FIELD_FUNCTION][i],
+					     block.fields[KT_FIELD_TIME][i]);
 
 			if (place)
 				kt_btf_type_place(btf, capture, place);
