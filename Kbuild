@@ -2,22 +2,29 @@
 
 obj-m := ktracer.o
 
-ktracer-y := $(addprefix kmod/, \
-	area.o canary.o clock.o clock_pairs.o control.o dbg.o desc.o device.o errand.o \
-	filter.o freeze.o functions.o list.o lock.o main.o module_btf.o modules.o \
-	objects.o record.o rings.o settings.o symtab.o tasks.o traced_list.o traps.o \
-	tripwires.o watch.o watch_table.o \
-	arch/$(SRCARCH)/arch.o arch/$(SRCARCH)/traps.o)
-ktracer-y += kmod/task_$(if $(CONFIG_TRACEPOINTS),tracepoints,kprobes).o
-ktracer-$(CONFIG_DYNAMIC_FTRACE) += kmod/hook_ftrace.o
-ktracer-$(CONFIG_KPROBES) += kmod/hook_kprobe.o
-ktracer-$(CONFIG_KRETPROBES) += kmod/kretprobe.o
-ktracer-$(CONFIG_FPROBE_EVENTS) += kmod/hook_fprobe.o
-ktracer-$(CONFIG_IA64) += $(addprefix kmod/arch/ia64/,frame.o steps.o unsafe.o)
+objects-y := main.o arch/$(SRCARCH)/arch.o
+objects-$(CONFIG_IA64) += $(addprefix arch/ia64/,frame.o steps.o unsafe.o) probe/prepare_ia64.o
+objects-y += $(addprefix base/,area.o clock.o clock_pairs.o desc.o lock.o worker.o)
+objects-y += ring/buffers.o
+objects-y += $(addprefix meta/,loaded_modules.o module_btf.o module_symbols.o symtab.o tasks.o \
+	vmlinux.o)
+objects-y += $(addprefix probe/,preempt.o selftest.o stuck.o)
+objects-y += $(addprefix record/,condition_table.o conditions.o filter.o processes.o recorder.o \
+	writer.o)
+objects-y += $(addprefix source/,calls.o dbg.o fatal_events.o function_list.o stop_events.o \
+	traps.o traps_$(SRCARCH).o task_events_$(if $(CONFIG_TRACEPOINTS),tracepoints,kprobes).o)
+objects-y += $(addprefix control/,configure.o device.o module_events.o selection.o session.o \
+	settings.o)
+objects-$(CONFIG_TRACEPOINTS) += probe/tracepoint.o
+objects-$(CONFIG_DYNAMIC_FTRACE) += probe/ftrace.o source/hook_ftrace.o
+objects-$(CONFIG_KPROBES) += probe/kprobe.o source/hook_kprobe.o
+objects-$(CONFIG_KRETPROBES) += probe/kretprobe.o source/kretprobe_returns.o
+objects-$(CONFIG_FPROBE_EVENTS) += probe/fprobe.o source/hook_fprobe.o
+ktracer-y := $(addprefix kmod/,$(objects-y))
 
-ccflags-y := -I$(src)/include -I$(src)/kmod -I$(src)/kmod/arch/$(SRCARCH)
+ccflags-y := -I$(src)/include -I$(src)/kmod
 ccflags-y += -D'pr_fmt(fmt)=KBUILD_MODNAME ": " fmt'
 
-# The tracer must not trace itself. Only two empty functions keep their hook.
-$(foreach object,$(filter-out kmod/canary.o kmod/dbg.o,$(ktracer-y)), \
+# The tracer must not trace itself. Only two empty functions keep their ftrace sites.
+$(foreach object,$(filter-out kmod/probe/selftest.o kmod/source/dbg.o,$(ktracer-y)), \
 	$(eval CFLAGS_REMOVE_$(object) := $(CC_FLAGS_FTRACE)))

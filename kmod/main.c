@@ -1,77 +1,75 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/module.h>
 
-#include "control.h"
-#include "desc.h"
-#include "device.h"
-#include "errand.h"
-#include "filter.h"
-#include "freeze.h"
-#include "functions.h"
-#include "modules.h"
-#include "objects.h"
-#include "rings.h"
-#include "task_events.h"
+#include "base/worker.h"
+#include "control/device.h"
+#include "control/module_events.h"
+#include "meta/module_symbols.h"
+#include "meta/vmlinux.h"
+#include "probe/stuck.h"
+#include "probe/tracepoint.h"
+#include "source/fatal_events.h"
+#include "source/task_events.h"
+
+static struct kt_session session;
 
 static int __init kt_init(void)
 {
 	int err;
 
 	kt_desc_init();
-	kt_functions_init();
 	err = kt_task_events_init();
 	if (err)
 		return err;
-	err = kt_errand_init();
+	err = kt_worker_init();
 	if (err)
 		return err;
 	err = kt_filter_init();
 	if (err)
-		goto exit_errand;
+		goto exit_worker;
 	err = kt_rings_init();
 	if (err)
 		goto exit_filter;
-	kt_control_reset();
-	err = kt_modules_init();
+	kt_session_init(&session);
+	err = kt_module_events_init(&session);
 	if (err)
 		goto exit_rings;
-	err = kt_freeze_init();
+	err = kt_fatal_events_init();
 	if (err)
-		goto exit_modules;
-	err = kt_device_init();
+		goto exit_module_events;
+	err = kt_device_init(&session);
 	if (err)
-		goto exit_freeze;
+		goto exit_fatal_events;
 	return 0;
 
-exit_freeze:
-	kt_freeze_exit();
-exit_modules:
-	kt_modules_exit();
+exit_fatal_events:
+	kt_fatal_events_exit();
+exit_module_events:
+	kt_module_events_exit();
 exit_rings:
-	kt_objects_exit();
+	kt_module_symbols_exit();
 	kt_rings_exit();
 exit_filter:
 	kt_filter_exit();
-exit_errand:
-	kt_errand_exit();
+exit_worker:
+	kt_worker_exit();
 	return err;
 }
 
 static void __exit kt_exit(void)
 {
 	kt_device_exit();
-	if (READ_ONCE(kt_desc->status.unread))
-		pr_warn("unloading drops a frozen trace that nobody has read\n");
-	/* Disarmed while the notifiers still keep the hook's addresses valid. */
-	kt_control_reset();
-	kt_functions_exit();
-	kt_freeze_exit();
-	kt_modules_exit();
-	kt_objects_exit();
+	/* Unhook while the module notifiers are registered, which keep the hooked addresses valid. */
+	kt_session_exit(&session);
+	kt_probes_wait_if_stuck();
+	kt_fatal_events_exit();
+	kt_module_events_exit();
+	kt_tracepoints_synchronize();
+	kt_module_symbols_exit();
+	kt_vmlinux_exit();
 	kt_rings_exit();
-	kt_task_events_exit();
 	kt_filter_exit();
-	kt_errand_exit();
+	kt_worker_exit();
 }
 
 module_init(kt_init);

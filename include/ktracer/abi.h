@@ -30,7 +30,7 @@
 #define KT_MAX_TERMS 65535
 #define KT_MAX_TERMS_EACH 4 /* in one condition */
 #define KT_MAX_TRAP_RATE 10000000
-#define KT_MAX_WATCH_TEXT 2048
+#define KT_MAX_CONDITION_TEXT 2048
 #define KT_DEFAULT_RECORDS 2048
 #define KT_NAME_LEN 64
 #define KT_NEVER (~0ULL)
@@ -47,33 +47,24 @@
 #define KT_TAG_BITS 8
 #define KT_TAG_MASK 0xff
 #define KT_TAG_TYPE 0x0f
-#define KT_TAG_HELD 0x10 /* the call was written only when it had returned */
+#define KT_TAG_DEFERRED 0x10 /* the call was written only when it had returned */
 #define KT_TAG_OPEN 0x20 /* its return is to follow */
 #define KT_TAG_STOP 0x40 /* this call ended the recording */
-#define KT_TAG_KPROBE 0x80 /* selects kt_system's second pair of masks */
+#define KT_TAG_KPROBE 0x80 /* a kprobe made it, so kt_system's masks with index 1 apply */
 
 enum kt_record_type {
-	KT_RECORD_CALL = 1,
-	KT_RECORD_SYSCALL = 2, /* the arguments are the system call's own */
-	/*
-	 * psr is the return value, sp the time of the call, aux the CPU of the
-	 * call, and the values are void. A held call comes just before it.
-	 */
-	KT_RECORD_RETURN = 3,
-	/*
-	 * function is the kind, with KT_TRAP_USER. caller, sp and psr are those of
-	 * the interrupted instruction, or 0 if they could not be found. The first
-	 * value is the address, the code or the number that came with it.
-	 */
-	KT_RECORD_TRAP = 4,
-	KT_RECORD_TICK = 5, /* a profile's sample, laid out as a trap; never in a ring */
-	KT_RECORD_STEP = 6, /* of pmu_trace or itrace; never in a ring */
+	KT_RECORD_CALL = 1, /* struct kt_call_record */
+	KT_RECORD_SYSCALL = 2, /* the same, with the system call's own arguments */
+	KT_RECORD_RETURN = 3, /* struct kt_return_record */
+	KT_RECORD_TRAP = 4, /* struct kt_trap_record */
+	KT_RECORD_TICK = 5, /* a profile's sample, with a trap's fields; never in a ring */
+	KT_RECORD_STEP = 6, /* a sample of pmu_trace or an arc of itrace; never in a ring */
 };
 
 #define KT_TRAP_USER 0x100
 #define KT_TICK_GUEST 0x200 /* the address is a virtual machine's */
 
-/* Below these, x86-64's and ia64's kinds are their vectors. */
+/* On x86-64 and ia64, a kind below KT_TRAP_SYSCALL is the exception's vector. */
 enum kt_trap {
 	KT_TRAP_SYSCALL = 48,
 	KT_TRAP_TIMER,
@@ -103,20 +94,106 @@ enum kt_arm64_trap {
 	KT_ARM64_TRAP_SERROR,
 };
 
-struct kt_record {
+/**
+ * struct kt_record_header - the start of every record
+ * @stamp: the record's position in its ring, above KT_TAG_BITS bits of tag
+ * @time: when it was written
+ *
+ * All slots of a ring have one size, whatever the type of their records.
+ */
+struct kt_record_header {
 	__u64 stamp;
 	__u64 time;
-	__u64 function; /* the entry, or the hook's site just behind it */
+};
+KT_ASSERT_SIZE(kt_record_header, 16);
+
+/**
+ * struct kt_record_ids - the current thread, in the root PID namespace
+ * @tid: the thread's number
+ * @pid: its process's
+ */
+struct kt_record_ids {
+	__u32 tid;
+	__u32 pid;
+};
+KT_ASSERT_SIZE(kt_record_ids, 8);
+
+/**
+ * struct kt_call_record - the entry of a function
+ * @header: the stamp and the time
+ * @function: the function's entry, or its patch site just after the entry
+ * @caller: the return address
+ * @sp: the stack pointer
+ * @psr: the processor's status word
+ * @ids: the current thread
+ * @preempt: the kernel's preempt count; &struct kt_system has its masks
+ * @aux: the architecture's state from other registers
+ * @values: the arguments, and then the globals
+ */
+struct kt_call_record {
+	struct kt_record_header header;
+	__u64 function;
 	__u64 caller;
 	__u64 sp;
 	__u64 psr;
-	__u32 tid; /* both ids are the root namespace's */
-	__u32 pid;
-	__u32 preempt; /* the kernel's preempt count: see kt_system's masks */
-	__u32 aux; /* the architecture's state from other registers */
-	__u64 values[]; /* arguments, then globals */
+	struct kt_record_ids ids;
+	__u32 preempt;
+	__u32 aux;
+	__u64 values[];
 };
-KT_ASSERT_SIZE(kt_record, 64);
+KT_ASSERT_SIZE(kt_call_record, 64);
+
+/**
+ * struct kt_return_record - the return of a function
+ * @header: the stamp and the time
+ * @function: the function's entry
+ * @caller: the return address
+ * @call_time: the time of the call
+ * @value: the result
+ * @ids: the current thread
+ * @preempt: the kernel's preempt count; &struct kt_system has its masks
+ * @call_cpu: the CPU of the call
+ * @values: undefined in place of the arguments, and then the globals
+ *
+ * With KT_TAG_DEFERRED, the call's own record was written just before this one.
+ */
+struct kt_return_record {
+	struct kt_record_header header;
+	__u64 function;
+	__u64 caller;
+	__u64 call_time;
+	__u64 value;
+	struct kt_record_ids ids;
+	__u32 preempt;
+	__u32 call_cpu;
+	__u64 values[];
+};
+KT_ASSERT_SIZE(kt_return_record, 64);
+
+/**
+ * struct kt_trap_record - a fault, an interrupt or a system call
+ * @header: the stamp and the time
+ * @kind: the kind of trap, with KT_TRAP_USER if it came from user mode
+ * @pc: the interrupted instruction; this and the next two are 0 if they could not be found
+ * @sp: the interrupted stack pointer
+ * @psr: the interrupted status word
+ * @ids: the current thread
+ * @preempt: the kernel's preempt count; &struct kt_system has its masks
+ * @aux: as in a call
+ * @values: in place of the first argument, the trap's address, code or number; then as in a call
+ */
+struct kt_trap_record {
+	struct kt_record_header header;
+	__u64 kind;
+	__u64 pc;
+	__u64 sp;
+	__u64 psr;
+	struct kt_record_ids ids;
+	__u32 preempt;
+	__u32 aux;
+	__u64 values[];
+};
+KT_ASSERT_SIZE(kt_trap_record, 64);
 
 /* x86-64's aux is the low half of CR4, with CR0.PG in its reserved top bit. */
 #define KT_X86_AUX_PCE (1U << 8)
@@ -133,34 +210,43 @@ KT_ASSERT_SIZE(kt_record, 64);
 #define KT_IA64_AUX_NARGS (0xfU << KT_IA64_AUX_NARGS_SHIFT)
 
 enum kt_drop {
-	KT_DROP_FULL, /* a linear ring had no room */
-	KT_DROP_LAPPED, /* the next slot was open in an interrupted writer */
+	KT_DROP_FULL, /* a linear ring was full */
+	KT_DROP_LAPPED, /* an interrupted writer still owned the next slot */
 	KT_DROP_NO_RING, /* the CPU came online when memory was short */
 	KT_DROP_SLOTS = 5,
 };
 
-/*
- * A position is a lap number above a slot index: index = position & mask, and
- * the indexes from capacity to mask are skipped. A ring can so have any size
- * without a division in the writer. Positions never repeat.
+/**
+ * struct kt_ring - the header of one CPU's ring
+ * @head: the next position to be claimed
+ * @limit: records at or past this position are dropped; 0 means that the CPU is not selected
+ * @mask: position & mask is a slot's index
+ * @capacity: the number of slots, or 0 if this CPU has no ring
+ * @slot_size: in bytes
+ * @slots: their kernel address
+ * @tail: the head at the last wipe
+ * @gap: the latest run of dropped records came just before this position
+ * @gap_base: how many records had been dropped before that run
+ * @lap: (mask + 1) << KT_TAG_BITS, stored to save the writer an instruction
+ * @last: capacity - 1, likewise
+ * @dropped: a count for each enum kt_drop
+ *
+ * A position is a lap number above a slot index. The indexes from capacity to mask are skipped, so
+ * a ring can have any size without a division in the writer. Positions never repeat. Runs of
+ * dropped records are at least a lap apart.
  */
 struct kt_ring {
-	__u64 head; /* the next position to be claimed */
-	__u64 limit; /* calls at or past it are dropped; 0: CPU not selected */
+	__u64 head;
+	__u64 limit;
 	__u64 mask;
-	__u64 capacity; /* 0: this CPU has no ring */
+	__u64 capacity;
 	__u64 slot_size;
-	__u64 slots; /* kernel address */
-	__u64 tail; /* the head at the last wipe */
-	/*
-	 * The latest run of dropped calls came just before position gap, and
-	 * gap_base had been dropped until then. Runs are a lap or more apart.
-	 */
+	__u64 slots;
+	__u64 tail;
 	__u64 gap;
 	__u64 gap_base;
-	/* Derived from the above, to save the writer an instruction each. */
-	__u64 lap; /* (mask + 1) << KT_TAG_BITS */
-	__u64 last; /* capacity - 1 */
+	__u64 lap;
+	__u64 last;
 	__u64 dropped[KT_DROP_SLOTS];
 };
 KT_ASSERT_SIZE(kt_ring, 128);
@@ -179,25 +265,41 @@ static inline __u64 kt_ring_dropped(const struct kt_ring *ring)
 #define KT_SYM_PERCPU 0x08
 #define KT_SYM_UNSIZED 0x10 /* size is only the distance to the next symbol */
 
+/**
+ * struct kt_symbol - a function or a variable
+ * @addr: its address
+ * @size: in bytes
+ * @name: an offset in the object's strings
+ * @flags: KT_SYM_ flags
+ * @reserved: 0
+ */
 struct kt_symbol {
 	__u64 addr;
 	__u32 size;
-	__u32 name; /* offset in the object's strings */
+	__u32 name;
 	__u32 flags;
 	__u32 reserved;
 };
 KT_ASSERT_SIZE(kt_symbol, 24);
 
-/*
- * vmlinux, or one load of a module. Symbols are sorted by address, with the
- * name that the kernel prints ahead of its aliases. The strings follow them.
+/**
+ * struct kt_object - the symbols of vmlinux, or of one load of a module
+ * @size: of this structure with its symbols and strings; a multiple of 8
+ * @nr_symbols: the length of @symbols
+ * @load_time: when the module was loaded
+ * @init_freed_time: when its init code was freed, or KT_NEVER
+ * @unload_time: when it was unloaded, or KT_NEVER
+ * @name: the module's name
+ * @symbols: sorted by address, with the name that the kernel prints before its aliases
+ *
+ * The strings follow the symbols.
  */
 struct kt_object {
-	__u32 size; /* of all this, a multiple of 8 */
+	__u32 size;
 	__u32 nr_symbols;
-	__u64 came;
-	__u64 init_gone;
-	__u64 gone;
+	__u64 load_time;
+	__u64 init_freed_time;
+	__u64 unload_time;
 	char name[KT_NAME_LEN];
 	struct kt_symbol symbols[];
 };
@@ -230,26 +332,38 @@ static inline const struct kt_symbol *kt_symbol_below(const struct kt_object *ob
 
 #define KT_FUNC_TRACE 0x01
 #define KT_FUNC_STOP 0x02
-#define KT_FUNC_CHOICES (KT_FUNC_TRACE | KT_FUNC_STOP) /* what puts it on the list */
+#define KT_FUNC_CHOICES (KT_FUNC_TRACE | KT_FUNC_STOP) /* either puts it on the list */
 #define KT_FUNC_SYSCALL 0x04
 #define KT_FUNC_RETURN 0x08
 #define KT_FUNC_TERMS_SHIFT 16
 #define KT_FUNC_TERMS 0xffff0000U /* the index of its first kt_term, plus 1 */
-#define KT_FUNC_WATCHES (KT_FUNC_RETURN | KT_FUNC_TERMS) /* void for a STOP function */
+#define KT_FUNC_CONDITIONAL (KT_FUNC_RETURN | KT_FUNC_TERMS) /* not with KT_FUNC_STOP */
 #define KT_FUNC_MODULE 0x100 /* set by the module: came from a rule */
 #define KT_FUNC_REFUSED 0x200 /* set by the module: the hook cannot take it */
 #define KT_FUNC_NO_RETURN 0x400 /* set by the module: only its entry is hooked */
 
+/**
+ * struct kt_function - an entry of the function list
+ * @addr: the function's entry
+ * @flags: KT_FUNC_ flags
+ * @group: set by the module; equal for functions whose code is freed together
+ */
 struct kt_function {
 	__u64 addr;
 	__u32 flags;
-	__u32 group; /* set by the module: the same for functions that leave together */
+	__u32 group;
 };
 KT_ASSERT_SIZE(kt_function, 16);
 
-/*
- * Modules move at each load, so their functions are chosen by rules. Each rule
- * that matches a function changes its flags in turn. Empty fields match all.
+/**
+ * struct kt_rule - chooses functions of modules, whose addresses change at each load
+ * @module: the module's name, or empty to match all
+ * @name_hash: kt_hash() of the function's name, or 0 to match all
+ * @addr: the function's address, or 0 to match all
+ * @set: the KT_FUNC_ flags to set
+ * @clear: the flags to clear first
+ *
+ * The rules that match a function change its flags one after another.
  */
 struct kt_rule {
 	char module[KT_NAME_LEN];
@@ -273,38 +387,45 @@ static inline __u32 kt_rules_apply(const struct kt_rule *rules, __u32 count, con
 			flags = (flags & ~rule->clear) | rule->set;
 	}
 	if (flags & KT_FUNC_STOP)
-		flags &= ~KT_FUNC_WATCHES;
+		flags &= ~KT_FUNC_CONDITIONAL;
 	return flags & KT_FUNC_CHOICES ? flags : 0;
 }
 
-/* Below these, a field is an argument's number. A duration is in nanoseconds. */
+/* An operand below KT_TERM_RET is an argument's number. A duration is in nanoseconds. */
 enum kt_term_operand { KT_TERM_RET = KT_MAX_ARGS, KT_TERM_DUR, KT_TERM_OPERANDS };
 
-/* A term holds if the field relates to the value in one of the ways given. */
 #define KT_OP_BELOW 0x1
 #define KT_OP_EQUAL 0x2
 #define KT_OP_ABOVE 0x4
 #define KT_OP_SHARES_BITS 0x8
 #define KT_OP_ALL 0xf
 
-#define KT_TERM_SIGNED 0x01 /* the field */
-#define KT_TERM_POINTER 0x02 /* the field is negative if it is an error pointer */
-#define KT_TERM_NEGATIVE 0x04 /* the value, which is sign-extended */
+#define KT_TERM_SIGNED 0x01 /* the operand is signed */
+#define KT_TERM_POINTER 0x02 /* the operand is negative if it is an error pointer */
+#define KT_TERM_NEGATIVE 0x04 /* the value is negative, and sign-extended */
 #define KT_TERM_STOPS 0x08 /* its condition ends the recording */
-#define KT_TERM_LAST 0x10 /* of this function's */
-#define KT_TERM_BIG_ENDIAN 0x20 /* the field; the value is in host order */
-#define KT_TERM_INT_ERRNO 0x40 /* the field is also negative if it is an errno in 32 bits */
+#define KT_TERM_LAST 0x10 /* it is the function's last term */
+#define KT_TERM_BIG_ENDIAN 0x20 /* the operand is; the value is in host order */
+#define KT_TERM_INT_ERRNO 0x40 /* the operand is also negative if it is an errno in 32 bits */
 #define KT_TERM_FLAGS 0x7f
 
-/*
- * A condition holds if all of its terms do. A function that has conditions
- * without KT_TERM_STOPS is recorded only when one of them holds.
+/**
+ * struct kt_term - one comparison of a condition
+ * @value: what the operand is compared with
+ * @condition: the number of its condition
+ * @field: the operand: an argument's number, or an enum kt_term_operand
+ * @size: of the operand's type: 1, 2, 4 or 8
+ * @op: KT_OP_ flags; the term holds if the operand relates to @value in any of those ways
+ * @flags: KT_TERM_ flags
+ *
+ * A condition holds if all of its terms do. A function that has conditions without KT_TERM_STOPS
+ * is recorded only when one of those holds.
  */
 struct kt_term {
 	__u64 value;
 	__u8 condition;
 	__u8 field;
-	__u8 size; /* of the field's type: 1, 2, 4 or 8 */
+	__u8 size;
 	__u8 op;
 	__u32 flags;
 };
@@ -321,47 +442,74 @@ static inline __u64 kt_hash(const void *data, unsigned long size)
 	return hash;
 }
 
+/**
+ * struct kt_task_id - a thread's numbers in one PID namespace
+ * @ns: the namespace's inode number; 0 for levels below the thread's own
+ * @tid: the thread's number
+ * @pid: its process's
+ */
 struct kt_task_id {
-	__u32 ns; /* the namespace's inode number; 0 past the task's level */
+	__u32 ns;
 	__u32 tid;
 	__u32 pid;
 };
 KT_ASSERT_SIZE(kt_task_id, 12);
 
-/*
- * Describes thread ids[0].tid until a later entry for that number does. A thread
- * gets a new entry whenever its name or number changes.
+/**
+ * struct kt_task - the name and numbers of a thread
+ * @since: the entry describes thread ids[0].tid from this time until that number's next entry
+ * @comm: the thread's name
+ * @ids: its numbers, from the root namespace down
+ * @born: about when the thread was first seen; no other thread has this value
+ * @process: the start time of its process, in nanoseconds
+ * @stack: the lowest address of its kernel stack
+ * @outdated: when the thread was renamed or began to exit; 0 until then
+ * @seen: the latest time at which it was found still inside do_exit()
+ * @former_tid: its old number, if an execve() has just given it its leader's
+ * @stack_size: of its kernel stack
+ *
+ * A thread gets a new entry whenever its name or number changes.
  */
 struct kt_task {
 	__u64 since;
 	char comm[16];
 	struct kt_task_id ids[KT_MAX_PID_LEVELS];
 	/* In version 1 an entry ends here. */
-	__u64 born; /* about when the thread was first seen; no other thread has this value */
-	__u64 process; /* the start time of its process, in nanoseconds */
-	__u64 stack; /* the lowest address of its kernel stack */
-	__u64 outdated; /* when the thread was renamed or began to exit; 0 until then */
-	__u64 seen; /* the latest time at which it was found still inside do_exit() */
-	__u32 former_tid; /* if an execve() has just given it its leader's number */
+	__u64 born;
+	__u64 process;
+	__u64 stack;
+	__u64 outdated;
+	__u64 seen;
+	__u32 former_tid;
 	__u32 stack_size;
 };
 KT_ASSERT_SIZE(kt_task, 168);
 
 #define KT_TASK_SIZE_V1 120
 
-/*
- * The BTF of an unloaded module. It holds for each load of that name whose
- * kt_object.came is in the range. The next item begins at a multiple of 8.
+/**
+ * struct kt_module_btf - the BTF of an unloaded module
+ * @name: the module's name
+ * @first_load_time: the BTF holds for the loads of that name from this &kt_object.load_time
+ * @last_load_time: up to this one
+ * @size: of @data
+ * @data: the BTF; the next item begins at a multiple of 8
  */
 struct kt_module_btf {
 	char name[KT_NAME_LEN];
-	__u64 first_came;
-	__u64 last_came;
-	__u64 size; /* of data */
+	__u64 first_load_time;
+	__u64 last_load_time;
+	__u64 size;
 	__u8 data[];
 };
 KT_ASSERT_SIZE(kt_module_btf, 88);
 
+/**
+ * struct kt_clock_pair - one instant on three clocks
+ * @ticks: the trace's clock
+ * @boot_ns: CLOCK_BOOTTIME
+ * @utc_ns: CLOCK_REALTIME
+ */
 struct kt_clock_pair {
 	__u64 ticks;
 	__u64 boot_ns;
@@ -394,6 +542,23 @@ enum kt_end {
 /* The events that can be chosen to freeze a trace have the bit of their reason. */
 #define KT_STOP_ON_ALL ((2U << KT_END_OOM) - (1U << KT_END_WARN))
 
+/**
+ * struct kt_system - the kernel and the machine
+ * @release: as uname -r prints it
+ * @host: the host name at the last start
+ * @arch: an enum kt_arch
+ * @nr_cpus: one more than the highest possible CPU
+ * @max_args: how many arguments are passed in registers
+ * @page_size: in bytes
+ * @text_base: vmlinux's first function; 0 until the module has vmlinux's symbols
+ * @psr_mask: the bits of the status word that ftrace and that kprobes can read; 0 without ftrace
+ * @aux_mask: the same for aux
+ * @aux_fixed: bits of aux that have been set since boot, and that records leave out
+ * @depth_mask: the preempt count's bits for spinlocks; 0 if the kernel does not count them
+ * @softirq_mask: its bit for running in a softirq
+ * @hardirq_mask: its bits for running in an interrupt
+ * @nmi_mask: its bits for running in an NMI
+ */
 struct kt_system {
 	char release[72];
 	char host[72];
@@ -401,17 +566,24 @@ struct kt_system {
 	__u32 nr_cpus;
 	__u32 max_args;
 	__u32 page_size;
-	__u64 text_base; /* 0 until vmlinux's symbols are in */
-	__u64 psr_mask[2]; /* the bits that ftrace (0: there is none) and kprobes read */
+	__u64 text_base;
+	__u64 psr_mask[2];
 	__u32 aux_mask[2];
-	__u32 aux_fixed[2]; /* set since boot, so that records leave them out */
-	__u32 depth_mask; /* 0 if the kernel counts no spinlocks */
+	__u32 aux_fixed[2];
+	__u32 depth_mask;
 	__u32 softirq_mask;
 	__u32 hardirq_mask;
 	__u32 nmi_mask;
 };
 KT_ASSERT_SIZE(kt_system, 216);
 
+/**
+ * struct kt_global - a kernel variable that each record includes
+ * @addr: its address
+ * @size: 1, 2, 4 or 8
+ * @reserved: 0
+ * @name: for reports
+ */
 struct kt_global {
 	__u64 addr;
 	__u32 size;
@@ -422,7 +594,24 @@ KT_ASSERT_SIZE(kt_global, 80);
 
 #define KT_ALL_ARGS 0xffffffffU
 
-/* All zero is the default, but for args. */
+/**
+ * struct kt_settings - how to record
+ * @records: the capacity of each ring
+ * @hook: an enum kt_hook_id
+ * @clock: an enum kt_clock_id
+ * @args: how many arguments a record has, or KT_ALL_ARGS
+ * @linear: 1 if a full ring drops new records instead of overwriting old ones
+ * @children: 1 if the process filter includes descendants
+ * @nr_globals: how many of @globals are in use
+ * @nr_pids: how many of @pids are in use
+ * @globals: the variables to record
+ * @pids: the process filter
+ * @cpus: a bit for each CPU to record on; no bit means all
+ *
+ * The default of @args is KT_ALL_ARGS, and that of all else is 0. In requests and in the reply to
+ * KT_IOC_READ, @pids are in the caller's namespace, with 0 for a process outside it. The descriptor
+ * in memory has the root namespace's numbers.
+ */
 struct kt_settings {
 	__u32 records;
 	__u32 hook;
@@ -433,10 +622,6 @@ struct kt_settings {
 	__u32 nr_globals;
 	__u32 nr_pids;
 	struct kt_global globals[KT_MAX_GLOBALS];
-	/*
-	 * Requests and READ use the caller's namespace, with 0 for a process outside
-	 * of it. The descriptor in memory has the root namespace's numbers.
-	 */
 	__u32 pids[KT_MAX_PIDS];
 	__u64 cpus[KT_MAX_CPUS / 64];
 };
@@ -444,15 +629,22 @@ KT_ASSERT_SIZE(kt_settings, 1632);
 
 static inline __u32 kt_record_size(const struct kt_settings *resolved)
 {
-	return sizeof(struct kt_record) + (resolved->args + resolved->nr_globals) * sizeof(__u64);
+	return sizeof(struct kt_call_record) +
+	       (resolved->args + resolved->nr_globals) * sizeof(__u64);
 }
 
-/* The thread that an event is about. All zero if the kernel does not tell. */
+/**
+ * struct kt_subject - the thread that a stop event is about; all zero if that is unknown
+ * @tid: the thread's number, in the root namespace
+ * @pid: its process's
+ * @comm: its name
+ * @addr: for a warning, an address in the function that warned
+ */
 struct kt_subject {
-	__u32 tid; /* both ids are the root namespace's */
+	__u32 tid;
 	__u32 pid;
 	char comm[16];
-	__u64 addr; /* for a warning, an address in the function that warned */
+	__u64 addr;
 };
 KT_ASSERT_SIZE(kt_subject, 32);
 
@@ -462,53 +654,100 @@ KT_ASSERT_SIZE(kt_subject, 32);
 #define KT_TRACE_LISTS_MIXED 0x08 /* some records were made with a list that is not kept */
 #define KT_TRACE_LOST_CLOCK_STEPS 0x10 /* the table of clock pairs could not hold them all */
 
-/* What the rings hold. A wipe starts it over. */
+/**
+ * struct kt_trace - what the rings hold
+ * @epoch: counts wipes
+ * @start_time: the first start since the last wipe
+ * @end_time: when the recording ended, or 0
+ * @end_function: the function that froze it; for an event, an address in the code that reported it
+ * @clock_hz: ticks per second
+ * @probe_misses: at least this many calls were skipped by the kernel's probes
+ * @late_misses: misses that were counted after a freeze, and so may have occurred after it
+ * @capacity: records per CPU; 0 if the rings are not allocated
+ * @starts: counts starts, and changes of a filter while recording
+ * @end_reason: an enum kt_end
+ * @end_cpu: the CPU that froze the trace
+ * @clock_suspect: the counter has drifted from the kernel's time
+ * @unarmed_modules: module loads whose functions could not be hooked
+ * @lost_modules: symbol tables that were evicted
+ * @lost_tasks: entries of the task table that were evicted or not stored
+ * @refused: the most functions that the hook refused at one time
+ * @end_condition: for KT_END_CONDITION, the condition's number
+ * @settings: those in force, with the defaults resolved
+ * @return_misses: at least this many recorded calls lack their return
+ * @no_returns: the most functions with KT_FUNC_NO_RETURN at one time
+ * @reader_hidden: a reader's own calls were left out
+ * @task_changes: changes whenever the task table does, so that a follower reads it again
+ * @module_changes: the same for the symbol tables of modules
+ * @stop_on: a bit for each enum kt_end that freezes the trace
+ * @traps: one trap in this many is recorded; 0 records none
+ * @trap_jitter: by how many percent the distance between recorded traps varies
+ * @flags: KT_TRACE_ flags
+ * @trap_kinds: a bit for each kind of trap that could be seen
+ * @last_open_time: a call without a recorded return was still open at this time
+ * @untested_calls: calls whose conditions needed a return that could not be hooked
+ * @evicted_until: every evicted entry of the task table was outdated by this time
+ * @nothing_tested: no call has passed the filters and reached a condition
+ * @clock_read_ns: the cost of reading the kernel's clock, if the trace uses that
+ * @end_subject: the thread that the stop event was about
+ *
+ * A wipe resets the times and counts. @stop_on, @traps and @trap_jitter are settings, and stay.
+ */
 struct kt_trace {
-	__u64 epoch; /* counts wipes */
+	__u64 epoch;
 	__u64 start_time;
 	__u64 end_time;
-	__u64 end_function; /* the one that froze it; for an event, an address in its reporter */
+	__u64 end_function;
 	__u64 clock_hz;
-	__u64 probe_misses; /* a lower bound */
-	__u64 late_misses; /* counted after a freeze, so perhaps made after it */
-	__u32 capacity; /* records per CPU; 0: not allocated */
-	__u32 starts; /* also counts changes of a filter while recording */
+	__u64 probe_misses;
+	__u64 late_misses;
+	__u32 capacity;
+	__u32 starts;
 	__u32 end_reason;
 	__u32 end_cpu;
-	__u32 clock_suspect; /* the counter parted from the kernel's time */
-	__u32 unarmed_modules; /* loads whose functions could not be hooked */
-	__u32 lost_modules; /* symbol tables given up for room */
-	__u32 lost_tasks; /* names given up for room */
-	__u32 refused; /* the most functions that the hook refused at one time */
+	__u32 clock_suspect;
+	__u32 unarmed_modules;
+	__u32 lost_modules;
+	__u32 lost_tasks;
+	__u32 refused;
 	__u32 end_condition;
-	struct kt_settings settings; /* in force, with defaults resolved */
-	__u64 return_misses; /* a lower bound; the calls themselves were recorded */
-	__u32 no_returns; /* the most functions with KT_FUNC_NO_RETURN at one time */
-	__u32 reader_hidden; /* a reader's own calls were left out */
-	__u32 task_changes; /* these two tell a follower when to read a region again */
+	struct kt_settings settings;
+	__u64 return_misses;
+	__u32 no_returns;
+	__u32 reader_hidden;
+	__u32 task_changes;
 	__u32 module_changes;
-	__u32 stop_on; /* these three are settings, so a wipe leaves them */
-	__u32 traps; /* one in this many is kept; 0: none */
-	__u32 trap_jitter; /* percent */
-	__u32 flags; /* KT_TRACE_... */
-	__u64 trap_kinds; /* a bit for each that could be seen */
+	__u32 stop_on;
+	__u32 traps;
+	__u32 trap_jitter;
+	__u32 flags;
+	__u64 trap_kinds;
 	/* In version 1 the structure ends here. */
-	__u64 last_open_time; /* a call that awaits its return was still open at this time */
-	__u64 untested_calls; /* their conditions needed a return that could not be hooked */
-	__u64 evicted_until; /* every kt_task that was evicted was outdated by this time */
-	__u32 nothing_tested; /* no call has got past the filters to a condition */
-	__u32 clock_read_ns; /* the cost of reading the kernel's clock, if that is the trace's */
+	__u64 last_open_time;
+	__u64 untested_calls;
+	__u64 evicted_until;
+	__u32 nothing_tested;
+	__u32 clock_read_ns;
 	struct kt_subject end_subject;
 };
 KT_ASSERT_SIZE(kt_trace, 1840);
 
+/**
+ * struct kt_status - the state of the tracer
+ * @state: an enum kt_state
+ * @installed: the enum kt_hook_id in use, or 0
+ * @unread: the trace is frozen, and nobody has read it
+ * @progress: how many functions a slow install has hooked
+ * @live_pids: how many processes of the filter existed at the last start
+ * @max_returns: the most functions whose returns can be hooked; 0 if this kernel can hook none
+ */
 struct kt_status {
 	__u32 state;
-	__u32 installed; /* the hook in use, or 0 */
-	__u32 unread; /* frozen records that nobody has read */
-	__u32 progress; /* functions that a slow install has done */
-	__u32 live_pids; /* chosen processes that existed at the last start */
-	__u32 max_returns; /* functions; 0 if this kernel can hook no return */
+	__u32 installed;
+	__u32 unread;
+	__u32 progress;
+	__u32 live_pids;
+	__u32 max_returns;
 };
 KT_ASSERT_SIZE(kt_status, 24);
 
@@ -521,8 +760,8 @@ enum kt_region_id {
 	KT_REGION_RULES, /* kt_rule */
 	KT_REGION_TASKS, /* kt_task, in no order */
 	KT_REGION_CLOCK, /* kt_clock_pair, oldest first */
-	KT_REGION_WATCH, /* the text that came with the list */
-	KT_REGION_WATCHED, /* the same at the last start */
+	KT_REGION_CONDITION_TEXT, /* the text that came with the list */
+	KT_REGION_TRACED_CONDITION_TEXT, /* the same at the last start */
 	/* With KT_TRACE_LIST_CHANGED, these two hold the list as it was traced. */
 	KT_REGION_TRACED_FUNCTIONS,
 	KT_REGION_TRACED_RULES,
@@ -534,12 +773,28 @@ enum kt_region_id {
 #define KT_MAP_SHIFT 32
 #define KT_MAP_OFFSET(region) ((__u64)(region) << KT_MAP_SHIFT)
 
+/**
+ * struct kt_region - a table in kernel memory
+ * @addr: its kernel address
+ * @size: in bytes
+ */
 struct kt_region {
 	__u64 addr;
 	__u64 size;
 };
 KT_ASSERT_SIZE(kt_region, 16);
 
+/**
+ * struct kt_desc - the descriptor, from which a reader reaches everything else
+ * @magic: KT_MAGIC
+ * @version: KT_ABI_VERSION
+ * @size: of this structure
+ * @regions: one for each enum kt_region_id
+ * @system: the kernel and the machine
+ * @status: the state of the tracer
+ * @settings: those that the user has asked for
+ * @trace: what the rings hold
+ */
 struct kt_desc {
 	__u64 magic;
 	__u32 version;
@@ -552,9 +807,11 @@ struct kt_desc {
 };
 KT_ASSERT_SIZE(kt_desc, 3984);
 
-/*
- * How a dump reader finds the descriptor: one block on vmlinux's
- * panic_notifier_list is the start of this structure.
+/**
+ * struct kt_anchor - how a reader finds the descriptor in a crash dump
+ * @notifier_block: an entry of vmlinux's panic_notifier_list
+ * @magic: KT_MAGIC, which tells this entry from the others
+ * @desc: the descriptor's address
  */
 struct kt_anchor {
 	__u64 notifier_block[3];
@@ -565,25 +822,39 @@ KT_ASSERT_SIZE(kt_anchor, 40);
 
 /* Control */
 
-/* Each request starts with its size, which is why the numbers carry none. */
+/**
+ * struct kt_request - the start of every request
+ * @size: of the whole request, which is why the ioctl numbers encode no size
+ * @flags: KT_REQ_ flags
+ */
 struct kt_request {
 	__u32 size;
 	__u32 flags;
 };
 KT_ASSERT_SIZE(kt_request, 8);
 
-#define KT_REQ_FORCE 0x1 /* give up frozen records that nobody has read */
+#define KT_REQ_FORCE 0x1 /* discard frozen records that nobody has read */
 #define KT_REQ_WIPE 0x2
 #define KT_REQ_INTERRUPTS 0x4 /* also the calls of interrupts that land on the chosen processes */
 
+/**
+ * struct kt_info_request - for KT_IOC_INFO, which fills it in
+ * @head: the size and flags
+ * @version: KT_ABI_VERSION
+ * @pid_level: the depth of the caller's PID namespace
+ * @pid_ns: that namespace's inode number
+ * @online_cpus: their number
+ * @memory_limit: the bytes that new rings may take now
+ * @pid_ns_born: the namespace's creation in boot time, because its number may have been reused
+ */
 struct kt_info_request {
 	struct kt_request head;
 	__u32 version;
-	__u32 pid_level; /* the caller's PID namespace */
+	__u32 pid_level;
 	__u32 pid_ns;
 	__u32 online_cpus;
-	__u64 memory_limit; /* bytes that new rings may take now */
-	__u64 pid_ns_born; /* boot time in ns; the number may have had an earlier owner */
+	__u64 memory_limit;
+	__u64 pid_ns_born;
 };
 KT_ASSERT_SIZE(kt_info_request, 40);
 
@@ -600,6 +871,15 @@ KT_ASSERT_SIZE(kt_info_request, 40);
 #define KT_SET_STOP_ON 0x200
 #define KT_SET_TRAPS 0x400
 
+/**
+ * struct kt_configure_request - for KT_IOC_CONFIGURE
+ * @head: the size and flags
+ * @which: the KT_SET_ bits of the values to change
+ * @settings: the new values
+ * @stop_on: as in &struct kt_trace
+ * @traps: likewise
+ * @trap_jitter: likewise
+ */
 struct kt_configure_request {
 	struct kt_request head;
 	__u64 which;
@@ -611,53 +891,88 @@ struct kt_configure_request {
 };
 KT_ASSERT_SIZE(kt_configure_request, 1664);
 
+/**
+ * struct kt_list_request - for KT_IOC_SET_LIST and KT_IOC_CHECK
+ * @head: the size and flags
+ * @functions: the address of vmlinux's kt_functions, sorted by ascending address
+ * @rules: the address of the kt_rules
+ * @nr_functions: their number
+ * @nr_rules: their number
+ * @terms: the address of the kt_terms
+ * @text: the address of the options that the conditions came from, which only the tools read
+ * @nr_terms: their number
+ * @text_length: in bytes
+ */
 struct kt_list_request {
 	struct kt_request head;
-	__u64 functions; /* vmlinux's, by ascending address */
+	__u64 functions;
 	__u64 rules;
 	__u32 nr_functions;
 	__u32 nr_rules;
 	/* The request may end here. */
 	__u64 terms;
-	__u64 text; /* kept for the tools: the options that the flags and terms came from */
+	__u64 text;
 	__u32 nr_terms;
 	__u32 text_length;
 };
 KT_ASSERT_SIZE(kt_list_request, 56);
 
+/**
+ * struct kt_start_request - for KT_IOC_START
+ * @head: the size and flags
+ * @records: the capacity of new or wiped rings, unless the settings have one
+ * @workload: if not 0, trace only this process and its descendants
+ */
 struct kt_start_request {
 	struct kt_request head;
-	__u32 records; /* for new or wiped rings, unless the settings say */
-	__u32 workload; /* if set, only this process and its descendants */
+	__u32 records;
+	__u32 workload;
 };
 KT_ASSERT_SIZE(kt_start_request, 16);
 
+/**
+ * struct kt_data_request - for KT_IOC_READ and KT_IOC_SET_VMLINUX
+ * @head: the size and flags
+ * @data: the address of the buffer
+ * @length: its size; KT_IOC_READ sets it to the region's size, even when it fails with ENOSPC
+ * @region: an enum kt_region_id
+ */
 struct kt_data_request {
 	struct kt_request head;
 	__u64 data;
-	__u32 length; /* READ sets it to the region's size, even on ENOSPC */
+	__u32 length;
 	__u32 region;
 };
 KT_ASSERT_SIZE(kt_data_request, 24);
 
+/**
+ * struct kt_seen_request - for KT_IOC_SEEN, which marks a frozen trace as read
+ * @head: the size and flags
+ * @end_time: of the trace that was read
+ */
 struct kt_seen_request {
 	struct kt_request head;
-	__u64 end_time; /* of the frozen trace that was read */
+	__u64 end_time;
 };
 KT_ASSERT_SIZE(kt_seen_request, 16);
 
-/* Leaves the caller's process out of the trace, until the descriptor is closed. */
+/**
+ * struct kt_hide_request - for KT_IOC_HIDE, which leaves the caller's process out until the file is closed
+ * @head: the size and flags
+ * @pid: set by the module to the process's number in records
+ * @reserved: 0
+ */
 struct kt_hide_request {
 	struct kt_request head;
-	__u32 pid; /* set by the module, as records have it */
+	__u32 pid;
 	__u32 reserved;
 };
 KT_ASSERT_SIZE(kt_hide_request, 16);
 
 /*
- * Beside the usual errors: EKEYREJECTED, the kernel is locked down; EBUSY,
+ * Besides the usual errors: EKEYREJECTED, the kernel is locked down; EBUSY,
  * frozen records are unread; ENODATA, the list is empty; EOPNOTSUPP, no such
- * hook or clock here; ESRCH, no such process; ENXIO, an address is unfit;
+ * hook or clock here; ESRCH, no such process; ENXIO, an address is not valid for its use;
  * ENOENT, an event cannot be hooked; EALREADY, the tracer is claimed, or is in
  * use and so cannot be.
  */
@@ -674,7 +989,7 @@ KT_ASSERT_SIZE(kt_hide_request, 16);
 #define KT_IOC_CHECK _IO(0xb9, 0xca) /* kt_list_request; only checks it */
 #define KT_IOC_SEEN _IO(0xb9, 0xcb) /* kt_seen_request */
 #define KT_IOC_HIDE _IO(0xb9, 0xcc) /* kt_hide_request */
-/* Only this descriptor changes the tracer from now on, and closing it frees all. */
+/* From now on only this open file may change the tracer, and closing the file frees the tracer. */
 #define KT_IOC_CLAIM _IO(0xb9, 0xcd) /* kt_request */
 
 #endif

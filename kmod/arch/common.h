@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The rest of arch.h for a processor whose ftrace hands over the registers, and
- * whose kernel keeps both hooks away from the code that cannot bear them.
+ * Defaults for an architecture whose ftrace passes the call's registers, and whose kernel
+ * itself refuses hooks on code that a hook would crash.
  */
 #ifndef KT_ARCH_COMMON_H
 #define KT_ARCH_COMMON_H
@@ -16,23 +16,13 @@
 #endif
 
 #define KT_ARCH_DEFAULT_HOOK KT_HOOK_FTRACE
-/* Whatever ftrace can hook is safe to hook. */
-#define KT_ARCH_FTRACE_VETS true
-/* The handlers of traps can take no kprobe. */
+/* Every function that ftrace can hook is safe to hook. */
+#define KT_ARCH_FTRACE_IS_SAFE true
+/* The kernel allows no kprobe on its trap handlers. */
 #define KT_ARCH_TRAPS_BY_FTRACE 1
 
-/* Around the time in which a hook is installed. */
-static inline int kt_arch_prepare(u32 hook)
-{
-	return 0;
-}
-
-static inline void kt_arch_release(void)
-{
-}
-
-/* Takes KT_SYM_TRACEABLE from functions that a hook would crash in. */
-static inline void kt_arch_vet(struct kt_object *object)
+/* Clears KT_SYM_TRACEABLE on the functions in which a hook would crash the kernel. */
+static inline void kt_arch_exclude_unsafe(struct kt_object *object)
 {
 }
 
@@ -44,22 +34,22 @@ static inline void kt_arch_set_callback(struct ftrace_ops *ops, ftrace_func_t ca
 /* The body of an empty function that is there to be probed. */
 #define kt_arch_nothing() barrier()
 
-/* 0 if the function can take no kprobe. */
+/* The address for a kprobe on the function with this entry, or 0 if it can take none. */
 static inline unsigned long kt_arch_kprobe_site(unsigned long entry)
 {
 	return entry;
 }
 
-/* The last thing that each handler does. */
+/* Each kprobe handler calls this just before it returns. */
 static inline void kt_arch_kprobe_done(const struct kprobe *kprobe, const struct pt_regs *regs)
 {
 }
 
-/* For kt_arch_arg(). Only a kprobe's handler itself may ask. */
+/* The saved registers for kt_arch_arg(). Use it in the kprobe's handler, not in a callee. */
 #define kt_arch_kprobe_args(regs) (regs)
 #define kt_arch_kprobe_sp(regs) kernel_stack_pointer(regs)
 
-/* Without it, nothing tells that a CPU is about to suspend. */
+/* Returns must not be hooked while a CPU suspends, and only function_graph's state shows that. */
 #define KT_ARCH_RETURNS IS_ENABLED(CONFIG_FUNCTION_GRAPH_TRACER)
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <asm/insn.h>
 
-#include "arch.h"
+#include "arch/arch.h"
 
 #define INSN_BTI_C 0xd503245f
 
@@ -38,7 +38,7 @@ u64 kt_arch_counter_hz(void)
 	return arch_timer_get_cntfrq();
 }
 
-/* The second of two NOPs, which follow the landing pad if there is one. */
+/* The patch site is the second of two NOPs, which follow the BTI landing pad if there is one. */
 unsigned long kt_arch_site(unsigned long entry)
 {
 	__le32 first;
@@ -49,7 +49,7 @@ unsigned long kt_arch_site(unsigned long entry)
 	return entry + AARCH64_INSN_SIZE;
 }
 
-/* The image lies among the vmalloc areas, but at a fixed offset from its RAM. */
+/* vmlinux lies in the vmalloc range, but only its pages have a fixed offset to their RAM. */
 bool kt_arch_in_image(unsigned long addr)
 {
 	const struct page *page;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the writer needs from the processor. All of it is inline and untraced. */
-#ifndef KT_ARCH_H
-#define KT_ARCH_H
+/* arm64 definitions for arch/arch.h, which describes them. */
+#ifndef KT_ARCH_ARM64_H
+#define KT_ARCH_ARM64_H
 
 #include <linux/irqflags.h>
 #include <linux/ptrace.h>
@@ -15,13 +15,9 @@
 #define KT_ARCH_KPROBE_DEPTH 1
 /* A module lists where the NOPs of each function begin. */
 #define KT_ARCH_CALLSITE_SHIFT (IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_CALL_OPS) ? 8 : 0)
-/* On 6.1, a second ftrace_ops would slow down every traced call. */
-#define KT_ARCH_TRIPWIRES KT_TRIP_BY_KPROBE
+/* On Linux 6.1, a second ftrace_ops would slow down every traced call. */
+#define KT_ARCH_STOP_EVENT_HOOK KT_STOP_EVENTS_BY_KPROBE
 
-void kt_arch_init(struct kt_system *system);
-/* 0 unless the counter is steady and agrees across CPUs. */
-u64 kt_arch_counter_hz(void);
-bool kt_arch_in_image(unsigned long addr);
 unsigned long kt_arch_site(unsigned long entry);
 
 static __always_inline u64 kt_arch_counter(void)
@@ -40,7 +36,7 @@ static __always_inline unsigned long kt_arch_arg(const void *regs, unsigned int 
 	return ((const unsigned long *)regs)[n];
 }
 
-/* Kernel text has all its top bits set, where a signature may lie now. */
+/* Pointer authentication signs the top bits of a return address. In kernel text all are set. */
 static __always_inline unsigned long kt_arch_caller(unsigned long addr)
 {
 	return addr | GENMASK(63, VA_BITS_MIN);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the writer needs from the processor. arch/common.h describes the hooks' part. */
-#ifndef KT_ARCH_H
-#define KT_ARCH_H
+/* ia64 definitions for arch/arch.h, which describes them. */
+#ifndef KT_ARCH_IA64_H
+#define KT_ARCH_IA64_H
 
 #include <linux/ftrace.h>
 #include <linux/kprobes.h>
@@ -11,6 +11,8 @@
 
 #include <ktracer/abi.h>
 
+#include "arch/ia64/frame.h"
+
 #ifndef CONFIG_KPROBES
 #error "ktracer needs a kernel with CONFIG_KPROBES"
 #endif
@@ -19,69 +21,32 @@
 #error "kprobes crash an ia64 kernel with CONFIG_PREEMPT; choose PREEMPT_VOLUNTARY"
 #endif
 
-#define KT_ARCH_ARGS 8
 /* The kprobe disables preemption, and so does its notifier's RCU read lock. */
 #define KT_ARCH_KPROBE_DEPTH 2
 /* A module lists the last slot of each function's second bundle. */
 #define KT_ARCH_CALLSITE_SHIFT (-0x12)
 /* Only an interruption shows the whole PSR. */
 #define KT_ARCH_DEFAULT_HOOK KT_HOOK_KPROBE
-#define KT_ARCH_FTRACE_VETS false
+#define KT_ARCH_FTRACE_IS_SAFE false
 #define KT_ARCH_TRAPS_BY_FTRACE 0
-/* Their kprobes would stay while nothing rescues a step. */
-#define KT_ARCH_TRIPWIRES KT_TRIP_BY_NOTHING
-/* A kretprobe must be at the very entry, and ftrace's code there takes none. */
+/* Such kprobes would outlast an install, and steps.c repairs single steps only during one. */
+#define KT_ARCH_STOP_EVENT_HOOK KT_STOP_EVENTS_UNHOOKED
+/* A kretprobe must be on the function's first bundle, which ftrace occupies if it is built in. */
 #define KT_ARCH_RETURNS (!IS_ENABLED(CONFIG_DYNAMIC_FTRACE))
 
-#define KT_CFM_SOF 0x7f /* the size of a register frame */
-
-/* What neither hook hands over: see frame.c. */
-struct kt_frame {
-	unsigned long args[KT_ARCH_ARGS];
-	unsigned long sp;
-};
-
-/* The function that called a handler, and the tops of both stacks at that call. */
-struct kt_vantage {
-	unsigned long from;
-	unsigned long bsp;
-	unsigned long sp;
-};
-
-#define KT_VANTAGE                                                            \
-	(&(const struct kt_vantage){ _RET_IP_, ia64_getreg(_IA64_REG_AR_BSP), \
-				     (unsigned long)__builtin_dwarf_cfa() })
-
-void kt_arch_init(struct kt_system *system);
-/* 0 unless the counter is steady and agrees across CPUs. */
-u64 kt_arch_counter_hz(void);
-bool kt_arch_in_image(unsigned long addr);
-int kt_arch_prepare(u32 hook);
-void kt_arch_release(void);
-void kt_arch_vet(struct kt_object *object);
+void kt_arch_exclude_unsafe(struct kt_object *object);
 #ifdef CONFIG_DYNAMIC_FTRACE
 void kt_arch_set_callback(struct ftrace_ops *ops, ftrace_func_t callback);
 #endif
 unsigned long kt_arch_kprobe_site(unsigned long entry);
 void kt_arch_kprobe_done(const struct kprobe *kprobe, const struct pt_regs *regs);
 
-int kt_steps_init(void);
-void kt_steps_exit(void);
-int kt_frame_calibrate(u32 hook);
-const struct kt_frame *kt_frame_read(struct kt_frame *frame, const struct kt_vantage *vantage,
-				     unsigned int size);
-
-static __always_inline u32 kt_frame_size(const struct pt_regs *regs)
-{
-	return regs->cr_ifs & KT_CFM_SOF;
-}
-
 #define kt_arch_kprobe_args(regs) \
-	kt_frame_read(&(struct kt_frame){}, KT_VANTAGE, kt_frame_size(regs))
+	kt_frame_read(&(struct kt_frame){}, KT_HANDLER_FRAME, kt_frame_size(regs))
 #define kt_arch_kprobe_sp(regs) ((regs)->r12)
 #define kt_ftrace_sp(fregs) (((const struct kt_frame *)(fregs))->sp)
 
-/* A kprobe on a bundle with the return in it would cost a single step. */
+/* Gives an empty function a bundle of NOPs, on which a kprobe needs no single step. */
 static __always_inline void kt_arch_nothing(void)
 {
 	asm volatile("{ .mii; nop.m 0; nop.i 0; nop.i 0;; }" ::: "memory");
@@ -123,7 +88,7 @@ static __always_inline u32 kt_arch_aux(unsigned long irq_flags)
 	return ia64_getreg(_IA64_REG_CR_TPR) & KT_IA64_AUX_TPR;
 }
 
-/* regs_return_value() is for system calls, and negates by a flag in r10. */
+/* regs_return_value() is only for system calls: it negates the result by a flag in r10. */
 static __always_inline unsigned long kt_arch_return_value(const struct pt_regs *regs)
 {
 	return regs->r8;

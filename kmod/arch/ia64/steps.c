@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Finishing the single steps that the kernel forgets. Here a kprobe runs with
- * interrupts on. If a softirq then frees a task, kprobe_flush_task() clears the
- * CPU's current kprobe, nobody claims the trap after the step, and the kernel
- * runs off the end of the copied bundle and dies.
+ * On ia64 a kprobe runs with interrupts enabled. If a softirq frees a task meanwhile,
+ * kprobe_flush_task() clears the CPU's current kprobe. The kprobe code then ignores the trap
+ * that follows its single step, and the kernel would run off the end of the copied bundle.
  */
 #include <linux/kdebug.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
 
-#include "arch.h"
+#include "arch/arch.h"
+#include "arch/ia64/steps.h"
 
 #define SINGLE_STEP_VECTOR 36
 #define TEMPLATE_UNITS 0x1e
@@ -28,8 +28,9 @@ module_param(rescued_steps, ulong, 0444);
 MODULE_PARM_DESC(rescued_steps, "about how many single steps the kernel forgot (read only)");
 
 /*
- * ftrace owns the first two bundles, and leaves the call's state as it was. A
- * stepped branch would leave no sign of its copy, so that gets no site.
+ * ftrace owns the first two bundles, and preserves the call's registers across them. A bundle
+ * of branches gets no kprobe: after its single step, the trap's address would not be in the
+ * copy, so kt_steps_rescue() could not recognize it.
  */
 unsigned long kt_arch_kprobe_site(unsigned long entry)
 {
@@ -50,7 +51,7 @@ void kt_arch_kprobe_done(const struct kprobe *kprobe, const struct pt_regs *regs
 }
 NOKPROBE_SYMBOL(kt_arch_kprobe_done);
 
-/* We hear only of traps that kprobes has passed over. */
+/* This notifier sees only the traps that the kprobe code has not claimed. */
 static int kt_steps_rescue(struct notifier_block *block, unsigned long event, void *data)
 {
 	const struct kt_step *step = raw_cpu_ptr(&kt_step);
@@ -64,13 +65,13 @@ static int kt_steps_rescue(struct notifier_block *block, unsigned long event, vo
 	ia64_psr(args->regs)->ss = 0;
 	if (IS_ENABLED(CONFIG_PREEMPT_COUNT))
 		preempt_count_dec();
-	/* A count for the curious, not worth an atomic. */
+	/* The count is only informative, so a lost increment does no harm. */
 	data_race(rescued_steps++);
 	return NOTIFY_STOP;
 }
 NOKPROBE_SYMBOL(kt_steps_rescue);
 
-/* Ahead of all others, whose code may be probed. */
+/* It runs before the other notifiers, whose code may have kprobes. */
 static struct notifier_block rescuer = {
 	.notifier_call = kt_steps_rescue,
 	.priority = INT_MAX - 1,

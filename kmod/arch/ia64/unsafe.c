@@ -6,7 +6,7 @@
 #include <linux/sched.h>
 #include <linux/string.h>
 
-#include "arch.h"
+#include "arch/arch.h"
 
 /* A star at the end matches any rest. */
 /* clang-format off */
@@ -27,7 +27,7 @@ static const char *const unsafe[] = {
 	"skip_rbs_switch", "dont_preserve_current_frame", "rse_clear_invalid",
 	"handle_syscall_error", "ia64_invoke_schedule_tail", "notify_resume_user",
 	"ia64_prepare_handle_unaligned", "unw_init_running",
-	/* ivt.S, behind the table itself */
+	/* ivt.S, after the vector table */
 	"page_fault", "non_syscall", "__interrupt", "dispatch_unaligned_handler",
 	"dispatch_to_fault_handler", "dispatch_illegal_op_fault",
 	/* fsys.S, pal.S and the firmware's stubs */
@@ -52,7 +52,7 @@ static const char *const unsafe[] = {
 };
 /* clang-format on */
 
-/* The compiler's clones, as name.isra.0, go with their origin. */
+/* The compiler's clones, as name.isra.0, count as the function that they were cloned from. */
 static bool kt_name_is_unsafe(const char *name)
 {
 	size_t length = strchrnul(name, '.') - name;
@@ -69,7 +69,7 @@ static bool kt_name_is_unsafe(const char *name)
 	return false;
 }
 
-void kt_arch_vet(struct kt_object *object)
+void kt_arch_exclude_unsafe(struct kt_object *object)
 {
 	struct kt_symbol *first = object->symbols;
 	u64 vectors = ia64_getreg(_IA64_REG_CR_IVA);

@@ -2,7 +2,7 @@
 #include <linux/mm.h>
 #include <linux/moduleparam.h>
 
-#include "arch.h"
+#include "arch/arch.h"
 
 /* A native read takes a few cycles, an exit to the hypervisor a thousand. */
 #define CR4_TRAP_CYCLES 400
@@ -38,7 +38,7 @@ static bool kt_cr4_is_slow(void)
 void kt_arch_init(struct kt_system *system)
 {
 	system->arch = KT_ARCH_X86_64;
-	/* ftrace's trampoline has spoilt the condition flags by our turn. */
+	/* ftrace's trampoline clobbers the condition flags before it calls us. */
 	system->psr_mask[0] = ~(u64)CONDITION_FLAGS;
 	system->psr_mask[1] = U64_MAX;
 	system->aux_mask[0] = U32_MAX;
@@ -52,8 +52,8 @@ void kt_arch_init(struct kt_system *system)
 		system->psr_mask[1] &= ~(u64)X86_EFLAGS_IF;
 	}
 
-	if (read_cr4 < 0 ? kt_cr4_is_slow() : !read_cr4) {
-		/* These two never change after boot. CR4.PCE does. */
+	if (!read_cr4 || (read_cr4 < 0 && kt_cr4_is_slow())) {
+		/* CR0.PG and CR4.PKE never change after boot. CR4.PCE does, so it becomes unknown. */
 		for (int hook = 0; hook < 2; hook++) {
 			system->aux_mask[hook] = KT_X86_AUX_PG | KT_X86_AUX_PKE;
 			system->aux_fixed[hook] |= native_read_cr4() & KT_X86_AUX_PKE;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the writer needs from the processor. All of it is inline and untraced. */
-#ifndef KT_ARCH_H
-#define KT_ARCH_H
+/* x86 definitions for arch/arch.h, which describes them. */
+#ifndef KT_ARCH_X86_H
+#define KT_ARCH_X86_H
 
 #include <linux/jump_label.h>
 #include <linux/ptrace.h>
@@ -10,20 +10,15 @@
 #include "arch/common.h"
 
 #define KT_ARCH_ARGS 6
-/* Kprobes at an entry come through ftrace, whose recursion bits tell. */
+/* A kprobe at an entry runs from ftrace, whose share is already counted by its recursion bits. */
 #define KT_ARCH_KPROBE_DEPTH 0
 #define KT_ARCH_CALLSITE_SHIFT 0
-/* A kprobe would be missed if the watchdog had interrupted the handler of another. */
-#define KT_ARCH_TRIPWIRES KT_TRIP_BY_FTRACE
+/* A kprobe would be skipped if the watchdog had interrupted another kprobe's handler. */
+#define KT_ARCH_STOP_EVENT_HOOK KT_STOP_EVENTS_BY_FTRACE
 
 DECLARE_STATIC_KEY_FALSE(kt_cr4_traps);
 
-void kt_arch_init(struct kt_system *system);
-/* 0 unless the counter is steady and agrees across CPUs. */
-u64 kt_arch_counter_hz(void);
-bool kt_arch_in_image(unsigned long addr);
-
-/* A byte of the patch site, whether or not an ENDBR comes before that. */
+/* This address is within the patch site, whether or not an ENDBR precedes the site. */
 static inline unsigned long kt_arch_site(unsigned long entry)
 {
 	return entry + 4;

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What the module needs from the processor. Each architecture's arch.h defines these:
+ *
+ * KT_ARCH_ARGS            how many arguments are passed in registers
+ * KT_ARCH_KPROBE_DEPTH    how often a kprobe has disabled preemption when its handler runs
+ * KT_ARCH_CALLSITE_SHIFT  from an entry of a module's ftrace_callsites to the patch site
+ * KT_ARCH_STOP_EVENT_HOOK which kind of probe watches the functions that report stop events
+ * kt_arch_site()          the address that ftrace wants for the function with this entry
+ * kt_arch_counter()       the cycle counter; the _ordered form waits for earlier instructions
+ * kt_arch_arg()           an argument, from the registers that a hook has saved
+ * kt_arch_caller()        a return address without its signature
+ * kt_arch_psr(), kt_arch_aux()  the status word and other state, for a call that ftrace hooked
+ * kt_arch_kprobe_*()      the same values for a call that a kprobe hooked
+ * kt_arch_return_value()  the result, from the registers of a return hook
+ *
+ * All of those are inline and untraced, and may be called in any context. arch/common.h has
+ * defaults for the rest.
+ */
+#ifndef KT_ARCH_ARCH_H
+#define KT_ARCH_ARCH_H
+
+#include <ktracer/abi.h>
+
+/* Values of KT_ARCH_STOP_EVENT_HOOK. */
+#define KT_STOP_EVENTS_UNHOOKED 0
+#define KT_STOP_EVENTS_BY_FTRACE 1
+#define KT_STOP_EVENTS_BY_KPROBE 2
+
+#if defined(CONFIG_X86_64)
+#include "arch/x86/arch.h"
+#elif defined(CONFIG_ARM64)
+#include "arch/arm64/arch.h"
+#elif defined(CONFIG_IA64)
+#include "arch/ia64/arch.h"
+#else
+#error "ktracer runs on x86-64, arm64 and ia64"
+#endif
+
+/**
+ * kt_arch_init() - describe the processor and the status bits that each hook can read
+ * @system: the descriptor's section to fill in
+ *
+ * Context: Module init.
+ */
+void kt_arch_init(struct kt_system *system);
+
+/**
+ * kt_arch_counter_hz() - get the cycle counter's frequency
+ *
+ * Context: Process context. May sleep.
+ * Return: The frequency, or 0 unless the counter is steady and agrees across CPUs.
+ */
+u64 kt_arch_counter_hz(void);
+
+/**
+ * kt_arch_in_image() - test whether an address lies in vmlinux
+ * @addr: any address
+ *
+ * Context: Process context. May sleep.
+ * Return: True if it does.
+ */
+bool kt_arch_in_image(unsigned long addr);
+
+#endif

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Completes the single steps of kprobes that the kernel has lost track of. */
+#ifndef KT_ARCH_IA64_STEPS_H
+#define KT_ARCH_IA64_STEPS_H
+
+/**
+ * kt_steps_init() - begin to repair lost single steps, before any kprobe is registered
+ *
+ * Context: Process context. May sleep.
+ * Return: 0, or a negative error code.
+ */
+int kt_steps_init(void);
+
+/**
+ * kt_steps_exit() - stop that, after the last kprobe is gone
+ *
+ * Context: Process context. May sleep.
+ */
+void kt_steps_exit(void);
+
+#endif

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The trace's clock: the processor's cycle counter, or else the kernel's boot time. */
+#ifndef KT_BASE_CLOCK_H
+#define KT_BASE_CLOCK_H
+
+#include <linux/ktime.h>
+
+#include "arch/arch.h"
+
+/* Bits of kt_slow_path. */
+enum { KT_SLOW_FOR_CLOCK, KT_SLOW_FOR_SETTINGS };
+
+/*
+ * The reasons why calls cannot take the fast writer, which reads the raw counter. They share one
+ * word, so that the fast writer needs one test. Change it with atomic bit operations.
+ */
+extern unsigned long kt_slow_path;
+
+/**
+ * struct kt_clock - the clock of the current trace
+ * @id: KT_CLOCK_COUNTER or KT_CLOCK_KERNEL
+ * @read_ns: the cost of one read of the kernel's clock, or 0 for the counter
+ * @hz: ticks per second
+ * @offset: added to the counter, to make up for its restarts after a suspend
+ * @may_restart: the machine is suspending or resuming
+ * @latest: the highest time that kt_clock_keep_rising() has returned
+ * @listening: the timekeeper's notifier is registered, and has been called
+ * @boot_offset: the timekeeper's offset of boot time, at its last update
+ * @real_offset: the same for UTC
+ *
+ * The first three change under kt_lock with recording off. The timekeeper's lock protects
+ * the offsets of the timekeeper.
+ */
+struct kt_clock {
+	u32 id;
+	u32 read_ns;
+	u64 hz;
+	u64 offset;
+	bool may_restart;
+
+	u64 latest ____cacheline_aligned;
+	bool listening;
+	ktime_t boot_offset;
+	ktime_t real_offset;
+};
+
+extern struct kt_clock kt_clock;
+
+/**
+ * kt_clock_keep_rising() - read the counter, and adjust the offset if the counter has restarted
+ *
+ * Context: Any context, including NMI.
+ * Return: The time in ticks.
+ */
+u64 kt_clock_keep_rising(void);
+
+/**
+ * kt_clock_now() - read the trace's clock
+ *
+ * Context: Any context, including NMI. The kernel's clock may call traced functions.
+ * Return: The time in ticks.
+ */
+static __always_inline u64 kt_clock_now(void)
+{
+	if (kt_clock.id != KT_CLOCK_COUNTER)
+		return ktime_get_boot_fast_ns();
+	if (unlikely(READ_ONCE(kt_clock.may_restart)))
+		return kt_clock_keep_rising();
+	return kt_arch_counter_ordered() + READ_ONCE(kt_clock.offset);
+}
+
+/**
+ * kt_clock_reset() - choose the clock of a new trace
+ * @wanted: the user's setting
+ *
+ * Context: Process context, with kt_lock held. Recording must be off.
+ */
+void kt_clock_reset(enum kt_clock_id wanted);
+
+/**
+ * kt_clock_start() - from now on, note each step of the kernel's time
+ *
+ * Context: Process context, with kt_lock held.
+ */
+void kt_clock_start(void);
+
+#endif

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The differences between kernels. Each is detected by a feature, never by a version number. */
+#ifndef KT_COMPAT_H
+#define KT_COMPAT_H
+
+#include <linux/atomic.h>
+#include <linux/fprobe.h>
+#include <linux/ftrace.h>
+#include <linux/kprobes.h>
+#include <linux/sched.h>
+
+/*
+ * Our tracepoint callbacks omit the trailing arguments, whose types vary between kernels.
+ * Control-flow integrity would trap on a call of such a callback.
+ */
+#if defined(CONFIG_CFI_CLANG) || defined(CONFIG_CFI)
+#error "ktracer cannot run on a kernel with clang's control-flow integrity"
+#endif
+
+#ifndef CONFIG_SYSFS
+#error "ktracer finds the other modules through CONFIG_SYSFS"
+#endif
+
+/* struct ftrace_regs is a struct pt_regs, except on architectures that define a smaller one. */
+#if defined(CONFIG_X86) || \
+	defined(CONFIG_DYNAMIC_FTRACE_WITH_REGS) && !defined(CONFIG_HAVE_DYNAMIC_FTRACE_WITH_ARGS)
+#define kt_ftrace_sp(fregs) kernel_stack_pointer((struct pt_regs *)(fregs))
+#elif defined(CONFIG_HAVE_DYNAMIC_FTRACE_WITH_ARGS)
+#define kt_ftrace_sp(fregs) ftrace_regs_get_stack_pointer(fregs)
+#endif
+
+/*
+ * Older kernels keep an fprobe's open calls in a pool. kt_fprobe_reserve() sizes that pool, and
+ * is false if @calls is 0. Newer kernels use the task's shadow stack of 512 words, and skip even
+ * the entry handler when that stack is full. So we stop hooking returns shortly before it fills.
+ */
+#if defined(CONFIG_FPROBE_EVENTS) && defined(MAX_FPROBE_DATA_SIZE)
+#define kt_fprobe_regs struct ftrace_regs
+#define kt_fprobe_return_value(regs) ftrace_regs_get_return_value(regs)
+#define kt_fprobe_reserve(fprobe, calls) ((void)(fprobe), (void)(calls), true)
+#define kt_fprobe_stack_is_full() (current->curr_ret_stack >= 460)
+#elif defined(CONFIG_FPROBE_EVENTS)
+#define kt_fprobe_regs struct pt_regs
+#define kt_fprobe_return_value(regs) kt_arch_return_value(regs)
+#define kt_fprobe_reserve(fprobe, calls) ((fprobe)->nr_maxactive = (calls))
+#define kt_fprobe_stack_is_full() false
+#endif
+
+/* Return hooks keep open calls in an objpool, or in older kernels on one shared free list. */
+#ifdef OBJPOOL_NR_OBJECT_MAX
+#define KT_POOLS_ARE_PER_CPU true
+#else
+#define KT_POOLS_ARE_PER_CPU false
+#endif
+
+#if !defined(try_cmpxchg_local) && defined(__raw_try_cmpxchg)
+#define try_cmpxchg_local(ptr, old, new) __raw_try_cmpxchg(ptr, old, new, sizeof(*(ptr)), "")
+#elif !defined(try_cmpxchg_local)
+static __always_inline bool try_cmpxchg_local(u64 *ptr, u64 *old, u64 new)
+{
+	u64 wanted = *old;
+
+	*old = cmpxchg_local(ptr, wanted, new);
+	return *old == wanted;
+}
+#endif
+
+#endif

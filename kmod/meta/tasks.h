@@ -1,0 +1,95 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The names and namespace ids of threads. They are kept in this table, so that a record needs only
+ * two numbers. The entry of a living thread is never evicted. Outdated entries are evicted oldest
+ * first, so a name can be missing, but it is never replaced by a wrong one.
+ */
+#ifndef KT_META_TASKS_H
+#define KT_META_TASKS_H
+
+#include <ktracer/abi.h>
+
+struct kt_task_table;
+struct task_struct;
+
+/**
+ * kt_task_table_create() - allocate a table for a trace
+ * @records: the capacity of each ring
+ *
+ * Context: Process context. May sleep.
+ * Return: The table, or NULL.
+ */
+struct kt_task_table *kt_task_table_create(u32 records);
+
+/**
+ * kt_task_table_destroy() - free a table that is not in use
+ * @table: may be NULL
+ *
+ * Context: Process context. May sleep.
+ */
+void kt_task_table_destroy(struct kt_task_table *table);
+
+/**
+ * kt_tasks_replace() - use a new table, and free the old one
+ * @table: taken over, and must be wiped before use; may be NULL
+ *
+ * Context: Process context, with kt_lock held. Tracking must be stopped.
+ */
+void kt_tasks_replace(struct kt_task_table *table);
+
+/**
+ * kt_tasks_wipe() - empty the table
+ *
+ * Context: Process context, with kt_lock held. Tracking must be stopped.
+ */
+void kt_tasks_wipe(void);
+
+/**
+ * kt_tasks_start() - start tracking, and bring the table up to date with all threads
+ *
+ * Context: Process context, with kt_lock held.
+ */
+void kt_tasks_start(void);
+
+/**
+ * kt_tasks_stop() - stop tracking, so that the next two functions do nothing
+ *
+ * Context: Process context, with kt_lock held.
+ */
+void kt_tasks_stop(void);
+
+/**
+ * kt_tasks_note() - note a new thread, or a new name or number of a thread
+ * @task: the thread
+ * @comm: its name, which the kernel may not have stored yet
+ *
+ * Context: Any context but NMI.
+ */
+void kt_tasks_note(struct task_struct *task, const char *comm);
+
+/**
+ * kt_tasks_note_exit() - note that a thread has begun to exit
+ * @task: the thread
+ *
+ * Context: Any context but NMI.
+ */
+void kt_tasks_note_exit(const struct task_struct *task);
+
+/**
+ * kt_tasks_check_exits() - note which threads are still inside do_exit(), where one can hang
+ *
+ * Context: Process context, with kt_lock held.
+ */
+void kt_tasks_check_exits(void);
+
+/**
+ * kt_tasks_read() - copy the table to userspace
+ * @to: the buffer
+ * @count: at most the number of entries in use
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: 0 or -EFAULT.
+ */
+int kt_tasks_read(struct kt_task __user *to, u32 count);
+
+#endif

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "arch/arch.h"
+#include "base/lock.h"
+#include "base/worker.h"
+#include "probe/fprobe.h"
+#include "probe/ftrace.h"
+#include "probe/preempt.h"
+#include "probe/selftest.h"
+#include "probe/stuck.h"
+
+struct kt_fprobe_request {
+	struct fprobe *fprobe;
+	unsigned long *sites;
+	u32 count;
+};
+
+u32 kt_fprobe_preempt_depth __read_mostly;
+
+static struct {
+	struct kt_fprobe probe;
+	u32 preempt_count; /* as its handler saw it */
+	bool attached;
+	bool hit;
+} selftest;
+
+static int kt_register(void *data)
+{
+	const struct kt_fprobe_request *request = data;
+
+	return register_fprobe_ips(request->fprobe, request->sites, request->count);
+}
+
+static int kt_unregister(void *fprobe)
+{
+	return unregister_fprobe(fprobe);
+}
+
+int kt_fprobe_attach(struct kt_fprobe *probe, unsigned long *sites, u32 count)
+{
+	struct kt_fprobe_request request = { &probe->fprobe, sites, count };
+
+	lockdep_assert_held(&kt_lock);
+	return kt_ftrace_error(kt_run_in_worker(kt_register, &request));
+}
+
+bool kt_fprobe_detach(struct kt_fprobe *probe)
+{
+	lockdep_assert_held(&kt_lock);
+	if (!kt_run_in_worker(kt_unregister, &probe->fprobe))
+		return true;
+	kt_probe_stuck();
+	return false;
+}
+
+/* Returns 1, so that the kernel does not hook the return. */
+static int kt_selftest_enter(struct fprobe *fprobe, unsigned long ip, unsigned long caller,
+			     kt_fprobe_regs *regs, void *data)
+{
+	selftest.preempt_count = kt_hooked_preempt_count();
+	selftest.hit = true;
+	return 1;
+}
+
+/* A probe without an exit handler would take another path through the kernel than ours do. */
+static void kt_selftest_leave(struct fprobe *fprobe, unsigned long ip, unsigned long caller,
+			      kt_fprobe_regs *regs, void *data)
+{
+}
+
+bool kt_fprobes_are_silenced(void)
+{
+	return selftest.attached && !kt_selftest_run(&selftest.hit);
+}
+
+int kt_fprobe_selftest_attach(void)
+{
+	unsigned long site = kt_arch_site(kt_selftest_entry());
+	int err;
+
+	if (selftest.attached)
+		return 0;
+	selftest.probe = (struct kt_fprobe){
+		.fprobe.entry_handler = kt_selftest_enter,
+		.fprobe.exit_handler = kt_selftest_leave,
+	};
+	err = kt_fprobe_attach(&selftest.probe, &site, 1);
+	if (err)
+		return err;
+	selftest.attached = true;
+	if (kt_fprobes_are_silenced())
+		return -EOPNOTSUPP;
+	kt_fprobe_preempt_depth = selftest.preempt_count - kt_preempt_count();
+	return 0;
+}
+
+void kt_fprobe_selftest_detach(void)
+{
+	if (selftest.attached)
+		kt_fprobe_detach(&selftest.probe);
+	selftest.attached = false;
+}

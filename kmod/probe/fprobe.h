@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Attaching fprobes. Registration runs in the worker thread: see base/worker.h. */
+#ifndef KT_PROBE_FPROBE_H
+#define KT_PROBE_FPROBE_H
+
+#include <linux/fprobe.h>
+
+#include "compat/compat.h"
+#include "probe/misses.h"
+
+struct kt_fprobe {
+	struct fprobe fprobe;
+	unsigned long misses_counted;
+};
+
+/* How often the kernel has disabled preemption in an entry handler, beyond ftrace's share. */
+extern u32 kt_fprobe_preempt_depth;
+
+/* The kernel calls neither handler for a call whose return it cannot hook. */
+static inline unsigned long kt_fprobe_take_misses(struct kt_fprobe *probe)
+{
+	return kt_take_misses(&probe->fprobe.nmissed, &probe->misses_counted);
+}
+
+/**
+ * kt_fprobe_attach() - register a probe on a fixed set of functions
+ * @probe: zeroed, but for its handlers and sizes
+ * @sites: from kt_arch_site()
+ * @count: at least 1
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: 0, or a negative error code.
+ */
+int kt_fprobe_attach(struct kt_fprobe *probe, unsigned long *sites, u32 count);
+
+/**
+ * kt_fprobe_detach() - unregister a probe
+ * @probe: an attached one
+ *
+ * Not every kernel waits for running handlers, so call synchronize_rcu() before freeing it.
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: False if the probe is stuck, and must not be freed.
+ */
+bool kt_fprobe_detach(struct kt_fprobe *probe);
+
+/**
+ * kt_fprobe_selftest_attach() - attach the probe that shows whether fprobes run, unless it is attached
+ *
+ * It also measures kt_fprobe_preempt_depth.
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: 0, -EOPNOTSUPP if ftrace is switched off, or another negative error code.
+ */
+int kt_fprobe_selftest_attach(void);
+
+/**
+ * kt_fprobe_selftest_detach() - detach that probe, if it is attached
+ *
+ * Context: Process context, with kt_lock held.
+ */
+void kt_fprobe_selftest_detach(void);
+
+/**
+ * kt_fprobes_are_silenced() - test whether ftrace has been switched off
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: True if the probe of the self-test is attached and does not run.
+ */
+bool kt_fprobes_are_silenced(void);
+
+#endif

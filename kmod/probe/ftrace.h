@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Attaching a callback to functions with ftrace. Sites come from kt_arch_site(). Given a function's
+ * entry instead, ftrace would search up to the next symbol, and might pick the site of an overridden
+ * weak function, which has no symbol.
+ */
+#ifndef KT_PROBE_FTRACE_H
+#define KT_PROBE_FTRACE_H
+
+#include <linux/ftrace.h>
+
+/* A structure that is all zero is a probe without sites. */
+struct kt_ftrace_probe {
+#ifdef CONFIG_DYNAMIC_FTRACE
+	struct ftrace_ops ops;
+#endif
+	u32 nr_sites;
+};
+
+/* ftrace returns -EBUSY when it is switched off, and -ENODEV after it has hit a bug. */
+static inline int kt_ftrace_error(int err)
+{
+	return err == -EBUSY || err == -ENODEV ? -EOPNOTSUPP : err;
+}
+
+/**
+ * kt_ftrace_add_sites() - add functions to a probe's filter
+ * @probe: enabled or not
+ * @sites: their patch sites
+ * @count: at least 1
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: 0, or a negative error code.
+ */
+int kt_ftrace_add_sites(struct kt_ftrace_probe *probe, unsigned long *sites, u32 count);
+
+/**
+ * kt_ftrace_remove_sites() - remove functions, and detach the probe if none is left
+ * @probe: the probe
+ * @sites: sites that it has
+ * @count: at least 1
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: 0, or a negative error code.
+ */
+int kt_ftrace_remove_sites(struct kt_ftrace_probe *probe, unsigned long *sites, u32 count);
+
+/**
+ * kt_ftrace_enable() - register a probe, unless it is registered already
+ * @probe: with its callback set and at least one site; ftrace takes no sites for all functions
+ * @permanent: make the kernel refuse kernel.ftrace_enabled=0, which would silence the probe
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: 0, or a negative error code.
+ */
+int kt_ftrace_enable(struct kt_ftrace_probe *probe, bool permanent);
+
+/**
+ * kt_ftrace_detach() - unregister a probe, wait for its callbacks, and zero it
+ * @probe: enabled or not
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: False if the probe is stuck.
+ */
+bool kt_ftrace_detach(struct kt_ftrace_probe *probe);
+
+/**
+ * kt_ftrace_check_sites() - ask ftrace whether it knows some sites, without patching them
+ * @sites: the sites
+ * @count: at least 1
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: 0, -ENXIO if a site is unknown, or another negative error code.
+ */
+int kt_ftrace_check_sites(unsigned long *sites, u32 count);
+
+#endif

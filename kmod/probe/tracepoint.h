@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Attaching to the kernel's tracepoints by name. */
+#ifndef KT_PROBE_TRACEPOINT_H
+#define KT_PROBE_TRACEPOINT_H
+
+#include <linux/errno.h>
+#include <linux/types.h>
+
+/**
+ * struct kt_tracepoint - a callback for one tracepoint
+ * @name: the tracepoint's
+ * @callback: gets the data and then the tracepoint's arguments, of which it may omit the last
+ * @attached: the tracepoint, or NULL
+ * @data: the callback's first argument
+ */
+struct kt_tracepoint {
+	const char *name;
+	void *callback;
+	struct tracepoint *attached;
+	void *data;
+};
+
+#ifdef CONFIG_TRACEPOINTS
+/**
+ * kt_tracepoint_exists() - test whether vmlinux has a tracepoint
+ * @name: its name
+ *
+ * Context: Process context. May sleep.
+ * Return: True if so.
+ */
+bool kt_tracepoint_exists(const char *name);
+
+/**
+ * kt_tracepoint_attach() - register a callback
+ * @probe: with its name and callback set
+ * @data: for the callback
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: 0, -ENOENT if the kernel has no such tracepoint, or another negative error code.
+ */
+int kt_tracepoint_attach(struct kt_tracepoint *probe, void *data);
+
+/**
+ * kt_tracepoint_detach() - unregister a callback, without waiting for it to finish
+ * @probe: need not be attached
+ *
+ * Context: Process context, with kt_lock held.
+ */
+void kt_tracepoint_detach(struct kt_tracepoint *probe);
+
+/**
+ * kt_tracepoints_synchronize() - wait until no detached callback is running
+ *
+ * Context: Process context. May sleep.
+ */
+void kt_tracepoints_synchronize(void);
+
+#else
+static inline int kt_tracepoint_attach(struct kt_tracepoint *probe, void *data)
+{
+	return -ENOENT;
+}
+
+static inline void kt_tracepoint_detach(struct kt_tracepoint *probe)
+{
+}
+
+static inline void kt_tracepoints_synchronize(void)
+{
+}
+#endif
+
+#endif

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Finds a function's conditions from the address that a hook reports. A function has an entry if it
+ * has conditions, or if its returns are recorded.
+ */
+#ifndef KT_RECORD_CONDITION_TABLE_H
+#define KT_RECORD_CONDITION_TABLE_H
+
+#include <linux/list.h>
+
+#include <ktracer/abi.h>
+
+/**
+ * struct kt_conditions - the conditions of one function
+ * @node: in the hash table
+ * @next_removed: in a list of entries that are about to be freed
+ * @entry: the function's address
+ * @terms: its first term, or NULL
+ * @record_mask: the call is recorded only if one of these conditions holds; 0 records every call
+ * @stop_mask: each of these conditions freezes the trace
+ * @exit_mask: these conditions cannot be decided until the call returns
+ * @tag: the type of the function's records
+ */
+struct kt_conditions {
+	struct hlist_node node;
+	struct kt_conditions *next_removed;
+	unsigned long entry;
+	const struct kt_term *terms;
+	u8 record_mask;
+	u8 stop_mask;
+	u8 exit_mask;
+	u8 tag;
+};
+
+/**
+ * kt_terms_are_valid() - check terms from userspace
+ * @terms: those of all functions
+ * @count: their number
+ *
+ * Context: Any context, including NMI.
+ * Return: True if they are safe to evaluate.
+ */
+bool kt_terms_are_valid(const struct kt_term *terms, u32 count);
+
+/**
+ * kt_condition_table_add() - add the entries of functions, before they are hooked
+ * @functions: those that need no entry are skipped
+ * @count: their number
+ * @terms: of the function list; they must outlast the entries
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: 0, or -ENOMEM with some entries added.
+ */
+int kt_condition_table_add(const struct kt_function *functions, u32 count,
+			   const struct kt_term *terms);
+
+/**
+ * kt_condition_table_remove() - remove the entries of functions, after they are unhooked
+ * @functions: the functions
+ * @count: their number
+ *
+ * Context: Process context, with kt_lock held.
+ */
+void kt_condition_table_remove(const struct kt_function *functions, u32 count);
+
+/**
+ * kt_condition_table_clear() - remove all entries, after all hooks are gone
+ *
+ * Context: Process context, with kt_lock held.
+ */
+void kt_condition_table_clear(void);
+
+/**
+ * kt_condition_table_find() - look up a function's entry
+ * @ip: the function's address, or its patch site
+ *
+ * Context: kt_lock held, or any context with interrupts masked.
+ * Return: The entry, or NULL.
+ */
+const struct kt_conditions *kt_condition_table_find(unsigned long ip);
+
+#endif

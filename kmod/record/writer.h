@@ -1,0 +1,250 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The writers, which turn a hooked call, a return or a trap into a record. They run with interrupts
+ * masked. That keeps them on their CPU without changing the preempt count, which they record.
+ */
+#ifndef KT_RECORD_WRITER_H
+#define KT_RECORD_WRITER_H
+
+#include <linux/sched.h>
+#include <linux/sched/task_stack.h>
+
+#include <asm/syscall.h>
+
+#include "arch/arch.h"
+#include "base/clock.h"
+#include "compat/compat.h"
+#include "probe/preempt.h"
+#include "record/recorder.h"
+#include "ring/buffers.h"
+#include "ring/ring.h"
+
+struct ftrace_regs;
+
+/* A hooked call. The members are those of struct kt_call_record. */
+struct kt_call {
+	unsigned long function;
+	unsigned long caller;
+	unsigned long psr;
+	unsigned long sp;
+	const void *regs; /* for kt_arch_arg() */
+	u32 preempt;
+	u32 aux;
+};
+
+/* The members are those of struct kt_return_record. */
+struct kt_return {
+	unsigned long function;
+	unsigned long caller;
+	unsigned long value;
+	u64 call_time;
+	u32 call_cpu;
+};
+
+/* Has a bit for each depth of NMI nesting at which a writer is running on this CPU. */
+DECLARE_PER_CPU(u32, kt_writing);
+
+/* The state for a writer that has frozen the trace, and so must write its records regardless. */
+extern const u32 kt_always_on;
+
+/**
+ * kt_record_begin() - guard against recursion
+ * @outer: gets the value for kt_record_end()
+ *
+ * With interrupts masked, a second call at the same NMI depth can only come from a function that
+ * the writer itself has called, such as the kernel's clock. Such a call is left out of the trace.
+ *
+ * Context: Any context, including NMI, with interrupts masked.
+ * Return: True if the caller may write records, and must then call kt_record_end().
+ */
+static __always_inline bool kt_record_begin(u32 *outer)
+{
+	u32 depth = BIT((preempt_count() & NMI_MASK) >> NMI_SHIFT);
+
+	*outer = raw_cpu_read(kt_writing);
+	if (*outer & depth || kt_state() != KT_STATE_ON)
+		return false;
+	raw_cpu_write(kt_writing, *outer | depth);
+	barrier();
+	return true;
+}
+
+static __always_inline void kt_record_end(u32 outer)
+{
+	barrier();
+	raw_cpu_write(kt_writing, outer);
+}
+
+/**
+ * kt_record_read_args() - read all of a call's arguments
+ * @call: the call
+ * @tag: tells a system call from other functions
+ * @args: gets them
+ *
+ * Context: Any context, including NMI, with interrupts masked.
+ */
+void kt_record_read_args(const struct kt_call *call, u8 tag, u64 args[KT_ARCH_ARGS]);
+
+/**
+ * kt_record_call() - write a call's record
+ * @call: the call
+ * @args: its arguments, or NULL to take them from its registers
+ * @tag: the record's type and flags
+ * @state: &kt_recorder.state, or &kt_always_on
+ *
+ * Context: Between kt_record_begin() and kt_record_end().
+ * Return: The record's time, or 0 if none was written.
+ */
+u64 kt_record_call(const struct kt_call *call, const u64 *args, u8 tag, const u32 *state);
+
+/**
+ * kt_record_return() - write a return's record
+ * @ret: the return
+ * @tag: KT_RECORD_RETURN, with flags
+ * @state: as for kt_record_call()
+ *
+ * Context: Between kt_record_begin() and kt_record_end().
+ * Return: False if no record was written.
+ */
+bool kt_record_return(const struct kt_return *ret, u8 tag, const u32 *state);
+
+/**
+ * kt_record_trap() - write a trap's record
+ * @kind: the kind of trap
+ * @detail: the address, code or number that came with it
+ * @regs: of the interrupted code, or NULL if they are unknown
+ * @back: how many bytes before the address in @regs the trapping instruction lies
+ *
+ * Context: Between kt_record_begin() and kt_record_end().
+ */
+void kt_record_trap(u32 kind, unsigned long detail, struct pt_regs *regs, u32 back);
+
+/**
+ * kt_record_slow() - record a call under any settings, and freeze if it is a stop function
+ * @call: the call
+ * @tag: from kt_record_tag()
+ *
+ * Context: Any context, including NMI, with interrupts masked.
+ */
+void kt_record_slow(const struct kt_call *call, u8 tag);
+
+static __always_inline u8 kt_record_tag(u32 function_flags)
+{
+	u8 tag = function_flags & KT_FUNC_SYSCALL ? KT_RECORD_SYSCALL : KT_RECORD_CALL;
+
+	if (function_flags & KT_FUNC_STOP)
+		tag |= KT_TAG_STOP;
+	return tag;
+}
+
+static __always_inline void kt_record_ids(struct kt_record_ids *ids)
+{
+	/* In most kernels the two numbers are adjacent, so one move copies both. */
+	if (offsetof(struct task_struct, tgid) == offsetofend(struct task_struct, pid)) {
+		__builtin_memcpy(ids, (u8 *)current + offsetof(struct task_struct, pid),
+				 sizeof(*ids));
+	} else {
+		ids->tid = current->pid;
+		ids->pid = current->tgid;
+	}
+}
+
+static __always_inline void kt_record_fill(struct kt_call_record *record,
+					   const struct kt_call *call)
+{
+	record->function = call->function;
+	record->caller = kt_arch_caller(call->caller);
+	record->sp = call->sp;
+	record->psr = call->psr;
+	kt_record_ids(&record->ids);
+	record->preempt = call->preempt;
+	record->aux = call->aux;
+}
+
+static __always_inline void kt_record_args(struct kt_call_record *record, const void *regs)
+{
+	const u32 *count = &kt_recorder.settings.args;
+
+	if (likely(*count == KT_ARCH_ARGS)) {
+#pragma GCC unroll 8
+		for (u32 i = 0; i < KT_ARCH_ARGS; i++)
+			record->values[i] = kt_arch_arg(regs, i);
+		return;
+	}
+#pragma GCC unroll 8
+	for (u32 i = 0; i < KT_ARCH_ARGS - 1; i++) {
+		if (i == READ_ONCE(*count))
+			return;
+		record->values[i] = kt_arch_arg(regs, i);
+	}
+}
+
+/* A system call's wrapper has one argument: a pointer to the registers with the real ones. */
+static __always_inline bool kt_is_wrapper(u8 tag)
+{
+	return IS_ENABLED(CONFIG_ARCH_HAS_SYSCALL_WRAPPER) &&
+	       (tag & KT_TAG_TYPE) == KT_RECORD_SYSCALL;
+}
+
+static __always_inline void kt_syscall_args(u64 *to, u32 count)
+{
+	unsigned long args[KT_ARCH_ARGS] = {};
+
+	syscall_get_arguments(current, task_pt_regs(current), args);
+#pragma GCC unroll 8
+	for (u32 i = 0; i < KT_ARCH_ARGS; i++) {
+		if (i < count)
+			to[i] = args[i];
+	}
+}
+
+/* A compound literal, because a hardened kernel would first zero a variable on the stack. */
+#define KT_FTRACE_CALL(ip, parent_ip, irq_flags, fregs, count) \
+	(&(const struct kt_call){                              \
+		.function = (ip),                              \
+		.caller = (parent_ip),                         \
+		.psr = kt_arch_psr(irq_flags),                 \
+		.sp = kt_ftrace_sp(fregs),                     \
+		.regs = (fregs),                               \
+		.preempt = (count),                            \
+		.aux = kt_arch_aux(irq_flags),                 \
+	})
+
+/**
+ * kt_record_fast() - record a call that ftrace has hooked, in the common case
+ * @function: the patch site
+ * @caller: the return address
+ * @irq_flags: from the caller's raw_local_irq_save()
+ * @fregs: the call's registers
+ * @tag: KT_RECORD_CALL or KT_RECORD_SYSCALL
+ *
+ * It calls no function, so it needs no guard against recursion.
+ *
+ * Context: Any context, including NMI, with interrupts masked.
+ * Return: False if kt_record_slow() must handle the call.
+ */
+static __always_inline bool kt_record_fast(unsigned long function, unsigned long caller,
+					   unsigned long irq_flags, struct ftrace_regs *fregs,
+					   u8 tag)
+{
+	enum kt_claim_result result;
+	struct kt_claim claim;
+
+	if (unlikely(kt_ftrace_recursion() | kt_slow_path))
+		return false;
+	result = kt_ring_try_claim(raw_cpu_read(kt_this_ring), &claim, &kt_recorder.state,
+				   kt_arch_counter);
+	if (unlikely(result != KT_CLAIMED))
+		return result == KT_CLAIM_UNWANTED;
+
+	kt_record_fill(claim.call,
+		       KT_FTRACE_CALL(function, caller, irq_flags, fregs, kt_preempt_count()));
+	if (kt_is_wrapper(tag))
+		kt_syscall_args(claim.call->values, kt_recorder.settings.args);
+	else
+		kt_record_args(claim.call, fregs);
+	kt_ring_commit(&claim, tag);
+	return true;
+}
+
+#endif

@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The source of call and return records: it keeps the hooks in step with a function list. */
+#ifndef KT_SOURCE_CALLS_H
+#define KT_SOURCE_CALLS_H
+
+#include "source/hook.h"
+
+/**
+ * kt_calls_init() - initialize a zeroed structure
+ * @calls: the structure
+ * @list: the list to hook
+ *
+ * Context: Module init.
+ */
+void kt_calls_init(struct kt_calls *calls, struct kt_function_list *list);
+
+/**
+ * kt_calls_exit() - free what outlasts an uninstall
+ *
+ * Context: Process context, with kt_lock held. Nothing may be installed.
+ */
+void kt_calls_exit(void);
+
+/**
+ * kt_calls_have_hook() - test whether this kernel has a mechanism
+ * @id: any number
+ *
+ * Context: Any context, including NMI.
+ * Return: True if @id is KT_HOOK_AUTO, or an enum kt_hook_id that this kernel has.
+ */
+bool kt_calls_have_hook(u32 id);
+
+/**
+ * kt_calls_max_returns() - get the most functions whose returns can be hooked
+ *
+ * Context: Any context, including NMI.
+ * Return: The limit, or 0 if this kernel can hook no return.
+ */
+u32 kt_calls_max_returns(void);
+
+/**
+ * kt_calls_install() - hook all listed functions
+ * @calls: not installed yet
+ * @id: the user's choice of mechanism
+ * @with_traps: traps will be hooked too
+ *
+ * Context: Process context, with kt_lock held. A slow install drops the lock now and then.
+ * Return: 0, or a negative error code with nothing installed.
+ */
+int kt_calls_install(struct kt_calls *calls, enum kt_hook_id id, bool with_traps);
+
+/**
+ * kt_calls_remove_in_batches() - do the slow part of an uninstall
+ * @calls: kt_calls_uninstall() must follow
+ *
+ * Context: Process context, with kt_lock held. It drops the lock after each batch.
+ */
+void kt_calls_remove_in_batches(struct kt_calls *calls);
+
+/**
+ * kt_calls_uninstall() - unhook all functions
+ * @calls: need not be installed
+ *
+ * Context: Process context, with kt_lock held.
+ */
+void kt_calls_uninstall(struct kt_calls *calls);
+
+/**
+ * kt_calls_add() - hook the functions that a module load has appended to the list
+ * @calls: installed
+ * @first: the index of the first new function
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: 0, or a negative error code, after which the caller must uninstall.
+ */
+int kt_calls_add(struct kt_calls *calls, u32 first);
+
+/**
+ * kt_calls_remove() - unhook functions whose code is about to be freed
+ * @calls: installed
+ * @functions: by ascending address
+ * @count: their number
+ *
+ * The kernel would keep their addresses, and trace whatever code is loaded there next.
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: 0, or a negative error code, after which the caller must uninstall.
+ */
+int kt_calls_remove(struct kt_calls *calls, const struct kt_function *functions, u32 count);
+
+/**
+ * kt_calls_take_misses() - count the calls for which the kernel has skipped our probes
+ * @calls: the hooks
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: The misses since the last call.
+ */
+u64 kt_calls_take_misses(struct kt_calls *calls);
+
+/**
+ * kt_calls_are_silenced() - test whether the kernel has switched off a mechanism in use
+ * @calls: the hooks
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: True if so.
+ */
+bool kt_calls_are_silenced(const struct kt_calls *calls);
+
+#endif

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Freezes the trace at an oops or a panic, by the kernel's notifiers. The panic notifier is also the
+ * anchor by which a reader finds the descriptor in a crash dump.
+ */
+#ifndef KT_SOURCE_FATAL_EVENTS_H
+#define KT_SOURCE_FATAL_EVENTS_H
+
+/**
+ * kt_fatal_events_init() - register the notifiers
+ *
+ * Context: Module init.
+ * Return: 0, or a negative error code.
+ */
+int kt_fatal_events_init(void);
+
+/**
+ * kt_fatal_events_exit() - unregister the notifiers
+ *
+ * Context: Module exit.
+ */
+void kt_fatal_events_exit(void);
+
+#endif

@@ -1,0 +1,132 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The list of functions to trace, as userspace gives it, and its rules applied to modules. */
+#ifndef KT_SOURCE_FUNCTION_LIST_H
+#define KT_SOURCE_FUNCTION_LIST_H
+
+#include <ktracer/abi.h>
+
+/**
+ * struct kt_function_list - a checked function list
+ * @functions: vmlinux's come first, and then each module's, by ascending address
+ * @rules: they choose the functions of modules
+ * @terms: of the conditions
+ * @text: the options that the conditions came from, which only the tools read
+ * @nr_functions: the length of @functions
+ * @nr_rules: the length of @rules
+ * @nr_terms: the length of @terms
+ * @text_length: the length of @text
+ * @last_group: each module gets an even &kt_function.group, and its init code the next odd one
+ */
+struct kt_function_list {
+	struct kt_function *functions;
+	struct kt_rule *rules;
+	struct kt_term *terms;
+	char *text;
+	u32 nr_functions;
+	u32 nr_rules;
+	u32 nr_terms;
+	u32 text_length;
+	u32 last_group;
+};
+
+static inline bool kt_wants_return(const struct kt_function *function)
+{
+	return (function->flags & (KT_FUNC_RETURN | KT_FUNC_NO_RETURN)) == KT_FUNC_RETURN;
+}
+
+/**
+ * kt_list_create() - copy a list from userspace, check it, and apply its rules
+ * @list: left empty after a failure
+ * @request: describes the arrays in userspace
+ * @trial: only ask whether ftrace knows the functions; such a list must not be hooked
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: 0, or a negative error code.
+ */
+int kt_list_create(struct kt_function_list *list, const struct kt_list_request *request,
+		   bool trial);
+
+/**
+ * kt_list_destroy() - free a list, and leave it empty
+ * @list: the list
+ *
+ * Context: Process context. May sleep.
+ */
+void kt_list_destroy(struct kt_function_list *list);
+
+/**
+ * kt_list_add_module() - append the functions of a module that the rules choose
+ * @list: the list
+ * @object: the module's symbols
+ * @replaced: gets the old array or NULL, which the caller frees once it is no longer published
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: 0 or -ENOMEM.
+ */
+int kt_list_add_module(struct kt_function_list *list, const struct kt_object *object,
+		       struct kt_function **replaced);
+
+/**
+ * kt_list_drop_module() - remove a module's functions
+ * @list: the list
+ * @object: the module's symbols
+ * @init_only: remove only the functions of its init code
+ * @removed: if not NULL, gets the removed functions; needs an element for each symbol
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: How many were removed.
+ */
+u32 kt_list_drop_module(struct kt_function_list *list, const struct kt_object *object,
+			bool init_only, struct kt_function *removed);
+
+/**
+ * kt_list_covers_module() - test whether some rule can choose functions of a module
+ * @list: the list
+ * @name: the module's name
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: True if so.
+ */
+bool kt_list_covers_module(const struct kt_function_list *list, const char *name);
+
+/**
+ * kt_list_is_empty() - test whether a list chooses nothing, now or at any later module load
+ * @list: the list
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: True if so.
+ */
+bool kt_list_is_empty(const struct kt_function_list *list);
+
+/**
+ * kt_lists_choose_alike() - test whether two lists choose the same functions, now and later
+ * @a: one list
+ * @b: the other
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: True if so.
+ */
+bool kt_lists_choose_alike(const struct kt_function_list *a, const struct kt_function_list *b);
+
+/**
+ * kt_list_count() - count the functions that have a flag
+ * @list: the list
+ * @flag: a KT_FUNC_ flag
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: Their number.
+ */
+u32 kt_list_count(const struct kt_function_list *list, u32 flag);
+
+/**
+ * kt_functions_contain() - search an array of functions
+ * @functions: by ascending address
+ * @count: their number
+ * @addr: the address to look for
+ *
+ * Context: Any context, including NMI.
+ * Return: True if a function has that address.
+ */
+bool kt_functions_contain(const struct kt_function *functions, u32 count, unsigned long addr);
+
+#endif

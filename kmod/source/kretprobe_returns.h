@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Recording the return of a function whose entry has one of our kprobes. */
+#ifndef KT_SOURCE_KRETPROBE_RETURNS_H
+#define KT_SOURCE_KRETPROBE_RETURNS_H
+
+#include <linux/kprobes.h>
+
+#include "record/conditions.h"
+
+/**
+ * kt_kretprobe_returns_prepare() - allocate the pools of open calls, unless they exist
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: 0, or a negative error code.
+ */
+int kt_kretprobe_returns_prepare(void);
+
+/**
+ * kt_kretprobe_returns_release() - release the pools, after the kprobes are gone
+ *
+ * Context: Process context, with kt_lock held.
+ */
+void kt_kretprobe_returns_release(void);
+
+/**
+ * kt_kretprobe_returns_release_if_idle() - the same, unless calls are still open
+ *
+ * The kernel frees a pool only when its last open call has returned, which a sleeping daemon can
+ * put off for ever. Such a pool is kept for the next install, so that pools do not pile up.
+ *
+ * Context: Process context, with kt_lock held.
+ */
+void kt_kretprobe_returns_release_if_idle(void);
+
+/**
+ * kt_kretprobe_returns_enter() - call kt_conditions_enter(), and hook the return if it says so
+ * @conditions: the function's
+ * @call: the call
+ * @regs: at the function's entry
+ *
+ * Context: The kprobe's handler, with interrupts masked.
+ */
+void kt_kretprobe_returns_enter(const struct kt_conditions *conditions, const struct kt_call *call,
+				struct pt_regs *regs);
+
+#endif

@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/lock.h"
+#include "meta/vmlinux.h"
+#include "record/filter.h"
+#include "record/writer.h"
+#include "source/traps.h"
+#include "source/traps_arch.h"
+
+/* A patch site lies within this many bytes of its function's entry. */
+#define SITE_REACH 16
+
+#define kt_for_each_source(source) \
+	for (struct kt_trap_source *source = kt_arch_trap_sources; source->kinds; source++)
+
+struct kt_trap_sampler {
+	u32 to_skip;
+	u32 random;
+};
+
+static struct {
+	u32 rate;
+	u32 spread; /* the most by which a distance differs from the rate */
+} sampling __read_mostly;
+
+static DEFINE_PER_CPU(struct kt_trap_sampler, kt_trap_sampler);
+static DEFINE_PER_CPU(const struct irqaction *, kt_next_action);
+
+/* The distance between samples is random, so that no loop in the program stays in step with it. */
+static bool kt_trap_is_sampled(void)
+{
+	struct kt_trap_sampler *sampler = raw_cpu_ptr(&kt_trap_sampler);
+
+	if (likely(sampling.rate == 1))
+		return true;
+	if (sampler->to_skip) {
+		sampler->to_skip--;
+		return false;
+	}
+	sampler->random = sampler->random * 1664525 + 1013904223;
+	sampler->to_skip = sampling.rate - 1 - sampling.spread +
+			   reciprocal_scale(sampler->random, 2 * sampling.spread + 1);
+	return true;
+}
+
+/* kt_record_begin() keeps the functions that this calls out of the trace. */
+void kt_trap(u32 kind, unsigned long detail, struct pt_regs *regs, u32 back)
+{
+	unsigned long flags;
+	u32 outer;
+
+	if (kt_filter_rejects_trap())
+		return;
+	raw_local_irq_save(flags);
+	if (kt_record_begin(&outer)) {
+		if (kt_trap_is_sampled())
+			kt_record_trap(kind, detail, regs ?: kt_arch_interrupted(), back);
+		kt_record_end(outer);
+	}
+	raw_local_irq_restore(flags);
+}
+
+bool kt_is_first_action(const struct irqaction *action)
+{
+	bool first = action != raw_cpu_read(kt_next_action);
+
+	raw_cpu_write(kt_next_action, action->next);
+	return first;
+}
+
+#if KT_ARCH_TRAPS_BY_FTRACE
+static void kt_traps_called(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
+			    struct ftrace_regs *fregs)
+{
+	kt_for_each_source(source) {
+		if (ip - source->entry < SITE_REACH) {
+			source->called(fregs);
+			return;
+		}
+	}
+}
+
+static int kt_hook_function(struct kt_traps *traps, struct kt_trap_source *source)
+{
+	unsigned long site = kt_arch_site(source->entry);
+
+	return kt_ftrace_add_sites(&traps->ftrace, &site, 1);
+}
+
+static int kt_enable_functions(struct kt_traps *traps)
+{
+	traps->ftrace.ops.func = kt_traps_called;
+	return kt_ftrace_enable(&traps->ftrace, true);
+}
+
+static void kt_unhook_functions(struct kt_traps *traps)
+{
+	if (!kt_ftrace_detach(&traps->ftrace))
+		return;
+	kt_for_each_source(source)
+		source->entry = 0;
+}
+
+/* The probe is permanent, so the kernel refuses to switch ftrace off. */
+bool kt_traps_are_silenced(const struct kt_traps *traps)
+{
+	return false;
+}
+#else
+static int kt_traps_hit(struct kprobe *kprobe, struct pt_regs *regs)
+{
+	const void *args = kt_arch_kprobe_args(regs);
+	unsigned long flags;
+
+	/* Our callees may be probed, and the kernel handles only two nested hits. */
+	raw_local_irq_save(flags);
+	container_of(kprobe, struct kt_trap_source, kprobe.kprobe)->called(args);
+	raw_local_irq_restore(flags);
+	kt_arch_kprobe_done(kprobe, regs);
+	return 0;
+}
+NOKPROBE_SYMBOL(kt_traps_hit);
+
+static int kt_hook_function(struct kt_traps *traps, struct kt_trap_source *source)
+{
+	unsigned long site = kt_arch_kprobe_site(source->entry);
+
+	source->kprobe = KT_KPROBE(site, kt_traps_hit);
+	return site ? kt_kprobe_attach(&source->kprobe) : -EINVAL;
+}
+
+static int kt_enable_functions(struct kt_traps *traps)
+{
+	return kt_kprobe_selftest_attach();
+}
+
+static void kt_unhook_functions(struct kt_traps *traps)
+{
+	kt_for_each_source(source) {
+		if (source->entry)
+			kt_kprobe_detach(&source->kprobe);
+		source->entry = 0;
+	}
+	kt_kprobe_selftest_detach();
+}
+
+bool kt_traps_are_silenced(const struct kt_traps *traps)
+{
+	return traps->hooked && kt_kprobes_are_silenced();
+}
+#endif
+
+static int kt_hook_tracepoints(struct kt_traps *traps)
+{
+	kt_for_each_source(source) {
+		int err;
+
+		if (!source->tracepoint.name)
+			continue;
+		err = kt_tracepoint_attach(&source->tracepoint, source);
+		if (!err)
+			traps->kinds |= source->kinds;
+		else if (err != -ENOENT)
+			return err;
+	}
+	return 0;
+}
+
+/* A kind does not count as observable if any function that shows it refuses its hook. */
+static int kt_hook_functions(struct kt_traps *traps)
+{
+	u64 hooked = 0, refused = 0;
+
+	kt_for_each_source(source) {
+		int err;
+
+		source->entry = source->function ? kt_vmlinux_find_function(source->function) : 0;
+		if (!source->entry)
+			continue;
+		err = kt_hook_function(traps, source);
+		if (!err) {
+			hooked |= source->kinds;
+			continue;
+		}
+		source->entry = 0;
+		if (err == -ENOMEM)
+			return err;
+		refused |= source->kinds;
+	}
+	traps->kinds |= hooked & ~refused;
+	/* An ftrace_ops without a filter would hook every function. */
+	return hooked ? kt_enable_functions(traps) : 0;
+}
+
+static u64 kt_unhooked_kinds(void)
+{
+	u64 kinds = 0;
+
+	kt_for_each_source(source) {
+		if (source->function && !source->entry)
+			kinds |= source->kinds;
+	}
+	return kinds;
+}
+
+int kt_traps_hook(struct kt_traps *traps, u32 rate, u32 jitter)
+{
+	int err;
+
+	lockdep_assert_held(&kt_lock);
+	sampling.rate = rate;
+	sampling.spread = min(DIV_ROUND_UP(rate * jitter, 100), rate - 1);
+	traps->hooked = true;
+	traps->kinds = kt_arch_traps_hook();
+	err = kt_hook_functions(traps);
+	if (!err)
+		err = kt_hook_tracepoints(traps);
+	if (err) {
+		kt_traps_unhook(traps);
+		return err;
+	}
+	traps->kinds &= ~kt_arch_traps_hidden(kt_unhooked_kinds());
+	return 0;
+}
+
+void kt_traps_unhook(struct kt_traps *traps)
+{
+	lockdep_assert_held(&kt_lock);
+	if (!traps->hooked)
+		return;
+	kt_for_each_source(source)
+		kt_tracepoint_detach(&source->tracepoint);
+	kt_unhook_functions(traps);
+	kt_arch_traps_unhook();
+	traps->kinds = 0;
+	traps->hooked = false;
+}
+
+void kt_traps_restart_sampling(void)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		per_cpu(kt_trap_sampler, cpu).to_skip = 0;
+}
+
+u64 kt_traps_take_misses(void)
+{
+	u64 misses = 0;
+
+	kt_for_each_source(source)
+		misses += kt_kprobe_take_misses(&source->kprobe);
+	return misses;
+}

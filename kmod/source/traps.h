@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The source of trap records: faults, interrupts and system calls. */
+#ifndef KT_SOURCE_TRAPS_H
+#define KT_SOURCE_TRAPS_H
+
+#include "probe/ftrace.h"
+
+/**
+ * struct kt_traps - a session's hooks on traps
+ * @hooked: kt_traps_hook() has run
+ * @kinds: a bit for each kind of trap that the hooks can see
+ * @ftrace: one probe for all functions, because some kernels try every ftrace_ops on each call
+ */
+struct kt_traps {
+	bool hooked;
+	u64 kinds;
+	struct kt_ftrace_probe ftrace;
+};
+
+/**
+ * kt_traps_hook() - attach to each place where this kernel shows traps
+ * @traps: not hooked yet
+ * @rate: one trap in this many is recorded
+ * @jitter: by how many percent the distance between recorded traps varies
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: 0, or a negative error code with nothing attached.
+ */
+int kt_traps_hook(struct kt_traps *traps, u32 rate, u32 jitter);
+
+/**
+ * kt_traps_unhook() - detach from all those places
+ * @traps: need not be hooked
+ *
+ * Context: Process context, with kt_lock held.
+ */
+void kt_traps_unhook(struct kt_traps *traps);
+
+/**
+ * kt_traps_restart_sampling() - have each CPU record its next trap
+ *
+ * Context: Process context, with kt_lock held. Recording must be off.
+ */
+void kt_traps_restart_sampling(void);
+
+/**
+ * kt_traps_take_misses() - count the traps for which the kernel has skipped our kprobes
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: The misses since the last call.
+ */
+u64 kt_traps_take_misses(void);
+
+/**
+ * kt_traps_are_silenced() - test whether the kernel has switched off the kprobes for traps
+ * @traps: the hooks
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: True if so.
+ */
+bool kt_traps_are_silenced(const struct kt_traps *traps);
+
+#endif
