@@ -101,23 +101,17 @@ static bool passes(const char *spec, const char *text)
 	return verdict;
 }
 
-static void only_monstrous_filters_are_refused(void **state)
+static void long_filters_and_back_references_are_refused(void **state)
 {
-	static const char *const monsters[] = {
-		"text::a++++++++++++++++",
-		"text::((a{99}){99}){99}",
-		"text::(a*)\\1",
-		"text::(^|$){30}",
-		"text::\\b\\b\\b\\b\\b\\b\\b\\b\\b\\b",
-	};
+	KT_AUTO_FREE char *longest = kt_format("text:v:%04096d", 0);
+	KT_AUTO_FREE char *too_long = kt_format("%s0", longest);
 	KT_CLEANUP(kt_table_destroy) struct kt_table table = {};
 
 	kt_table_init(&table, columns, ARRAY_SIZE(columns));
-	for (size_t i = 0; i < ARRAY_SIZE(monsters); i++)
-		assert_int_equal(kt_table_add_filter(&table, monsters[i]), -EINVAL);
-	assert_true(passes("text::^(__)?(do_)?(sys_)?[a-z]{1,64}(_[]+{(0-9]+)*.*$", "sys_read"));
-	assert_true(
-		passes("text::^a$|^b$|^c$|^d$|^e$|^f$|^g$|^h$|^i$|^j$|^(0x)?[0-9]{0,300}$", "9"));
+	assert_true(passes(longest, "0"));
+	assert_int_equal(kt_table_add_filter(&table, too_long), -EINVAL);
+	assert_int_equal(kt_table_add_filter(&table, "text:w:(a)\\1"), -EINVAL);
+	assert_false(passes("text::\\\\1", "1"));
 }
 
 static void filter_flags_are_greps(void **state)
@@ -166,7 +160,7 @@ int main(void)
 		cmocka_unit_test(cells_at_the_edge_of_their_width_equal_printf),
 		cmocka_unit_test(unsafe_formats_are_refused),
 		cmocka_unit_test(filter_flags_are_greps),
-		cmocka_unit_test(only_monstrous_filters_are_refused),
+		cmocka_unit_test(long_filters_and_back_references_are_refused),
 		cmocka_unit_test(sorter_is_stable_across_runs),
 	};
 

@@ -3,9 +3,9 @@
 #include <ktracer/abi.h>
 
 #include "base/map.h"
-#include "table/pattern.h"
 #include "table/table.h"
 
+#define MAX_PATTERN_BYTES 4096
 #define VERDICT_BITS 12
 
 /* regexec() takes longer than printing a row, and most cells repeat. */
@@ -13,6 +13,23 @@ struct kt_verdict {
 	char text[63];
 	bool matches;
 };
+
+static int kt_filter_check_pattern(const char *pattern)
+{
+	if (strlen(pattern) > MAX_PATTERN_BYTES)
+		return kt_fail(EINVAL,
+			       "a filter's expression may have at most %d bytes; use a shorter one",
+			       MAX_PATTERN_BYTES);
+	/* The flags w and x add groups, so a back-reference would refer to the wrong one. */
+	for (const char *at = strchr(pattern, '\\'); at && at[1]; at = strchr(at + 2, '\\')) {
+		if (at[1] >= '1' && at[1] <= '9')
+			return kt_fail(
+				EINVAL,
+				"'%.40s' has a back-reference, which filters do not support; write the text out",
+				pattern);
+	}
+	return 0;
+}
 
 static int kt_filter_compile(struct kt_filter *filter, const char *flags, size_t nr_flags,
 			     const char *pattern)
@@ -55,9 +72,13 @@ int kt_table_add_filter(struct kt_table *table, const char *spec)
 	if (strspn(flags, "viwx") != nr_flags)
 		return kt_fail(EINVAL, "the filter '%s' has an unknown flag; use v, i, w and x",
 			       spec);
-	err = kt_table_find(table, spec, flags - 1 - spec, &slot) ?:
-		      kt_pattern_check(pattern)			  ?:
-		      kt_filter_compile(&filter, flags, nr_flags, pattern);
+	err = kt_table_find(table, spec, flags - 1 - spec, &slot);
+	if (err)
+		return err;
+	err = kt_filter_check_pattern(pattern);
+	if (err)
+		return err;
+	err = kt_filter_compile(&filter, flags, nr_flags, pattern);
 	if (err)
 		return err;
 
