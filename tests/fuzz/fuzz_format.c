@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The kind of report, and then words as in KTRACEDUMP_OPTS, each to follow -J. */
+/*
+ * The input is one byte that selects the kind of report, and then arguments of -J, which are split
+ * into words as KTRACEDUMP_OPTS is.
+ */
 #include "base/args.h"
 #include "fuzz.h"
 
-/* All that may reach printf(). */
+/* Whether @format is one of the formats that are allowed to reach printf(). */
 static bool is_harmless(const char *format)
 {
 	static regex_t harmless;
@@ -20,7 +23,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	KT_CLEANUP(kt_report_destroy) struct kt_report report = {};
 	KT_CLEANUP(kt_words_destroy) struct kt_words words = {};
 	KT_AUTO_FREE char *text = kt_copy(data, size);
-	int err = kt_words_split(&words, text + !!size, "the input");
+	int err = kt_words_split(&words, size ? text + 1 : text, "the input");
 
 	fuzz_report_init(&report, *text);
 	for (size_t i = 1; !err && i < words.list.count; i++)

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The kind of report, and then the memory of a dump: the list of notifiers
- * first, and behind it the descriptor, the tables and the rings.
+ * The input is one byte that selects the kind of report, and then the memory of a dump. That memory
+ * starts with the notifier list, which the descriptor, the tables and the rings follow.
  */
 #include "dump/dump.h"
+#include "dump/kallsyms.h"
+#include "dump/types.h"
 #include "fuzz.h"
 
 static const u8 *image;
 static size_t image_size;
 
-/* These four take the place of libkdumpfile and of the kernel's symbols. */
+/* These four stubs replace dump/memory.c and dump/kallsyms.c at link time. */
 int kt_memory_open(struct kt_memory *memory, const char *path)
 {
 	memory->name = kt_format("%s", path);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The decoder of x86-64, against objdump on all of this machine's C library. */
+/* Compares the x86-64 decoder with objdump, on every instruction of this machine's C library. */
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
 
@@ -21,7 +21,7 @@ static enum kt_flow flow_of(const char *text)
 	return strncmp(text, "syscall", 7) ? KT_FLOW_ON : KT_FLOW_SYSCALL;
 }
 
-/* "address:<tab>bytes<tab>text" */
+/* Checks a line of the form "address:<tab>bytes<tab>text". Returns false if it was skipped. */
 static bool check_line(char *line)
 {
 	char *at, *text = strrchr(line, '\t');
@@ -34,7 +34,7 @@ static bool check_line(char *line)
 		return false;
 	for (*text++ = 0; at[strspn(at, " \t")]; size++)
 		code[size] = strtoul(at, &at, 16);
-	/* objdump joins a "wait" to the next one. */
+	/* objdump prints "fwait" and the instruction after it as one instruction. */
 	if (*code == 0x9b)
 		return false;
 	if (!kt_decode_x86(&insn, code, sizeof(code), addr) || insn.size != size ||
@@ -47,15 +47,17 @@ static bool check_line(char *line)
 static void agrees_with_objdump(void **state)
 {
 	KT_AUTO_FREE char *command = NULL, *line = NULL;
-	size_t room = 0, count = 0;
+	size_t capacity = 0, count = 0;
 	Dl_info library;
 	FILE *listing;
 
 	assert_true(dladdr((void *)gnu_get_libc_version, &library));
 	command = kt_format("objdump -d --insn-width=15 -j .text '%s'", library.dli_fname);
 	listing = popen(command, "r"); /* NOLINT(cert-env33-c) */
-	while (getline(&line, &room, listing) > 0)
-		count += check_line(line);
+	while (getline(&line, &capacity, listing) > 0) {
+		if (check_line(line))
+			count++;
+	}
 	assert_int_equal(pclose(listing), 0);
 	assert_true(count > 100000);
 }

@@ -54,7 +54,7 @@ static const char *name_of(const struct kt_place *place)
 #define assert_caller(addr, name) \
 	assert_string_equal(name_of(kt_symbolize_return(&symbolizer, addr, 0)), name)
 
-static void never_a_neighbours_name(void **state)
+static void gaps_between_symbols_have_no_name(void **state)
 {
 	assert_name(0x10, 0, "-");
 	assert_name(0xfff, 0, "-");
@@ -65,15 +65,17 @@ static void never_a_neighbours_name(void **state)
 	assert_name(0x5020, 15, "-");
 }
 
-static void an_address_changes_hands(void **state)
+static void a_reused_address_resolves_by_time(void **state)
 {
 	for (int i = 0; i < 1000; i++) {
 		u64 time = sample_random() % 50;
+		const char *expected = "-";
 
-		assert_name(0x5004, time,
-			    time >= 40		    ? "new" :
-			    time >= 10 && time < 30 ? "old" :
-						      "-");
+		if (time >= 40)
+			expected = "new";
+		else if (time >= 10 && time < 30)
+			expected = "old";
+		assert_name(0x5004, time, expected);
 		assert_name(0x6004, time, time >= 10 && time < 20 ? "old_init" : "-");
 	}
 }
@@ -91,8 +93,8 @@ static void return_addresses(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(never_a_neighbours_name),
-		cmocka_unit_test(an_address_changes_hands),
+		cmocka_unit_test(gaps_between_symbols_have_no_name),
+		cmocka_unit_test(a_reused_address_resolves_by_time),
 		cmocka_unit_test(return_addresses),
 	};
 

@@ -27,7 +27,8 @@ static void assert_shown(const char *spec, s64 number, const char *wanted)
 	struct kt_table table;
 
 	kt_table_init(&table, columns, ARRAY_SIZE(columns));
-	assert_int_equal(kt_table_show(&table, spec) | kt_table_show(&table, "end"), 0);
+	assert_int_equal(kt_table_show(&table, spec), 0);
+	assert_int_equal(kt_table_show(&table, "end"), 0);
 	kt_table_prepare(&table);
 	*(kt_table_row(&table, &row, line) - strlen(" word\n")) = 0;
 	assert_string_equal(line, wanted);
@@ -92,13 +93,13 @@ static bool passes(const char *spec, const char *text)
 {
 	KT_CLEANUP(kt_table_destroy) struct kt_table table = {};
 	struct kt_cell row = { .text = text };
-	bool verdict;
+	bool passed;
 
 	kt_table_init(&table, columns, ARRAY_SIZE(columns));
 	assert_int_equal(kt_table_add_filter(&table, spec), 0);
-	verdict = kt_table_passes(&table, &row);
-	assert_int_equal(kt_table_passes(&table, &row), verdict);
-	return verdict;
+	passed = kt_table_passes(&table, &row);
+	assert_int_equal(kt_table_passes(&table, &row), passed);
+	return passed;
 }
 
 static void long_filters_and_back_references_are_refused(void **state)
@@ -114,7 +115,7 @@ static void long_filters_and_back_references_are_refused(void **state)
 	assert_false(passes("text::\\\\1", "1"));
 }
 
-static void filter_flags_are_greps(void **state)
+static void filter_flags_work_as_in_grep(void **state)
 {
 	assert_true(passes("text::a:b", "xa:by"));
 	assert_false(passes("text:v:a", "xa"));
@@ -145,7 +146,8 @@ static void sorter_is_stable_across_runs(void **state)
 						       sizeof(line)),
 					 0);
 		}
-		assert_int_equal(kt_sorter_finish(&sorter, &out) ?: kt_output_commit(&out), 0);
+		assert_int_equal(kt_sorter_finish(&sorter, &out), 0);
+		assert_int_equal(kt_output_commit(&out), 0);
 		lines = (u32 *)sample_slurp(sample_path(), &size);
 		assert_int_equal(size, count * sizeof(*lines));
 		for (u32 i = 1; i < count; i++)
@@ -159,7 +161,7 @@ int main(void)
 		cmocka_unit_test(formats_equal_printf),
 		cmocka_unit_test(cells_at_the_edge_of_their_width_equal_printf),
 		cmocka_unit_test(unsafe_formats_are_refused),
-		cmocka_unit_test(filter_flags_are_greps),
+		cmocka_unit_test(filter_flags_work_as_in_grep),
 		cmocka_unit_test(long_filters_and_back_references_are_refused),
 		cmocka_unit_test(sorter_is_stable_across_runs),
 	};

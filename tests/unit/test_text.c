@@ -33,7 +33,7 @@ static void numbers_equal_printf(void **state)
 		check_number(sample_random() >> i % 64);
 }
 
-static void utc(void **state)
+static void times_print_as_utc(void **state)
 {
 	assert_string_equal(kt_utc(5).text, "1970-01-01T00:00:00.000000005Z");
 	assert_string_equal(kt_utc(1709251199999999999).text, "2024-02-29T23:59:59.999999999Z");
@@ -68,7 +68,7 @@ static void words_split_as_in_a_shell(void **state)
 	kt_words_destroy(&words);
 }
 
-static void counts(void **state)
+static void counts_parse_or_are_refused(void **state)
 {
 	static const char *const bad[] = { "",
 					   "0",
@@ -93,10 +93,10 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(numbers_equal_printf),
-		cmocka_unit_test(utc),
+		cmocka_unit_test(times_print_as_utc),
 		cmocka_unit_test(every_byte_becomes_printable),
 		cmocka_unit_test(words_split_as_in_a_shell),
-		cmocka_unit_test(counts),
+		cmocka_unit_test(counts_parse_or_are_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

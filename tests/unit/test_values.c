@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From a function's types to the text of its arguments and result, and to its conditions. */
+/* Tests how a function's types determine the text of its values, and its compiled conditions. */
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "ktracer/comparison.h"
 #include "sample.h"
 #include "types/btf.h"
-#include "types/syscalls.h"
+#include "types/syscall_table.h"
 #include "types/value.h"
 #ifdef KT_WITH_LIBBPF
 #include "types/libbpf.h"
 
-/* libbpf defines its version from 0.6 on. Before, it had this name, and perhaps no floats. */
+/* Before 0.6, libbpf has no version macro, uses this older name, and may lack btf__add_float(). */
 #ifndef LIBBPF_MAJOR_VERSION
 #define btf__raw_data btf__get_raw_data
 #endif
@@ -35,7 +35,7 @@ static struct {
 	char text[600 + 1];
 } subject;
 
-static int forget_subject(void **state)
+static int reset_subject(void **state)
 {
 	kt_symbolizer_destroy(&subject.symbolizer);
 	free(subject.capture.enumerators.items);
@@ -51,7 +51,7 @@ static int open_btf(void *source, const struct kt_object *object)
 	return object ? -1 : dup(*(int *)source);
 }
 
-/* Spaces part the symbols, and "=" joins the aliases of one address. */
+/* In @symbols, spaces separate the symbols, and "=" joins aliases of one address. */
 static void describe_in(const char *module, u32 arch, const char *symbols, int btf_file)
 {
 	KT_CLEANUP(kt_btf_destroy) struct kt_btf btf = { .open = open_btf, .source = &btf_file };
@@ -59,7 +59,7 @@ static void describe_in(const char *module, u32 arch, const char *symbols, int b
 	struct kt_object model = { .gone = KT_NEVER };
 	struct kt_object_builder builder = {};
 
-	forget_subject(NULL);
+	reset_subject(NULL);
 	while (*symbols) {
 		int length = (int)strcspn(symbols, " =");
 		KT_AUTO_FREE char *name = kt_format("%.*s", length, symbols);
@@ -91,7 +91,7 @@ static const char *arguments(const u64 *registers)
 	return subject.text;
 }
 
-/* The result's text, and after it whether it is an error, might be one, or is fine. */
+/* Returns the result's text, followed by its classification: "error", "maybe" or "fine". */
 static const char *result(u64 bits)
 {
 	const struct kt_type *type = &subject.prototype.result;
@@ -135,7 +135,7 @@ static void assert_refused(const char *condition, const char *reason)
 		fail_msg("'%s' is not in '%s'", reason, kt_error());
 }
 
-static void results_are_errors_only_for_certain(void **state)
+static void results_are_errors_only_when_certain(void **state)
 {
 	static const struct {
 		u8 kind, size, flags;
@@ -245,7 +245,7 @@ static void the_table_of_system_calls_is_well_formed(void **state)
 	}
 }
 
-/* A capture can hold any bytes for a prototype. */
+/* A damaged capture file can contain arbitrary bytes as a prototype. */
 static void any_prototype_fits_in_its_cell(void **state)
 {
 	KT_AUTO_FREE char *symbol = kt_format("%0107d", 0), *cell = kt_alloc(600, 1);
@@ -278,7 +278,7 @@ static int type_id(const char *name)
 	return id;
 }
 
-/* The members are all of one type, the first at offset bytes. */
+/* Adds a structure with @count members of the type @member, starting at byte @offset. */
 static void add_struct(const char *name, u32 size, const char *member, int count, u32 offset)
 {
 	int id = type_id(member);
@@ -339,7 +339,7 @@ static void add_function(char *declaration)
 	assert_true(btf__add_func(subject.btf, name, BTF_FUNC_STATIC, id) > 0);
 }
 
-/* Semicolons part the declarations. */
+/* Semicolons separate the declarations. */
 static void describe(u32 arch, const char *symbols, const char *declarations)
 {
 	KT_AUTO_FREE char *copy = kt_format("%s", declarations);
@@ -413,7 +413,7 @@ static void values_show_in_their_usual_notation(void **state)
 		"mode=0100644,port=53,a=0x7f000001,g=0xcc0,flags=0xffffffff,addr=0x400000,addr_len=16,fn=handler");
 }
 
-static void structures_and_quantities_are_no_errors(void **state)
+static void structures_and_quantities_are_not_errors(void **state)
 {
 	describe(X86, "f", "pair f");
 	assert_string_equal(result(-2ULL), "{0xfffffffffffffffe,?} fine");
@@ -480,7 +480,7 @@ static void conditions_find_their_register_or_say_why_not(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(results_are_errors_only_for_certain),
+		cmocka_unit_test(results_are_errors_only_when_certain),
 		cmocka_unit_test(a_module_init_returns_an_errno),
 		cmocka_unit_test(system_calls_have_the_width_of_their_abi),
 		cmocka_unit_test(system_calls_follow_their_architecture),
@@ -490,11 +490,11 @@ int main(void)
 		cmocka_unit_test(arguments_are_where_the_abi_puts_them),
 		cmocka_unit_test(padding_is_left_out),
 		cmocka_unit_test(values_show_in_their_usual_notation),
-		cmocka_unit_test(structures_and_quantities_are_no_errors),
+		cmocka_unit_test(structures_and_quantities_are_not_errors),
 		cmocka_unit_test(a_name_gives_only_the_types_that_are_certain),
 		cmocka_unit_test(conditions_find_their_register_or_say_why_not),
 #endif
 	};
 
-	return cmocka_run_group_tests(tests, NULL, forget_subject);
+	return cmocka_run_group_tests(tests, NULL, reset_subject);
 }

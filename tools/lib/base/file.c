@@ -13,9 +13,10 @@
 #include "base/spare.h"
 #include "base/text.h"
 
+/* The temporary file to delete if the program ends before kt_output_commit(). */
 static const char *volatile unfinished;
 
-/* This also runs at an exit() for want of memory or of space. */
+/* As a destructor, this also runs when the program exits because memory or disk space ran out. */
 __attribute__((destructor)) static void kt_unlink_unfinished(void)
 {
 	if (unfinished)
@@ -43,7 +44,7 @@ static void kt_remove_at_signal(const char *path)
 	}
 }
 
-/* /dev/null is opened in the wrong direction, so that a read or write still fails. */
+/* /dev/null is opened with the opposite access mode, so that a read or write still fails. */
 void kt_hold_standard_descriptors(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
@@ -63,7 +64,7 @@ static void kt_protect_descriptor(int fd)
 		return;
 	tried[fd] = true;
 	if (fchmod(fd, S_IRUSR | S_IWUSR) && status.st_mode & (S_IRGRP | S_IROTH))
-		kt_warn("others can read the output, and its kernel addresses: its mode cannot be changed; use -o");
+		kt_warn("other users can read the kernel addresses in the output, because its mode cannot be changed; use -o");
 }
 
 void kt_protect_standard_output(void)
@@ -76,7 +77,7 @@ void kt_protect_standard_error(void)
 	kt_protect_descriptor(STDERR_FILENO);
 }
 
-static bool kt_is_standard(const char *path)
+static bool kt_is_standard_output(const char *path)
 {
 	return !path || !strcmp(path, "-");
 }
@@ -85,17 +86,17 @@ bool kt_is_pipe(const char *path)
 {
 	struct stat status;
 
-	if (kt_is_standard(path) ? fstat(STDOUT_FILENO, &status) : stat(path, &status))
+	if (kt_is_standard_output(path) ? fstat(STDOUT_FILENO, &status) : stat(path, &status))
 		return false;
 	return S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode);
 }
 
-static bool kt_is_memory_system(const struct statfs *system)
+static bool kt_is_memory_fs(const struct statfs *system)
 {
 	return system->f_type == TMPFS_MAGIC || system->f_type == RAMFS_MAGIC;
 }
 
-/* An overlay does not tell what its upper layer is. */
+/* Overlayfs does not reveal the file system of its upper layer, so assume that it is tmpfs. */
 static bool kt_may_take_memory(int fd)
 {
 	struct statfs system;
@@ -103,14 +104,14 @@ static bool kt_may_take_memory(int fd)
 
 	if (fstat(fd, &status) || !S_ISREG(status.st_mode) || fstatfs(fd, &system))
 		return false;
-	return kt_is_memory_system(&system) || system.f_type == OVERLAYFS_SUPER_MAGIC;
+	return kt_is_memory_fs(&system) || system.f_type == OVERLAYFS_SUPER_MAGIC;
 }
 
 static bool kt_folder_is_on_disk(const char *folder)
 {
 	struct statfs system;
 
-	return !access(folder, W_OK) && !statfs(folder, &system) && !kt_is_memory_system(&system);
+	return !access(folder, W_OK) && !statfs(folder, &system) && !kt_is_memory_fs(&system);
 }
 
 static const char *kt_scratch_folder(void)
@@ -138,7 +139,7 @@ static int kt_output_start(struct kt_output *out, int fd)
 
 int kt_output_open(struct kt_output *out, const char *path)
 {
-	bool standard = kt_is_standard(path);
+	bool standard = kt_is_standard_output(path);
 	struct stat status;
 	int fd;
 
@@ -177,8 +178,10 @@ int kt_output_open_scratch(struct kt_output *out, bool in_memory)
 				    kt_format("a scratch file in %s (set by TMPDIR)", folder),
 		.movable = in_memory,
 	};
-	fd = in_memory ? memfd_create("ktracer", MFD_CLOEXEC) : mkostemp(path, O_CLOEXEC);
-	if (fd >= 0 && !in_memory)
+	if (in_memory)
+		return kt_output_start(out, memfd_create("ktracer", MFD_CLOEXEC));
+	fd = mkostemp(path, O_CLOEXEC);
+	if (fd >= 0)
 		unlink(path);
 	return kt_output_start(out, fd);
 }
@@ -223,7 +226,7 @@ static int kt_write_all(const struct kt_output *out, const char *data, size_t si
 	return 0;
 }
 
-/* The file keeps its descriptor's number. */
+/* Copies an in-memory scratch file to disk. out->fd keeps its number, and refers to the copy. */
 static int kt_output_move_to_disk(struct kt_output *out)
 {
 	KT_CLEANUP(kt_output_destroy) struct kt_output disk = {};
@@ -234,7 +237,7 @@ static int kt_output_move_to_disk(struct kt_output *out)
 		err = kt_read_at(out->fd, disk.buffer, part, done, out->name);
 		if (!err)
 			err = kt_write_all(&disk, disk.buffer, part);
-		/* The copy must not need the memory twice. */
+		/* Free each part once it is copied, so that the data is never in memory twice. */
 		fallocate(out->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)done,
 			  (off_t)part);
 	}
@@ -341,7 +344,8 @@ int kt_read_at(int fd, void *to, size_t size, u64 offset, const char *name)
 		if (got < 0)
 			return kt_fail_errno("cannot read %s", name);
 		if (!got)
-			return kt_fail(EIO, "%s shrank while it was read; try again", name);
+			return kt_fail(EIO, "%s was truncated while it was being read; try again",
+				       name);
 		done += got;
 	}
 	return 0;
@@ -349,13 +353,13 @@ int kt_read_at(int fd, void *to, size_t size, u64 offset, const char *name)
 
 int kt_read_all(int fd, const char *name, u64 limit, char **data, size_t *size)
 {
-	size_t room = 0;
+	size_t capacity = 0;
 	ssize_t got;
 
 	*data = NULL;
 	*size = 0;
 	do {
-		*data = kt_grow(*data, &room, *size + KT_OUTPUT_BATCH + 1, 1);
+		*data = kt_grow(*data, &capacity, *size + KT_OUTPUT_BATCH + 1, 1);
 		got = TEMP_FAILURE_RETRY(read(fd, *data + *size, KT_OUTPUT_BATCH));
 		if (got < 0)
 			return kt_fail_errno("cannot read %s", name);
@@ -383,18 +387,21 @@ int kt_read_text(const char *path, u64 limit, char **text)
 	return err;
 }
 
-/* Of a file that need not exist yet. The caller frees it. */
-static char *kt_full_name(const char *path)
+/* Returns the absolute path of a file that need not exist yet. The caller frees the result. */
+static char *kt_absolute_path(const char *path)
 {
 	KT_AUTO_FREE char *copy = kt_format("%s", path), *folder = realpath(dirname(copy), NULL);
 	const char *slash = strrchr(path, '/');
+	char *resolved = realpath(path, NULL);
 
-	return realpath(path, NULL) ?: kt_format("%s/%s", folder ?: copy, slash ? slash + 1 : path);
+	if (resolved)
+		return resolved;
+	return kt_format("%s/%s", folder ?: copy, slash ? slash + 1 : path);
 }
 
 bool kt_same_name(const char *one, const char *other)
 {
-	KT_AUTO_FREE char *a = kt_full_name(one), *b = kt_full_name(other);
+	KT_AUTO_FREE char *a = kt_absolute_path(one), *b = kt_absolute_path(other);
 
 	return !strcmp(a, b);
 }
@@ -404,7 +411,7 @@ int kt_check_file(const char *path)
 	KT_CLEANUP(kt_output_destroy) struct kt_output out = {};
 	struct stat status;
 
-	/* Opening a named pipe would use up its reader. */
+	/* Do not test a named pipe: its reader would see end of file when the test closes it. */
 	if (!path || (!stat(path, &status) && S_ISFIFO(status.st_mode)))
 		return 0;
 	return kt_output_open(&out, path);

@@ -4,20 +4,21 @@
 
 #include "base/base.h"
 
-/* The most that may be written at kt_output_cursor(). */
+/* A caller may write up to this many bytes at kt_output_cursor() before kt_output_advance(). */
 #define KT_OUTPUT_RESERVE (512 << 10)
 #define KT_OUTPUT_BATCH (64 << 10)
 
 /*
- * Buffered output whose first error sticks. A regular file is replaced only by
- * kt_output_commit(), and has mode 0600 because it holds kernel addresses.
+ * Buffered output. The first error is kept in @err, and later writes are discarded. Output to a
+ * regular file goes to a temporary file, which kt_output_commit() renames over the target. The file
+ * has mode 0600 because it holds kernel addresses.
  */
 struct kt_output {
 	int fd;
 	int err;
 	bool terminal;
 	bool movable; /* a scratch file in memory, which moves to disk if it grows too large */
-	bool takes_memory; /* it may be on a file system without a disk */
+	bool takes_memory; /* the file may be on tmpfs or ramfs, where its data uses RAM */
 	char *name;
 	char *target;
 	char *temporary;
@@ -26,14 +27,17 @@ struct kt_output {
 	u64 flushed;
 };
 
-/* NULL and "-" are standard output. */
+/* A @path of NULL or "-" means standard output. */
 int kt_output_open(struct kt_output *out, const char *path);
 int kt_output_open_standard_error(struct kt_output *out);
-/* A nameless file in $TMPDIR, or in memory for as long as that can be spared. */
+/*
+ * Creates an unlinked file in $TMPDIR. With @in_memory, the file starts as a memfd and moves to
+ * $TMPDIR when memory gets short.
+ */
 int kt_output_open_scratch(struct kt_output *out, bool in_memory);
-/* Makes a new scratch file this long, with zeros that have their space already. */
+/* Extends a new scratch file to @size zero bytes, and allocates their blocks. */
 int kt_output_allocate(struct kt_output *out, u64 size);
-/* Appends the first bytes of another file. */
+/* Appends the first @size bytes of the file @fd. @name is for error messages. */
 int kt_output_copy(struct kt_output *out, int fd, u64 size, const char *name);
 int kt_output_flush(struct kt_output *out);
 int kt_output_commit(struct kt_output *out);
@@ -59,24 +63,24 @@ static inline u64 kt_output_offset(const struct kt_output *out)
 	return out->flushed + out->used;
 }
 
-/* Opens the standard descriptors that are closed, so that no file of ours gets their numbers. */
+/* Opens /dev/null on any of descriptors 0 to 2 that is closed, so that no other file gets it. */
 void kt_hold_standard_descriptors(void);
-/* If standard output is an empty regular file, only its owner may read it from now on. */
+/* If standard output is an empty regular file, changes its mode to 0600. */
 void kt_protect_standard_output(void);
 /* The same for standard error. */
 void kt_protect_standard_error(void);
-/* Whether the output of that name is a pipe or a socket, whose reader may drop what it gets. */
+/* Whether the output @path is a pipe or a socket, whose reader may discard the data. */
 bool kt_is_pipe(const char *path);
 
-/* Whether it could be created. NULL passes. */
+/* Checks that an output file could be created at @path. A NULL @path is accepted. */
 int kt_check_file(const char *path);
-/* Of files that need not exist yet. */
+/* Whether two paths resolve to the same absolute path. The files need not exist. */
 bool kt_same_name(const char *one, const char *other);
 
 int kt_read_at(int fd, void *to, size_t size, u64 offset, const char *name);
-/* To its end, and with a NUL behind. The caller frees the data, also after an error. */
+/* Reads to end of file, and appends a NUL. The caller frees @data, even after an error. */
 int kt_read_all(int fd, const char *name, u64 limit, char **data, size_t *size);
-/* The same for a file that must be text. */
+/* Like kt_read_all(), but opens @path, and fails if the file contains a NUL. */
 int kt_read_text(const char *path, u64 limit, char **text);
 
 #endif

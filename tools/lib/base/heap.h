@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The heap behind every merge: items[0] is the source that goes first. */
+/* A binary min-heap for merging sorted sources. items[0] is the source to read from next. */
 #ifndef KT_HEAP_H
 #define KT_HEAP_H
 
@@ -12,7 +12,7 @@ struct kt_heap {
 
 typedef bool kt_before_fn(const void *a, const void *b);
 
-/* Restores the order after items[at] has moved on. */
+/* Restores the heap order after the key of items[at] has increased. */
 static inline void kt_heap_sift(const struct kt_heap *heap, size_t at, kt_before_fn *before)
 {
 	void **items = heap->items;
@@ -36,7 +36,7 @@ static inline void kt_heap_build(const struct kt_heap *heap, kt_before_fn *befor
 		kt_heap_sift(heap, at, before);
 }
 
-/* To be called when the first source has moved on, or has ended. */
+/* Call this after reading from items[0]. @ended means that this source is exhausted. */
 static inline void kt_heap_update(struct kt_heap *heap, bool ended, kt_before_fn *before)
 {
 	if (ended)

@@ -5,19 +5,19 @@
 #include "base/large.h"
 #include "base/spare.h"
 
-/* An array smaller than this is not worth a look at the machine's memory. */
+/* For an array smaller than this, skip the cost of reading how much memory is available. */
 #define SMALL_BYTES (1 << 20)
 
-/* It comes just before the array. */
+/* The header that precedes each array. */
 struct kt_large {
-	_Alignas(max_align_t) size_t size; /* with this header */
+	_Alignas(max_align_t) size_t size; /* including this header */
 	bool in_file;
 };
 
-/* The kernel does not count the pages that have not been touched yet, so we do. */
+/* The total size of the arrays in memory. The kernel's figures omit pages not yet touched. */
 static u64 bytes_in_memory;
 
-/* Half of the spare memory is left to the rest of this program, and to others. */
+/* Half of the spare memory is left to the rest of this program, and to other processes. */
 bool kt_large_fits_memory(u64 size)
 {
 	return size < SMALL_BYTES || bytes_in_memory + size <= kt_spare_memory() / 2;

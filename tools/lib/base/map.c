@@ -32,8 +32,12 @@ u64 *kt_map_at(struct kt_map *map, u64 key)
 	if (3 * map->count >= 2 * map->capacity)
 		kt_map_grow(map);
 	entry = kt_map_find(map, key);
-	map->count += key ? !entry->key : !map->has_zero;
-	map->has_zero |= !key;
+	if (key && !entry->key) {
+		map->count++;
+	} else if (!key && !map->has_zero) {
+		map->count++;
+		map->has_zero = true;
+	}
 	entry->key = key;
 	return &entry->value;
 }

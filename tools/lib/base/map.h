@@ -7,7 +7,7 @@
 /* A hash table from numbers to numbers. Every value starts as 0. */
 struct kt_map {
 	struct kt_map_entry {
-		u64 key; /* 0 marks a free entry, so that key has one of its own, behind the others */
+		u64 key; /* 0 marks a free entry, so key 0 is stored apart, in entries[capacity] */
 		u64 value;
 	} * entries;
 	size_t count;
@@ -15,18 +15,18 @@ struct kt_map {
 	bool has_zero;
 };
 
-/* Fibonacci hashing: the top bits depend on all of the key. */
+/* Hashes @key to @bits bits by Fibonacci hashing, like the kernel's hash_64(). */
 static inline size_t kt_spread(u64 key, unsigned int bits)
 {
 	return key * 0x9e3779b97f4a7c15ULL >> (64 - bits);
 }
 
-/* The pointer lasts until the next call. */
+/* Finds or inserts @key. The pointer to its value is valid until the next kt_map_at(). */
 u64 *kt_map_at(struct kt_map *map, u64 key);
 u64 kt_map_get(const struct kt_map *map, u64 key);
 void kt_map_destroy(struct kt_map *map);
 
-/* Those with a value. */
+/* Visits the entries whose value is not 0. */
 #define kt_map_for_each(entry, map)                                             \
 	for (const struct kt_map_entry *(entry) = (map)->entries;               \
 	     (entry) && (entry) <= (map)->entries + (map)->capacity; (entry)++) \

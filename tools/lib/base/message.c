@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Everything that goes to standard error. */
 #include <stdarg.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "base/base.h"
+#include "base/message.h"
 
 #define MESSAGE_SIZE 2048
 #define PROGRESS_DELAY_MS 500
@@ -35,7 +34,7 @@ static const char *kt_errno_remedy(int code)
 		return "; raise 'ulimit -f', or write to another disk";
 	case EACCES:
 	case EROFS:
-		return "; check the permissions, or name another place";
+		return "; check the permissions, or choose another path";
 	case ENOENT:
 	case ENOTDIR:
 		return "; check the path";
@@ -64,8 +63,8 @@ const char *kt_error(void)
 	return last_error;
 }
 
-/* Messages quote what was typed, which may hold terminal controls. */
-static void kt_say(const char *kind, const char *format, va_list args)
+/* A message may quote user input, so replace any terminal control characters in it. */
+static void kt_print_message(const char *kind, const char *format, va_list args)
 {
 	char message[MESSAGE_SIZE];
 
@@ -78,12 +77,12 @@ static void kt_say(const char *kind, const char *format, va_list args)
 	fprintf(stderr, "%s: %s: %s\n", program_invocation_short_name, kind, message);
 }
 
-KT_PRINTF(1) static void kt_complain(const char *format, ...)
+KT_PRINTF(1) static void kt_print_error(const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
-	kt_say("error", format, args);
+	kt_print_message("error", format, args);
 	va_end(args);
 }
 
@@ -93,7 +92,7 @@ int kt_exit_status(int err)
 		err = kt_fail_errno("cannot write to standard output");
 	if (err >= 0)
 		return err;
-	kt_complain("%s", last_error);
+	kt_print_error("%s", last_error);
 	return -err;
 }
 
@@ -102,7 +101,7 @@ void kt_warn(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	kt_say("warning", format, args);
+	kt_print_message("warning", format, args);
 	va_end(args);
 }
 
@@ -111,7 +110,7 @@ void kt_info(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	kt_say("INFO", format, args);
+	kt_print_message("INFO", format, args);
 	va_end(args);
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Numbers as text: printf() would take several times as long as all the rest of
- * a report. Writers return the end, and add no NUL.
+ * Fast number formatting. printf() would take several times as long as all the rest of a report.
+ * The kt_put_*() functions return the end of what they wrote, and add no NUL.
  */
 #ifndef KT_NUMBER_H
 #define KT_NUMBER_H
@@ -17,7 +17,7 @@ static inline u32 kt_decimal_length(u64 value)
 	/* 1233 / 4096 is just under log10(2). */
 	u32 guess = (64 - __builtin_clzll(value | 1)) * 1233 >> 12;
 
-	return guess + ((value | 1) >= kt_powers_of_ten[guess]);
+	return (value | 1) >= kt_powers_of_ten[guess] ? guess + 1 : guess;
 }
 
 static inline u32 kt_hex_length(u64 value)
@@ -25,7 +25,7 @@ static inline u32 kt_hex_length(u64 value)
 	return 2 + (67 - __builtin_clzll(value | 1)) / 4;
 }
 
-/* The value counts units of the last decimal. */
+/* The length of the fixed-point number @value / 10^@decimals, including the point. */
 static inline u32 kt_fixed_length(u64 value, u32 decimals)
 {
 	u32 digits = kt_decimal_length(value);
@@ -33,7 +33,7 @@ static inline u32 kt_fixed_length(u64 value, u32 decimals)
 	return KT_MAX(digits, decimals + 1) + 1;
 }
 
-/* Fills the digits before end, and returns what is left of the value. */
+/* Writes the lowest @digits digits of @value just before @end. Returns the higher digits. */
 static inline u64 kt_fill_digits(char *end, u64 value, u32 digits)
 {
 	for (; digits >= 2; digits -= 2, value /= 100)
@@ -44,7 +44,7 @@ static inline u64 kt_fill_digits(char *end, u64 value, u32 digits)
 	return value / 10;
 }
 
-/* Writes the value so that it ends at end. */
+/* Writes all digits of @value just before @end. */
 static inline void kt_fill_decimal(char *end, u64 value)
 {
 	for (; value >= 100; value /= 100)
@@ -77,7 +77,7 @@ static inline char *kt_put_signed(char *to, s64 value)
 	return value < 0 ? kt_put_decimal(to + 1, -(u64)value) : kt_put_decimal(to, value);
 }
 
-/* It needs room for 16 digits, whatever the value. */
+/* Always writes 18 bytes at @to, for "0x" and 16 digits, even if the number is shorter. */
 static inline char *kt_put_hex(char *to, u64 value)
 {
 	u32 length = kt_hex_length(value);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* How a run ends: by a signal from the user, or with its command. */
+/* The signals that end a run, and the exit status of a command. */
 #ifndef KT_SIGNALS_H
 #define KT_SIGNALS_H
 
@@ -8,10 +8,10 @@
 
 #include "base/base.h"
 
-/* As a shell adds it to the number of a signal that has ended a command. */
+/* A shell reports a command that a signal killed as this value plus the signal's number. */
 #define KT_SIGNAL_STATUS 128
 
-/* Under nohup, a hang-up is no reason to stop. */
+/* The signals that end a run. SIGHUP is left out if it is ignored, as it is under nohup. */
 static inline sigset_t kt_ending_signals(void)
 {
 	struct sigaction hang_up;
@@ -26,7 +26,7 @@ static inline sigset_t kt_ending_signals(void)
 	return signals;
 }
 
-/* From that of waitpid(). */
+/* Converts a status from waitpid() to the exit status that a shell would report. */
 static inline int kt_shell_status(int status)
 {
 	return WIFEXITED(status) ? WEXITSTATUS(status) : KT_SIGNAL_STATUS + WTERMSIG(status);

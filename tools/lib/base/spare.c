@@ -31,7 +31,7 @@ static const struct kt_cgroup_names version_2 = {
 	{ "active_file ", "inactive_file " },
 };
 
-/* The number on the first line that begins with the key, or else the fallback. */
+/* Returns the number after @key on the first line that starts with @key, or else @fallback. */
 static u64 kt_read_number(const char *folder, const char *name, const char *key, u64 fallback)
 {
 	char path[PATH_MAX], line[128], *end;
@@ -50,22 +50,22 @@ static u64 kt_read_number(const char *folder, const char *name, const char *key,
 	return fallback;
 }
 
-static u64 kt_less_reserve(u64 available, u64 total)
+static u64 kt_subtract_reserve(u64 available, u64 total)
 {
 	u64 reserve = KT_MIN(KT_MAX(total / RESERVE_SHARE, MIN_RESERVE), MAX_RESERVE);
 
 	return available - KT_MIN(available, reserve);
 }
 
-/* The page cache counts as usage, but the kernel reclaims it before it kills. */
+/* A cgroup's usage includes page cache, which the kernel reclaims before any OOM kill. */
 static u64 kt_spare_in_cgroup(const struct kt_cgroup_names *names, const char *folder)
 {
 	u64 limit = UNLIMITED, used;
 
 	for (size_t i = 0; i < ARRAY_SIZE(names->limits) && names->limits[i]; i++) {
-		u64 this = kt_read_number(folder, names->limits[i], "", UNLIMITED);
+		u64 value = kt_read_number(folder, names->limits[i], "", UNLIMITED);
 
-		limit = KT_MIN(limit, this);
+		limit = KT_MIN(limit, value);
 	}
 	if (limit == UNLIMITED)
 		return UNLIMITED;
@@ -75,10 +75,13 @@ static u64 kt_spare_in_cgroup(const struct kt_cgroup_names *names, const char *f
 
 		used -= KT_MIN(used, cache);
 	}
-	return kt_less_reserve(limit - KT_MIN(limit, used), limit);
+	return kt_subtract_reserve(limit - KT_MIN(limit, used), limit);
 }
 
-/* Each ancestor's limit holds too. In a container, the mount begins at one of them. */
+/*
+ * The limits of all ancestors apply too. In a container the mount's root is one of the ancestors,
+ * so some of the folders that are tried may not exist.
+ */
 static u64 kt_spare_in_cgroups(const struct kt_cgroup_names *names, const char *path)
 {
 	KT_AUTO_FREE char *folder = kt_format("%s%.*s", names->root, (int)strcspn(path, "\n"),
@@ -86,9 +89,9 @@ static u64 kt_spare_in_cgroups(const struct kt_cgroup_names *names, const char *
 	u64 spare = UNLIMITED;
 
 	while (strlen(folder) >= strlen(names->root)) {
-		u64 own = kt_spare_in_cgroup(names, folder);
+		u64 in_cgroup = kt_spare_in_cgroup(names, folder);
 
-		spare = KT_MIN(spare, own);
+		spare = KT_MIN(spare, in_cgroup);
 		*strrchr(folder, '/') = 0;
 	}
 	return spare;
@@ -99,18 +102,19 @@ u64 kt_spare_memory(void)
 	KT_AUTO_FCLOSE FILE *cgroups = fopen("/proc/self/cgroup", "re");
 	u64 available_kib = kt_read_number("/proc", "meminfo", "MemAvailable:", UNLIMITED >> 10);
 	u64 total_kib = kt_read_number("/proc", "meminfo", "MemTotal:", 0);
-	u64 spare = kt_less_reserve(available_kib << 10, total_kib << 10);
+	u64 spare = kt_subtract_reserve(available_kib << 10, total_kib << 10);
 	char line[PATH_MAX];
 
 	while (cgroups && fgets(line, sizeof(line), cgroups)) {
-		const char *old = strstr(line, ":memory:");
-		u64 own = UNLIMITED;
+		const char *controller = strstr(line, ":memory:");
+		u64 in_cgroup = UNLIMITED;
 
 		if (kt_begins(line, "0::"))
-			own = kt_spare_in_cgroups(&version_2, line + strlen("0::"));
-		else if (old)
-			own = kt_spare_in_cgroups(&version_1, old + strlen(":memory:"));
-		spare = KT_MIN(spare, own);
+			in_cgroup = kt_spare_in_cgroups(&version_2, line + strlen("0::"));
+		else if (controller)
+			in_cgroup = kt_spare_in_cgroups(&version_1,
+							controller + strlen(":memory:"));
+		spare = KT_MIN(spare, in_cgroup);
 	}
 	return spare;
 }

@@ -5,7 +5,7 @@
 
 #include <sys/syscall.h>
 
-/* Since Linux 5.1, a new call has the same number everywhere, but ia64 counts from 1024. */
+/* Calls added since Linux 5.1 have the same number on all architectures, plus 1024 on ia64. */
 #ifdef __ia64__
 #define KT_SYSCALL_BASE 1024
 #else

@@ -54,21 +54,23 @@ char *kt_put_phrase(char *to, const char *text, size_t length)
 	return to;
 }
 
-bool kt_begins_any(const char *text, const char *const *starts)
+bool kt_begins_any(const char *text, const char *const *prefixes)
 {
-	while (*starts && !kt_begins(text, *starts))
-		starts++;
-	return *starts;
+	while (*prefixes && !kt_begins(text, *prefixes))
+		prefixes++;
+	return *prefixes;
 }
 
 char *kt_next_line(char **text)
 {
-	static const char mark[] = "\ufeff";
-	char *line = *text + (strncmp(*text, mark, strlen(mark)) ? 0 : strlen(mark)), *end;
+	static const char byte_order_mark[] = "\ufeff";
+	char *line = *text, *end;
 
+	if (kt_begins(line, byte_order_mark))
+		line += strlen(byte_order_mark);
 	line += strspn(line, " \t\r\n");
 	end = line + strcspn(line, "\r\n");
-	*text = end + !!*end;
+	*text = *end ? end + 1 : end;
 	while (end > line && strchr(" \t", end[-1]))
 		end--;
 	*end = 0;
@@ -87,9 +89,9 @@ bool kt_is_plain(const char *text, size_t length)
 struct kt_text kt_escaped(const char *text, size_t size)
 {
 	struct kt_text result;
-	size_t most = (sizeof(result.text) - 1) / KT_ESCAPE_GROWTH;
+	size_t max_length = (sizeof(result.text) - 1) / KT_ESCAPE_GROWTH;
 
-	*kt_put_escaped(result.text, text, strnlen(text, KT_MIN(size, most))) = 0;
+	*kt_put_escaped(result.text, text, strnlen(text, KT_MIN(size, max_length))) = 0;
 	return result;
 }
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Decoding for an architecture that may be another than this machine's. */
 #include <ktracer/abi.h>
 
 #include "code/decode.h"
@@ -8,23 +7,23 @@
 #define A64_LDR_MASK 0xffc00000
 #define A64_LDR 0xf9400000
 
-bool kt_decode_for(u32 arch, struct kt_instruction *insn, const u8 *code, size_t room, u64 addr)
+bool kt_decode_for(u32 arch, struct kt_instruction *insn, const u8 *code, size_t size, u64 addr)
 {
 	if (code && arch == KT_ARCH_X86_64)
-		return kt_decode_x86(insn, code, room, addr);
+		return kt_decode_x86(insn, code, size, addr);
 	if (code && arch == KT_ARCH_ARM64)
-		return kt_decode_arm64(insn, code, room, addr);
+		return kt_decode_arm64(insn, code, size, addr);
 	return false;
 }
 
-u64 kt_decode_stub(u32 arch, const u8 *code, size_t room, u64 addr)
+u64 kt_decode_stub(u32 arch, const u8 *code, size_t size, u64 addr)
 {
 	struct kt_instruction insn = {};
 	size_t at = 0;
 	u64 slot = 0;
 
 	for (u32 i = 0; code && i < MAX_STUB_INSTRUCTIONS && insn.flow == KT_FLOW_ON; i++) {
-		if (!kt_decode_for(arch, &insn, code + at, room - at, addr + at))
+		if (!kt_decode_for(arch, &insn, code + at, size - at, addr + at))
 			break;
 		if (insn.relative)
 			slot = insn.target;

@@ -35,22 +35,22 @@ struct kt_text kt_code_bytes(const u8 *code, u32 size)
 	return text;
 }
 
-u32 kt_disassemble(const struct kt_disassembler *disassembler, const u8 *code, size_t room,
+u32 kt_disassemble(const struct kt_disassembler *disassembler, const u8 *code, size_t size,
 		   u64 addr, struct kt_text *text)
 {
 	struct kt_instruction insn;
 
-	if (!kt_decode_for(disassembler->arch, &insn, code, room, addr))
+	if (!kt_decode_for(disassembler->arch, &insn, code, size, addr))
 		return 0;
 	snprintf(text->text, sizeof(text->text), "(bytes %.32s)",
 		 kt_code_bytes(code, insn.size).text);
 #ifdef KT_WITH_CAPSTONE
-	cs_insn *known;
+	cs_insn *decoded;
 
-	if (cs_disasm(disassembler->handle, code, insn.size, addr, 1, &known)) {
-		snprintf(text->text, sizeof(text->text), "%s%s%s", known->mnemonic,
-			 *known->op_str ? " " : "", known->op_str);
-		cs_free(known, 1);
+	if (cs_disasm(disassembler->handle, code, insn.size, addr, 1, &decoded)) {
+		snprintf(text->text, sizeof(text->text), "%s%s%s", decoded->mnemonic,
+			 *decoded->op_str ? " " : "", decoded->op_str);
+		cs_free(decoded, 1);
 	}
 #endif
 	return insn.size;

@@ -11,8 +11,11 @@ struct kt_disassembler {
 
 void kt_disassembler_open(struct kt_disassembler *disassembler, u32 arch);
 void kt_disassembler_close(struct kt_disassembler *disassembler);
-/* Returns its size, or 0 if that is unknown. One that capstone lacks shows as its bytes. */
-u32 kt_disassemble(const struct kt_disassembler *disassembler, const u8 *code, size_t room,
+/*
+ * Writes one instruction to @text, as hex bytes if capstone does not know it. Returns the
+ * instruction's size, or 0 if it cannot be decoded.
+ */
+u32 kt_disassemble(const struct kt_disassembler *disassembler, const u8 *code, size_t size,
 		   u64 addr, struct kt_text *text);
 struct kt_text kt_code_bytes(const u8 *code, u32 size);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "code/decode.h"
+#include "code/x86.h"
 
 #define REX_B 0x1
 #define REGISTER_SP 4
@@ -11,9 +11,19 @@
 #define MAP_0F 0x100
 
 /*
- * What follows each opcode. m: ModRM; b, w, e: 1, 2 or 3 bytes; z: 2 or 4; v: 2, 4 or 8;
- * o: an address; j, J: a distance of 1 or 4; B, Z: ModRM, then b or z; g, G: the same,
- * but only for "test". p is a prefix, * an escape, and x is invalid.
+ * The form of each opcode, which says what follows the opcode byte:
+ *
+ *	.	nothing
+ *	m	a ModRM byte
+ *	b, w, e	an immediate of 1, 2 or 3 bytes
+ *	z	an immediate of 2 or 4 bytes, by operand size
+ *	v	an immediate of 2, 4 or 8 bytes, by operand size
+ *	o	an absolute address
+ *	j, J	a branch offset of 1 or 4 bytes
+ *	B, Z	a ModRM byte, and then b or z
+ *	g, G	like B and Z, but only "test" has the immediate
+ *
+ * p marks a prefix, * an escape to another opcode map, and x an invalid opcode.
  */
 static const char forms[] = "mmmmbzxxmmmmbzx*"
 			    "mmmmbzxxmmmmbzxx"
@@ -31,7 +41,7 @@ static const char forms[] = "mmmmbzxxmmmmbzx*"
 			    "mmmmxxx.mmmmmmmm"
 			    "jjjjbbbbJJxj...."
 			    "p.pp..gG......mm"
-			    /* Behind 0F. */
+			    /* The two-byte opcodes, after 0F. */
 			    "mmmmx.....x.xm.B"
 			    "mmmmmmmmmmmmmmmm"
 			    "mmmmxxxxmmmmmmmm"
@@ -50,13 +60,13 @@ static const char forms[] = "mmmmbzxxmmmmbzx*"
 			    "mmmmmmmmmmmmmmmm";
 
 struct kt_reader {
-	u8 bytes[4 * KT_MAX_INSTRUCTION]; /* zeros behind the code spare each read a check */
+	u8 bytes[4 * KT_MAX_INSTRUCTION]; /* zero-padded, so that reads need no bounds check */
 	u32 at;
 	u8 rex;
 	bool short_operand, short_address, vector;
 };
 
-static s64 kt_take(struct kt_reader *reader, u32 size)
+static s64 kt_read_signed(struct kt_reader *reader, u32 size)
 {
 	u64 value = 0;
 
@@ -65,49 +75,78 @@ static s64 kt_take(struct kt_reader *reader, u32 size)
 	return size ? kt_sign_extend(value, 8 * size) : 0;
 }
 
-/* Returns the opcode's map. */
-static u32 kt_take_escape(struct kt_reader *reader, struct kt_instruction *insn)
+/* Consumes a 0F escape, or a VEX or EVEX prefix. Returns the number of the opcode map. */
+static u32 kt_read_escape(struct kt_reader *reader, struct kt_instruction *insn)
 {
 	const u8 *bytes = reader->bytes + reader->at;
-	u32 size = *bytes == 0xc5 ? 2 : *bytes == 0xc4 ? 3 : 4;
 
-	if (*bytes == 0x0f) {
-		size = forms[MAP_0F + bytes[1]] == '*' ? 2 : 1;
-		reader->at += size;
-		return size == 1 ? 1 : bytes[1] == 0x38 ? 2 : 3;
+	if (*bytes == 0x0f && forms[MAP_0F + bytes[1]] != '*') {
+		reader->at += 1;
+		return 1;
 	}
-	reader->at += size;
+	if (*bytes == 0x0f) { /* 0F 38 or 0F 3A */
+		reader->at += 2;
+		return bytes[1] == 0x38 ? 2 : 3;
+	}
+
 	reader->vector = true;
-	reader->rex = size > 2 && !(bytes[1] & 0x20) ? REX_B : 0;
-	insn->vector_register = ~bytes[size == 2 ? 1 : 2] >> 3 & 15;
-	return size == 2 ? 1 : bytes[1] & (size == 3 ? 31 : 7);
+	if (*bytes == 0xc5) { /* two-byte VEX */
+		reader->at += 2;
+		reader->rex = 0;
+		insn->vector_register = ~bytes[1] >> 3 & 15;
+		return 1;
+	}
+	reader->rex = bytes[1] & 0x20 ? 0 : REX_B;
+	insn->vector_register = ~bytes[2] >> 3 & 15;
+	if (*bytes == 0xc4) { /* three-byte VEX */
+		reader->at += 3;
+		return bytes[1] & 31;
+	}
+	reader->at += 4; /* EVEX */
+	return bytes[1] & 7;
 }
 
 static char kt_form_of(u32 opcode, bool vector)
 {
-	u32 map = opcode >> 8;
-
-	if (map <= 1 && !(vector && !map))
-		return (char)(vector && forms[opcode] == 'x' ? 'm' : forms[opcode]);
-	return (char)(map == 3 ? 'B' : map == 2 || map == 5 || map == 6 ? 'm' : 'x');
+	switch (opcode >> 8) {
+	case 0:
+		if (vector)
+			return 'x';
+		return forms[opcode];
+	case 1:
+		if (vector && forms[opcode] == 'x')
+			return 'm';
+		return forms[opcode];
+	case 2:
+	case 5:
+	case 6:
+		return 'm';
+	case 3:
+		return 'B';
+	default:
+		return 'x';
+	}
 }
 
-static void kt_take_operand(struct kt_reader *reader, struct kt_instruction *insn)
+static void kt_read_operand(struct kt_reader *reader, struct kt_instruction *insn)
 {
-	static const u8 in_dwarf[] = { 0, 2, 1, 3, 7, 6, 4, 5 };
+	static const u8 dwarf_numbers[] = { 0, 2, 1, 3, 7, 6, 4, 5 };
 	u8 modrm = reader->bytes[reader->at], mode = modrm >> 6, base = modrm & 7;
-	bool indexed = base == 4;
+	bool has_sib = base == 4;
 
 	insn->modrm_at = reader->at++;
 	if (mode == 3)
 		return;
-	if (indexed)
+	if (has_sib)
 		base = reader->bytes[reader->at++] & 7;
 	if (mode || base != 5)
-		insn->base = reader->rex & REX_B ? 8 + base : in_dwarf[base];
+		insn->base = reader->rex & REX_B ? 8 + base : dwarf_numbers[base];
 	else
-		insn->relative = !indexed;
-	insn->displacement = kt_take(reader, mode == 1 ? 1 : mode || base == 5 ? 4 : 0);
+		insn->relative = !has_sib;
+	if (mode == 1)
+		insn->displacement = kt_read_signed(reader, 1);
+	else if (mode == 2 || base == 5)
+		insn->displacement = kt_read_signed(reader, 4);
 }
 
 static u32 kt_immediate_size(const struct kt_reader *reader, char form, u8 reg)
@@ -122,7 +161,11 @@ static u32 kt_immediate_size(const struct kt_reader *reader, char form, u8 reg)
 		return reader->rex & REX_W ? 8 : operand;
 	if (form == 'o')
 		return reader->short_address ? 4 : 8;
-	return form == 'J' ? 4 : form == 'e' ? 3 : form == 'w' ? 2 : 0;
+	if (form == 'J')
+		return 4;
+	if (form == 'e')
+		return 3;
+	return form == 'w' ? 2 : 0;
 }
 
 static void kt_classify(struct kt_instruction *insn, char form, u8 modrm)
@@ -130,14 +173,18 @@ static void kt_classify(struct kt_instruction *insn, char form, u8 modrm)
 	u32 opcode = insn->opcode, reg = modrm >> 3 & 7;
 
 	if (form == 'j' || form == 'J') {
-		insn->flow = opcode == 0xe8		      ? KT_FLOW_CALL :
-			     opcode == 0xe9 || opcode == 0xeb ? KT_FLOW_JUMP :
-								KT_FLOW_BRANCH;
+		if (opcode == 0xe8)
+			insn->flow = KT_FLOW_CALL;
+		else if (opcode == 0xe9 || opcode == 0xeb)
+			insn->flow = KT_FLOW_JUMP;
+		else
+			insn->flow = KT_FLOW_BRANCH;
 		insn->target = insn->addr + insn->size + insn->immediate;
 	} else if (opcode == 0xff && reg >= 2 && reg <= 5) {
 		insn->flow = reg < 4 ? KT_FLOW_CALL : KT_FLOW_JUMP;
 		insn->indirect = true;
-		insn->bound |= reg & 1;
+		if (reg & 1) /* a far call or jump */
+			insn->bound = true;
 	} else if (opcode <= 0xff && opcode && strchr("\xc2\xc3\xca\xcb\xcf", (int)opcode)) {
 		insn->flow = KT_FLOW_RETURN;
 		insn->indirect = true;
@@ -147,13 +194,15 @@ static void kt_classify(struct kt_instruction *insn, char form, u8 modrm)
 	} else if (opcode == 0xcc || opcode == 0xcd || opcode == 0xf1 || opcode == 0xf4 ||
 		   opcode == MAP_0F + 0x0b || opcode == MAP_0F + 0x34) {
 		insn->flow = KT_FLOW_TRAP;
-	} else {
-		/* xbegin */
-		insn->bound |= opcode == 0xc7 && modrm == 0xf8;
+	} else if (opcode == 0xc7 && modrm == 0xf8) { /* xbegin */
+		insn->bound = true;
 	}
 }
 
-/* mov, xchg, pop and lea can do that. The forms that use %rsp or %rbp stay within the frame. */
+/*
+ * Whether a pop, xchg, mov or lea loads %rsp with what may be another stack. A value derived from
+ * %rsp or %rbp does not count, because it stays within the current frame.
+ */
 static bool kt_loads_sp(const struct kt_instruction *insn, u8 rex, u8 modrm)
 {
 	u32 reg = (modrm >> 3 & 7) | (rex & REX_R ? 8 : 0);
@@ -177,30 +226,32 @@ static bool kt_loads_sp(const struct kt_instruction *insn, u8 rex, u8 modrm)
 	}
 }
 
-bool kt_decode_x86(struct kt_instruction *insn, const u8 *code, size_t room, u64 addr)
+bool kt_decode_x86(struct kt_instruction *insn, const u8 *code, size_t size, u64 addr)
 {
 	struct kt_reader reader = {};
 	u8 modrm = 0;
 	char form;
 
-	room = KT_MIN(room, KT_MAX_INSTRUCTION);
-	memcpy(reader.bytes, code, room);
+	size = KT_MIN(size, KT_MAX_INSTRUCTION);
+	memcpy(reader.bytes, code, size);
 	*insn = (struct kt_instruction){ .addr = addr, .base = KT_NO_REGISTER };
 	for (u8 byte; forms[byte = reader.bytes[reader.at]] == 'p'; reader.at++) {
 		reader.rex = byte >> 4 == 4 ? byte : 0;
-		reader.short_operand |= byte == 0x66;
-		reader.short_address |= byte == 0x67;
+		if (byte == 0x66)
+			reader.short_operand = true;
+		else if (byte == 0x67)
+			reader.short_address = true;
 	}
 	insn->prefixes = reader.at;
 	if (forms[reader.bytes[reader.at]] == '*')
-		insn->opcode = kt_take_escape(&reader, insn) << 8;
+		insn->opcode = kt_read_escape(&reader, insn) << 8;
 	insn->opcode |= reader.bytes[reader.at++];
 	form = kt_form_of(insn->opcode, reader.vector);
 	if (strchr("mBZgG", form)) {
 		modrm = reader.bytes[reader.at];
-		kt_take_operand(&reader, insn);
+		kt_read_operand(&reader, insn);
 	}
-	insn->immediate = kt_take(&reader, kt_immediate_size(&reader, form, modrm >> 3 & 7));
+	insn->immediate = kt_read_signed(&reader, kt_immediate_size(&reader, form, modrm >> 3 & 7));
 	insn->size = reader.at;
 	if (insn->relative)
 		insn->target = addr + insn->size + insn->displacement;
@@ -209,6 +260,6 @@ bool kt_decode_x86(struct kt_instruction *insn, const u8 *code, size_t room, u64
 		kt_classify(insn, form, modrm);
 		insn->loads_sp = kt_loads_sp(insn, reader.rex, modrm);
 	}
-	/* AMD's XOP hides behind "pop". */
-	return reader.at <= room && form != 'x' && !(insn->opcode == 0x8f && modrm & 0x38);
+	/* 8F is "pop" only if ModRM's reg field is 0. Otherwise it is AMD's XOP prefix. */
+	return reader.at <= size && form != 'x' && !(insn->opcode == 0x8f && modrm & 0x38);
 }

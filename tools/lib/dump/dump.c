@@ -3,10 +3,15 @@
 
 #include "capture/threads.h"
 #include "dump/dump.h"
+#include "dump/kallsyms.h"
+#include "dump/types.h"
 #include "source/ring.h"
 
 #define MAX_NOTIFIERS 1024
-/* The head begins with a spinlock, whose size depends on the kernel's debugging options. */
+/*
+ * How many words of panic_notifier_list to try as the pointer to its first block. The pointer
+ * follows a spinlock, whose size depends on the kernel's debugging options.
+ */
 #define HEAD_WORDS 32
 #define KERNEL_ADDRESS_BITS 0xff00000000000000ULL
 #define WINDOW_SLOTS 256
@@ -17,24 +22,31 @@ struct kt_dump {
 	u64 symbols[KT_DUMP_SYMBOLS];
 	struct kt_desc desc;
 	struct kt_ring_image image;
-	u64 window_start; /* an index */
-	bool window_whole;
+	/* A cache of consecutive slots of the ring that is being read. */
+	u64 window_start; /* the index of its first slot */
+	bool window_whole; /* the dump has all of its slots */
 	u64 window[WINDOW_SLOTS * MAX_SLOT_BYTES / sizeof(u64)];
 };
 
-/* The anchor's descriptor, 0 if the list has no anchor, or -ENODATA. */
-static int kt_follow_notifiers(const struct kt_memory *memory, u64 block, u64 *desc)
+/*
+ * Walks a notifier chain from @block, looking for the module's struct kt_anchor. If it is there,
+ * sets @desc to the descriptor's address. Fails if the dump lacks a block of the chain.
+ */
+static int kt_walk_notifiers(const struct kt_memory *memory, u64 block, u64 *desc)
 {
 	for (int left = MAX_NOTIFIERS;
 	     left-- && (block & KERNEL_ADDRESS_BITS) == KERNEL_ADDRESS_BITS;) {
 		struct kt_anchor anchor = {};
 		int err = kt_memory_read(memory, block, anchor.notifier_block,
 					 sizeof(anchor.notifier_block),
-					 "the list that leads to the trace");
+					 "the notifier list that leads to the trace");
 
 		if (err)
 			return err;
-		/* Another's block may end with its page. */
+		/*
+		 * This read may fail harmlessly: another driver's block can be at the end of a
+		 * page.
+		 */
 		if (!kt_memory_read(memory, block, &anchor, sizeof(anchor), "") &&
 		    anchor.magic == KT_MAGIC) {
 			*desc = anchor.desc;
@@ -45,7 +57,10 @@ static int kt_follow_notifiers(const struct kt_memory *memory, u64 block, u64 *d
 	return 0;
 }
 
-/* Only the module that is loaded is on that list, so no earlier load's rings are found. */
+/*
+ * Finds the descriptor through the panic notifier list. Only a module that is loaded is on that
+ * list, so stale rings from an earlier load are never found.
+ */
 static int kt_dump_find(struct kt_dump *dump, u64 *desc)
 {
 	static const char *const names[KT_DUMP_SYMBOLS] = { "panic_notifier_list", "__start_BTF",
@@ -59,18 +74,24 @@ static int kt_dump_find(struct kt_dump *dump, u64 *desc)
 	if (!dump->symbols[KT_PANIC_NOTIFIERS])
 		return kt_fail(
 			ENOSYS,
-			"%s has no symbols of variables, by which the trace is found; that needs CONFIG_KALLSYMS_ALL",
+			"%s has no symbols for kernel variables, which are needed to find the trace; build the kernel with CONFIG_KALLSYMS_ALL",
 			memory->name);
 	err = kt_memory_read(memory, dump->symbols[KT_PANIC_NOTIFIERS], head, sizeof(head),
 			     "the kernel's data");
-	for (int i = 1; !err && !*desc && i < HEAD_WORDS; i++) {
-		int missing = kt_follow_notifiers(memory, head[i], desc);
-
-		/* Any other word may be a pointer of the lock's, to something that was left out. */
-		err = i == 1 || (memory->lost.count && !*desc) ? missing : 0;
-	}
-	if (err || *desc)
+	if (err)
 		return err;
+	for (int i = 1; i < HEAD_WORDS; i++) {
+		err = kt_walk_notifiers(memory, head[i], desc);
+		if (*desc)
+			return 0;
+		/*
+		 * Without lock debugging, word 1 is the list. Any other word may be a pointer
+		 * inside the lock, to a page that was filtered out. So a failure there counts only
+		 * if the dump is known to be incomplete.
+		 */
+		if (err && (i == 1 || memory->lost.count))
+			return err;
+	}
 	return kt_fail(
 		ENOSYS,
 		"the ktracer module was not loaded in %s; load it and start a trace before the next crash",
@@ -82,10 +103,11 @@ static int kt_dump_read_desc(struct kt_dump *dump, struct kt_capture *capture)
 	const struct kt_settings *settings = &dump->desc.trace.settings;
 	struct kt_desc *desc = &dump->desc;
 	u64 addr = 0;
-	int err = kt_dump_find(dump, &addr) ?:
-					      kt_memory_read(&dump->memory, addr, desc, sizeof(*desc),
-							     "the trace's descriptor");
+	int err = kt_dump_find(dump, &addr);
 
+	if (err)
+		return err;
+	err = kt_memory_read(&dump->memory, addr, desc, sizeof(*desc), "the trace's descriptor");
 	if (err)
 		return err;
 	if (desc->magic == KT_MAGIC && desc->version > KT_ABI_VERSION)
@@ -108,7 +130,10 @@ static int kt_dump_read_desc(struct kt_dump *dump, struct kt_capture *capture)
 	return 0;
 }
 
-/* The records can do without any of these, so a missing one is only noted. The caller frees it. */
+/*
+ * Returns a copy of a region, which the caller frees. The records are usable without these regions,
+ * so a missing one only sets KT_ORIGIN_NAMELESS and gives a @size of 0.
+ */
 static void *kt_dump_region(const struct kt_dump *dump, enum kt_region_id id, size_t *size,
 			    struct kt_capture *capture)
 {
@@ -168,7 +193,7 @@ static void kt_dump_read_tables(const struct kt_dump *dump, struct kt_capture *c
 	kt_dump_read_threads(dump, capture);
 }
 
-/* Where a window has a hole, its slots are read one by one. */
+/* Reads a window of slots at a time, or one slot at a time if the dump lacks part of the window. */
 static const u8 *kt_dump_fetch(void *source, u64 index)
 {
 	struct kt_dump *dump = source;
@@ -181,10 +206,10 @@ static const u8 *kt_dump_fetch(void *source, u64 index)
 			!kt_memory_read(&dump->memory, ring->slots + start * size, dump->window,
 					KT_MIN(ring->capacity - start, WINDOW_SLOTS) * size, "");
 	dump->window_start = start;
-	return dump->window_whole || !kt_memory_read(&dump->memory, ring->slots + index * size,
-						     slot, size, "") ?
-		       slot :
-		       NULL;
+	if (!dump->window_whole &&
+	    kt_memory_read(&dump->memory, ring->slots + index * size, slot, size, ""))
+		return NULL;
+	return slot;
 }
 
 static int kt_dump_read_ring(struct kt_dump *dump, u32 cpu, struct kt_capture *capture,
@@ -203,7 +228,7 @@ static int kt_dump_read_ring(struct kt_dump *dump, u32 cpu, struct kt_capture *c
 		return err;
 	if (ring->capacity && !kt_ring_fits(ring, &capture->trace)) {
 		counts = (struct kt_cpu){ .cpu = cpu, .missing = capture->trace.capacity };
-		kt_warn("the header of CPU %u's ring makes no sense; all of the ring counts as missing",
+		kt_warn("the header of CPU %u's ring is damaged; the whole ring counts as missing",
 			cpu);
 	} else {
 		counts = kt_ring_encode(&dump->image, capture, out);
@@ -232,19 +257,33 @@ static int kt_dump_read_rings(struct kt_dump *dump, struct kt_capture *capture)
 	return kt_capture_adopt(capture, &out);
 }
 
+static int kt_dump_read_trace(struct kt_dump *dump, struct kt_capture *capture)
+{
+	int err = kt_dump_read_desc(dump, capture);
+
+	if (err)
+		return err;
+	kt_dump_read_tables(dump, capture);
+	err = kt_dump_read_rings(dump, capture);
+	if (err)
+		return err;
+	err = kt_capture_index(capture);
+	if (err)
+		return err;
+	err = kt_capture_pair(capture);
+	if (err)
+		return err;
+	return kt_dump_type_records(&dump->memory, dump->symbols, capture);
+}
+
 int kt_dump_read(struct kt_capture *capture, const char *path)
 {
 	KT_AUTO_FREE struct kt_dump *dump = kt_alloc(1, sizeof(*dump));
 	int err = kt_memory_open(&dump->memory, path);
 
 	kt_capture_init(capture, dump->memory.name ?: path);
-	err = err ?: kt_dump_read_desc(dump, capture);
 	if (!err)
-		kt_dump_read_tables(dump, capture);
-	err = err ?: kt_dump_read_rings(dump, capture) ?: kt_capture_index(capture);
-	err = err			       ?:
-		      kt_capture_pair(capture) ?:
-		      kt_dump_type_records(&dump->memory, dump->symbols, capture);
+		err = kt_dump_read_trace(dump, capture);
 	kt_memory_destroy(&dump->memory);
 	return err;
 }

@@ -17,9 +17,10 @@ static int kt_dumpfile_read_magic(const struct kt_dumpfile *file, char magic[MAG
 		return 0;
 	if (errno != ESPIPE)
 		return kt_fail_errno("cannot read %s", file->name);
-	return kt_fail(EINVAL,
-		       "%s is no plain file, and a dump is read out of order; save it to one",
-		       file->name);
+	return kt_fail(
+		EINVAL,
+		"%s is not seekable, and reading a dump needs random access; save it to a regular file",
+		file->name);
 }
 
 int kt_dumpfile_open(struct kt_dumpfile *file, const char *path)

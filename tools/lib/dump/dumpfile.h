@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One file of a dump, read as an ordinary dump whether or not it is flattened or compressed. */
+/* One file of a dump. A flattened or compressed file is presented as an ordinary, seekable one. */
 #ifndef KT_DUMPFILE_H
 #define KT_DUMPFILE_H
 
@@ -11,7 +11,7 @@ struct kt_dumpfile {
 	u64 length;
 	bool truncated;
 
-	int stored; /* the file that the name refers to */
+	int stored; /* the descriptor of the file as it is stored on disk */
 	struct kt_output unpacked;
 	bool unpacking_failed;
 	bool flattened;
@@ -22,10 +22,13 @@ struct kt_dumpfile {
 int kt_dumpfile_open(struct kt_dumpfile *file, const char *path);
 void kt_dumpfile_destroy(struct kt_dumpfile *file);
 
-/* These two return -ENODATA, with no message, if the file lacks any byte of the range. */
+/*
+ * kt_dumpfile_load() makes a range readable through @file->fd, and kt_dumpfile_read() also reads
+ * it. Both return -ENODATA, with no message, if the file lacks any byte of the range.
+ */
 int kt_dumpfile_load(struct kt_dumpfile *file, u64 offset, u64 size);
 int kt_dumpfile_read(struct kt_dumpfile *file, void *to, size_t size, u64 offset);
-/* Loads the first @size bytes for good. Fails if the file is shorter. */
+/* Loads the first @size bytes, and keeps them loaded. Fails if the file is shorter. */
 int kt_dumpfile_load_headers(struct kt_dumpfile *file, u64 size);
 
 static inline int kt_dumpfile_fail_truncated(const struct kt_dumpfile *file)

@@ -52,8 +52,8 @@ struct kt_flat_block {
 };
 
 /*
- * Reads the header of the record at @at, and shortens the record to what the file holds. The size
- * is 0 if no valid record begins there, and the offset is then END_MARK at the proper end.
+ * Reads the header of the record at @at, and limits its size to what the file holds. If no valid
+ * record begins there, the size is 0, and the offset is END_MARK if that is the file's end marker.
  */
 static int kt_flat_read_record(const struct kt_flat *flat, u64 at, struct kt_flat_record *record)
 {
@@ -143,7 +143,7 @@ int kt_flat_open(struct kt_flat *flat, int fd, const char *name)
 	    (be64toh(header.type) != 1 || be64toh(header.version) != 1))
 		return kt_fail(
 			EINVAL,
-			"%s is flattened in an unknown way; rearrange it with 'makedumpfile -R'",
+			"%s is in an unknown version of the flattened format; rearrange it with 'makedumpfile -R'",
 			name);
 	err = kt_flat_index(flat);
 	kt_progress_end();
@@ -151,7 +151,10 @@ int kt_flat_open(struct kt_flat *flat, int fd, const char *name)
 		return err;
 
 	flat->blocks = kt_alloc(LOADED_BLOCKS, sizeof(*flat->blocks));
-	/* The headers that stay in the scratch file may be most of a filtered dump. */
+	/*
+	 * The pinned headers can be most of a filtered dump, so use memory only if the whole file
+	 * fits.
+	 */
 	err = kt_output_open_scratch(&flat->scratch, kt_large_fits_memory(flat->file_size));
 	if (err)
 		return err;
@@ -177,7 +180,7 @@ static bool kt_flat_section_overlaps(const struct kt_flat_section *section, u64 
 	return false;
 }
 
-/* Copies what the section's records hold of the block into @data. */
+/* Copies into @data the parts of @block that the records of @section contain. */
 static int kt_flat_replay(const struct kt_flat *flat, const struct kt_flat_section *section,
 			  struct kt_flat_block *block, u8 *data)
 {
@@ -283,7 +286,7 @@ int kt_flat_load(struct kt_flat *flat, u64 offset, u64 size)
 
 int kt_flat_pin(struct kt_flat *flat, u64 size)
 {
-	/* The headers are written in full, so a file cannot hold more of them than its own size. */
+	/* Headers are never sparse, so valid ones cannot be larger than the flattened file. */
 	size = KT_MIN(size, flat->file_size);
 	flat->pinned = KT_MAX(flat->pinned, size);
 	for (u64 start = 0; start < KT_MIN(size, flat->length); start += BLOCK_BYTES) {

@@ -35,7 +35,7 @@ void kt_flat_destroy(struct kt_flat *flat);
  * loaded. Returns -ENODATA, with no message, if the records do not cover all of it.
  */
 int kt_flat_load(struct kt_flat *flat, u64 offset, u64 size);
-/* Fills in the start of the scratch file for good. What no record covers reads as zeros. */
+/* Loads the first @size bytes, which are then never evicted. Bytes in no record read as zeros. */
 int kt_flat_pin(struct kt_flat *flat, u64 size);
 
 #endif

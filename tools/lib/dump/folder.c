@@ -10,7 +10,7 @@
 /*
  * Debian's kdump-tools writes DATE/dump.DATE, with the host in front when it uses FTP, or
  * DATE/vmcore.DATE when makedumpfile fails. RHEL writes HOST-DATE/vmcore, or vmcore.flat over SSH.
- * Both rename the file from NAME-incomplete when it is written.
+ * Both rename the file from NAME-incomplete once it is complete.
  */
 #define DUMP_NAMES                                                                      \
 	"^(vmcore(\\.[0-9]+|\\.flat|-incomplete)?|(.*-)?dump\\.[0-9]+|dump-incomplete)" \
@@ -27,7 +27,10 @@ struct kt_dump_search {
 	KT_VEC(struct kt_found_dump) found;
 };
 
-/* Finds 202612251030 or 2026-12-25-10:30:00. Unlike a file's time, its name survives copying. */
+/*
+ * Finds a date such as 202612251030 or 2026-12-25-10:30:00 in @name. This is preferred to the
+ * modification time, which changes when the file is copied.
+ */
 static bool kt_date_in_name(const char *name, time_t *time)
 {
 	static const char *const formats[] = { "%Y%m%d%H%M", "%Y-%m-%d-%H:%M:%S" };
@@ -48,7 +51,7 @@ static bool kt_date_in_name(const char *name, time_t *time)
 	return false;
 }
 
-/* The newest comes last. For one crash, a finished file wins, and then one with no ".xz". */
+/* Sorts the best dump last: the newest, then a complete one, then one without a suffix like .xz. */
 static int kt_compare_dumps(const void *a, const void *b)
 {
 	const struct kt_found_dump *one = a, *other = b;
@@ -74,7 +77,7 @@ static bool kt_search_has_part(const struct kt_dump_search *search, size_t first
 	return false;
 }
 
-/* Adds the dumps that lie directly in the folder, whose own name may hold their date. */
+/* Adds the dumps directly in @folder. @label is the folder's name, which may contain their date. */
 static int kt_search_files(struct kt_dump_search *search, const char *folder, const char *label)
 {
 	size_t first = search->found.count;
@@ -91,7 +94,9 @@ static int kt_search_files(struct kt_dump_search *search, const char *folder, co
 
 		if (stat(path, &status) || !S_ISREG(status.st_mode))
 			continue;
-		/* The user chooses the names of a split dump's parts. */
+		/*
+		 * The parts of a split dump can have any names, so recognize them by their headers.
+		 */
 		if (kt_kdump_is_part(path, &part)) {
 			if (kt_search_has_part(search, first, &part))
 				continue;
@@ -108,7 +113,10 @@ static int kt_search_files(struct kt_dump_search *search, const char *folder, co
 	return 0;
 }
 
-/* A crash's folder that cannot be read may hold the newest dump, so that is an error. */
+/*
+ * An unreadable subfolder is an error if its name has a date, because it may hold the newest dump.
+ * Other unreadable subfolders are skipped.
+ */
 static int kt_search_subfolders(struct kt_dump_search *search, const char *folder)
 {
 	DIR *entries = opendir(folder);

@@ -4,8 +4,8 @@
 #define KT_FOLDER_H
 
 /*
- * Looks in the folder and one level down. Of several dumps it takes the newest, and says so.
- * The caller frees the path.
+ * Searches @folder and its direct subfolders. If there are several dumps, picks the newest and
+ * warns. The caller frees @path.
  */
 int kt_folder_find_dump(const char *folder, char **path);
 

@@ -46,7 +46,10 @@ int kt_kdump_parse(int fd, struct kt_kdump *kdump)
 		return -ENODATA;
 	if (!kt_is_page_size(header.page_size))
 		return -EINVAL;
-	/* A 32-bit machine has its page size here, and libkdumpfile would go by that layout. */
+	/*
+	 * A 32-bit header has its page size in this field. If the field looks like a page size,
+	 * libkdumpfile would parse the 32-bit layout, which is not checked here.
+	 */
 	if (kt_is_page_size(header.microseconds[0]) ||
 	    kt_is_page_size(__builtin_bswap32(header.microseconds[0])))
 		return -EINVAL;
@@ -74,10 +77,10 @@ int kt_kdump_parse(int fd, struct kt_kdump *kdump)
 	}
 	bitmap_bytes = (u64)header.bitmap_pages * header.page_size;
 	kdump->descriptors = kdump->bitmap + bitmap_bytes;
-	/* libkdumpfile allocates these sizes unchecked. Both lie within the subheader. */
+	/* libkdumpfile allocates these sizes unchecked. Valid data fits before the bitmaps. */
 	if (sub.vmcoreinfo_size > kdump->bitmap || sub.notes_size > kdump->bitmap)
 		return -EINVAL;
-	/* The first bitmap tells which frames are memory at all. */
+	/* Skip the first bitmap, of the frames that are RAM. The second has those in the dump. */
 	kdump->bitmap += bitmap_bytes / 2;
 	if (header.bitmap_pages % 2 || sub.nr_frames > bitmap_bytes / 2 * 8 ||
 	    kdump->first_frame > kdump->end_frame || kdump->end_frame > sub.nr_frames)

@@ -26,9 +26,9 @@ struct kt_kdump {
 		u32 dump_level;
 	} id;
 	bool split;
-	u64 first_frame, end_frame; /* the share of this file */
-	u64 bitmap; /* the offset of a bit for each frame, which is set if the dump has it */
-	u64 descriptors; /* the offset of a kt_kdump_page for each set bit of the share */
+	u64 first_frame, end_frame; /* the range of frames that this file covers */
+	u64 bitmap; /* the file offset of the bitmap of the frames that were dumped */
+	u64 descriptors; /* the file offset of an array with a kt_kdump_page per dumped frame */
 };
 
 struct kt_kdump_page {

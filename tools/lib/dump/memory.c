@@ -61,18 +61,21 @@ static int kt_memory_fail_missing(const struct kt_memory *memory, const char *wh
 		       what, cause);
 }
 
-static int kt_memory_refusal(const struct kt_memory *memory)
+static int kt_memory_fail_unreadable(const struct kt_memory *memory)
 {
 	if (memory->lost.count)
 		return kt_memory_fail_missing(memory, "the kernel", "");
 	return kt_fail(
 		EINVAL,
-		"%s is no crash dump that libkdumpfile can read (%s); if it is damaged, copy it again",
+		"%s holds no crash dump that libkdumpfile can read (%s); if it is damaged, copy it again",
 		memory->name, kdump_get_err(memory->dump));
 }
 
-/* QEMU's compressed form names no machine, and for arm64 numbers its pages in a way of its own. */
-static int kt_memory_name_machine(const struct kt_memory *memory)
+/*
+ * QEMU's compressed dumps do not name their architecture, so infer it from VMCOREINFO. For arm64,
+ * QEMU numbers the page frames in a way that libkdumpfile cannot read.
+ */
+static int kt_memory_set_arch(const struct kt_memory *memory)
 {
 	kdump_attr_t attr;
 
@@ -99,10 +102,12 @@ static int kt_memory_open_library(struct kt_memory *memory)
 		return err;
 	for (size_t i = 0; i < memory->parts.count; i++)
 		fds[i] = memory->parts.items[i]->file.fd;
-	/* A mapping's pages would count as our memory, and a short file's kill us. */
+	/*
+	 * Mapped pages would count toward our memory use, and a truncated file would raise SIGBUS.
+	 */
 	kdump_set_number_attr(memory->dump, KDUMP_ATTR_FILE_MMAP_POLICY, KDUMP_MMAP_NEVER);
 	if (kdump_open_fdset(memory->dump, memory->parts.count, fds))
-		return kt_memory_refusal(memory);
+		return kt_memory_fail_unreadable(memory);
 	return 0;
 }
 
@@ -118,7 +123,7 @@ static int kt_memory_read_page_size(struct kt_memory *memory)
 	kdump_num_t size;
 
 	if (kdump_get_number_attr(memory->dump, KDUMP_ATTR_PAGE_SIZE, &size))
-		return kt_memory_refusal(memory);
+		return kt_memory_fail_unreadable(memory);
 	if (!kt_is_page_size(size))
 		return kt_dumpfile_fail_damaged(&memory->parts.items[0]->file);
 	memory->page_size = size;
@@ -136,7 +141,7 @@ int kt_memory_open(struct kt_memory *memory, const char *path)
 	err = kt_memory_open_library(memory);
 	if (err)
 		return err;
-	err = kt_memory_name_machine(memory);
+	err = kt_memory_set_arch(memory);
 	if (err)
 		return err;
 	if (!kt_memory_has_vmcoreinfo(memory)) {
@@ -151,7 +156,7 @@ int kt_memory_open(struct kt_memory *memory, const char *path)
 	if (err)
 		return err;
 	if (!kt_xlat_start(memory))
-		return kt_memory_refusal(memory);
+		return kt_memory_fail_unreadable(memory);
 	return 0;
 }
 
@@ -200,7 +205,7 @@ int kt_memory_read(const struct kt_memory *memory, u64 addr, void *to, size_t si
 	return 0;
 }
 
-u64 kt_memory_noted(const struct kt_memory *memory, const char *symbol)
+u64 kt_memory_vmcoreinfo_symbol(const struct kt_memory *memory, const char *symbol)
 {
 	kdump_addr_t addr;
 
@@ -211,7 +216,7 @@ int kt_memory_open(struct kt_memory *memory, const char *path)
 {
 	return kt_fail(
 		ENOSYS,
-		"this build reads no crash dumps; install libkdumpfile-dev 0.5 or later, and build again");
+		"this build cannot read crash dumps; install libkdumpfile-dev 0.5 or later, and build again");
 }
 
 void kt_memory_destroy(struct kt_memory *memory)
@@ -224,7 +229,7 @@ int kt_memory_read(const struct kt_memory *memory, u64 addr, void *to, size_t si
 	return -ENOSYS;
 }
 
-u64 kt_memory_noted(const struct kt_memory *memory, const char *symbol)
+u64 kt_memory_vmcoreinfo_symbol(const struct kt_memory *memory, const char *symbol)
 {
 	return 0;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A dead kernel's memory, by its virtual addresses. */
+/* Reads a crashed kernel's memory by virtual address. */
 #ifndef KT_MEMORY_H
 #define KT_MEMORY_H
 
@@ -18,17 +18,13 @@ struct kt_memory {
 	struct _addrxlat_cb *xlat_hook;
 };
 
-/* The path is a dump, a part of one, or a folder. @memory must not move while it is open. */
+/* @path is a dump, a part of one, or a folder. @memory must not move while it is open. */
 int kt_memory_open(struct kt_memory *memory, const char *path);
 void kt_memory_destroy(struct kt_memory *memory);
-/* Fails with ENODATA, and says that "what" is missing. */
+/* If the dump lacks the range, returns -ENODATA with a message that calls the range @what. */
 int kt_memory_read(const struct kt_memory *memory, u64 addr, void *to, size_t size,
 		   const char *what);
-/* A symbol that the kernel has noted for dump readers, or 0. */
-u64 kt_memory_noted(const struct kt_memory *memory, const char *symbol);
-
-/* In kallsyms.c. Looks up several names at once; a missing one gets 0. */
-int kt_kallsyms_find(const struct kt_memory *memory, const char *const *names, u64 *addrs,
-		     size_t count);
+/* Returns the address that VMCOREINFO gives for @symbol, or 0. */
+u64 kt_memory_vmcoreinfo_symbol(const struct kt_memory *memory, const char *symbol);
 
 #endif

@@ -36,7 +36,10 @@ static int kt_pages_read_header(struct kt_pages *pages, void *to, size_t size, u
 	return err;
 }
 
-/* libkdumpfile trusts the table of sections. A long count of segments is in its first entry. */
+/*
+ * Validates the section headers, which libkdumpfile trusts. If the number of segments is too large
+ * for e_phnum, the first section header holds it, and @nr_segments is updated.
+ */
 static int kt_pages_check_sections(struct kt_pages *pages, const Elf64_Ehdr *header,
 				   u64 *nr_segments)
 {
@@ -133,7 +136,7 @@ static int kt_pages_count_bits(const struct kt_pages *pages, u64 frame, u64 *cou
 	return 0;
 }
 
-/* Fills pages->counts, and gives the number of the file's descriptors. */
+/* Fills pages->counts, and sets @nr_descriptors to the number of page descriptors in the file. */
 static int kt_pages_index_bitmap(struct kt_pages *pages, u64 *nr_descriptors)
 {
 	const struct kt_kdump *kdump = &pages->kdump;
@@ -274,10 +277,10 @@ int kt_pages_open(struct kt_pages *pages, const char *path)
 	err = kt_pages_open_format(pages);
 	if (err)
 		return err;
-	/* If nothing is missing, the decompressor has failed on a checksum. */
+	/* If the decompressor failed although the dump is complete, a checksum did not match. */
 	if (pages->file.unpacking_failed && !pages->file.truncated)
-		return kt_fail(EINVAL, "%s is damaged, as its decompressor found; copy it again",
-			       path);
+		return kt_fail(EINVAL,
+			       "%s is damaged, according to its decompressor; copy it again", path);
 	return 0;
 }
 

@@ -14,10 +14,10 @@ enum kt_dump_format { KT_DUMP_OTHER, KT_DUMP_ELF, KT_DUMP_KDUMP };
 struct kt_pages {
 	struct kt_dumpfile file;
 	enum kt_dump_format format;
-	KT_VEC(struct kt_pages_segment) segments; /* of ELF, by ascending address */
+	KT_VEC(struct kt_pages_segment) segments; /* of an ELF dump, by ascending address */
 	struct kt_kdump kdump;
-	KT_VEC(u64)
-	counts; /* of the set bits before each chunk of the file's share of the bitmap */
+	/* For each chunk of this file's range of the bitmap, the set bits in the earlier chunks. */
+	KT_VEC(u64) counts;
 	u64 skipped; /* the set bits in the first chunk that belong to another part */
 };
 

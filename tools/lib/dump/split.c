@@ -66,7 +66,7 @@ static int kt_parts_add_folder(struct kt_parts *parts, const char *folder,
 	return err;
 }
 
-/* Drops copies, and the empty parts that makedumpfile writes when it is given many names. */
+/* Drops duplicates, and the empty parts that makedumpfile writes when it is given many names. */
 static void kt_parts_drop_redundant(struct kt_parts *parts)
 {
 	const struct kt_kdump *previous = NULL;
@@ -95,7 +95,7 @@ static void kt_parts_note_gap(struct kt_parts *parts, u64 first_frame, u64 end_f
 	}
 }
 
-static int kt_parts_check_shares(struct kt_parts *parts, const struct kt_kdump *named)
+static int kt_parts_check_ranges(struct kt_parts *parts, const struct kt_kdump *named)
 {
 	u64 reached = 0;
 
@@ -143,7 +143,7 @@ int kt_parts_open(struct kt_parts *parts, const char *path)
 			ENODATA,
 			"%s is a part of a split dump that holds no memory; put all the parts into one folder",
 			path);
-	return kt_parts_check_shares(parts, &named);
+	return kt_parts_check_ranges(parts, &named);
 }
 
 void kt_parts_destroy(struct kt_parts *parts)

@@ -6,14 +6,14 @@
 #include "dump/pages.h"
 
 struct kt_parts {
-	struct kt_pages **items; /* by ascending frames */
+	struct kt_pages **items; /* sorted by their first frame */
 	size_t count, capacity;
 	u64 missing_start, missing_end; /* the first physical range whose part was not found */
 };
 
 /*
- * If the file is one part, the others are found beside it by their headers, under any names.
- * The caller destroys @parts, also after an error.
+ * If @path is one part of a split dump, finds the other parts in the same folder by their headers,
+ * whatever their names. The caller destroys @parts, even after an error.
  */
 int kt_parts_open(struct kt_parts *parts, const char *path);
 void kt_parts_destroy(struct kt_parts *parts);

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Finding the BTF in a dump: vmlinux's by its symbols, and the modules' by vmlinux's. */
 #include <unistd.h>
 
 #include "base/file.h"
-#include "dump/dump.h"
+#include "dump/types.h"
 #include "symbols/object.h"
-#include "types/btf.h"
-#include "types/value.h"
+#include "types/btf_lookup.h"
 
 #define MAX_BTF_BYTES (64 << 20)
 #define MAX_MODULES 8192
@@ -28,23 +26,30 @@ static int kt_types_read(const struct kt_dump_types *types, u64 addr, void *to, 
 	return err;
 }
 
-static int kt_extract(const struct kt_dump_types *types, u64 addr, u64 size)
+/* Copies a range of the dump to a scratch file. Returns a descriptor for that file, or -1. */
+static int kt_copy_to_scratch(const struct kt_dump_types *types, u64 addr, u64 size)
 {
 	KT_CLEANUP(kt_output_destroy) struct kt_output out = {};
-	int err = addr && size <= MAX_BTF_BYTES ? kt_output_open_scratch(&out, true) : -ENOENT;
 
-	for (u64 done = 0, part; !err && done < size; done += part) {
+	if (!addr || size > MAX_BTF_BYTES || kt_output_open_scratch(&out, true))
+		return -1;
+	for (u64 done = 0, part; done < size; done += part) {
 		part = KT_MIN(size - done, KT_OUTPUT_RESERVE);
-		err = kt_types_read(types, addr + done, kt_output_cursor(&out), part);
+		if (kt_types_read(types, addr + done, kt_output_cursor(&out), part))
+			return -1;
 		kt_output_advance(&out, kt_output_cursor(&out) + part);
 	}
-	return err || kt_output_flush(&out) ? -1 : dup(out.fd);
+	if (kt_output_flush(&out))
+		return -1;
+	return dup(out.fd);
 }
 
 static int kt_read_member(const struct kt_dump_types *types, u64 addr, long offset, void *to,
 			  size_t size)
 {
-	return offset < 0 ? -ENOENT : kt_types_read(types, addr + offset, to, size);
+	if (offset < 0)
+		return -ENOENT;
+	return kt_types_read(types, addr + offset, to, size);
 }
 
 static int kt_open_module_btf(const struct kt_dump_types *types, const char *module)
@@ -52,15 +57,15 @@ static int kt_open_module_btf(const struct kt_dump_types *types, const char *mod
 	long list = kt_btf_offset(&types->btf, "btf_module", "list");
 	long btf = kt_btf_offset(&types->btf, "btf_module", "btf");
 	long name = kt_btf_offset(&types->btf, "btf", "name");
-	u64 head = types->symbols[KT_BTF_MODULES], link = head;
+	u64 head = types->symbols[KT_BTF_MODULES], node = head;
 
 	for (int left = MAX_MODULES; head && list >= 0 && left--;) {
 		char found[MODULE_NAME_BYTES + 1] = "";
 		u64 addr, data;
 		u32 size;
 
-		if (kt_read_member(types, link, 0, &link, sizeof(link)) || link == head ||
-		    kt_read_member(types, link - list, btf, &addr, sizeof(addr)) ||
+		if (kt_read_member(types, node, 0, &node, sizeof(node)) || node == head ||
+		    kt_read_member(types, node - list, btf, &addr, sizeof(addr)) ||
 		    kt_read_member(types, addr, name, found, MODULE_NAME_BYTES))
 			break;
 		if (strcmp(found, module) != 0)
@@ -70,7 +75,7 @@ static int kt_open_module_btf(const struct kt_dump_types *types, const char *mod
 		    kt_read_member(types, addr, kt_btf_offset(&types->btf, "btf", "data_size"),
 				   &size, sizeof(size)))
 			break;
-		return kt_extract(types, data, size);
+		return kt_copy_to_scratch(types, data, size);
 	}
 	return -1;
 }
@@ -81,8 +86,8 @@ static int kt_open_btf(void *source, const struct kt_object *object)
 	const u64 *symbols = types->symbols;
 
 	if (!object || !strcmp(object->name, KT_VMLINUX))
-		return kt_extract(types, symbols[KT_BTF_START],
-				  symbols[KT_BTF_END] - symbols[KT_BTF_START]);
+		return kt_copy_to_scratch(types, symbols[KT_BTF_START],
+					  symbols[KT_BTF_END] - symbols[KT_BTF_START]);
 	return kt_open_module_btf(types, object->name);
 }
 

@@ -33,7 +33,7 @@ static int kt_unpack_start(const char *program, int input, int output, pid_t *pi
 	posix_spawn_file_actions_t actions;
 	int code;
 
-	/* With an inherited SIG_IGN, the program's status would be discarded. */
+	/* If SIGCHLD is inherited as ignored, the kernel discards the child's exit status. */
 	signal(SIGCHLD, SIG_DFL);
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
@@ -43,7 +43,7 @@ static int kt_unpack_start(const char *program, int input, int output, pid_t *pi
 	return code;
 }
 
-/* The program shares the offset of @input with this process, which tells its progress. */
+/* The decompressor shares the file offset of @input with us, so that offset shows its progress. */
 static int kt_unpack_collect(int from, int input, u64 input_size, struct kt_output *out)
 {
 	while (!out->err) {

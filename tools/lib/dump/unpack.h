@@ -1,17 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A dump that went through a compressor as a whole. It can only be read from its start. */
+/* Decompresses a dump that was compressed as a whole, and so allows no random access. */
 #ifndef KT_UNPACK_H
 #define KT_UNPACK_H
 
 #include "base/file.h"
 
-#define KT_UNPACK_MAGIC_BYTES 6
-
-/* The program that unpacks a file which begins with these bytes, or NULL. */
+/* Returns the program that unpacks a file which begins with these bytes, or NULL. */
 const char *kt_unpack_program(const void *magic);
 /*
  * Runs the program on the file, and leaves its output in a new scratch file. Sets @failed if the
- * program gave up at the end of the file, as it does when the file is truncated.
+ * program failed at the end of the file, as it does when the file is truncated.
  */
 int kt_unpack(const char *program, int fd, const char *name, struct kt_output *out, bool *failed);
 

@@ -20,13 +20,19 @@ static addrxlat_status kt_xlat_get_page(const addrxlat_cb_t *hook, addrxlat_buff
 	return hook->next->get_page(hook->next, buffer);
 }
 
-/* An ELF dump can be read by virtual address too, which kt_xlat_get_page() could not check. */
+/*
+ * Allow only physical addresses. An ELF dump can also be read by virtual address, but
+ * kt_xlat_get_page() could not check such a read.
+ */
 static unsigned long kt_xlat_read_caps(const addrxlat_cb_t *hook)
 {
 	return ADDRXLAT_CAPS(ADDRXLAT_MACHPHYSADDR);
 }
 
-/* The library's own defaults for these would pass our hook on in place of the next one. */
+/*
+ * Forward these callbacks explicitly. The library's defaults would call the next callback with our
+ * hook as its argument, instead of the next hook.
+ */
 #define FORWARD(callback)                                                                      \
 	static addrxlat_status kt_xlat_##callback(const addrxlat_cb_t *hook, const char *name, \
 						  addrxlat_addr_t *value)                      \
@@ -66,7 +72,7 @@ int kt_xlat_hook(struct kt_memory *memory)
 
 bool kt_xlat_start(struct kt_memory *memory)
 {
-	/* Without the system's name, the library would read it from memory, past the hook. */
+	/* If sysname is not set, the library reads it from the dump, bypassing the hook. */
 	return !kdump_set_string_attr(memory->dump, "linux.uts.sysname", "Linux") &&
 	       !kdump_set_string_attr(memory->dump, KDUMP_ATTR_OSTYPE, "linux") &&
 	       !kdump_get_addrxlat(memory->dump, NULL, &memory->xlat_system);

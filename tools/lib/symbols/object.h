@@ -14,20 +14,23 @@ struct kt_object_builder {
 	KT_VEC(char) strings;
 };
 
-/* Symbols must come in the object's order. */
+/* Symbols must be added in the order in which a kt_object stores them, by ascending address. */
 void kt_object_add(struct kt_object_builder *builder, struct kt_symbol symbol, const char *name);
-/* Takes name and times from the model, and empties the builder. */
+/* Returns a new object with the name and load times of @model, and empties @builder. */
 struct kt_object *kt_object_finish(struct kt_object_builder *builder,
 				   const struct kt_object *model);
 
-/* 0 if no symbol has the name. */
+/* Returns the address of the symbol @name, or 0 if there is none. */
 u64 kt_object_address(const struct kt_object *object, const char *name);
-/* The lowest address that any of them can name. */
+/* Returns the lowest address of any symbol in @objects, not counting per-CPU symbols. */
 u64 kt_objects_start(struct kt_object *const *objects, size_t count);
-/* "read" for __x64_sys_read and its like, else NULL. */
+/* Returns "read" for __x64_sys_read and similar entry points, or NULL for other functions. */
 const char *kt_syscall_name(const char *function);
 
-/* The compiler moves unlikely code to name.cold, which is no function. This is name's length. */
+/*
+ * Returns the length of @symbol without any ".cold" suffix. The compiler moves the unlikely code of
+ * a function NAME to NAME.cold, which is not a function of its own.
+ */
 size_t kt_hot_length(const char *symbol);
 
 static inline bool kt_is_cold(const char *symbol)

@@ -19,10 +19,10 @@ void kt_symbolizer_destroy(struct kt_symbolizer *symbolizer)
 }
 
 /*
- * Text runs up to the next symbol. Data of unknown size may not: strings and
- * other nameless objects lie between the symbols.
+ * A text symbol extends to the next symbol. A data symbol of unknown size matches only its own
+ * address, because string literals and other anonymous objects lie between the symbols.
  */
-static bool kt_symbol_holds(const struct kt_symbol *symbol, u64 addr)
+static bool kt_symbol_contains(const struct kt_symbol *symbol, u64 addr)
 {
 	if (symbol->flags & KT_SYM_PERCPU)
 		return false;
@@ -31,10 +31,10 @@ static bool kt_symbol_holds(const struct kt_symbol *symbol, u64 addr)
 	return addr - symbol->addr < (symbol->size ?: 1);
 }
 
-static void kt_place_name(struct kt_place *place, const struct kt_object *object,
-			  const struct kt_symbol *symbol)
+static void kt_place_set_symbol(struct kt_place *place, const struct kt_object *object,
+				const struct kt_symbol *symbol)
 {
-	static const char *const planted[] = { "ret_from_", "ia64_ret_from_", "ia64_leave_" };
+	static const char *const synthetic[] = { "ret_from_", "ia64_ret_from_", "ia64_leave_" };
 	static const char *const trampolines[] = {
 		"return_to_handler",
 		"arch_rethook_trampoline",
@@ -49,9 +49,9 @@ static void kt_place_name(struct kt_place *place, const struct kt_object *object
 	place->text = symbol->flags & KT_SYM_TEXT;
 	if (place->offset)
 		return;
-	for (size_t i = 0; i < ARRAY_SIZE(planted); i++) {
-		if (!strncmp(place->name, planted[i], strlen(planted[i])))
-			place->entry = KT_RETURN_PLANTED;
+	for (size_t i = 0; i < ARRAY_SIZE(synthetic); i++) {
+		if (!strncmp(place->name, synthetic[i], strlen(synthetic[i])))
+			place->entry = KT_RETURN_SYNTHETIC;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(trampolines); i++) {
 		if (!strcmp(place->name, trampolines[i]))
@@ -59,7 +59,7 @@ static void kt_place_name(struct kt_place *place, const struct kt_object *object
 	}
 }
 
-static void kt_place_type(const struct kt_symbolizer *symbolizer, struct kt_place *place)
+static void kt_place_set_prototype(const struct kt_symbolizer *symbolizer, struct kt_place *place)
 {
 	const struct kt_prototype key = { place->addr - place->offset, place->object->came };
 
@@ -76,30 +76,30 @@ void kt_symbolizer_fill(const struct kt_symbolizer *symbolizer, struct kt_place 
 	for (size_t i = 0; i < symbolizer->nr_objects; i++) {
 		const struct kt_object *object = symbolizer->objects[i];
 		const struct kt_symbol *symbol = kt_symbol_below(object, addr);
-		u64 gone;
+		u64 freed;
 
-		if (!symbol || !kt_symbol_holds(symbol, addr))
+		if (!symbol || !kt_symbol_contains(symbol, addr))
 			continue;
-		gone = symbol->flags & KT_SYM_INIT ? object->init_gone : object->gone;
+		freed = symbol->flags & KT_SYM_INIT ? object->init_gone : object->gone;
 		if (time < object->came) {
 			until = KT_MIN(until, object->came);
-		} else if (time >= gone) {
-			place->from = KT_MAX(place->from, gone);
+		} else if (time >= freed) {
+			place->from = KT_MAX(place->from, freed);
 		} else {
 			place->from = KT_MAX(place->from, object->came);
-			until = KT_MIN(until, gone);
-			kt_place_name(place, object, symbol);
+			until = KT_MIN(until, freed);
+			kt_place_set_symbol(place, object, symbol);
 		}
 	}
 	place->span = until - place->from;
 	if (place->text && symbolizer->nr_prototypes)
-		kt_place_type(symbolizer, place);
+		kt_place_set_prototype(symbolizer, place);
 }
 
 /*
- * A call that never returns can be the last instruction of its function, so
- * that the return address is the next function's entry. That is, unless it was
- * put on the stack by hand.
+ * A call to a noreturn function can be the last instruction of the caller, and its return address
+ * is then the entry of the next function. So an entry is looked up as @addr - 1, unless it is one
+ * that the kernel itself stores as a return address (see enum kt_return).
  */
 const struct kt_place *kt_symbolize_return(const struct kt_symbolizer *symbolizer, u64 addr,
 					   u64 time)

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* From an address, at a time, to a name. Modules come and go. */
+/*
+ * Maps a kernel address to a symbol. A lookup also takes a time, because modules load and unload,
+ * and so one address can belong to different symbols during a trace.
+ */
 #ifndef KT_SYMBOLIZER_H
 #define KT_SYMBOLIZER_H
 
@@ -9,30 +12,36 @@
 
 #define KT_MAX_SYMBOL_LENGTH 512
 #define KT_PLACE_BITS 13
-/* A time at which exactly the modules exist that are still loaded. */
+/* A lookup at this time finds only the modules that have not been unloaded. */
 #define KT_NOW (KT_NEVER - 1)
 
-/* How an entry can come to be a return address. */
-enum kt_return { KT_RETURN_NONE, KT_RETURN_PLANTED, KT_RETURN_DIVERTED };
+/* Why a symbol's first instruction can appear as a return address. */
+enum kt_return {
+	KT_RETURN_NONE, /* no special reason: the call was the end of the previous function */
+	KT_RETURN_SYNTHETIC, /* the kernel builds a frame that returns here, as for ret_from_fork */
+	KT_RETURN_DIVERTED, /* a return probe has replaced the real address with this trampoline */
+};
+
+/* The result of a lookup, which is also an entry of the cache. */
 
 struct kt_place {
 	u64 addr;
-	u64 from; /* the answer holds from this time on */
-	u64 span; /* for this long; 0 in an empty place */
-	const struct kt_object *object; /* NULL if no symbol holds the address */
+	u64 from; /* the result is valid from this time on */
+	u64 span; /* how long the result stays valid; 0 in an unused cache entry */
+	const struct kt_object *object; /* NULL if no symbol contains the address */
 	const char *name;
 	const struct kt_prototype *prototype; /* or NULL */
-	u32 offset;
-	u32 length;
-	bool plain; /* kt_is_plain() */
-	bool text;
+	u32 offset; /* of the address within the symbol */
+	u32 length; /* of the name */
+	bool plain; /* the name needs no escapes; see kt_is_plain() */
+	bool text; /* the symbol is code */
 	enum kt_return entry;
 };
 
 struct kt_symbolizer {
 	struct kt_object *const *objects;
 	size_t nr_objects;
-	const struct kt_prototype *prototypes; /* optional; sorted */
+	const struct kt_prototype *prototypes; /* optional; sorted by kt_prototype_compare() */
 	size_t nr_prototypes;
 	u64 lowest;
 	struct kt_place *cache;
@@ -41,10 +50,11 @@ struct kt_symbolizer {
 void kt_symbolizer_init(struct kt_symbolizer *symbolizer, struct kt_object *const *objects,
 			size_t count);
 void kt_symbolizer_destroy(struct kt_symbolizer *symbolizer);
+/* The slow path of kt_symbolize(), for a cache miss. */
 void kt_symbolizer_fill(const struct kt_symbolizer *symbolizer, struct kt_place *place, u64 addr,
 			u64 time);
 
-/* NULL if no symbol holds the address. Good until the next lookup. */
+/* Returns NULL if no symbol contains @addr. The result is valid until the next lookup. */
 static inline const struct kt_place *kt_symbolize(const struct kt_symbolizer *symbolizer, u64 addr,
 						  u64 time)
 {
@@ -58,7 +68,7 @@ static inline const struct kt_place *kt_symbolize(const struct kt_symbolizer *sy
 	return place->object ? place : NULL;
 }
 
-/* The function that a return address is in, or a diverting trampoline. */
+/* Returns the function or trampoline that the return address @addr belongs to, or NULL. */
 const struct kt_place *kt_symbolize_return(const struct kt_symbolizer *symbolizer, u64 addr,
 					   u64 time);
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Choosing columns and their formats. */
 #include <ctype.h>
 #include <strings.h>
 
-#include "table/table.h"
+#include "table/columns.h"
+#include "table/filter.h"
 
 #define MAX_WIDTH 256
 #define FORMAT_FLAGS "-+#0"
@@ -32,13 +32,14 @@ int kt_table_find(struct kt_table *table, const char *name, size_t length, struc
 	char names[KT_MAX_COLUMNS * 16] = "", *end = names;
 
 	for (size_t i = 0; i < table->nr_slots; i++) {
-		const char *own = table->slots[i].column->name;
+		const char *column_name = table->slots[i].column->name;
 
 		*slot = &table->slots[i];
 		if (numbered ? strtoull(name, NULL, 10) == i + 1 :
-			       strlen(own) == length && !strncasecmp(own, name, length))
+			       strlen(column_name) == length &&
+				       !strncasecmp(column_name, name, length))
 			return 0;
-		end = stpcpy(stpcpy(end, " "), own);
+		end = stpcpy(stpcpy(end, " "), column_name);
 	}
 	return kt_fail(EINVAL,
 		       "there is no column '%.*s'; give a number from 1 to %zu, or one of:%s",
@@ -53,7 +54,7 @@ static const char *kt_conversions(enum kt_kind kind)
 }
 
 /*
- * What the user typed never reaches printf(). A format is rebuilt from its
+ * The user's format is never passed to printf(). It is parsed, and a safe format is built from its
  * parts, with the length modifier of the value that will be passed.
  */
 static int kt_slot_set_format(struct kt_slot *slot, const char *typed)
@@ -63,20 +64,21 @@ static int kt_slot_set_format(struct kt_slot *slot, const char *typed)
 	const char *flags = typed + 1, *at = flags + nr_flags;
 	unsigned long width = 0, precision = 0;
 	char *end = slot->format;
-	bool precise, left;
+	bool has_precision, left;
 
 	if (isdigit((u8)*at))
 		width = strtoul(at, (char **)&at, 10);
-	precise = *at == '.';
-	at += precise;
-	if (precise && isdigit((u8)*at))
+	has_precision = *at == '.';
+	if (has_precision)
+		at++;
+	if (has_precision && isdigit((u8)*at))
 		precision = strtoul(at, (char **)&at, 10);
 	at += strspn(at, "hlLjzt");
 	if (!*at || at[1] || !strchr(allowed, *at) || width > MAX_WIDTH || precision > MAX_WIDTH ||
 	    strlen(typed) >= sizeof(slot->typed))
 		return kt_fail(EINVAL,
-			       "'%s' is no format for %s; give %%, flags from " FORMAT_FLAGS
-			       ", a width and precision up to %d, and last one of the letters [%s]",
+			       "there is no format '%s' for %s; give %%, flags from " FORMAT_FLAGS
+			       ", a width and precision up to %d, and then one of the letters [%s]",
 			       typed, slot->column->name, MAX_WIDTH, allowed);
 
 	left = memchr(flags, '-', nr_flags);
@@ -90,9 +92,9 @@ static int kt_slot_set_format(struct kt_slot *slot, const char *typed)
 	if (*at == 'p' || (strchr("xXofeg", *at) && memchr(flags, '#', nr_flags)))
 		*end++ = '#';
 	if (*at != 's' && !left && width && memchr(flags, '0', nr_flags) &&
-	    (!precise || strchr("feg", *at)))
+	    (!has_precision || strchr("feg", *at)))
 		end += sprintf(end, "0%lu", width);
-	if (precise)
+	if (has_precision)
 		end += sprintf(end, ".%lu", precision);
 	if (*at != 's')
 		end = stpcpy(end, strchr("feg", *at) ? "L" : "ll");
@@ -110,7 +112,9 @@ int kt_table_show(struct kt_table *table, const char *spec)
 		return err;
 	slot->shown = true;
 	slot->chosen = true;
-	return *format ? kt_slot_set_format(slot, format) : 0;
+	if (!*format)
+		return 0;
+	return kt_slot_set_format(slot, format);
 }
 
 int kt_table_hide(struct kt_table *table, const char *spec)

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Keeping the rows whose cells match regular expressions. */
 #include <ktracer/abi.h>
 
 #include "base/map.h"
-#include "table/table.h"
+#include "table/filter.h"
+#include "table/render.h"
 
 #define MAX_PATTERN_BYTES 4096
-#define VERDICT_BITS 12
+#define CACHE_BITS 12
 
-/* regexec() takes longer than printing a row, and most cells repeat. */
-struct kt_verdict {
+/* Results are cached, because regexec() takes longer than printing a row and most cells repeat. */
+struct kt_cached_match {
 	char text[63];
 	bool matches;
 };
@@ -85,7 +85,7 @@ int kt_table_add_filter(struct kt_table *table, const char *spec)
 	filter.slot = slot;
 	filter.invert = memchr(flags, 'v', nr_flags);
 	filter.pattern = kt_format("%s", pattern);
-	filter.verdicts = kt_alloc(BIT(VERDICT_BITS), sizeof(*filter.verdicts));
+	filter.cache = kt_alloc(BIT(CACHE_BITS), sizeof(*filter.cache));
 	kt_vec_push(&table->filters, filter);
 	return 0;
 }
@@ -95,21 +95,21 @@ void kt_filter_destroy(struct kt_filter *filter)
 	regfree(filter->regex);
 	free(filter->regex);
 	free(filter->pattern);
-	free(filter->verdicts);
+	free(filter->cache);
 }
 
 static bool kt_filter_matches(const struct kt_filter *filter, const char *text, size_t length)
 {
-	struct kt_verdict *verdict =
-		&filter->verdicts[kt_spread(kt_hash(text, length), VERDICT_BITS)];
+	struct kt_cached_match *cached =
+		&filter->cache[kt_spread(kt_hash(text, length), CACHE_BITS)];
 
-	if (length >= sizeof(verdict->text))
+	if (length >= sizeof(cached->text))
 		return !regexec(filter->regex, text, 0, NULL, 0);
-	if (memcmp(verdict->text, text, length + 1) != 0) {
-		memcpy(verdict->text, text, length + 1);
-		verdict->matches = !regexec(filter->regex, text, 0, NULL, 0);
+	if (memcmp(cached->text, text, length + 1) != 0) {
+		memcpy(cached->text, text, length + 1);
+		cached->matches = !regexec(filter->regex, text, 0, NULL, 0);
 	}
-	return verdict->matches;
+	return cached->matches;
 }
 
 bool kt_table_passes(const struct kt_table *table, void *row)

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Turning cells into text, CSV and JSON. */
 #include <endian.h>
 
-#include "base/text.h"
-#include "table/table.h"
+#include "table/render.h"
 
 #define ELLIPSIS "..."
+
+/* The first byte of a sort key. */
+enum kt_key_class { KT_KEY_NUMBER, KT_KEY_TEXT, KT_KEY_EMPTY };
 
 static inline bool kt_slot_get(const struct kt_slot *slot, void *row, struct kt_cell *cell)
 {
@@ -57,7 +58,7 @@ static char *kt_put_formatted(char *to, const struct kt_slot *slot, const struct
 	} else {
 		length = snprintf(to, KT_MAX_CELL, slot->format, cell->number);
 	}
-	/* A precision of 0 can leave nothing, and awk would miss the field. */
+	/* A precision of 0 can print nothing. Print "-", so that awk still counts the field. */
 	return length > 0 ? to + length : mempcpy(to, "-", 1);
 }
 
@@ -79,20 +80,27 @@ char *kt_slot_key(const struct kt_slot *slot, void *row, char *to)
 {
 	char scratch[KT_MAX_TEXT];
 	struct kt_cell cell = { .scratch = scratch };
-	bool exists = kt_slot_get(slot, row, &cell);
-	u64 number;
 
-	*to++ = (char)(!exists ? 2 : cell.text && !cell.ranked);
-	if (exists && (!cell.text || cell.ranked)) {
-		number = htobe64(
-			cell.number ^
-			(cell.ranked || slot->column->kind == KT_KIND_SIGNED ? BIT(63) : 0));
+	if (!kt_slot_get(slot, row, &cell)) {
+		*to++ = KT_KEY_EMPTY;
+		return to;
+	}
+	if (cell.text && !cell.ranked) {
+		*to++ = KT_KEY_TEXT;
+	} else {
+		u64 number = cell.number;
+
+		/* With the sign bit flipped, signed numbers compare correctly as unsigned. */
+		if (cell.ranked || slot->column->kind == KT_KIND_SIGNED)
+			number ^= BIT(63);
+		number = htobe64(number);
+		*to++ = KT_KEY_NUMBER;
 		to = mempcpy(to, &number, sizeof(number));
 	}
-	return exists && cell.text ? mempcpy(to, cell.text, cell.length) : to;
+	return cell.text ? mempcpy(to, cell.text, cell.length) : to;
 }
 
-/* Pads the cell from start to end. The line's last gets no trailing spaces. */
+/* Pads the text between @start and @end to @width. A line's @last cell gets no trailing spaces. */
 static char *kt_pad(char *start, char *end, int width, bool last)
 {
 	size_t length = end - start, wanted = abs(width);
@@ -111,8 +119,9 @@ static inline bool kt_fits(u64 value, int digits)
 }
 
 /*
- * The usual cell goes straight to its place, and a number is written from its end. Moving
- * it would stall on the stores of its digits, and counting them would hold up the next cell.
+ * The fast path for a right-aligned cell: fill the field with spaces, and write a number backwards
+ * from the field's end. Moving the digits afterwards would stall on their stores, and counting them
+ * first would make the next cell's position wait for the count.
  */
 static __always_inline char *kt_put_right(char *to, int width, enum kt_kind kind,
 					  const struct kt_cell *cell)
@@ -154,10 +163,10 @@ static __always_inline char *kt_put_padded(char *to, const struct kt_slot *slot,
 	return last ? end : KT_MAX(end, to - width);
 }
 
-/* A spreadsheet takes text that starts with one of =+-@ for a formula. */
+/* A spreadsheet runs text that starts with one of =+-@ as a formula, so escape that byte. */
 static char *kt_put_csv_text(char *to, const char *text)
 {
-	/* Spreadsheets in many countries split at a semicolon, and would run what follows it. */
+	/* In many locales a semicolon separates cells, so a formula could start after one. */
 	bool quoted = strpbrk(text, "\",;");
 
 	if (quoted)
@@ -284,12 +293,16 @@ void kt_put_row(struct kt_output *out, const struct kt_table *table, void *row)
 	kt_output_advance(out, kt_table_row(table, row, kt_output_cursor(out)));
 }
 
-void kt_put_frame(struct kt_output *out, struct kt_text name, char after)
+void kt_put_frame(struct kt_output *out, struct kt_text name, char separator)
 {
 	char *to = kt_output_cursor(out);
 
-	for (const char *at = name.text; *at; at++)
-		to = *at == ';' ? kt_put_byte_escape(to, ';') : mempcpy(to, at, 1);
-	*to++ = after;
+	for (const char *at = name.text; *at; at++) {
+		if (*at == ';')
+			to = kt_put_byte_escape(to, ';');
+		else
+			*to++ = *at;
+	}
+	*to++ = separator;
 	kt_output_advance(out, to);
 }

@@ -7,7 +7,7 @@
 #define PROGRESS_LINES 4096
 #define MIN_BUDGET (1ULL << 20)
 #define MAX_BUDGET (24ULL << 20)
-#define BUDGET_SHARE 8 /* of the spare memory */
+#define BUDGET_SHARE 8 /* the budget is the spare memory divided by this */
 
 struct kt_entry {
 	u32 key_length;
@@ -16,7 +16,7 @@ struct kt_entry {
 };
 
 struct kt_sorted_run {
-	u64 offset; /* of what has yet to be read */
+	u64 offset; /* of the first byte in the scratch file that has not been read */
 	u64 end;
 	KT_VEC(char) buffer;
 	size_t at;
@@ -36,16 +36,21 @@ static size_t kt_entry_size(const struct kt_entry *entry)
 
 static int kt_entry_compare(const struct kt_entry *a, const struct kt_entry *b)
 {
-	return memcmp(a->bytes, b->bytes, KT_MIN(a->key_length, b->key_length)) ?:
-		       KT_COMPARE(a->key_length, b->key_length);
+	int order = memcmp(a->bytes, b->bytes, KT_MIN(a->key_length, b->key_length));
+
+	if (order)
+		return order;
+	return KT_COMPARE(a->key_length, b->key_length);
 }
 
 static int kt_offset_compare(const void *left, const void *right, void *arena)
 {
 	u32 a = *(const u32 *)left, b = *(const u32 *)right;
+	int order = kt_entry_compare((void *)((char *)arena + a), (void *)((char *)arena + b));
 
-	return kt_entry_compare((void *)((char *)arena + a), (void *)((char *)arena + b)) ?:
-		       KT_COMPARE(a, b);
+	if (order)
+		return order;
+	return KT_COMPARE(a, b);
 }
 
 static void kt_sorter_drain(struct kt_sorter *sorter, struct kt_output *out, bool with_keys)
@@ -67,10 +72,12 @@ static void kt_sorter_drain(struct kt_sorter *sorter, struct kt_output *out, boo
 
 static int kt_sorter_spill(struct kt_sorter *sorter)
 {
-	int err = sorter->run_ends.count ? 0 : kt_output_open_scratch(&sorter->runs, false);
+	if (!sorter->run_ends.count) {
+		int err = kt_output_open_scratch(&sorter->runs, false);
 
-	if (err)
-		return err;
+		if (err)
+			return err;
+	}
 	kt_sorter_drain(sorter, &sorter->runs, true);
 	kt_vec_push(&sorter->run_ends, kt_output_offset(&sorter->runs));
 	return kt_output_flush(&sorter->runs);
@@ -89,7 +96,9 @@ int kt_sorter_add(struct kt_sorter *sorter, const char *key, u32 key_length, con
 	kt_vec_push(&sorter->entries, offset);
 	sorter->arena.count += size;
 	sorter->count++;
-	return sorter->arena.count < sorter->budget ? 0 : kt_sorter_spill(sorter);
+	if (sorter->arena.count < sorter->budget)
+		return 0;
+	return kt_sorter_spill(sorter);
 }
 
 static const struct kt_entry *kt_run_entry(const struct kt_sorted_run *run)
@@ -97,7 +106,7 @@ static const struct kt_entry *kt_run_entry(const struct kt_sorted_run *run)
 	return (const void *)(run->buffer.items + run->at);
 }
 
-/* Has a whole entry in the buffer: 1 if so, 0 at the end, or an error. */
+/* Reads until the buffer holds a whole entry. Returns 1, or 0 at the run's end, or an error. */
 static int kt_run_fill(struct kt_sorted_run *run, const struct kt_output *file)
 {
 	for (;;) {
@@ -122,7 +131,12 @@ static int kt_run_fill(struct kt_sorted_run *run, const struct kt_output *file)
 
 static bool kt_run_before(const void *a, const void *b)
 {
-	return (kt_entry_compare(kt_run_entry(a), kt_run_entry(b)) ?: KT_COMPARE(a, b)) < 0;
+	int order = kt_entry_compare(kt_run_entry(a), kt_run_entry(b));
+
+	if (order)
+		return order < 0;
+	/* The runs lie in one array in the order of writing, so this keeps the sort stable. */
+	return a < b;
 }
 
 static int kt_sorter_merge(const struct kt_sorter *sorter, struct kt_sorted_run *runs,

@@ -4,7 +4,10 @@
 
 #include "base/file.h"
 
-/* A stable sort of lines in bounded memory. Sorted runs wait in $TMPDIR. */
+/*
+ * A stable external merge sort of lines. Whenever the lines in memory reach @budget bytes, they are
+ * sorted and written as one run to a scratch file in $TMPDIR.
+ */
 struct kt_sorter {
 	size_t budget;
 	KT_VEC(char) arena;
@@ -14,7 +17,7 @@ struct kt_sorter {
 	u64 count;
 };
 
-/* A budget that this machine can afford now. */
+/* Returns a budget that suits the memory available now. */
 size_t kt_sort_budget(void);
 
 int kt_sorter_add(struct kt_sorter *sorter, const char *key, u32 key_length, const char *line,

@@ -1,284 +1,103 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reading the BTF of vmlinux and the modules, and finding a symbol's function in it. */
-#ifdef KT_WITH_LIBBPF
-#include <fcntl.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/text.h"
-#include "symbols/object.h"
+#include "capture/chunk.h"
+#include "symbols/symbolizer.h"
+#include "types/btf.h"
 #include "types/btf_lookup.h"
-#include "types/libbpf.h"
+#include "types/syscalls.h"
+#include "types/value.h"
 
-/* In place of the id of a function's type, where BTF has several that disagree. */
-#define CONFLICTING_TYPES (~0ULL)
-
-/* The keys of both maps are the hashes of names. */
-struct kt_btf_object {
-	char name[KT_NAME_LEN];
-	u64 came;
-	struct btf *btf; /* NULL if it has none */
-	struct kt_map functions; /* the id of the function's type */
-	struct kt_map symbols; /* how many symbols of text have the name */
-};
+void kt_btf_excuse(void)
+{
+#ifndef KT_WITH_LIBBPF
+	if (!access(KT_BTF_FOLDER, F_OK))
+		kt_warn("this build has no libbpf, so values have no types; install libbpf-dev, and build again");
+#endif
+}
 
 void kt_btf_destroy(struct kt_btf *btf)
 {
-	kt_vec_for_each(object, &btf->objects) {
-		if ((*object)->btf != btf->base)
-			btf__free((*object)->btf);
-		kt_map_destroy(&(*object)->functions);
-		kt_map_destroy(&(*object)->symbols);
-		free(*object);
-	}
-	btf__free(btf->base);
-	free(btf->objects.items);
+	kt_btf_free_objects(btf);
 	kt_map_destroy(&btf->enumerations);
 	kt_map_destroy(&btf->typed);
 }
 
-/* The copy that our module made as this one was unloaded, or NULL. A dump's may be damaged. */
-static const struct kt_module_btf *kt_find_kept(const struct kt_capture *capture,
-						const struct kt_object *object)
-{
-	size_t total = capture->module_btf.count;
-
-	for (size_t at = 0; at + sizeof(struct kt_module_btf) <= total;) {
-		const struct kt_module_btf *item = (const void *)(capture->module_btf.items + at);
-
-		if (item->size > total - at - sizeof(*item))
-			return NULL;
-		if (!strncmp(item->name, object->name, KT_NAME_LEN) &&
-		    item->first_came <= object->came && object->came <= item->last_came)
-			return item;
-		at += sizeof(*item) + (item->size + 7) / 8 * 8;
-	}
-	return NULL;
-}
-
-static int kt_open_kept(const struct kt_capture *capture, const struct kt_object *object)
-{
-	const struct kt_module_btf *item = kt_find_kept(capture, object);
-	KT_CLEANUP(kt_output_destroy) struct kt_output out = {};
-
-	if (!item || kt_output_open_scratch(&out, true))
-		return -1;
-	kt_output_write(&out, item->data, item->size);
-	return kt_output_flush(&out) ? -1 : dup(out.fd);
-}
-
-static int kt_btf_open(const struct kt_btf *btf, const struct kt_capture *capture,
-		       const struct kt_object *object)
-{
-	KT_AUTO_FREE char *path = kt_format(KT_BTF_FOLDER "%s", object ? object->name : KT_VMLINUX);
-
-	/* A module that has the name now may be another build. */
-	if (object && object->gone != KT_NEVER)
-		return kt_open_kept(capture, object);
-	if (btf->open)
-		return btf->open(btf->source, object);
-	return open(path, O_RDONLY | O_CLOEXEC);
-}
-
-/* A NULL object stands for vmlinux. */
-static struct btf *kt_btf_parse(const struct kt_btf *btf, const struct kt_capture *capture,
-				const struct kt_object *object)
-{
-	KT_AUTO_CLOSE int fd = kt_btf_open(btf, capture, object);
-	KT_AUTO_FREE char *path = kt_format("/proc/self/fd/%d", fd);
-	struct btf *parsed;
-
-	if (fd < 0)
-		return NULL;
-	parsed = kt_libbpf_parse(path, btf->base);
-	if (!parsed)
-		kt_warn("libbpf cannot read the BTF of %s, so its values show in hex; a newer libbpf may",
-			object ? kt_escaped(object->name, KT_NAME_LEN).text : KT_VMLINUX);
-	return parsed;
-}
-
-static struct btf *kt_btf_read(struct kt_btf *btf, const struct kt_capture *capture,
-			       const struct kt_object *object)
-{
-	KT_AUTO_FREE char *path = kt_format(KT_BTF_FOLDER "%s", object->name);
-
-	/* vmlinux's takes long to parse, so it is read only if it will be needed. */
-	if (object->gone != KT_NEVER && !kt_find_kept(capture, object))
-		return NULL;
-	if (object->gone == KT_NEVER && !btf->open && access(path, R_OK))
-		return NULL;
-	if (!btf->base_tried)
-		btf->base = kt_btf_parse(btf, capture, NULL);
-	btf->base_tried = true;
-	if (!btf->base || !strcmp(object->name, KT_VMLINUX))
-		return btf->base;
-	return kt_btf_parse(btf, capture, object);
-}
-
-long kt_btf_offset(const struct kt_btf *btf, const char *structure, const char *member)
-{
-	int id = btf->base ? btf__find_by_name_kind(btf->base, structure, BTF_KIND_STRUCT) : -1;
-	const struct btf_type *type = id > 0 ? btf__type_by_id(btf->base, id) : NULL;
-
-	for (int i = 0; type && i < btf_vlen(type); i++) {
-		if (!strcmp(btf__name_by_offset(btf->base, btf_members(type)[i].name_off) ?: "",
-			    member))
-			return btf_member_bit_offset(type, i) / 8;
-	}
-	return -1;
-}
-
-static u64 kt_name_hash(const char *name)
-{
-	return kt_hash(name, strlen(name));
-}
-
-/* A weak function and its replacement may name their arguments differently, which is harmless. */
-static bool kt_btf_same_types(const struct btf_type *a, const struct btf_type *b)
-{
-	if (a->type != b->type || btf_vlen(a) != btf_vlen(b))
-		return false;
-	for (int i = 0; i < btf_vlen(a); i++) {
-		if (btf_params(a)[i].type != btf_params(b)[i].type)
-			return false;
-	}
-	return true;
-}
-
-/*
- * pahole 1.24 also describes functions that were inlined everywhere, if an unrelated symbol has
- * their name. So a name can have several types although it has only one symbol.
- */
-static void kt_btf_add_function(struct kt_btf_object *known, const struct btf_type *function)
-{
-	const struct btf_type *type = btf__type_by_id(known->btf, function->type);
-	u64 *id;
-
-	if (!type || !btf_is_func_proto(type))
-		return;
-	id = kt_map_at(&known->functions,
-		       kt_name_hash(kt_libbpf_name(known->btf, function->name_off)));
-	if (!*id)
-		*id = function->type;
-	else if (*id != CONFLICTING_TYPES &&
-		 !kt_btf_same_types(type, btf__type_by_id(known->btf, *id)))
-		*id = CONFLICTING_TYPES;
-}
-
-static void kt_btf_index(struct kt_btf_object *known, const struct kt_object *object)
-{
-	const struct btf *base = btf__base_btf(known->btf);
-	u32 count = kt_libbpf_type_count(known->btf);
-
-	for (u32 id = base ? kt_libbpf_type_count(base) : 1; id < count; id++) {
-		const struct btf_type *type = btf__type_by_id(known->btf, id);
-
-		if (btf_is_func(type))
-			kt_btf_add_function(known, type);
-	}
-	for (u32 i = 0; i < object->nr_symbols; i++) {
-		const struct kt_symbol *symbol = &object->symbols[i];
-
-		if (symbol->flags & KT_SYM_TEXT)
-			++*kt_map_at(&known->symbols, kt_name_hash(kt_symbol_name(object, symbol)));
-	}
-}
-
-static const struct kt_btf_object *kt_btf_object(struct kt_btf *btf,
-						 const struct kt_capture *capture,
-						 const struct kt_object *object)
-{
-	struct kt_btf_object *fresh;
-
-	kt_vec_for_each(known, &btf->objects) {
-		if ((*known)->came == object->came && !strcmp((*known)->name, object->name))
-			return *known;
-	}
-	fresh = kt_alloc(1, sizeof(*fresh));
-	memcpy(fresh->name, object->name, sizeof(fresh->name));
-	fresh->came = object->came;
-	fresh->btf = kt_btf_read(btf, capture, object);
-	if (fresh->btf)
-		kt_btf_index(fresh, object);
-	kt_vec_push(&btf->objects, fresh);
-	return fresh;
-}
-
-/* BTF has no addresses, so it cannot tell apart the functions that share a name. */
-static bool kt_btf_is_shared(const struct kt_btf_object *known, u64 name_hash)
-{
-	return kt_map_get(&known->symbols, name_hash) > 1 ||
-	       kt_map_get(&known->functions, name_hash) == CONFLICTING_TYPES;
-}
-
-/* Returns the symbol's first name that BTF knows, or NULL. Aliases share their address. */
-static const char *kt_btf_known_name(const struct kt_btf_object *known,
-				     const struct kt_object *object, const struct kt_symbol *symbol)
+/* module_init() makes init_module an alias of the function that it is given. */
+static bool kt_is_module_init(const struct kt_object *object, const struct kt_symbol *symbol)
 {
 	const struct kt_symbol *end = object->symbols + object->nr_symbols;
 
 	for (const struct kt_symbol *alias = symbol; alias < end && alias->addr == symbol->addr;
 	     alias++) {
-		const char *name = kt_symbol_name(object, alias);
-
-		if (kt_map_get(&known->functions, kt_name_hash(name)))
-			return name;
+		if (!strcmp(kt_symbol_name(object, alias), "init_module"))
+			return true;
 	}
-	return NULL;
+	return false;
 }
 
-/*
- * GCC's name.constprop.N keeps the result of its origin. name.isra.N loses the result if no caller
- * uses it, and name.part.N if the rest of the function computes it. Suffixes can be chained.
- */
-static bool kt_clone_keeps_result(const char *suffix)
+bool kt_btf_prototype(struct kt_btf *btf, struct kt_capture *capture,
+		      const struct kt_object *object, const struct kt_symbol *symbol,
+		      struct kt_prototype *prototype)
 {
-	while (kt_begins(suffix, ".constprop.")) {
-		suffix += strlen(".constprop.");
-		suffix += strspn(suffix, "0123456789");
+	static const struct kt_type init_result = { .kind = KT_TYPE_SIGNED,
+						    .size = sizeof(int),
+						    .flags = KT_TYPE_ERRNO };
+	bool vmlinux = !strcmp(object->name, KT_VMLINUX);
+
+	*prototype = (struct kt_prototype){
+		.addr = symbol->addr,
+		.came = object->came,
+		.flags = KT_PROTOTYPE_MORE,
+		.result = kt_unknown_type,
+	};
+	if (vmlinux && kt_syscall_describe(capture->system.arch, object, symbol, prototype))
+		return true;
+	if (!vmlinux && kt_is_module_init(object, symbol)) {
+		prototype->flags = 0;
+		prototype->result = init_result;
+		return true;
 	}
-	return !*suffix;
+	kt_btf_describe(btf, capture, object, symbol, prototype);
+	return prototype->result.kind != KT_TYPE_UNKNOWN;
 }
 
-static void kt_btf_describe_clone(struct kt_btf *btf, const struct kt_btf_object *known,
-				  struct kt_capture *capture, const char *name,
-				  struct kt_prototype *prototype)
+static void kt_btf_add_prototype(struct kt_btf *btf, struct kt_capture *capture,
+				 const struct kt_place *place)
 {
-	size_t length = strcspn(name, ".");
-	KT_AUTO_FREE char *origin = kt_format("%.*s", (int)length, name);
-	u64 hash = kt_name_hash(origin), id = kt_map_get(&known->functions, hash);
+	struct kt_prototype prototype;
 
-	prototype->flags |= KT_PROTOTYPE_CLONE;
-	if (!id || kt_btf_is_shared(known, hash) || kt_btf_is_shared(known, kt_name_hash(name)))
+	/*
+	 * Multiply the load time by a large odd number, so that different (address, load time)
+	 * pairs are unlikely to give the same key.
+	 */
+	if ((*kt_map_at(&btf->typed, place->addr + place->object->came * 0x9e3779b97f4a7c15ULL))++)
 		return;
-	kt_btf_convert_result(btf, capture, &(struct kt_btf_function){ known->btf, id, origin },
-			      &prototype->result);
-	/* If a symbol has the origin's name, BTF may describe a namesake from another file. */
-	if (!kt_clone_keeps_result(name + length) || kt_map_get(&known->symbols, hash))
-		prototype->result.flags |= KT_TYPE_UNSURE;
+	if (kt_btf_prototype(btf, capture, place->object,
+			     kt_symbol_below(place->object, place->addr), &prototype))
+		kt_vec_push(&capture->prototypes, prototype);
 }
 
-void kt_btf_describe(struct kt_btf *btf, struct kt_capture *capture, const struct kt_object *object,
-		     const struct kt_symbol *symbol, struct kt_prototype *prototype)
+int kt_btf_type_records(struct kt_btf *btf, struct kt_capture *capture)
 {
-	const struct kt_btf_object *known = kt_btf_object(btf, capture, object);
-	const char *name = kt_symbol_name(object, symbol);
-	struct kt_btf_function function = { .btf = known->btf };
+	KT_CLEANUP(kt_symbolizer_destroy) struct kt_symbolizer symbolizer = {};
+	KT_CLEANUP(kt_block_destroy) struct kt_block block = {};
 
-	if (strchr(name, '.')) {
-		kt_btf_describe_clone(btf, known, capture, name, prototype);
-		return;
+	kt_symbolizer_init(&symbolizer, capture->objects.items, capture->objects.count);
+	kt_block_init(&block, KT_FIELD(TIME) | KT_FIELD(FUNCTION), KT_CHUNK_RECORDS);
+	kt_vec_for_each(chunk, &capture->chunks) {
+		int err = kt_block_read(&block, capture, chunk);
+
+		if (err)
+			return err;
+		for (u32 i = 0; i < block.count; i++) {
+			const struct kt_place *place =
+				kt_symbolize(&symbolizer, block.fields[KT_FIELD_FUNCTION][i],
+					     block.fields[KT_FIELD_TIME][i]);
+
+			if (place)
+				kt_btf_add_prototype(btf, capture, place);
+		}
 	}
-	function.name = kt_btf_known_name(known, object, symbol);
-	if (!known->btf) {
-		prototype->flags |= KT_PROTOTYPE_NO_BTF;
-	} else if (kt_btf_is_shared(known, kt_name_hash(function.name ?: name))) {
-		prototype->flags |= KT_PROTOTYPE_SHARED_NAME;
-	} else if (!function.name) {
-		prototype->flags |= KT_PROTOTYPE_UNLISTED;
-	} else {
-		function.type = kt_map_get(&known->functions, kt_name_hash(function.name));
-		kt_btf_convert(btf, capture, &function, prototype);
-	}
+	return 0;
 }
-#endif

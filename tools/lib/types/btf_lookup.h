@@ -1,24 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The steps from a symbol to its prototype in BTF. Only this folder uses them. */
+/*
+ * Reading the BTF of vmlinux and of modules, and finding a symbol's function in it. In a build
+ * without libbpf, these functions find nothing.
+ */
 #ifndef KT_BTF_LOOKUP_H
 #define KT_BTF_LOOKUP_H
 
 #include "types/btf.h"
 
-struct kt_btf_function {
-	const struct btf *btf;
-	u32 type; /* the id of a BTF_KIND_FUNC_PROTO */
-	const char *name;
-};
-
-/* In btf.c or no_btf.c. Adds what BTF knows to a prototype that knows nothing yet. */
+/* Fills in @prototype, which must have no types yet, or sets the flag that says why BTF cannot. */
 void kt_btf_describe(struct kt_btf *btf, struct kt_capture *capture, const struct kt_object *object,
 		     const struct kt_symbol *symbol, struct kt_prototype *prototype);
-
-/* In btf_types.c. These convert the function's result and arguments, or only its result. */
-void kt_btf_convert(struct kt_btf *btf, struct kt_capture *capture,
-		    const struct kt_btf_function *function, struct kt_prototype *prototype);
-void kt_btf_convert_result(struct kt_btf *btf, struct kt_capture *capture,
-			   const struct kt_btf_function *function, struct kt_type *result);
+/*
+ * Returns the byte offset of a member of one of vmlinux's structures. Returns -1 if the member is
+ * unknown, or if vmlinux's BTF has not been read yet.
+ */
+long kt_btf_offset(const struct kt_btf *btf, const char *structure, const char *member);
+/* Frees the BTF that kt_btf_describe() has read. */
+void kt_btf_free_objects(struct kt_btf *btf);
 
 #endif

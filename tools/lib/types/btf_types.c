@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From a function's types in BTF to its prototype. The BTF of a dump may be damaged. */
+#include "types/btf_types.h"
+
 #ifdef KT_WITH_LIBBPF
-#include "types/btf_lookup.h"
 #include "types/convention.h"
 #include "types/libbpf.h"
 #include "types/notation.h"
@@ -28,7 +28,7 @@ struct kt_members {
 	u32 count;
 };
 
-/* Returns the type below all typedefs and qualifiers, or NULL. */
+/* Strips all typedefs and qualifiers. Returns NULL if the chain is broken or too long. */
 static const struct btf_type *kt_resolve(const struct btf *from, u32 id)
 {
 	for (int left = MAX_TYPEDEFS; left; left--) {
@@ -41,7 +41,7 @@ static const struct btf_type *kt_resolve(const struct btf *from, u32 id)
 	return NULL;
 }
 
-/* Returns 0 for a type that is no integer, enum, pointer or float. */
+/* Returns 0 for a type that is not an integer, enum, pointer or float. */
 static u32 kt_scalar_size(const struct btf_type *type)
 {
 	if (btf_is_ptr(type))
@@ -195,15 +195,15 @@ static void kt_convert_integer(const struct btf *from, u32 id, struct kt_type *t
 		return;
 	}
 	type->kind = btf_int_encoding(source) & BTF_INT_SIGNED ? KT_TYPE_SIGNED : KT_TYPE_UNSIGNED;
-	for (const struct btf_type *link = btf__type_by_id(from, id); link != source;
-	     link = btf__type_by_id(from, link->type)) {
-		if (btf_is_typedef(link) &&
-		    kt_notation_by_typedef(type, kt_libbpf_name(from, link->name_off)))
+	for (const struct btf_type *step = btf__type_by_id(from, id); step != source;
+	     step = btf__type_by_id(from, step->type)) {
+		if (btf_is_typedef(step) &&
+		    kt_notation_by_typedef(type, kt_libbpf_name(from, step->name_off)))
 			return;
 	}
 }
 
-/* The type must have a layout, which shows that it resolves. */
+/* kt_layout_of() must have succeeded for @id, which guarantees that kt_resolve() does too. */
 static struct kt_type kt_convert_type(const struct kt_converter *converter, u32 id,
 				      const struct kt_layout *layout)
 {
@@ -257,7 +257,10 @@ void kt_btf_convert(struct kt_btf *btf, struct kt_capture *capture,
 	const struct kt_converter converter = { btf, capture, function->btf };
 	struct kt_convention call = { .arch = capture->system.arch, .prototype = prototype };
 
-	/* A result of unknown size may take the first argument's register. */
+	/*
+	 * If the result's size is unknown, the first register may hold a hidden pointer to the
+	 * result, so no argument can be located.
+	 */
 	kt_btf_convert_result(btf, capture, function, &prototype->result);
 	if (prototype->result.kind == KT_TYPE_UNKNOWN) {
 		prototype->flags |= KT_PROTOTYPE_UNPLACED;

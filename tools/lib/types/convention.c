@@ -48,7 +48,7 @@ static bool kt_x86_in_memory(const struct kt_layout *layout)
 	return layout->size > 2 * WORD || layout->misaligned;
 }
 
-/* The type of one word of a value. Padding at a structure's end is left out: it holds anything. */
+/* Returns the type of one word of a value. Trailing padding is left out, as it holds garbage. */
 static struct kt_type kt_word_type(const struct kt_layout *layout, struct kt_type type, u32 word)
 {
 	u32 bytes = kt_word_bytes(layout->integer_bytes | layout->float_bytes, word);
@@ -116,14 +116,17 @@ static void kt_add_unrecorded(struct kt_prototype *prototype, struct kt_type typ
 	prototype->nr_unrecorded++;
 }
 
-/* The address for a result in memory is a hidden first argument on x86-64. arm64 has x8 for it. */
+/* On x86-64, the address of a result in memory is a hidden first argument. arm64 uses x8. */
 void kt_convention_begin(struct kt_convention *call)
 {
 	if (call->arch == KT_ARCH_X86_64 && call->prototype->result.kind == KT_TYPE_IN_MEMORY)
 		kt_skip_register(call->prototype);
 }
 
-/* A value that does not fit goes on the stack whole, and later ones take the registers left. */
+/*
+ * A value that does not fit in the free registers goes on the stack as a whole. Later arguments can
+ * still use those registers.
+ */
 static bool kt_x86_add(struct kt_convention *call, const struct kt_layout *layout,
 		       struct kt_type type)
 {
@@ -158,7 +161,7 @@ static bool kt_x86_add(struct kt_convention *call, const struct kt_layout *layou
 	return true;
 }
 
-/* Once a value has not fitted, all later ones go on the stack too. */
+/* Once one value does not fit in the free registers, all later ones go on the stack too. */
 static bool kt_arm64_add(struct kt_convention *call, const struct kt_layout *layout,
 			 struct kt_type type)
 {

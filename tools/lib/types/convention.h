@@ -15,21 +15,24 @@ struct kt_layout {
 	u64 float_bytes;
 	u32 float_sizes; /* the sizes of its floating-point members, ORed together */
 	bool has_int128;
-	bool misaligned; /* a member is, in a packed structure */
+	bool misaligned; /* some member is misaligned, as in a packed structure */
 };
 
-/* The state of one call, whose arguments are added from left to right. All zero but for two. */
+/*
+ * The state of assigning one function's arguments to registers, from left to right. Set @arch and
+ * @prototype, and zero the rest.
+ */
 struct kt_convention {
 	u32 arch;
 	struct kt_prototype *prototype;
-	u32 vector_registers; /* those taken so far */
+	u32 vector_registers; /* how many are used so far */
 };
 
 /* Adjusts a result's type to the way in which it is returned. */
 void kt_convention_result(u32 arch, const struct kt_layout *layout, struct kt_type *result);
-/* Starts the arguments. The prototype must have its result. */
+/* Call this before the first argument, once the prototype's result is set. */
 void kt_convention_begin(struct kt_convention *call);
-/* Returns false if the place of this argument is not known, nor therefore that of later ones. */
+/* Adds an argument. Returns false if its location is unknown, and so that of all later ones. */
 bool kt_convention_add(struct kt_convention *call, const struct kt_layout *layout,
 		       struct kt_type type);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The names of the kernel's errors. The C library has them only from glibc 2.32 on. */
-#include "types/value.h"
+#include "base/base.h"
+#include "types/errno_names.h"
 
 #define NAME(error) [error] = #error
 

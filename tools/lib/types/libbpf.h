@@ -32,7 +32,7 @@ static inline u32 kt_libbpf_type_count(const struct btf *btf)
 	return kt_bisect(id, KT_BTF_MAX_TYPES, btf__type_by_id(btf, id));
 }
 
-/* Never NULL, though the BTF in a dump may be damaged. */
+/* Returns "" rather than NULL for a bad offset, which damaged BTF from a dump can have. */
 static inline const char *kt_libbpf_name(const struct btf *btf, u32 offset)
 {
 	return btf__name_by_offset(btf, offset) ?: "";

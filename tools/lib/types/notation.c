@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A name chooses only the base in which a number is shown, or casts doubt on an error. The facts,
- * such as byte order, come from exact typedefs.
+ * A guess from a name affects only the base in which a number is shown, or whether a negative
+ * result is taken for an errno. Facts such as byte order come only from exact typedef names.
  */
 #include <fnmatch.h>
 
@@ -21,13 +21,13 @@ static const char *const hex_arguments[] = {
 	"*addr", "*addr[0-9]", "*address", "*prot", "attrs", "*features", NULL,
 };
 
-/* These are addresses only where they are as wide as one. */
+/* Arguments with these names are taken for addresses only if they are unsigned and 64 bits wide. */
 static const char *const hex_long_arguments[] = {
 	"ip", "*_ip", "pc", "sp", "call_site", "callsite", "caller", "start", "end", "base", "brk",
 	"va", "pa", "virt", "phys", "iova", "*pfn", "ptr", "addr_start", "addr_end", NULL,
 };
 
-/* Their results order two things, or are priorities. */
+/* Functions that return a comparison or a priority, where a negative value is not an error. */
 static const char *const quantity_functions[] = {
 	"*cmp", "cmp_*", "*_cmp_*", "*compare", "*compare_*", "*_nice", "*_prio", NULL,
 };

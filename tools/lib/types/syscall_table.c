@@ -12,7 +12,9 @@
  *	32 bits		i	u	  x
  *	long, pointer	I	U	  X
  */
-#include "types/syscalls.h"
+#include <stddef.h>
+
+#include "types/syscall_table.h"
 
 /* clang-format off */
 const char *const kt_syscall_table[] = {

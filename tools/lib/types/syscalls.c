@@ -2,13 +2,14 @@
 #include "base/text.h"
 #include "capture/arch.h"
 #include "symbols/object.h"
+#include "types/syscall_table.h"
 #include "types/syscalls.h"
 
 const struct kt_type kt_syscall_result = { .kind = KT_TYPE_SIGNED,
 					   .size = sizeof(u64),
 					   .flags = KT_TYPE_ERRNO };
 
-/* word is the size of a long and of a pointer, and the most that a register can hold. */
+/* @word is the size of a long, a pointer and a register in the ABI of the system call. */
 static struct kt_type kt_type_of_letter(char letter, u8 word)
 {
 	switch (letter) {
@@ -47,9 +48,12 @@ static const char *kt_syscall_fields(const struct kt_arch_info *arch, const char
 {
 	const char *compat = strstr(function, "compat_sys_") ? "compat_" : "";
 	KT_AUTO_FREE char *common = kt_format("%s%s", compat, kt_syscall_name(function) ?: "");
-	KT_AUTO_FREE char *own = kt_format("%s/%s", arch->name, common);
+	KT_AUTO_FREE char *for_arch = kt_format("%s/%s", arch->name, common);
+	const char *fields = kt_syscall_find(for_arch);
 
-	return kt_syscall_find(own) ?: kt_syscall_find(common);
+	if (fields)
+		return fields;
+	return kt_syscall_find(common);
 }
 
 static void kt_syscall_parse(const char *fields, u8 word, struct kt_prototype *prototype)
@@ -84,7 +88,10 @@ bool kt_syscall_describe(u32 arch_id, const struct kt_object *vmlinux,
 
 		if (!entry && kt_begins_any(name, arch->syscall_prefixes) && !strchr(name, '.'))
 			entry = name;
-		/* Without wrappers, every call that the kernel lacks is an alias of this one. */
+		/*
+		 * On an architecture without wrappers, each unimplemented call is an alias of this
+		 * stub.
+		 */
 		if (!strcmp(name, "sys_ni_syscall"))
 			implemented = false;
 	}

@@ -2,8 +2,9 @@
 #include "base/number.h"
 #include "types/value.h"
 
-/* Behind a symbol's name come an offset, for which kt_put_hex() needs 16 digits, and a mark. */
+/* Leave space after a symbol's name for a "?" and an offset, which kt_put_hex() writes in full. */
 #define MAX_SYMBOL (KT_MAX_VALUE - sizeof("+0x0123456789abcdef?"))
+#define ELLIPSIS "..."
 
 const struct kt_type kt_unknown_type = { .size = sizeof(u64) };
 
@@ -38,8 +39,8 @@ static char *kt_put_pointer(char *to, const struct kt_value_names *names, u64 ad
 	return kt_put_hex(to, place->offset);
 }
 
-char *kt_put_typed(char *to, const struct kt_value_names *names, const struct kt_type *type,
-		   u64 bits)
+static char *kt_put_typed(char *to, const struct kt_value_names *names, const struct kt_type *type,
+			  u64 bits)
 {
 	const struct kt_enumerator key = { kt_value_of(type, bits), type->enumeration };
 	const struct kt_capture *capture = names->capture;
@@ -58,8 +59,266 @@ char *kt_put_typed(char *to, const struct kt_value_names *names, const struct kt
 		return kt_put_octal(to, key.value);
 	if (type->kind == KT_TYPE_BOOL && key.value <= 1)
 		return stpcpy(to, key.value ? "true" : "false");
-	/* A number that large is an address, or bits. */
+	/*
+	 * An unsigned number of 2^40 or more is probably an address or a mask, so it is shown in
+	 * hex.
+	 */
 	if (type->kind == KT_TYPE_UNSIGNED && key.value < BIT(40))
 		return kt_put_decimal(to, key.value);
 	return kt_put_hex(to, key.value);
+}
+
+static bool kt_in_errno_range(u64 value)
+{
+	return value >= (u64)-KT_MAX_ERRNO;
+}
+
+u64 kt_result_value(const struct kt_type *type, u64 bits)
+{
+	u64 as_int = (u64)(s32)bits;
+
+	/* A function that returns an int usually leaves the register's upper half zero. */
+	if (type->kind == KT_TYPE_UNKNOWN && bits == (u32)bits && kt_in_errno_range(as_int))
+		return as_int;
+	return kt_value_of(type, bits);
+}
+
+/*
+ * The kernel also returns errnos in pointers and unsigned longs. A narrower unsigned value is
+ * zero-extended, so it is never in the errno range.
+ */
+static bool kt_shows_as_negative(const struct kt_type *type, u64 value)
+{
+	if (!kt_in_errno_range(value) || type->enumeration)
+		return false;
+	return type->kind == KT_TYPE_SIGNED || type->kind == KT_TYPE_UNSIGNED ||
+	       type->kind == KT_TYPE_POINTER || type->kind == KT_TYPE_UNKNOWN;
+}
+
+/*
+ * Whether @value is an errno, assuming that @type is right. In a plain integer, -1 is not taken for
+ * -EPERM, because it often means "none" or "less than".
+ */
+static bool kt_reads_as_errno(const struct kt_type *type, u64 value)
+{
+	if (!kt_shows_as_negative(type, value))
+		return false;
+	if (type->kind == KT_TYPE_POINTER || type->flags & KT_TYPE_ERRNO)
+		return true;
+	return type->size >= sizeof(int) && !(type->flags & KT_TYPE_QUANTITY) &&
+	       value != (u64)-EPERM && kt_errno_name((int)-value);
+}
+
+bool kt_result_is_error(const struct kt_type *type, u64 bits)
+{
+	if (type->kind == KT_TYPE_UNKNOWN || type->flags & KT_TYPE_UNSURE)
+		return false;
+	return kt_reads_as_errno(type, kt_value_of(type, bits));
+}
+
+bool kt_result_looks_like_error(const struct kt_type *type, u64 bits)
+{
+	return kt_reads_as_errno(type, kt_result_value(type, bits));
+}
+
+bool kt_result_may_be_error(const struct kt_type *type, u64 bits)
+{
+	u64 value = kt_result_value(type, bits);
+
+	switch (type->kind) {
+	case KT_TYPE_SIGNED:
+		/* Some subsystems have errors beyond MAX_ERRNO, such as -NFS4ERR_DELAY. */
+		return type->size < sizeof(u64) ? (s64)value < 0 : kt_in_errno_range(value);
+	case KT_TYPE_UNSIGNED:
+	case KT_TYPE_BITS:
+		/* C lets a function return -EINVAL as an unsigned int, or as an enum. */
+		return kt_in_errno_range(type->size == sizeof(int) ? (u64)(s32)value : value);
+	case KT_TYPE_POINTER:
+	case KT_TYPE_UNKNOWN:
+		return kt_in_errno_range(value);
+	default:
+		return false;
+	}
+}
+
+/* Only the first register of a result is recorded. */
+static char *kt_put_first_half(char *to, u64 value)
+{
+	*to++ = '{';
+	return stpcpy(kt_put_hex(to, value), ",?}");
+}
+
+char *kt_put_result(char *to, const struct kt_value_names *names, const struct kt_type *type,
+		    u64 bits)
+{
+	u64 value = kt_result_value(type, bits);
+	bool negative = kt_shows_as_negative(type, value);
+	const char *error = kt_reads_as_errno(type, value) ? kt_errno_name((int)-value) : NULL;
+
+	if (type->kind == KT_TYPE_IN_MEMORY || type->kind == KT_TYPE_FLOAT)
+		return stpcpy(to, "?");
+	if (type->flags & KT_TYPE_CONTINUES)
+		to = kt_put_first_half(to, value);
+	else if (error)
+		to = stpcpy(stpcpy(to, "-"), error);
+	else if (negative)
+		to = kt_put_signed(to, (s64)value);
+	else
+		to = kt_put_typed(to, names, type, bits);
+	/*
+	 * Without a type, hex shows the raw register, but a negative number is a guess and gets a
+	 * "?".
+	 */
+	if (type->flags & KT_TYPE_UNSURE || (type->kind == KT_TYPE_UNKNOWN && negative))
+		*to++ = '?';
+	return to;
+}
+
+struct kt_argument_list {
+	const struct kt_value_names *names;
+	const u64 *registers;
+	u32 count;
+	char *start;
+	char *end;
+	char *limit; /* leaves space for a final ",..." */
+	bool truncated; /* the ellipsis has been written, so nothing more is added */
+};
+
+/* The text of one argument: a name, up to two values, and their punctuation. */
+struct kt_argument {
+	char text[sizeof((struct kt_type){}.name) + 2 * KT_MAX_VALUE + sizeof("{,}")];
+};
+
+static void kt_arguments_truncate(struct kt_argument_list *list)
+{
+	if (list->truncated)
+		return;
+	if (list->end != list->start)
+		*list->end++ = ',';
+	list->end = mempcpy(list->end, ELLIPSIS, strlen(ELLIPSIS));
+	list->truncated = true;
+}
+
+static void kt_arguments_add(struct kt_argument_list *list, const char *text, const char *end)
+{
+	if (end - text >= list->limit - list->end)
+		kt_arguments_truncate(list);
+	if (list->truncated)
+		return;
+	if (list->end != list->start)
+		*list->end++ = ',';
+	list->end = mempcpy(list->end, text, end - text);
+}
+
+static char *kt_put_name(char *to, const struct kt_type *type)
+{
+	to = mempcpy(to, type->name, strnlen(type->name, sizeof(type->name) - 1));
+	if (type->name[0])
+		*to++ = '=';
+	return to;
+}
+
+static char *kt_put_register(char *to, const struct kt_argument_list *list,
+			     const struct kt_type *type, u32 n)
+{
+	if (n >= list->count)
+		return stpcpy(to, "?");
+	if (type->flags & KT_TYPE_INDIRECT)
+		*to++ = '*';
+	return kt_put_typed(to, list->names, type, list->registers[n]);
+}
+
+static char *kt_put_int128(char *to, u64 low, u64 high)
+{
+	if (!high)
+		return kt_put_hex(to, low);
+	to = kt_put_hex(to, high);
+	return to + sprintf(to, "%016llx", low);
+}
+
+/* Writes a value that occupies registers @n and @n + 1, whose types are @types[0] and [1]. */
+static char *kt_put_pair(char *to, const struct kt_argument_list *list, const struct kt_type *types,
+			 u32 n)
+{
+	if (types->kind == KT_TYPE_BITS && n + 1 < list->count)
+		return kt_put_int128(to, list->registers[n], list->registers[n + 1]);
+	to = kt_put_register(stpcpy(to, "{"), list, &types[0], n);
+	to = kt_put_register(stpcpy(to, ","), list, &types[1], n + 1);
+	return stpcpy(to, "}");
+}
+
+static void kt_arguments_add_unrecorded(struct kt_argument_list *list, const struct kt_type *type)
+{
+	struct kt_argument argument;
+	char *end = kt_put_name(argument.text, type);
+
+	kt_arguments_add(list, argument.text,
+			 stpcpy(end, type->kind == KT_TYPE_EMPTY ? "{}" : "?"));
+}
+
+static void kt_arguments_add_declared(struct kt_argument_list *list,
+				      const struct kt_prototype *prototype)
+{
+	u32 nr_unrecorded = KT_MIN(prototype->nr_unrecorded, KT_MAX_UNRECORDED), unrecorded = 0;
+	u32 nr_args = KT_MIN(prototype->nr_args, KT_MAX_ARGS);
+
+	for (u32 n = 0; n < nr_args; n++) {
+		const struct kt_type *type = &prototype->args[n];
+		struct kt_argument argument;
+		char *end;
+
+		while (unrecorded < nr_unrecorded &&
+		       prototype->unrecorded[unrecorded].position <= n)
+			kt_arguments_add_unrecorded(list, &prototype->unrecorded[unrecorded++]);
+		if (type->kind == KT_TYPE_NO_ARGUMENT)
+			continue;
+		end = kt_put_name(argument.text, type);
+		if (type->flags & KT_TYPE_CONTINUES && n + 1 < nr_args)
+			end = kt_put_pair(end, list, type, n++);
+		else
+			end = kt_put_register(end, list, type, n);
+		kt_arguments_add(list, argument.text, end);
+	}
+	while (unrecorded < nr_unrecorded)
+		kt_arguments_add_unrecorded(list, &prototype->unrecorded[unrecorded++]);
+	if (prototype->nr_unrecorded > nr_unrecorded)
+		kt_arguments_truncate(list);
+}
+
+/*
+ * Adds the registers from @first on, in hex. If they follow named arguments, each gets a "?",
+ * because it may be left over from an earlier call and not be an argument.
+ */
+static void kt_arguments_add_registers(struct kt_argument_list *list, u32 first)
+{
+	bool marked = list->end != list->start;
+
+	if (marked && first >= list->count)
+		kt_arguments_truncate(list);
+	for (u32 n = first; n < list->count; n++) {
+		struct kt_argument argument;
+		char *end = kt_put_hex(argument.text, list->registers[n]);
+
+		if (marked)
+			*end++ = '?';
+		kt_arguments_add(list, argument.text, end);
+	}
+}
+
+char *kt_put_arguments(char *to, size_t size, const struct kt_value_names *names,
+		       const struct kt_prototype *prototype, const u64 *registers, u32 count)
+{
+	struct kt_argument_list list = {
+		.names = names,
+		.registers = registers,
+		.count = count,
+		.limit = to + size - strlen("," ELLIPSIS),
+	};
+
+	list.start = list.end = to;
+	if (prototype)
+		kt_arguments_add_declared(&list, prototype);
+	if (!prototype || prototype->flags & KT_PROTOTYPE_MORE)
+		kt_arguments_add_registers(&list, prototype ? prototype->nr_args : 0);
+	return list.end;
 }

@@ -2,6 +2,8 @@
 #include <stdarg.h>
 #include <unistd.h>
 
+#include "base/alloc.h"
+#include "base/message.h"
 #include "base/spare.h"
 
 void kt_close_pointer(const int *fd)
@@ -24,7 +26,10 @@ void *kt_check_alloc(void *memory)
 	return memory;
 }
 
-/* The kernel would grant the request, and later kill some process to honour it. */
+/*
+ * The kernel overcommits memory: it grants a request that is too large, and runs the OOM killer
+ * when the pages are touched. So refuse such a request here.
+ */
 static void kt_check_spare(size_t count, size_t size)
 {
 	if (count * size >= KT_SPARE_STEP && count * size > kt_spare_memory())
@@ -44,15 +49,15 @@ void *kt_copy(const void *data, size_t size)
 	return size ? memcpy(copy, data, size) : copy;
 }
 
-void *kt_grow(void *items, size_t *room, size_t wanted, size_t size)
+void *kt_grow(void *items, size_t *capacity, size_t wanted, size_t size)
 {
-	size_t old_room = *room;
+	size_t old_capacity = *capacity;
 
-	if (items && wanted <= old_room)
+	if (items && wanted <= old_capacity)
 		return items;
-	*room = KT_MAX(wanted, old_room + old_room / 2 + 8);
-	kt_check_spare(*room - old_room, size);
-	return kt_check_alloc(reallocarray(items, *room, size));
+	*capacity = KT_MAX(wanted, old_capacity + old_capacity / 2 + 8);
+	kt_check_spare(*capacity - old_capacity, size);
+	return kt_check_alloc(reallocarray(items, *capacity, size));
 }
 
 char *kt_format(const char *format, ...)
