@@ -35,10 +35,10 @@ void fuzz_report_init(struct kt_report *report, u8 kind)
 		"--format folded",
 		"--save /dev/null",
 	};
-	int err = kt_report_init(report) ?:
-			  kt_report_parse_text(report, kinds[kind % ARRAY_SIZE(kinds)],
-					       "the kinds");
+	int err = kt_report_init(report);
 
+	assert(!err);
+	err = kt_report_parse_text(report, kinds[kind % ARRAY_SIZE(kinds)], "the kinds");
 	assert(!err);
 }
 

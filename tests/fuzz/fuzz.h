@@ -14,11 +14,11 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
 
 /* A few records with every column filled. */
 const struct kt_capture *fuzz_sample(void);
-/* Any number will do for the kind of report. */
+/* Selects the options of the report by @kind, which may have any value. */
 void fuzz_report_init(struct kt_report *report, u8 kind);
-/* Prints the report, and checks that nothing but text came of it. */
+/* Prints the report, and checks that the output is printable ASCII. */
 void fuzz_print(struct kt_report *report, const struct kt_capture *capture);
-/* Both of these, with nothing between. */
+/* fuzz_report_init(), and then fuzz_print(). */
 void fuzz_report(const struct kt_capture *capture, u8 kind);
 
 #endif

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The kind of report, and then a capture file. Hardly any change would pass its
- * checksums, so an input without the magic is taken as chunks yet to be packed.
+ * The input is one byte for the kind of report, and then a capture file. Hardly any
+ * mutation would pass the checksums, so an input without the magic is taken as
+ * uncompressed chunks, which are compressed and given valid checksums first.
  */
 #include <zstd.h>
 
 #include "capture/chunk.h"
+#include "capture/load.h"
 #include "fuzz.h"
 #include "profile/tally.h"
 
@@ -16,12 +18,13 @@ static void put_packed(struct kt_output *out, struct kt_chunk header, const u8 *
 	static ZSTD_CCtx *context;
 	KT_VEC(u8) packed = {};
 
-	context = context ?: ZSTD_createCCtx();
+	if (!context)
+		context = ZSTD_createCCtx();
 	for (size_t at = 0, frames = 0; at < header.size && frames <= KT_FIELDS; frames++) {
-		size_t size = KT_MIN(step, header.size - at), room = ZSTD_compressBound(size);
+		size_t size = KT_MIN(step, header.size - at), bound = ZSTD_compressBound(size);
 
-		kt_vec_reserve(&packed, packed.count + room);
-		packed.count += ZSTD_compressCCtx(context, packed.items + packed.count, room,
+		kt_vec_reserve(&packed, packed.count + bound);
+		packed.count += ZSTD_compressCCtx(context, packed.items + packed.count, bound,
 						  plain + at, size, ZSTD_minCLevel());
 		at += size;
 	}

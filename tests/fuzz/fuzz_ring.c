@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The kind of report, and then the memory of a dump: the list of notifiers
- * first, and behind it the descriptor, the tables and the rings.
+ * The input is one byte for the kind of report, and then the memory of a dump: the list of
+ * panic notifiers, followed by the descriptor, the tables and the rings.
  */
 #include "dump/dump.h"
 #include "fuzz.h"
@@ -9,7 +9,7 @@
 static const u8 *image;
 static size_t image_size;
 
-/* These four take the place of libkdumpfile and of the kernel's symbols. */
+/* These four functions replace libkdumpfile and the lookup of the kernel's symbols. */
 int kt_memory_open(struct kt_memory *memory, const char *path)
 {
 	memory->name = kt_format("%s", path);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* seeds capture|ring CAPTURE: prints its first records as an input for that target. */
 #include "capture/chunk.h"
+#include "capture/chunk_kinds.h"
+#include "capture/load.h"
 #include "fuzz.h"
 #include "sample.h"
 
@@ -32,11 +34,16 @@ static void put_table(u32 kind, const void *items, size_t count, size_t size)
 }
 
 #define FEW(vec) KT_MIN((vec).count, ITEMS)
-#define PUT_ONE(kind, item) put_table(kind, &(item), 1, sizeof(item))
-#define PUT_FEW(kind, vec) put_table(kind, (vec).items, FEW(vec), sizeof(*(vec).items))
 
-/* Only the symbols of the first records, so that most of a seed is worth changing. */
-static struct kt_object *thin(const struct kt_object *whole, const struct kt_block *block)
+static void put_items(const struct kt_capture *capture, u32 kind, size_t limit)
+{
+	const struct kt_items items = kt_capture_items(capture, kind);
+
+	put_table(kind, items.data, KT_MIN(items.count, limit), items.size);
+}
+
+/* Keeps only the symbols of the first records, so that most mutations hit bytes that matter. */
+static struct kt_object *reduce_object(const struct kt_object *whole, const struct kt_block *block)
 {
 	struct kt_object_builder builder = {};
 
@@ -69,46 +76,38 @@ static void put_records(struct kt_chunk header, const struct kt_block *block)
 	}
 }
 
-#define PUT_ALL(kind, vec) put_table(kind, (vec).items, (vec).count, sizeof(*(vec).items))
-
-static void put_profile(const struct kt_profile_tables *profile)
+/* Tables that other tables refer to by index are kept whole. */
+static void put_profile(const struct kt_capture *capture)
 {
-	PUT_ONE(KT_CHUNK_PROFILE, profile->run);
-	PUT_ALL(KT_CHUNK_CHANGE, profile->changes);
-	PUT_ALL(KT_CHUNK_IMAGE, profile->images);
-	PUT_FEW(KT_CHUNK_ROUTINE, profile->routines);
-	PUT_FEW(KT_CHUNK_LINE, profile->lines);
-	PUT_ALL(KT_CHUNK_FRAME, profile->frames);
-	PUT_ALL(KT_CHUNK_HIT, profile->hits);
-	PUT_ALL(KT_CHUNK_PRIMITIVE, profile->primitives);
-	PUT_ALL(KT_CHUNK_HOLD, profile->holds);
-	PUT_ALL(KT_CHUNK_COUNTER, profile->counters);
-	put_table(KT_CHUNK_POOL, profile->pool.items, profile->pool.count / KT_POOL_UNIT,
-		  KT_POOL_UNIT);
+	static const u32 whole[] = {
+		KT_CHUNK_PROFILE,   KT_CHUNK_CHANGE, KT_CHUNK_IMAGE,   KT_CHUNK_FRAME, KT_CHUNK_HIT,
+		KT_CHUNK_PRIMITIVE, KT_CHUNK_HOLD,   KT_CHUNK_COUNTER, KT_CHUNK_POOL,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(whole); i++)
+		put_items(capture, whole[i], SIZE_MAX);
+	put_items(capture, KT_CHUNK_ROUTINE, ITEMS);
+	put_items(capture, KT_CHUNK_LINE, ITEMS);
 }
 
 static void put_capture(const struct kt_capture *capture, const struct kt_block *block)
 {
+	static const u32 kinds[] = {
+		KT_CHUNK_SYSTEM,    KT_CHUNK_TRACE,	 KT_CHUNK_ORIGIN,   KT_CHUNK_CPU,
+		KT_CHUNK_CLOCK,	    KT_CHUNK_THREAD,	 KT_CHUNK_FUNCTION, KT_CHUNK_RULE,
+		KT_CHUNK_PROTOTYPE, KT_CHUNK_ENUMERATOR, KT_CHUNK_GAP,
+	};
 	struct kt_chunk header = block->count ? capture->chunks.items->header : (struct kt_chunk){};
 
-	PUT_ONE(KT_CHUNK_SYSTEM, capture->system);
-	PUT_ONE(KT_CHUNK_TRACE, capture->trace);
-	PUT_ONE(KT_CHUNK_ORIGIN, capture->origin);
-	PUT_FEW(KT_CHUNK_CPU, capture->cpus);
-	PUT_FEW(KT_CHUNK_CLOCK, capture->pairs);
-	PUT_FEW(KT_CHUNK_THREAD, capture->threads);
-	PUT_FEW(KT_CHUNK_FUNCTION, capture->functions);
-	PUT_FEW(KT_CHUNK_RULE, capture->rules);
-	PUT_FEW(KT_CHUNK_PROTOTYPE, capture->prototypes);
-	PUT_FEW(KT_CHUNK_ENUMERATOR, capture->enumerators);
-	PUT_FEW(KT_CHUNK_GAP, capture->gaps);
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		put_items(capture, kinds[i], ITEMS);
 	if (capture->profile.run.measurement)
-		put_profile(&capture->profile);
+		put_profile(capture);
 	if (capture->watch.lines[0])
 		put_table(KT_CHUNK_WATCH, capture->watch.lines, 1,
 			  strlen(capture->watch.lines) + 16);
 	kt_vec_for_each(whole, &capture->objects) {
-		KT_AUTO_FREE struct kt_object *object = thin(*whole, block);
+		KT_AUTO_FREE struct kt_object *object = reduce_object(*whole, block);
 
 		if (object->nr_symbols)
 			put_table(KT_CHUNK_OBJECT, object, 1, object->size);
@@ -144,7 +143,7 @@ static struct kt_ring put_ring(const struct kt_block *block)
 
 static void put_memory(const struct kt_capture *capture, const struct kt_block *block)
 {
-	KT_AUTO_FREE struct kt_object *vmlinux = thin(capture->objects.items[0], block);
+	KT_AUTO_FREE struct kt_object *vmlinux = reduce_object(capture->objects.items[0], block);
 	struct kt_desc desc = { KT_MAGIC, KT_ABI_VERSION, sizeof(desc) };
 	const struct kt_task task = { .comm = "one", .ids = { { 1, 1, 1 } } };
 	struct kt_ring rings[RING_CPUS];
@@ -184,7 +183,10 @@ int main(int argc, char *argv[])
 	if (!err && capture.chunks.count)
 		err = kt_block_read(&block, &capture, capture.chunks.items);
 	if (!err) {
-		(strcmp(argv[1], "ring") != 0 ? put_capture : put_memory)(&capture, &block);
+		if (!strcmp(argv[1], "ring"))
+			put_memory(&capture, &block);
+		else
+			put_capture(&capture, &block);
 		fwrite(seed.items, 1, seed.count, stdout);
 	}
 	return kt_exit_status(err);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <unistd.h>
 
+#include "capture/pair.h"
 #include "kmod/ring.h"
 #include "command/command.h"
 #include "sample.h"
@@ -133,7 +134,8 @@ void sample_capture_read(struct kt_capture *capture, const struct kt_ring *rings
 	}
 	assert_int_equal(kt_output_flush(&out), 0);
 	capture->fd = dup(out.fd);
-	assert_int_equal(kt_capture_index(capture) ?: kt_capture_pair(capture), 0);
+	assert_int_equal(kt_capture_index(capture), 0);
+	assert_int_equal(kt_capture_pair(capture), 0);
 }
 
 void sample_capture_init(struct kt_capture *capture, const struct kt_ring *rings, u32 count)

@@ -19,24 +19,24 @@
 #define SAMPLE_FUNCTIONS 64
 #define SAMPLE_FUNCTION_SIZE 0x100
 
-/* The same numbers in every run. */
+/* A pseudo-random sequence that is the same in every run. */
 u64 sample_random(void);
 void sample_seed(u64 seed);
 
 void sample_ring_init(struct kt_ring *ring, u32 capacity);
 void sample_ring_destroy(struct kt_ring *ring);
-/* Every field follows from n, so that a mix of two records shows. */
+/* Derives every field from @n, so that a mix of two records can be detected. */
 void sample_fill(struct kt_record *record, u64 n);
 bool sample_write(struct kt_ring *ring, u64 n);
-/* Rises with each call. */
+/* Returns a later time at each call. */
 u64 sample_clock(void);
 struct kt_ring_image sample_image(const struct kt_ring *ring, u32 cpu);
 
 void sample_capture_init(struct kt_capture *capture, const struct kt_ring *rings, u32 count);
-/* Its two halves, for a test that changes the tables in between. */
+/* The two steps of sample_capture_init(), for a test that changes the tables in between. */
 void sample_capture_describe(struct kt_capture *capture, const struct kt_ring *rings, u32 count);
 void sample_capture_read(struct kt_capture *capture, const struct kt_ring *rings, u32 hidden_pid);
-/* A file that is gone when the tests end. */
+/* The name of a temporary file, which is deleted at exit. */
 const char *sample_path(void);
 /* The report under these options, or NULL after an error. The caller frees it. */
 char *sample_report(const struct kt_capture *capture, const char *options);

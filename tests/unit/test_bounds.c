@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A capture with returns knows how long each call took. With its returns removed,
- * each bound that the tree gives must hold, unless it is marked as a guess.
- * The argument is such a capture; by default, the sample of format 1.
+ * A capture with returns gives the true duration of each call. These tests remove the
+ * returns, build the tree, and check that every bound holds unless it is marked as a
+ * guess. The argument names such a capture; the default is the sample of format version 1.
  */
 #include "analysis/tree.h"
+#include "capture/load.h"
 #include "sample.h"
 
-#define RETURN_TAGS (KT_TAG_RETURNED | KT_TAG_AWAITED | KT_TAG_OPEN)
+#define RETURN_TAGS (KT_TAG_RETURNED | KT_TAG_IN_PROGRESS | KT_TAG_OPEN)
 #define MAX_SHOWN 10
 
 struct trial {
@@ -17,8 +18,8 @@ struct trial {
 
 static const char *path = "tests/captures/x86-64-returns-v1.ktr";
 
-/* As if only one in "share" of the functions had been on the list. */
-static void strip_block(struct trial *trial, struct kt_block *block, u32 share)
+/* Removes the returns, and keeps the calls of only one in @one_in functions. */
+static void strip_block(struct trial *trial, struct kt_block *block, u32 one_in)
 {
 	struct kt_clock clock = { .capture = &trial->capture };
 	u32 kept = 0;
@@ -27,8 +28,8 @@ static void strip_block(struct trial *trial, struct kt_block *block, u32 share)
 		u64 *tag = &block->fields[KT_FIELD_TAG][i], time = block->fields[KT_FIELD_TIME][i];
 		u64 end = time + block->fields[KT_FIELD_DURATION][i];
 
-		if ((*tag & KT_TAG_TYPE) == KT_RECORD_RETURN ||
-		    kt_spread(block->fields[KT_FIELD_FUNCTION][i], 32) % share)
+		if (kt_record_info_of(*tag)->role == KT_ROLE_RETURN ||
+		    kt_spread(block->fields[KT_FIELD_FUNCTION][i], 32) % one_in)
 			continue;
 		kt_vec_push(&trial->durations, *tag & KT_TAG_RETURNED ?
 						       kt_clock_between(&clock, time, end) :
@@ -41,7 +42,7 @@ static void strip_block(struct trial *trial, struct kt_block *block, u32 share)
 	block->count = kept;
 }
 
-static void strip_returns(struct trial *trial, u32 share)
+static void strip_returns(struct trial *trial, u32 one_in)
 {
 	KT_CLEANUP(kt_capture_destroy) struct kt_capture whole = {};
 	KT_CLEANUP(kt_block_destroy) struct kt_block block = {};
@@ -54,7 +55,7 @@ static void strip_returns(struct trial *trial, u32 share)
 	kt_block_init(&block, KT_ALL_FIELDS, KT_CHUNK_RECORDS);
 	kt_vec_for_each(chunk, &whole.chunks) {
 		assert_int_equal(kt_block_read(&block, &whole, chunk), 0);
-		strip_block(trial, &block, share);
+		strip_block(trial, &block, one_in);
 		if (block.count)
 			kt_block_write(&block, chunk->header.cpu, &trial->capture, &out);
 	}
@@ -62,21 +63,21 @@ static void strip_returns(struct trial *trial, u32 share)
 	assert_int_equal(kt_capture_index(&trial->capture), 0);
 }
 
-static bool is_false(const struct kt_node *node, u64 duration)
+static bool has_wrong_bound(const struct kt_node *node, u64 duration)
 {
-	if (!(node->flags & KT_NODE_LEAST_GUESSED) && node->least > duration)
+	if (!(node->flags & KT_NODE_MIN_GUESSED) && node->min_ns > duration)
 		return true;
-	return !(node->flags & KT_NODE_MOST_GUESSED) && node->most < duration;
+	return !(node->flags & KT_NODE_MAX_GUESSED) && node->max_ns < duration;
 }
 
-/* Returns how many calls have an upper bound that is not marked. */
-static u64 check_bounds(u32 share, u64 *timed)
+/* Returns how many calls have a proven upper bound. */
+static u64 check_bounds(u32 one_in, u64 *timed)
 {
 	KT_CLEANUP(kt_tree_destroy) struct kt_tree tree = {};
 	struct trial trial = {};
 	u64 proven = 0, wrong = 0;
 
-	strip_returns(&trial, share);
+	strip_returns(&trial, one_in);
 	assert_int_equal(kt_tree_build(&tree, &trial.capture), 0);
 	for (size_t i = 0; i < trial.durations.count; i++) {
 		const struct kt_node *node = &tree.nodes[i];
@@ -85,12 +86,12 @@ static u64 check_bounds(u32 share, u64 *timed)
 		if (duration == KT_NEVER)
 			continue;
 		++*timed;
-		if (node->most != KT_NEVER && !(node->flags & KT_NODE_MOST_GUESSED))
+		if (node->max_ns != KT_NEVER && !(node->flags & KT_NODE_MAX_GUESSED))
 			proven++;
-		if (is_false(node, duration) && wrong++ < MAX_SHOWN)
+		if (has_wrong_bound(node, duration) && wrong++ < MAX_SHOWN)
 			print_message("%s, record %zu, took %llu ns; its bounds are %llu..%llu\n",
 				      tree.functions.items[node->function].name, i, duration,
-				      node->least, node->most);
+				      node->min_ns, node->max_ns);
 	}
 	kt_capture_destroy(&trial.capture);
 	free(trial.durations.items);
@@ -110,8 +111,8 @@ static void bounds_hold_with_fewer_functions(void **state)
 {
 	u64 timed = 0, proven = 0;
 
-	for (u32 share = 2; share <= 13; share += share - 1)
-		proven += check_bounds(share, &timed);
+	for (u32 one_in = 2; one_in <= 13; one_in += one_in - 1)
+		proven += check_bounds(one_in, &timed);
 	assert_true(proven > 10);
 }
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "capture/chunk_kinds.h"
 #include "capture/clock.h"
+#include "capture/load.h"
+#include "capture/save.h"
 #include "capture/writer.h"
 #include "sample.h"
 
@@ -82,7 +85,8 @@ static void no_damaged_byte_changes_a_report(void **state)
 		((u8 *)bytes)[at] ^= flip;
 		if (report)
 			assert_string_equal(report, whole);
-		refused += !report;
+		else
+			refused++;
 	}
 	assert_true(refused > size * 9 / 10);
 }
@@ -111,6 +115,14 @@ static void unknown_chunk_is_skipped_only_if_optional(void **state)
 	assert_string_equal(report, whole);
 	assert_null(report_with_unknown_chunk(bytes, size, 0));
 	assert_non_null(strstr(kt_error(), "newer"));
+}
+
+static void every_chunk_kind_is_in_the_table(void **state)
+{
+	for (u32 kind = KT_CHUNK_END; kind < KT_CHUNK_KINDS; kind++)
+		assert_int_not_equal(kt_chunk_content_of(kind), KT_CONTENT_UNKNOWN);
+	assert_int_equal(kt_chunk_content_of(0), KT_CONTENT_UNKNOWN);
+	assert_int_equal(kt_chunk_content_of(KT_CHUNK_KINDS), KT_CONTENT_UNKNOWN);
 }
 
 static void ranks_follow_time(void **state)
@@ -145,7 +157,11 @@ static void clock_follows_the_pairs(void **state)
 	assert_int_equal(kt_clock_utc_ns(&clock, 4100), 193100);
 }
 
-/* Each chunk replaces the last in memory, so that the tables of a long stream cost none here. */
+/*
+ * Loads a file with @total bytes of tables, of which one part in @random_share is
+ * incompressible. Each chunk replaces the previous one in memory, so the test needs little
+ * of that.
+ */
 static int load_tables(size_t total, size_t random_share)
 {
 	const size_t each = 16 << 20;
@@ -191,6 +207,7 @@ int main(void)
 		cmocka_unit_test(every_truncation_is_noticed),
 		cmocka_unit_test(no_damaged_byte_changes_a_report),
 		cmocka_unit_test(unknown_chunk_is_skipped_only_if_optional),
+		cmocka_unit_test(every_chunk_kind_is_in_the_table),
 		cmocka_unit_test(tables_may_grow_with_the_file),
 		cmocka_unit_test(semicolon_is_quoted_in_csv),
 		cmocka_unit_test(ranks_follow_time),

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Random histories against a plain model. A failure names its seed. */
+/* Checks random sequences of writes against a simple model. A failure prints its seed. */
 #include "capture/cursor.h"
+#include "capture/load.h"
+#include "capture/save.h"
 #include "kmod/ring.h"
 #include "sample.h"
 
@@ -8,14 +10,14 @@
 #define MAX_NESTING 3
 #define MAX_CPUS 4
 
-enum fate { WHOLE, OPEN, DROPPED };
+enum outcome { WHOLE, OPEN, DROPPED };
 
 struct call {
-	enum fate fate;
+	enum outcome outcome;
 	u64 words[sizeof(struct kt_record) / sizeof(u64) + SAMPLE_ARGS];
 };
 
-/* A ring, and beside it every call that has reached it since the last wipe. */
+/* A ring, and its model: every call that was offered to it since the last wipe. */
 struct history {
 	struct kt_ring ring;
 	KT_VEC(struct call) calls;
@@ -24,20 +26,20 @@ struct history {
 
 static u64 seed;
 
-static u64 below(u64 limit)
+static u64 random_below(u64 limit)
 {
 	return sample_random() % limit;
 }
 
-/* Numbers of every size, and so the extremes too. */
+/* Random numbers of every magnitude, so that the extremes occur too. */
 static u64 any_word(void)
 {
-	u64 word = sample_random() >> below(64);
+	u64 word = sample_random() >> random_below(64);
 
-	return below(4) ? word : ~word;
+	return random_below(4) ? word : ~word;
 }
 
-/* The slot is taken if the call a lap before is still open. */
+/* A call is dropped if a linear ring is full, or if its slot's previous writer is unfinished. */
 static bool must_drop(const struct history *history, bool linear)
 {
 	u64 back = 0;
@@ -45,14 +47,18 @@ static bool must_drop(const struct history *history, bool linear)
 	if (linear && history->slots_taken == history->ring.capacity)
 		return true;
 	for (size_t i = history->calls.count; i--;) {
-		back += history->calls.items[i].fate != DROPPED;
+		if (history->calls.items[i].outcome != DROPPED)
+			back++;
 		if (back == history->ring.capacity)
-			return history->calls.items[i].fate == OPEN;
+			return history->calls.items[i].outcome == OPEN;
 	}
 	return false;
 }
 
-/* A crash is a writer that never goes on. Returns false after one. */
+/*
+ * Writes a call, which others may interrupt. Returns false after a simulated crash, which
+ * leaves the interrupted writers unfinished.
+ */
 /* NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING bounds it. */
 static bool write_call(struct history *history, int nesting, bool may_crash)
 {
@@ -67,15 +73,16 @@ static bool write_call(struct history *history, int nesting, bool may_crash)
 	if (dropped || !claim.record)
 		return true;
 	history->slots_taken++;
-	for (u64 left = nesting < MAX_NESTING && !below(12) ? below(12) : 0; left; left--) {
+	for (u64 left = nesting < MAX_NESTING && !random_below(12) ? random_below(12) : 0; left;
+	     left--) {
 		if (!write_call(history, nesting + 1, may_crash))
 			return false;
 	}
-	if (may_crash && !below(200))
+	if (may_crash && !random_below(200))
 		return false;
 
 	call = &history->calls.items[number];
-	call->fate = WHOLE;
+	call->outcome = WHOLE;
 	call->words[1] = claim.record->time;
 	for (size_t i = 2; i < ARRAY_SIZE(call->words); i++)
 		((u64 *)claim.record)[i] = call->words[i] = any_word();
@@ -86,17 +93,17 @@ static bool write_call(struct history *history, int nesting, bool may_crash)
 static void make_history(struct history *history, u32 capacity)
 {
 	struct kt_ring *ring = &history->ring;
-	bool may_crash = !below(4);
+	bool may_crash = !random_below(4);
 
 	*history = (struct history){};
 	sample_ring_init(ring, capacity);
-	/* What a wipe leaves in the slots must never show. */
-	for (u64 left = below(2) * below(2ULL * capacity); left; left--)
+	/* Fill the slots and wipe the ring. These stale records must never be read. */
+	for (u64 left = random_below(2) * random_below(2ULL * capacity); left; left--)
 		sample_write(ring, left);
 	ring->tail = ring->head;
-	if (!below(4))
+	if (!random_below(4))
 		ring->limit = ring->tail + ring->mask + 1;
-	for (u64 left = below(3ULL * capacity); left && write_call(history, 0, may_crash);)
+	for (u64 left = random_below(3ULL * capacity); left && write_call(history, 0, may_crash);)
 		left--;
 }
 
@@ -108,13 +115,16 @@ static void check_record(const struct kt_cursor *cursor, const struct call *call
 		assert_int_equal(kt_field(cursor, KT_FIELD_FUNCTION + i - 2), call->words[i]);
 }
 
-/* The newest calls that took a slot are there, all else is counted, and the numbers are true. */
+/*
+ * Checks that the capture has the newest calls that got a slot, with the right sequence
+ * numbers, and that it counts all others.
+ */
 static void check_cpu(const struct kt_capture *capture, u32 cpu, const struct history *history)
 {
 	KT_CLEANUP(kt_cursor_destroy) struct kt_cursor cursor = {};
 	const struct kt_cpu *counts = &capture->cpus.items[cpu];
 	u64 overwritten = history->slots_taken - KT_MIN(history->slots_taken, counts->capacity);
-	u64 fates[DROPPED + 1] = {};
+	u64 outcomes[DROPPED + 1] = {};
 
 	kt_vec_for_each(stream, &capture->streams) {
 		if (stream->cpu == cpu)
@@ -122,20 +132,20 @@ static void check_cpu(const struct kt_capture *capture, u32 cpu, const struct hi
 	}
 	assert_int_equal(counts->overwritten, overwritten);
 	kt_vec_for_each(call, &history->calls) {
-		if (call->fate != DROPPED && overwritten) {
+		if (call->outcome != DROPPED && overwritten) {
 			overwritten--;
 			continue;
 		}
-		fates[call->fate]++;
-		if (call->fate != WHOLE)
+		outcomes[call->outcome]++;
+		if (call->outcome != WHOLE)
 			continue;
 		assert_int_equal(kt_cursor_next(&cursor), 1);
 		check_record(&cursor, call, call - history->calls.items);
 	}
 	assert_true(!cursor.stream || !kt_cursor_next(&cursor));
-	assert_int_equal(counts->kept, fates[WHOLE]);
-	assert_int_equal(counts->unfinished, fates[OPEN]);
-	assert_int_equal(kt_cpu_dropped(counts), fates[DROPPED]);
+	assert_int_equal(counts->kept, outcomes[WHOLE]);
+	assert_int_equal(counts->unfinished, outcomes[OPEN]);
+	assert_int_equal(kt_cpu_dropped(counts), outcomes[DROPPED]);
 }
 
 static void with_each_seed(void (*check)(const struct kt_capture *, const struct history *))
@@ -147,8 +157,8 @@ static void with_each_seed(void (*check)(const struct kt_capture *, const struct
 		u32 cpus, capacity;
 
 		sample_seed(seed);
-		cpus = 1 + below(MAX_CPUS);
-		capacity = seed % 75 ? 1 + below(40) : KT_CHUNK_RECORDS + below(3);
+		cpus = 1 + random_below(MAX_CPUS);
+		capacity = seed % 75 ? 1 + random_below(40) : KT_CHUNK_RECORDS + random_below(3);
 		for (u32 cpu = 0; cpu < cpus; cpu++) {
 			make_history(&histories[cpu], capacity);
 			rings[cpu] = histories[cpu].ring;
@@ -168,7 +178,7 @@ static void check_cpus(const struct kt_capture *capture, const struct history *h
 		check_cpu(capture, cpu, &histories[cpu]);
 }
 
-/* A copy of the copy must be the same file. */
+/* The saved capture must give the same report, and saving it again the same file. */
 static void check_saved(const struct kt_capture *capture, const struct history *histories)
 {
 	KT_CLEANUP(kt_capture_destroy) struct kt_capture loaded = {};

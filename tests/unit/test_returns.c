@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* When the want of a return shows a call to be still running, and when it does not. */
+/* When the lack of a return proves that a call is still running, and when it does not. */
+#include "capture/pair.h"
 #include "kmod/ring.h"
 #include "sample.h"
 
 #define IN_IRQ 0x10000
 #define IN_SOFTIRQ 0x100
 #define STACK 0xffffc90000004000ULL
+#define UNKNOWN_TYPE KT_TAG_TYPE
 #define UNTRACED (SAMPLE_TEXT + 30 * SAMPLE_FUNCTION_SIZE + 9)
 
 struct history {
@@ -165,7 +167,7 @@ static void interrupt_lasts_until_its_last_call_returns(void **state)
 	assert_tree(history, "function_1\n  function_2\n");
 }
 
-static void dump_vouches_only_for_calls_whose_misses_were_counted(void **state)
+static void dump_proves_only_calls_whose_misses_were_counted_open(void **state)
 {
 	struct history *history = *state;
 
@@ -178,14 +180,14 @@ static void dump_vouches_only_for_calls_whose_misses_were_counted(void **state)
 	assert_tree(history, "function_1\n  function_2\n   ?function_3\n");
 }
 
-static void call_does_not_pass_to_the_next_thread_of_its_number(void **state)
+static void call_does_not_pass_to_the_next_thread_with_its_tid(void **state)
 {
 	struct history *history = *state;
-	struct kt_thread heir = { .id = 1, .comm = "heir" };
+	struct kt_thread successor = { .id = 1, .comm = "heir" };
 
 	call(history, 1, 0);
-	heir.since = sample_clock();
-	kt_vec_push(&history->capture.threads, heir);
+	successor.since = sample_clock();
+	kt_vec_push(&history->capture.threads, successor);
 	call(history, 2, 1);
 	assert_tree(history, "function_1\n ?function_2\n");
 }
@@ -220,7 +222,7 @@ static void follower_hides_a_return_only_with_its_call(void **state)
 	assert_string_equal(rows, "function_2 0.003\nfunction_3 0.001\n");
 }
 
-static void returns_are_whole_only_where_no_ring_has_wrapped(void **state)
+static void returns_are_complete_only_where_no_ring_has_wrapped(void **state)
 {
 	KT_CLEANUP(kt_capture_destroy) struct kt_capture capture = {};
 	struct kt_ring rings[2];
@@ -239,11 +241,38 @@ static void returns_are_whole_only_where_no_ring_has_wrapped(void **state)
 	sample_ring_destroy(&rings[0]);
 	sample_ring_destroy(&rings[1]);
 
-	assert_in_range(kt_capture_returns_from(&capture), before, after);
+	assert_in_range(kt_capture_returns_complete_from(&capture), before, after);
 	capture.cpus.items[1].overwritten = 0;
-	assert_int_equal(kt_capture_returns_from(&capture), 0);
+	assert_int_equal(kt_capture_returns_complete_from(&capture), 0);
 	capture.trace.return_misses = 1;
-	assert_int_equal(kt_capture_returns_from(&capture), KT_NEVER);
+	assert_int_equal(kt_capture_returns_complete_from(&capture), KT_NEVER);
+}
+
+/* Its fields look like those of an open call that would end function_1, and take its return. */
+static void unknown_record_is_never_a_call(void **state)
+{
+	struct history *history = *state;
+	KT_AUTO_FREE char *rows = NULL, *summary = NULL, *folded = NULL, *chrome = NULL;
+	u64 start = call(history, 1, 0);
+	u64 unknown = put(history, UNKNOWN_TYPE | KT_TAG_OPEN, 5, UNTRACED, STACK + 0x100);
+
+	leave(history, 2, call(history, 2, 1));
+	leave(history, 3, unknown);
+	leave(history, 1, start);
+	sample_capture_read(&history->capture, &history->ring, 0);
+
+	rows = sample_report(
+		&history->capture,
+		"-H -j0 -JH -JCaller%s -JFunction%s -JStkPtr%s -Jarg0%s -JDurUSec%s -fSeqNum:x:1");
+	assert_string_equal(rows, "? - - - - -\n");
+	summary = sample_report(&history->capture, "-H --summary=Cpu --format csv");
+	assert_memory_equal(summary, "S,0,3,3,", strlen("S,0,3,3,"));
+	folded = sample_report(&history->capture, "--format folded");
+	assert_null(strstr(folded, "function_5"));
+	assert_non_null(strstr(folded, "one;function_1;function_3;function_2 "));
+	chrome = sample_report(&history->capture, "--format chrome");
+	assert_null(strstr(chrome, "\"name\":\"-\""));
+	assert_null(strstr(chrome, "function_5"));
 }
 
 #define history_test(test) cmocka_unit_test_setup_teardown(test, begin, end)
@@ -258,11 +287,12 @@ int main(void)
 		history_test(call_whose_return_may_be_lost_is_marked),
 		history_test(preempted_softirq_keeps_its_tree),
 		history_test(interrupt_lasts_until_its_last_call_returns),
-		history_test(dump_vouches_only_for_calls_whose_misses_were_counted),
-		history_test(call_does_not_pass_to_the_next_thread_of_its_number),
+		history_test(dump_proves_only_calls_whose_misses_were_counted_open),
+		history_test(call_does_not_pass_to_the_next_thread_with_its_tid),
 		history_test(idle_task_may_drop_its_calls),
 		history_test(follower_hides_a_return_only_with_its_call),
-		cmocka_unit_test(returns_are_whole_only_where_no_ring_has_wrapped),
+		history_test(unknown_record_is_never_a_call),
+		cmocka_unit_test(returns_are_complete_only_where_no_ring_has_wrapped),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

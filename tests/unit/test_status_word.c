@@ -10,7 +10,7 @@
 #define I BIT(14)
 #define FTRACE_MASK 0x18ffffffffULL
 
-/* The report on one call. */
+/* Checks the report of a single call that has this status word. */
 static void assert_report(u64 psr, u32 aux, u8 tag, const char *options, const char *wanted)
 {
 	static const u32 on = KT_STATE_ON;
@@ -55,7 +55,7 @@ static void all_32_system_masks(void **state)
 		}
 		assert_report(psr, 0, KT_TAG_KPROBE, "-JSyMsk", wanted);
 		assert_report(psr, 0, 0, "-JSyMsk", wanted);
-		/* No other bit has a say. */
+		/* No other bit affects the mask. */
 		assert_report(psr | ~(PP | IC | PK | DT | I), ~0U, KT_TAG_KPROBE, "-JSyMsk",
 			      wanted);
 	}

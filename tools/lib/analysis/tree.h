@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Call trees, from returns where there are some, else from stack pointers and callers. */
+/*
+ * Call trees. They are built from returns where those were recorded, and otherwise from
+ * stack pointers and callers. Each execution context has its own sequence of trees.
+ */
 #ifndef KT_TREE_H
 #define KT_TREE_H
 
@@ -11,59 +14,65 @@
 #define KT_NO_NODE (~0U)
 #define KT_TREE_PASSES 2
 
-/* What shows that a call was made within its parent. */
+/* The evidence that a call was made within its parent. */
 enum kt_link {
 	KT_LINK_NONE,
 	KT_LINK_CALLER, /* the parent made the call itself */
-	KT_LINK_RETURN, /* the parent returned later, or has yet to */
+	KT_LINK_RETURN, /* the parent returned later, or is still running */
 	KT_LINK_LATER, /* the parent made another call later */
-	KT_LINK_STACK, /* only that the stack was deeper: the parent may have returned */
+	KT_LINK_STACK, /* only a deeper stack pointer: the parent may have returned */
 };
 
-#define KT_NODE_EXACT 0x1 /* least is its duration */
-#define KT_NODE_SELF 0x2 /* self stands in for most; unless exact, it is a lower bound too */
-#define KT_NODE_TIGHT 0x4 /* most ends at its parent's next call */
-#define KT_NODE_AWAITED 0x8 /* as KT_TAG_AWAITED */
-#define KT_NODE_OPEN 0x10 /* it was still running when the trace ended, unless least is a guess */
-#define KT_NODE_LEAST_GUESSED 0x20 /* these two mark a bound that the records do not prove */
-#define KT_NODE_MOST_GUESSED 0x40
+#define KT_NODE_EXACT 0x1 /* min_ns is the exact duration */
+#define KT_NODE_SELF 0x2 /* self_ns is valid, not max_ns; it is a lower bound unless EXACT */
+#define KT_NODE_TIGHT 0x4 /* max_ns ends where the parent's next call begins */
+#define KT_NODE_IN_PROGRESS 0x8 /* the record has KT_TAG_IN_PROGRESS */
+#define KT_NODE_OPEN 0x10 /* still running when the trace ended; only likely with MIN_GUESSED */
+#define KT_NODE_MIN_GUESSED 0x20 /* the records do not prove min_ns */
+#define KT_NODE_MAX_GUESSED 0x40 /* the records do not prove max_ns */
 
-/* One for each record. Times are nanoseconds. */
+/* A record's position in its tree, and the bounds of its duration. */
 struct kt_node {
-	u64 least;
+	u64 min_ns;
 	union {
-		u64 most; /* KT_NEVER if nothing bounds it */
-		u64 self;
+		u64 max_ns; /* KT_NEVER if nothing bounds it */
+		u64 self_ns; /* the duration, less that of the timed calls within */
 	};
-	u32 parent;
-	u32 function;
-	u32 strand;
-	u32 place; /* in its strand */
+	u32 parent; /* index in kt_tree.nodes, or KT_NO_NODE */
+	u32 function; /* index in kt_tree.functions */
+	u32 strand; /* index of its execution context */
+
+	u32 place; /* position among the nodes of its execution context, in time order */
 	u32 descendants;
 	__u16 depth;
-	u8 link;
+	u8 link; /* enum kt_link */
 	u8 flags;
 };
 
 /* The upper bound of a call that is not exact, or KT_NEVER. */
-static inline u64 kt_node_most(const struct kt_node *node)
+static inline u64 kt_node_max_ns(const struct kt_node *node)
 {
-	return node->flags & KT_NODE_SELF ? KT_NEVER : node->most;
+	return node->flags & KT_NODE_SELF ? KT_NEVER : node->max_ns;
 }
 
-/* A thread, or a CPU's interrupts of one kind. */
+/*
+ * An execution context, in which calls nest: a thread, or the softirqs, interrupts or NMIs
+ * of one CPU.
+ */
 struct kt_strand {
 	enum kt_context context;
-	u32 cpu; /* this and the next three as of its last record */
+	/* These four describe its latest record. */
+	u32 cpu;
 	const struct kt_thread *thread; /* or NULL */
 	u64 ids;
 	u64 time;
-	u64 home; /* a stack pointer that is surely the thread's own */
-	size_t gaps; /* that it has passed */
-	u32 count; /* 0 for a thread that only interrupts landed on */
-	u32 calls; /* that count, less the lost ones */
-	KT_VEC(struct kt_frame) frames;
-	KT_VEC(struct kt_frame) lost; /* calls of which there is only the return */
+
+	u64 task_sp; /* a stack pointer that is certainly on the thread's own stack, or 0 */
+	size_t gaps_passed;
+	u32 count; /* of its nodes; 0 for a thread that only ever was interrupted */
+	u32 calls; /* of its nodes that come from call records */
+	KT_VEC(struct kt_tree_frame) frames; /* the calls that may still be running */
+	KT_VEC(struct kt_tree_frame) lost; /* calls of which only the return was recorded */
 	size_t next_lost;
 };
 
@@ -71,42 +80,53 @@ struct kt_tree_function {
 	const char *name; /* NULL if no symbol holds it */
 	u32 length;
 	u64 addr;
-	u64 frame; /* the least stack that it used at a call of its own */
+	u64 frame_size; /* the least stack it used when it made a call, or KT_NEVER */
 	u64 calls;
-	bool outermost;
-	bool leaves_context; /* it is called in an interrupt or softirq, and returns outside of it */
+	bool outermost; /* it is entry or exit code, with no kernel function above it */
+	bool leaves_context; /* it is called in an interrupt or softirq, and returns outside */
 	bool exits; /* it ends its thread */
 };
 
 struct kt_tree {
 	const struct kt_capture *capture;
 	const struct kt_arch_info *arch;
-	struct kt_node *nodes; /* by a record's index */
+	struct kt_node *nodes; /* by record index */
 	KT_VEC(struct kt_strand) strands;
 	KT_VEC(struct kt_tree_function) functions;
-	u64 done; /* records, over up to KT_TREE_PASSES */
+	u64 done; /* records processed, added up over the passes */
 
 	struct kt_merge merge;
 	struct kt_symbolizer symbolizer;
 	struct kt_clock clock;
-	struct kt_thread_numbers thread_numbers;
-	KT_VEC(u32) by_thread; /* from those numbers to the strands' */
-	struct kt_map by_place;
+	struct kt_thread_serials thread_serials;
+	KT_VEC(u32) by_thread; /* for each thread's serial number, its context's index plus 1 */
+	struct kt_map by_place; /* both maps give an index in functions, plus 1 */
 	struct kt_map by_name;
 	struct kt_tree_cpu *cpus; /* for each stream */
-	size_t gaps;
-	bool doubtful;
-	u32 *last_own_calls; /* for each node, the place of the last call that it made itself */
-	struct kt_map doubts; /* how often a function had an untraced caller below it */
-	bool second_pass;
+	size_t gaps_passed;
 	u64 complete_from; /* in nanoseconds; no call of a listed function is missing after it */
 	bool every_call; /* no condition left calls out */
+
+	/* What the first pass learns for the second. */
+	bool needs_second_pass;
+	bool second_pass;
+	/* For each node, its context's "calls" at the last call that it made directly. */
+	u32 *last_direct_calls;
+	/*
+	 * For a function and an untraced caller: during how many calls of that function the caller
+	 * was seen deeper on the stack.
+	 */
+	struct kt_map ambiguous_calls;
 };
 
 void kt_tree_init(struct kt_tree *tree, const struct kt_capture *capture);
 void kt_tree_destroy(struct kt_tree *tree);
-/* Takes in some records. 1 if there are more; 0 once the nodes can be used. */
+/*
+ * Processes up to @records records. Returns 1 if more work is left, 0 when the nodes are
+ * ready, or a negative errno.
+ */
 int kt_tree_grow(struct kt_tree *tree, u32 records);
+/* Initializes @tree and processes all records. */
 int kt_tree_build(struct kt_tree *tree, const struct kt_capture *capture);
 
 #endif

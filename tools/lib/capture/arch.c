@@ -27,7 +27,10 @@ static const struct kt_arch_info x86_64 = {
 	.syscall32_prefix = "__ia32_",
 };
 
-/* Reading the monitors' registers can trap, and there are no keys for the kernel. */
+/*
+ * Two letters have no source: reading the PMU's registers can trap to the hypervisor, and
+ * the kernel has no protection keys.
+ */
 static const struct kt_arch_info arm64 = {
 	.name = "arm64",
 	.psr_name = "PSTATE",
@@ -73,7 +76,10 @@ static const struct kt_arch_info ia64 = {
 	.nargs_mask = KT_IA64_AUX_NARGS,
 	.frameless_calls = true,
 	.syscall_glob = "sys_",
-	/* Not every sys_ is one. Those that have no __se_sys_ alias follow. */
+	/*
+	 * Not every sys_ function is a system call, so match the __se_sys_ alias. The other
+	 * prefixes cover the system calls that have no such alias.
+	 */
 	.syscall_prefixes = (const char *const[]){
 		"__se_sys_", "sys_get", "sys_setsid", "sys_sync", "sys_sched_yield", "sys_pause",
 		"sys_vhangup", "sys_munlockall", "sys_restart_syscall", "sys_inotify_init",

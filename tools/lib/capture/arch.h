@@ -7,9 +7,10 @@
 
 #include "base/base.h"
 
+/* The SyMsk column shows five bits of processor state, with a letter for each. */
 #define KT_SYMSK_LETTERS "pQPDI"
 #define KT_SYMSK_LENGTH 5
-#define KT_SYMSK_INTERRUPTS 4
+#define KT_SYMSK_INTERRUPTS 4 /* index of the letter for "interrupts enabled" */
 
 enum kt_bit_source { KT_BIT_NONE, KT_BIT_PSR, KT_BIT_AUX, KT_BIT_NMI };
 
@@ -29,14 +30,15 @@ struct kt_psr_field {
 struct kt_arch_info {
 	const char *name;
 	const char *psr_name;
-	const struct kt_psr_field *psr_fields; /* up to one without a name */
+	const struct kt_psr_field *psr_fields; /* terminated by an entry without a name */
 	struct kt_symsk_bit symsk[KT_SYMSK_LENGTH];
-	u32 tpr_mask; /* the part of aux that is a task priority register */
-	u32 nargs_mask; /* the part that counts the call's arguments */
-	bool frameless_calls; /* a function can call another and leave the stack pointer alone */
-	const char *syscall_glob; /* before a system call's name, finds its function */
-	const char *const *syscall_prefixes; /* of any name of such a function */
-	const char *syscall32_prefix; /* of those that take only 32 bits from each register */
+	u32 tpr_mask; /* the bits of aux that hold the task priority register */
+	u32 nargs_mask; /* the bits of aux that hold the call's argument count */
+	bool frameless_calls; /* a function can call another without moving the stack pointer */
+	const char *syscall_glob; /* prepended to a system call's name, matches its function */
+	/* a function with any such name or alias is a system call */
+	const char *const *syscall_prefixes;
+	const char *syscall32_prefix; /* marks system calls whose arguments have 32 bits */
 };
 
 static inline enum kt_arch kt_own_arch(void)
@@ -50,7 +52,7 @@ static inline enum kt_arch kt_own_arch(void)
 #endif
 }
 
-/* NULL if the number is unknown. */
+/* Returns NULL unless @id is a known enum kt_arch. */
 const struct kt_arch_info *kt_arch_of(u32 id);
 
 #endif

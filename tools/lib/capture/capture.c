@@ -7,7 +7,7 @@
 #include "capture/arch.h"
 #include "capture/threads.h"
 
-#define BAD_SYMBOLS "a symbol table makes no sense"
+#define BAD_SYMBOLS "a symbol table is invalid"
 
 void kt_capture_init(struct kt_capture *capture, const char *name)
 {
@@ -50,12 +50,12 @@ int kt_capture_damaged(const struct kt_capture *capture, const char *what)
 	return kt_fail(EINVAL, "%s is damaged (%s); copy or save it again", capture->name, what);
 }
 
-static bool kt_object_is_valid(const struct kt_object *object, size_t room)
+static bool kt_object_is_valid(const struct kt_object *object, size_t available)
 {
 	const char *end;
 	u64 table;
 
-	if (room < sizeof(*object) || object->size > room || object->size % 8)
+	if (available < sizeof(*object) || object->size > available || object->size % 8)
 		return false;
 	table = sizeof(*object) + (u64)object->nr_symbols * sizeof(*object->symbols);
 	if (table > object->size || object->name[KT_NAME_LEN - 1])
@@ -109,14 +109,18 @@ static int kt_chunk_compare(const void *left, const void *right)
 {
 	const struct kt_chunk *a = left, *b = right;
 
-	return KT_COMPARE(a->cpu, b->cpu) ?: KT_COMPARE(a->first_seq, b->first_seq);
+	if (a->cpu != b->cpu)
+		return KT_COMPARE(a->cpu, b->cpu);
+	return KT_COMPARE(a->first_seq, b->first_seq);
 }
 
 static int kt_gap_compare(const void *left, const void *right)
 {
 	const struct kt_gap *a = left, *b = right;
 
-	return KT_COMPARE(a->time, b->time) ?: KT_COMPARE(a->cpu, b->cpu);
+	if (a->time != b->time)
+		return KT_COMPARE(a->time, b->time);
+	return KT_COMPARE(a->cpu, b->cpu);
 }
 
 void kt_capture_drop_records(struct kt_capture *capture)
@@ -139,7 +143,7 @@ static int kt_capture_check(const struct kt_capture *capture)
 			capture->name);
 	if (settings->args > KT_MAX_ARGS || settings->nr_globals > KT_MAX_GLOBALS ||
 	    settings->nr_pids > KT_MAX_PIDS || !capture->trace.clock_hz)
-		return kt_capture_damaged(capture, "its settings make no sense");
+		return kt_capture_damaged(capture, "its settings are invalid");
 	return 0;
 }
 
@@ -147,9 +151,11 @@ int kt_enumerator_compare(const void *left, const void *right)
 {
 	const struct kt_enumerator *a = left, *b = right;
 
-	return KT_COMPARE(a->enumeration, b->enumeration) ?:
-		       KT_COMPARE(a->value, b->value)	  ?:
-							    KT_COMPARE(a->alias, b->alias);
+	if (a->enumeration != b->enumeration)
+		return KT_COMPARE(a->enumeration, b->enumeration);
+	if (a->value != b->value)
+		return KT_COMPARE(a->value, b->value);
+	return KT_COMPARE(a->alias, b->alias);
 }
 
 void kt_types_sort(struct kt_capture *capture)
@@ -160,7 +166,7 @@ void kt_types_sort(struct kt_capture *capture)
 
 int kt_capture_adopt(struct kt_capture *capture, struct kt_output *out)
 {
-	/* The flush may still move a scratch file to disk. */
+	/* Flush first: that may move a scratch file to disk, which changes out->fd. */
 	int err = kt_output_flush(out);
 
 	if (err)
@@ -213,7 +219,7 @@ int kt_capture_index(struct kt_capture *capture)
 			       "%s has more than the %llu records that can be read; record fewer",
 			       capture->name, KT_MAX_CAPTURE_RECORDS);
 	if (!kt_profile_index(&capture->profile))
-		return kt_capture_damaged(capture, "the tables of its profile make no sense");
+		return kt_capture_damaged(capture, "the tables of its profile are invalid");
 	return kt_capture_check(capture);
 }
 
@@ -259,7 +265,6 @@ bool kt_capture_has_when(const struct kt_capture *capture)
 		      strlen("--when "));
 }
 
-/* Whether it was still loaded when the trace was read. */
 bool kt_capture_has_module(const struct kt_capture *capture, const char *name)
 {
 	kt_vec_for_each(object, &capture->objects) {

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A capture: what every source yields and every report reads. Records stay
- * compressed in a file, and cursors decode them a chunk at a time.
+ * A capture is a trace with all the tables that are needed to interpret it. The live
+ * kernel, a file and a crash dump each produce one, and every report reads one. The tables
+ * are in memory. The records stay compressed in a file, and cursors decode them a chunk at
+ * a time.
  */
 #ifndef KT_CAPTURE_H
 #define KT_CAPTURE_H
@@ -14,17 +16,18 @@
 
 struct kt_chunk_ref {
 	struct kt_chunk header;
-	u64 offset; /* of the payload */
+	u64 offset; /* of the payload in the capture's file */
 };
 
-/* A CPU's part of the capture's chunks. */
+/* The chunks of one CPU, oldest first. */
 struct kt_stream {
 	u32 cpu;
 	const struct kt_chunk_ref *chunks;
 	size_t nr_chunks;
-	u64 first_index; /* of its records, counting through the CPUs */
+	u64 first_index; /* of its first record; indexes run through one CPU after another */
 	u64 count;
-	u64 time_before; /* of the CPU's last record in a follower's earlier rounds */
+	/* with --follow, the time of the CPU's last record in earlier rounds; else 0 */
+	u64 time_before;
 };
 
 struct kt_capture {
@@ -32,11 +35,11 @@ struct kt_capture {
 	struct kt_trace trace;
 	struct kt_origin origin;
 	KT_VEC(struct kt_cpu) cpus;
-	KT_VEC(struct kt_clock_pair) pairs;
+	KT_VEC(struct kt_clock_pair) pairs; /* clock samples, oldest first */
 	KT_VEC(struct kt_thread) threads;
 	KT_VEC(struct kt_function) functions;
 	KT_VEC(struct kt_rule) rules;
-	/* The running kernel's list, if it is no longer the one that was traced. Never saved. */
+	/* The running kernel's function list, if it has changed since the trace. Never saved. */
 	KT_VEC(struct kt_function) selected;
 	bool has_selected;
 	KT_VEC(struct kt_prototype) prototypes;
@@ -45,65 +48,68 @@ struct kt_capture {
 	KT_VEC(struct kt_gap) gaps;
 	struct kt_watch_text watch;
 	struct kt_profile_tables profile;
-	KT_VEC(struct kt_object *) objects; /* live: vmlinux first */
+	KT_VEC(struct kt_object *) objects; /* symbol tables; in a live trace, vmlinux's is first */
 	KT_VEC(struct kt_chunk_ref) chunks;
 	size_t mapped; /* if not 0, the first object is a mapping of this size */
-	int fd;
-	bool fast_compression; /* packing takes time from what is measured, so it is done lightly */
+	int fd; /* the file that holds the chunks */
+	bool fast_compression; /* to take less CPU time from a running measurement */
 	char *name;
 	char *damage; /* why records are missing, if the source was cut short */
 
 	/* Set by kt_capture_index(). */
 	KT_VEC(struct kt_stream) streams;
 	u64 nr_records;
-	/* Both lead to an index in threads, plus 1. See capture/threads.h. */
-	struct kt_map last_entries; /* from a thread's "born" */
-	struct kt_map swapped_entries; /* from an index */
+	/* The values of both maps are indexes in threads, plus 1. See capture/threads.h. */
+	struct kt_map last_entries; /* from kt_thread.born to the thread's last entry */
+	struct kt_map swapped_entries; /* from an entry's index to the entry it swapped TIDs with */
 };
 
 void kt_capture_init(struct kt_capture *capture, const char *name);
 void kt_capture_destroy(struct kt_capture *capture);
 struct kt_output;
-/* That becomes the file of its chunks. */
+/* Flushes @out, and makes its file the one from which the capture's chunks are read. */
 int kt_capture_adopt(struct kt_capture *capture, struct kt_output *out);
-/* An error if it holds a profile's samples. */
+/* Fails if the capture holds a profile's samples instead of calls. */
 int kt_capture_need_calls(const struct kt_capture *capture);
-/* What a command ends with, after showing it: an error if it was cut short. */
+/* Fails if the capture is truncated or damaged. Commands call this after their output. */
 int kt_capture_check_complete(const struct kt_capture *capture);
 
 int kt_enumerator_compare(const void *left, const void *right);
 void kt_types_sort(struct kt_capture *capture);
 
-/* Checks and copies each kt_object in data. A newer state replaces an older. */
+/*
+ * Validates and copies each kt_object in @data. One for a module load that the capture
+ * already has replaces the earlier copy.
+ */
 int kt_capture_add_objects(struct kt_capture *capture, const void *data, size_t size);
-/* Takes a mapping over as the first object, which spares copying vmlinux's. */
+/* Makes @mapping the first object and takes ownership of it, to avoid a copy of vmlinux's. */
 int kt_capture_map_object(struct kt_capture *capture, const void *mapping, size_t size);
-/* A source's last step: checks and orders what it has put in. */
+/* Sorts and validates the tables and builds the streams. Each source calls this last. */
 int kt_capture_index(struct kt_capture *capture);
-/* Keeps the tables, for other records to be put in. */
+/* Removes all records but keeps the tables, so that other records can be added. */
 void kt_capture_drop_records(struct kt_capture *capture);
+/* Sets the error message for a damaged capture, and returns -EINVAL. */
 int kt_capture_damaged(const struct kt_capture *capture, const char *what);
 
-/* The sum over all CPUs, but with the highest capacity. */
+/* The counts of all CPUs added up. The capacity is the highest of any CPU. */
 struct kt_cpu kt_capture_totals(const struct kt_capture *capture);
 u64 kt_cpu_dropped(const struct kt_cpu *cpu);
-/* Whether conditions have left some calls out. */
+/* Whether the trace has a --when condition, so that calls may have been left out. */
 bool kt_capture_has_when(const struct kt_capture *capture);
+/* Whether the module was loaded when the trace was read. */
 bool kt_capture_has_module(const struct kt_capture *capture, const char *name);
-/* The entry that had the number at that time, or NULL. */
+/* The entry of the thread that had @tid at @time, or NULL. */
 const struct kt_thread *kt_capture_thread(const struct kt_capture *capture, u32 tid, u64 time);
-/* The reader's numbers for a record's two. False outside its namespace. */
+/*
+ * Translates a record's KT_FIELD_IDS to the PID namespace of the process that read the
+ * trace. Returns false if the thread is not visible there.
+ */
 bool kt_translate_ids(const struct kt_capture *capture, u64 ids, u64 time, u32 *tid, u32 *pid);
-/* Adds the CPU if it is new. */
+/* The counts of @cpu, which are created if the capture has none yet. */
 struct kt_cpu *kt_capture_cpu(struct kt_capture *capture, u32 cpu);
 
-/* In pair.c. Joins returns to their calls, in a capture that has its index. */
-int kt_capture_pair(struct kt_capture *capture);
-/* From when on no return can have been lost, or KT_NEVER. */
-u64 kt_capture_returns_from(const struct kt_capture *capture);
-
-/* "-" is standard input or output. */
-int kt_capture_load(struct kt_capture *capture, const char *path);
-int kt_capture_save(const struct kt_capture *capture, const char *path);
+#include "capture/load.h" /* re-exported */
+#include "capture/pair.h" /* re-exported */
+#include "capture/save.h" /* re-exported */
 
 #endif

@@ -1,20 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Records are stored field by field. That compresses better than record by
- * record, and a report unpacks only the fields that it shows.
+ * Records are stored field by field. That compresses better than record by record, and
+ * lets a report decompress only the fields that it shows.
  */
 #include <zstd.h>
 
 #include "capture/chunk.h"
 
-#define USUAL_LEVEL 1
-/* This one steps by eight bytes, and so finds a field's equal values at once. */
-#define HURRIED_LEVEL (-7)
-#define DIFFERENCED_FIELDS (BIT(KT_FIELD_SEQ) | BIT(KT_FIELD_TIME))
+#define DEFAULT_LEVEL 1
+/* At this level zstd searches in steps of eight bytes, which is the size of a field's values. */
+#define FAST_LEVEL (-7)
+#define DELTA_FIELDS (BIT(KT_FIELD_SEQ) | BIT(KT_FIELD_TIME))
 
-static KT_VEC(u8) packed;
+/* The payload of the chunk that is being read or written. */
+static KT_VEC(u8) compressed;
 
-static void kt_pack(const void *data, size_t size, int level)
+static void kt_compress_frame(const void *data, size_t size, int level)
 {
 	static ZSTD_CCtx *context;
 	size_t bound = ZSTD_compressBound(size), length;
@@ -24,15 +25,17 @@ static void kt_pack(const void *data, size_t size, int level)
 		ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
 	}
 	ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level);
-	kt_vec_reserve(&packed, packed.count + bound);
-	length = ZSTD_compress2(context, packed.items + packed.count, bound, data, size);
-	/* With room for the worst case, only memory can be wanting. */
+	kt_vec_reserve(&compressed, compressed.count + bound);
+	length = ZSTD_compress2(context, compressed.items + compressed.count, bound, data, size);
+	/*
+	 * The buffer is large enough for the worst case, so zstd can only have run out of memory.
+	 */
 	if (ZSTD_isError(length))
 		kt_check_alloc(NULL);
-	packed.count += length;
+	compressed.count += length;
 }
 
-static bool kt_unpack(void *to, size_t size, const u8 *frame, size_t length)
+static bool kt_decompress_frame(void *to, size_t size, const u8 *frame, size_t length)
 {
 	static ZSTD_DCtx *context;
 
@@ -64,18 +67,18 @@ void kt_chunk_write(struct kt_output *out, struct kt_chunk header, const void *p
 int kt_chunk_read(const struct kt_capture *capture, const struct kt_chunk_ref *chunk,
 		  const u8 **payload)
 {
-	*payload = kt_vec_reserve(&packed, chunk->header.size);
-	return kt_read_at(capture->fd, packed.items, chunk->header.size, chunk->offset,
+	*payload = kt_vec_reserve(&compressed, chunk->header.size);
+	return kt_read_at(capture->fd, compressed.items, chunk->header.size, chunk->offset,
 			  capture->name);
 }
 
 void kt_chunk_write_items(struct kt_output *out, struct kt_chunk header, const void *items,
 			  size_t item_size)
 {
-	packed.count = 0;
-	kt_pack(items, header.count * item_size, USUAL_LEVEL);
-	header.size = packed.count;
-	kt_chunk_write(out, header, packed.items);
+	compressed.count = 0;
+	kt_compress_frame(items, header.count * item_size, DEFAULT_LEVEL);
+	header.size = compressed.count;
+	kt_chunk_write(out, header, compressed.items);
 }
 
 int kt_chunk_read_items(const struct kt_capture *capture, const struct kt_chunk_ref *chunk,
@@ -90,17 +93,17 @@ int kt_chunk_read_items(const struct kt_capture *capture, const struct kt_chunk_
 	if (*size > KT_MAX_CHUNK_BYTES)
 		return kt_chunk_damaged(capture, chunk);
 	*data = kt_alloc(*size, 1);
-	if (!kt_unpack(*data, *size, payload, chunk->header.size))
+	if (!kt_decompress_frame(*data, *size, payload, chunk->header.size))
 		return kt_chunk_damaged(capture, chunk);
 	return 0;
 }
 
-void kt_block_init(struct kt_block *block, u32 fields, u32 room)
+void kt_block_init(struct kt_block *block, u32 fields, u32 capacity)
 {
 	*block = (struct kt_block){};
 	for (int field = 0; field < KT_FIELDS; field++) {
 		if (fields & BIT(field))
-			block->fields[field] = kt_alloc(room, sizeof(u64));
+			block->fields[field] = kt_alloc(capacity, sizeof(u64));
 	}
 }
 
@@ -123,20 +126,20 @@ void kt_block_write(struct kt_block *block, u32 cpu, struct kt_capture *capture,
 		.last_time = block->fields[KT_FIELD_TIME][block->count - 1],
 	};
 
-	packed.count = 0;
+	compressed.count = 0;
 	for (int field = 0; field < KT_FIELDS; field++) {
 		u64 *values = block->fields[field];
 
 		if (!values)
 			continue;
-		for (u32 i = block->count - 1; i && DIFFERENCED_FIELDS & BIT(field); i--)
+		for (u32 i = block->count - 1; i && DELTA_FIELDS & BIT(field); i--)
 			values[i] -= values[i - 1];
-		kt_pack(values, block->count * sizeof(*values),
-			capture->fast_compression ? HURRIED_LEVEL : USUAL_LEVEL);
+		kt_compress_frame(values, block->count * sizeof(*values),
+				  capture->fast_compression ? FAST_LEVEL : DEFAULT_LEVEL);
 		header.fields |= BIT(field);
 	}
-	header.size = packed.count;
-	kt_chunk_write(out, header, packed.items);
+	header.size = compressed.count;
+	kt_chunk_write(out, header, compressed.items);
 	kt_vec_push(&capture->chunks,
 		    (struct kt_chunk_ref){ header, kt_output_offset(out) - header.size });
 }
@@ -159,12 +162,13 @@ int kt_block_read(struct kt_block *block, const struct kt_capture *capture,
 			continue;
 		}
 		length = ZSTD_findFrameCompressedSize(frame, left);
-		if (ZSTD_isError(length) || (values && !kt_unpack(values, size, frame, length)))
+		if (ZSTD_isError(length) ||
+		    (values && !kt_decompress_frame(values, size, frame, length)))
 			return kt_chunk_damaged(capture, chunk);
 		frame += length;
 		left -= length;
 
-		if (values && DIFFERENCED_FIELDS & BIT(field)) {
+		if (values && DELTA_FIELDS & BIT(field)) {
 			for (u32 i = 1; i < block->count; i++)
 				values[i] += values[i - 1];
 		}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Packing and unpacking the chunks of a capture. */
+/* Compressing and decompressing the chunks of a capture. */
 #ifndef KT_CHUNK_H
 #define KT_CHUNK_H
 
@@ -9,36 +9,39 @@
 #define KT_FIELD(name) ((u32)BIT(KT_FIELD_##name))
 #define KT_ALL_FIELDS (BIT(KT_FIELDS) - 1)
 
-/* Records of one CPU, unpacked. A field that was never asked for is NULL. */
+/* The decompressed records of one chunk: an array for each field, or NULL if it is not wanted. */
 struct kt_block {
 	u32 count;
 	u64 *fields[KT_FIELDS];
 };
 
-/* A merge holds a chunk of each CPU, so large machines get small chunks. */
+/*
+ * Records per chunk. A merge keeps one chunk of each CPU in memory, so a machine with many
+ * CPUs gets smaller chunks.
+ */
 static inline u32 kt_chunk_capacity(const struct kt_capture *capture)
 {
 	return capture->system.nr_cpus > 32 ? KT_CHUNK_RECORDS / 8 : KT_CHUNK_RECORDS;
 }
 
-void kt_block_init(struct kt_block *block, u32 fields, u32 room);
+void kt_block_init(struct kt_block *block, u32 fields, u32 capacity);
 void kt_block_destroy(struct kt_block *block);
-/* Fills the fields that the block has. */
+/* Decompresses the fields that @block has arrays for. One that the chunk lacks reads as zeros. */
 int kt_block_read(struct kt_block *block, const struct kt_capture *capture,
 		  const struct kt_chunk_ref *chunk);
-/* Appends a chunk to the capture, whose file is out. It spoils the block. */
+/* Writes @block to @out as a chunk, and adds it to the capture's chunks. Clobbers @block. */
 void kt_block_write(struct kt_block *block, u32 cpu, struct kt_capture *capture,
 		    struct kt_output *out);
 
 u64 kt_chunk_check(const struct kt_chunk *header);
 void kt_chunk_write(struct kt_output *out, struct kt_chunk header, const void *payload);
-/* The header gives the kind, the flags and the count. */
+/* Compresses and writes a table. The caller sets the kind, flags and count in @header. */
 void kt_chunk_write_items(struct kt_output *out, struct kt_chunk header, const void *items,
 			  size_t item_size);
-/* The payload lasts until the next call of a function here. */
+/* Reads the compressed payload into a buffer that the next call of any function here reuses. */
 int kt_chunk_read(const struct kt_capture *capture, const struct kt_chunk_ref *chunk,
 		  const u8 **payload);
-/* The caller frees the data. */
+/* Reads and decompresses a table. The caller frees *data, also after an error. */
 int kt_chunk_read_items(const struct kt_capture *capture, const struct kt_chunk_ref *chunk,
 			u8 **data, size_t *size);
 

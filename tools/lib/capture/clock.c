@@ -6,7 +6,7 @@ static u64 kt_rate(u64 ns, u64 ticks)
 	return (u64)(((unsigned __int128)ns << KT_RATE_SHIFT) / ticks);
 }
 
-/* Before the first pair and after the last, the nominal rate holds. */
+/* Selects the interval that holds @ticks. Outside of the samples, the nominal rate applies. */
 void kt_clock_seek(struct kt_clock *clock, u64 ticks)
 {
 	const struct kt_capture *capture = clock->capture;
@@ -27,7 +27,10 @@ void kt_clock_seek(struct kt_clock *clock, u64 ticks)
 		return;
 	}
 
-	/* Counted back from the first pair, and good for this time alone. */
+	/*
+	 * @ticks precedes all samples. Extrapolate back from the first one, and leave the interval
+	 * empty so that the result is not reused.
+	 */
 	back = kt_clock_scale(clock, clock->length);
 	clock->from_ns = after && after->boot_ns > back ? after->boot_ns - back : 0;
 	clock->utc_offset = after ? after->utc_ns - after->boot_ns : 0;

@@ -6,14 +6,14 @@
 
 #define KT_RATE_SHIFT 48
 
-/* Turns ticks into nanoseconds, linearly between the capture's pairs. */
+/* Converts ticks to nanoseconds, by linear interpolation between the capture's clock samples. */
 struct kt_clock {
 	const struct kt_capture *capture;
-	/* The stretch that was used last. */
+	/* The interval between two samples that was used last. It begins at "from" ticks. */
 	u64 from;
 	u64 length;
 	u64 from_ns;
-	u64 rate; /* nanoseconds a tick, times 2^KT_RATE_SHIFT */
+	u64 rate; /* nanoseconds per tick, times 2^KT_RATE_SHIFT */
 	u64 utc_offset;
 };
 

@@ -7,7 +7,7 @@ const char *const kt_context_names[KT_CONTEXTS] = { "task", "softirq", "irq", "n
 void kt_cursor_init(struct kt_cursor *cursor, const struct kt_capture *capture,
 		    const struct kt_stream *stream, u32 fields)
 {
-	u32 room = 0;
+	u32 capacity = 0;
 
 	*cursor = (struct kt_cursor){
 		.capture = capture,
@@ -15,8 +15,10 @@ void kt_cursor_init(struct kt_cursor *cursor, const struct kt_capture *capture,
 		.index = stream->first_index - 1,
 	};
 	for (size_t i = 0; i < stream->nr_chunks; i++)
-		room = KT_MAX(room, stream->chunks[i].header.count);
-	kt_block_init(&cursor->block, fields | KT_FIELD(TIME) | (fields ? KT_FIELD(TAG) : 0), room);
+		capacity = KT_MAX(capacity, stream->chunks[i].header.count);
+	if (fields)
+		fields |= KT_FIELD(TAG);
+	kt_block_init(&cursor->block, fields | KT_FIELD(TIME), capacity);
 }
 
 void kt_cursor_destroy(struct kt_cursor *cursor)
@@ -94,7 +96,9 @@ int kt_merge_next(struct kt_merge *merge, const struct kt_cursor **record)
 		kt_heap_update(&merge->heap, more <= 0, kt_cursor_before);
 	}
 	*record = merge->heap.items[0];
-	return more < 0 ? more : merge->heap.count > 0;
+	if (more < 0)
+		return more;
+	return merge->heap.count > 0;
 }
 
 int kt_capture_ranks(const struct kt_capture *capture, u32 **ranks)

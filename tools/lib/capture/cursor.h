@@ -1,21 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Walking through a capture's records. */
+/* Iterating over a capture's records. */
 #ifndef KT_CURSOR_H
 #define KT_CURSOR_H
 
 #include "base/heap.h"
-#include "capture/chunk.h"
+#include "capture/record_types.h"
 
-/* One CPU's records, oldest first. It starts before the first. Any field brings the tag. */
+/*
+ * Iterates over one CPU's records, oldest first. A new cursor stands before the first
+ * record. It decodes the time, the fields that were asked for, and with any of those the
+ * tag.
+ */
 struct kt_cursor {
 	const struct kt_capture *capture;
 	const struct kt_stream *stream;
 	struct kt_block block;
 	size_t next_chunk;
-	u32 at;
-	u64 index; /* of this record, counting through the CPUs */
+	u32 at; /* in the block */
+	u64 index; /* of this record in the capture: see kt_stream.first_index */
 	u64 time;
-	u64 previous_time; /* the record's own if it is the first */
+	u64 previous_time; /* of the CPU's previous record; for its first record, equal to time */
 };
 
 void kt_cursor_init(struct kt_cursor *cursor, const struct kt_capture *capture,
@@ -28,19 +32,44 @@ static inline u64 kt_field(const struct kt_cursor *cursor, u32 field)
 	return cursor->block.fields[field][cursor->at];
 }
 
-static inline bool kt_is_return(const struct kt_cursor *cursor)
+static inline const struct kt_record_info *kt_record_info(const struct kt_cursor *record)
 {
-	return (kt_field(cursor, KT_FIELD_TAG) & KT_TAG_TYPE) == KT_RECORD_RETURN;
+	return kt_record_info_of(kt_field(record, KT_FIELD_TAG));
 }
 
-/* A profile's tick is laid out as one too. */
-static inline bool kt_is_trap(const struct kt_cursor *cursor)
+/* Whether an optional field has its usual meaning in a record of this type. */
+static inline bool kt_has_field(const struct kt_cursor *record, u32 field)
 {
-	u32 type = kt_field(cursor, KT_FIELD_TAG) & KT_TAG_TYPE;
-
-	return type == KT_RECORD_TRAP || type == KT_RECORD_TICK;
+	return kt_record_info(record)->fields & BIT(field);
 }
 
+static inline bool kt_is_call(const struct kt_cursor *record)
+{
+	return kt_record_info(record)->role == KT_ROLE_CALL;
+}
+
+static inline bool kt_is_return(const struct kt_cursor *record)
+{
+	return kt_record_info(record)->role == KT_ROLE_RETURN;
+}
+
+static inline bool kt_is_trap(const struct kt_cursor *record)
+{
+	return kt_record_info(record)->role == KT_ROLE_TRAP;
+}
+
+/* A return stores the time and the CPU of its call in fields that it has no other use for. */
+static inline u64 kt_return_call_time(const struct kt_cursor *record)
+{
+	return kt_field(record, KT_FIELD_SP);
+}
+
+static inline u32 kt_return_call_cpu(const struct kt_cursor *record)
+{
+	return kt_field(record, KT_FIELD_STATE) >> 32;
+}
+
+/* Ordered so that a context can be interrupted only by later ones. */
 enum kt_context { KT_IN_TASK, KT_IN_SOFTIRQ, KT_IN_IRQ, KT_IN_NMI, KT_CONTEXTS };
 
 extern const char *const kt_context_names[KT_CONTEXTS];
@@ -57,13 +86,13 @@ static inline enum kt_context kt_context_of(const struct kt_cursor *cursor)
 	return preempt & system->softirq_mask ? KT_IN_SOFTIRQ : KT_IN_TASK;
 }
 
-/* The record's two numbers, or its CPU for an idle task, which has none. See threads.h. */
+/* The record's TID and PID. Idle tasks all have 0 for both, so their key is made from the CPU. */
 static inline u64 kt_thread_key(const struct kt_cursor *cursor)
 {
 	return kt_field(cursor, KT_FIELD_IDS) ?: BIT(63) + cursor->stream->cpu;
 }
 
-/* 1 at a record, 0 at the end, or an error. */
+/* Advances the cursor. Returns 1 at a record, 0 at the end, or a negative errno. */
 static inline int kt_cursor_next(struct kt_cursor *cursor)
 {
 	if (++cursor->at >= cursor->block.count) {
@@ -78,7 +107,7 @@ static inline int kt_cursor_next(struct kt_cursor *cursor)
 	return 1;
 }
 
-/* All CPUs' records by time. Ties go by CPU. */
+/* Iterates over the records of all CPUs by time. At equal times, the lower CPU comes first. */
 struct kt_merge {
 	struct kt_cursor *cursors;
 	size_t nr_cursors;
@@ -91,7 +120,10 @@ void kt_merge_destroy(struct kt_merge *merge);
 /* Returns as kt_cursor_next() does. */
 int kt_merge_next(struct kt_merge *merge, const struct kt_cursor **record);
 
-/* Each record's place in the merge, by its index. The caller frees it with kt_free_large(). */
+/*
+ * Sets (*ranks)[i] to the position in time order of the record with index i. The caller
+ * frees the array with kt_free_large().
+ */
 int kt_capture_ranks(const struct kt_capture *capture, u32 **ranks);
 
 #endif

@@ -9,7 +9,10 @@
 #define KT_FILE_VERSION 1
 #define KT_CHUNK_RECORDS 4096
 #define KT_MAX_CHUNK_BYTES (128 << 20)
-/* The tables may unpack to this much, plus this many bytes for each byte of the file. */
+/*
+ * Against decompression bombs: the tables may decompress to KT_MAX_TABLE_BYTES, plus
+ * KT_MAX_TABLE_RATIO bytes for each byte of the file.
+ */
 #define KT_MAX_TABLE_BYTES (512 << 20)
 #define KT_MAX_TABLE_RATIO 64
 #define KT_MAX_CAPTURE_RECORDS 0xffffffffULL
@@ -21,6 +24,7 @@ struct kt_file_header {
 };
 KT_ASSERT_SIZE(kt_file_header, 16);
 
+/* A new kind also needs an entry in the table of chunk_kinds.c. */
 enum kt_chunk_kind {
 	KT_CHUNK_END = 1,
 	KT_CHUNK_RECORD,
@@ -51,16 +55,16 @@ enum kt_chunk_kind {
 	KT_CHUNK_KINDS,
 };
 
-#define KT_CHUNK_OPTIONAL 0x1 /* a reader that does not know it may skip it */
-#define KT_CHUNK_REPLACES 0x2 /* the earlier items of its kind */
+#define KT_CHUNK_OPTIONAL 0x1 /* a reader that does not know the kind may skip the chunk */
+#define KT_CHUNK_REPLACES 0x2 /* its items replace the earlier ones of its kind */
 
 struct kt_chunk {
 	__u32 kind;
 	__u32 flags;
 	__u32 size; /* of the payload */
-	__u32 count; /* of its items; in END, of the chunks before */
-	__u32 cpu; /* this and the next four are for records */
-	__u32 fields;
+	__u32 count; /* of its items; in END, of the chunks before it */
+	__u32 cpu; /* cpu to last_time are used only in chunks of records */
+	__u32 fields; /* a bit for each kt_field_id that is stored */
 	__u64 first_seq;
 	__u64 first_time;
 	__u64 last_time;
@@ -68,17 +72,17 @@ struct kt_chunk {
 };
 KT_ASSERT_SIZE(kt_chunk, 56);
 
-/* A field is one 64-bit field of all the records in a chunk. */
+/* The 64-bit fields of a record. A chunk stores each as an array over its records. */
 enum kt_field_id {
-	KT_FIELD_SEQ, /* this and the time are stored as differences */
+	KT_FIELD_SEQ, /* SEQ and TIME are stored as differences */
 	KT_FIELD_TIME,
 	KT_FIELD_TAG,
 	KT_FIELD_FUNCTION,
 	KT_FIELD_CALLER,
 	KT_FIELD_SP,
 	KT_FIELD_PSR,
-	KT_FIELD_IDS, /* tid, and pid above it */
-	KT_FIELD_STATE, /* preempt, and aux above it */
+	KT_FIELD_IDS, /* TID in the low half, PID in the high half */
+	KT_FIELD_STATE, /* preempt count in the low half, aux in the high half */
 	KT_FIELD_ARG,
 	KT_FIELD_GLOBAL = KT_FIELD_ARG + KT_MAX_ARGS,
 	KT_FIELD_RETVAL = KT_FIELD_GLOBAL + KT_MAX_GLOBALS,
@@ -87,27 +91,30 @@ enum kt_field_id {
 };
 
 #define KT_RETURN_FIELDS (1U << KT_FIELD_RETVAL | 1U << KT_FIELD_DURATION)
-/* Beside a record's own tag: those two fields hold. */
-#define KT_TAG_RETURNED 0x100
-#define KT_TAG_AWAITED 0x200 /* it has not returned: that would have been recorded */
+/* The tools add these flags to the tag that a record had in the ring. */
+#define KT_TAG_RETURNED 0x100 /* RETVAL and DURATION are valid */
+#define KT_TAG_IN_PROGRESS 0x200 /* the call was certainly still running when the trace ended */
 
 #define KT_ORIGIN_RETURNS 0x1 /* the return of some call was hooked */
 #define KT_ORIGIN_UNPAIRED 0x2 /* returns have yet to be joined to their calls */
-#define KT_ORIGIN_STREAMED 0x4 /* this very file was written while it was recorded */
-#define KT_ORIGIN_CUT 0x8 /* its writer was killed, or is still at work */
-#define KT_ORIGIN_FOLLOWED 0x10 /* the records were read while it was recorded */
+#define KT_ORIGIN_STREAMED 0x4 /* this file was written during the recording */
+#define KT_ORIGIN_UNTERMINATED \
+	0x8 /* the stream has no END: its writer was killed, or is still running */
+#define KT_ORIGIN_FOLLOWED 0x10 /* the records were read during the recording */
 #define KT_ORIGIN_DUMP 0x20
 #define KT_ORIGIN_NAMELESS 0x40 /* the dump lacks some tables */
 
+/* How and when the trace was read. */
 struct kt_origin {
 	__u64 read_time;
-	__u32 recording; /* it was on when the trace was read */
+	__u32 recording; /* tracing was on when the trace was read */
 	__u32 pid_level; /* of the reader's PID namespace */
 	__u32 flags;
 	__u32 reserved;
 };
 KT_ASSERT_SIZE(kt_origin, 24);
 
+/* What became of the records of one CPU. */
 struct kt_cpu {
 	__u32 cpu;
 	__u32 capacity;
@@ -115,12 +122,12 @@ struct kt_cpu {
 	__u64 overwritten;
 	__u64 unfinished; /* being written when they were read */
 	__u64 dropped[KT_DROP_SLOTS];
-	__s64 joined; /* kept records less rows */
-	__u64 missing; /* from a dump */
+	__s64 joined; /* kept minus the rows that are left after returns were paired with calls */
+	__u64 missing; /* absent or damaged in a dump */
 };
 KT_ASSERT_SIZE(kt_cpu, 88);
 
-/* Records that a follower lost, just before this time. */
+/* Records that --follow lost on one CPU, just before the given time. */
 struct kt_gap {
 	__u64 time;
 	__u64 count;
@@ -129,31 +136,38 @@ struct kt_gap {
 };
 KT_ASSERT_SIZE(kt_gap, 24);
 
-/* Lines such as "--when arg0>1". Conditions are numbered in this order. */
+/*
+ * The --returns options and the conditions, one a line, such as "--when arg0>1".
+ * Conditions are numbered in this order.
+ */
 struct kt_watch_text {
 	char lines[KT_MAX_WATCH_TEXT];
 };
 
 struct kt_enumerator {
-	__u64 value; /* extended by its sign */
+	__u64 value; /* sign-extended */
 	__u32 enumeration;
-	__u32 alias; /* not 0 for a later name of the value */
+	__u32 alias; /* nonzero if an earlier enumerator has the same value */
 	char name[48];
 };
 KT_ASSERT_SIZE(kt_enumerator, 64);
 
+/*
+ * Describes the thread that had the TID "id" from the time "since" on. A thread gets a new
+ * entry whenever its name or TID changes.
+ */
 struct kt_thread {
 	__u64 since;
-	__u32 id; /* a record's tid */
-	__u32 tid; /* these two are the reader's; 0 outside its namespace */
+	__u32 id; /* the TID in records, which is that of the root namespace */
+	__u32 tid; /* tid and pid are those of the reader's namespace, or 0 if not visible there */
 	__u32 pid;
-	__u32 former_id; /* if an execve() has just given it its leader's number */
+	__u32 former_id; /* the previous id, if execve() has just given it its leader's TID */
 	char comm[16];
-	/* The rest is 0 where it is not known. */
-	__u64 born; /* about when the thread began; the same in all of its entries, and in no other */
+	/* The remaining fields are 0 if unknown. */
+	__u64 born; /* roughly its start time; identifies the thread across its entries */
 	__u64 process; /* the same for all threads of one process */
-	__u64 until; /* it was renamed, or last seen exiting, at this time */
-	__u64 stack; /* its kernel stack begins here, and ends before stack_end */
+	__u64 until; /* when the thread was renamed, or last seen exiting */
+	__u64 stack; /* its kernel stack is [stack, stack_end) */
 	__u64 stack_end;
 };
 KT_ASSERT_SIZE(kt_thread, 80);

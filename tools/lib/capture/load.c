@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Opening a capture file. Nothing in it is trusted. */
+/* A capture file is untrusted input: every size, count and offset in it is checked. */
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "capture/chunk.h"
+#include "capture/chunk_kinds.h"
+#include "capture/load.h"
+#include "capture/pair.h"
 
 #define SEARCH_BYTES (1 << 20)
 
@@ -15,7 +18,7 @@ struct kt_loader {
 	u64 table_bytes;
 	u32 nr_chunks;
 	bool ended;
-	u64 damaged_at; /* in a stream, where the first chunk that fails its check begins; or 0 */
+	u64 damaged_at; /* in a stream, the offset of the first chunk that fails its check; or 0 */
 };
 
 static int kt_check_file_header(const struct kt_capture *capture,
@@ -44,7 +47,7 @@ static int kt_check_file_header(const struct kt_capture *capture,
 	return 0;
 }
 
-/* Reports go through the records more than once, which a pipe cannot. */
+/* Copies a pipe to a scratch file, because reports read the records more than once. */
 static int kt_loader_spool(struct kt_loader *loader, FILE *in, const struct kt_file_header *header)
 {
 	KT_CLEANUP(kt_output_destroy) struct kt_output out = {};
@@ -94,89 +97,12 @@ static int kt_loader_open(struct kt_loader *loader, const char *path)
 	return capture->fd < 0 ? kt_fail_errno("cannot read %s", capture->name) : 0;
 }
 
-/* Items may be longer or shorter than ours: structures grow at their end. */
-static void kt_copy_items(void *to, size_t to_size, const u8 *from, size_t from_size, size_t count)
-{
-	memset(to, 0, to_size * count);
-	for (size_t i = 0; i < count; i++)
-		memcpy((u8 *)to + i * to_size, from + i * from_size, KT_MIN(to_size, from_size));
-}
-
-#define LOAD_ONE(item) kt_copy_items(&(item), sizeof(item), data, each, 1)
-#define LOAD_MANY(vec)                                                                        \
-	do {                                                                                  \
-		(vec)->count *= !(header->flags & KT_CHUNK_REPLACES);                         \
-		kt_vec_reserve(vec, (vec)->count + count);                                    \
-		kt_copy_items((vec)->items + (vec)->count, sizeof(*(vec)->items), data, each, \
-			      count);                                                         \
-		(vec)->count += count;                                                        \
-	} while (0)
-
-static void kt_store_profile(struct kt_profile_tables *profile, const struct kt_chunk *header,
-			     const u8 *data, size_t each)
-{
-	u32 kind = header->kind, count = header->count;
-
-	if (kind == KT_CHUNK_PROFILE) {
-		LOAD_ONE(profile->run);
-	} else if (kind == KT_CHUNK_CHANGE) {
-		LOAD_MANY(&profile->changes);
-	} else if (kind == KT_CHUNK_IMAGE) {
-		LOAD_MANY(&profile->images);
-	} else if (kind == KT_CHUNK_ROUTINE) {
-		LOAD_MANY(&profile->routines);
-	} else if (kind == KT_CHUNK_LINE) {
-		LOAD_MANY(&profile->lines);
-	} else if (kind == KT_CHUNK_FRAME) {
-		LOAD_MANY(&profile->frames);
-	} else if (kind == KT_CHUNK_HIT) {
-		LOAD_MANY(&profile->hits);
-	} else if (kind == KT_CHUNK_PRIMITIVE) {
-		LOAD_MANY(&profile->primitives);
-	} else if (kind == KT_CHUNK_HOLD) {
-		LOAD_MANY(&profile->holds);
-	} else if (kind == KT_CHUNK_COUNTER) {
-		LOAD_MANY(&profile->counters);
-	} else {
-		kt_vec_reserve(&profile->pool, profile->pool.count + count * each);
-		memcpy(profile->pool.items + profile->pool.count, data, count * each);
-		profile->pool.count += count * each;
-	}
-}
-
-static void kt_store_items(struct kt_capture *capture, const struct kt_chunk *header,
-			   const u8 *data, size_t each)
-{
-	u32 kind = header->kind, count = header->count;
-
-	if (kind == KT_CHUNK_SYSTEM)
-		LOAD_ONE(capture->system);
-	else if (kind == KT_CHUNK_TRACE)
-		LOAD_ONE(capture->trace);
-	else if (kind == KT_CHUNK_ORIGIN)
-		LOAD_ONE(capture->origin);
-	else if (kind == KT_CHUNK_CPU)
-		LOAD_MANY(&capture->cpus);
-	else if (kind == KT_CHUNK_CLOCK)
-		LOAD_MANY(&capture->pairs);
-	else if (kind == KT_CHUNK_THREAD)
-		LOAD_MANY(&capture->threads);
-	else if (kind == KT_CHUNK_FUNCTION)
-		LOAD_MANY(&capture->functions);
-	else if (kind == KT_CHUNK_WATCH)
-		LOAD_ONE(capture->watch);
-	else if (kind == KT_CHUNK_PROTOTYPE)
-		LOAD_MANY(&capture->prototypes);
-	else if (kind == KT_CHUNK_ENUMERATOR)
-		LOAD_MANY(&capture->enumerators);
-	else if (kind == KT_CHUNK_GAP)
-		LOAD_MANY(&capture->gaps);
-	else
-		LOAD_MANY(&capture->rules);
-}
-
-/* A power cut leaves zeros or old data at the end of a stream. What precedes them is good. */
-static int kt_loader_meet_damage(struct kt_loader *loader, u64 offset, int err)
+/*
+ * A power cut can leave zeros or stale data at the end of a stream, and the chunks before
+ * are still valid. So in a stream, damage at @offset ends the loading and is no error.
+ * Returns @err in any other case.
+ */
+static int kt_loader_tolerate_damage(struct kt_loader *loader, u64 offset, int err)
 {
 	if (!(loader->capture->origin.flags & KT_ORIGIN_STREAMED) || err != -EINVAL)
 		return err;
@@ -187,13 +113,15 @@ static int kt_loader_meet_damage(struct kt_loader *loader, u64 offset, int err)
 static int kt_load_table(struct kt_loader *loader, const struct kt_chunk_ref *chunk)
 {
 	struct kt_capture *capture = loader->capture;
+	bool objects = kt_chunk_content_of(chunk->header.kind) == KT_CONTENT_OBJECTS;
 	size_t count = chunk->header.count, size;
 	KT_AUTO_FREE u8 *data = NULL;
 	int err = kt_chunk_read_items(capture, chunk, &data, &size);
 
 	if (err)
-		return kt_loader_meet_damage(loader, chunk->offset - sizeof(chunk->header), err);
-	if (!(chunk->header.flags & KT_CHUNK_REPLACES) || chunk->header.kind == KT_CHUNK_OBJECT)
+		return kt_loader_tolerate_damage(loader, chunk->offset - sizeof(chunk->header),
+						 err);
+	if (!(chunk->header.flags & KT_CHUNK_REPLACES) || objects)
 		loader->table_bytes += size;
 	if (loader->table_bytes > KT_MAX_TABLE_BYTES + KT_MAX_TABLE_RATIO * loader->size)
 		return kt_capture_damaged(capture, "its tables are far too large for the file");
@@ -201,13 +129,24 @@ static int kt_load_table(struct kt_loader *loader, const struct kt_chunk_ref *ch
 	if (!count || size % count || size / count < sizeof(struct kt_function))
 		return kt_capture_damaged(capture, "a table has the wrong size");
 
-	if (chunk->header.kind == KT_CHUNK_OBJECT)
+	if (objects)
 		return kt_capture_add_objects(capture, data, size);
-	if (chunk->header.kind >= KT_CHUNK_PROFILE)
-		kt_store_profile(&capture->profile, &chunk->header, data, size / count);
-	else
-		kt_store_items(capture, &chunk->header, data, size / count);
+	kt_capture_store_items(capture, &chunk->header,
+			       (struct kt_items){ data, count, size / count });
 	return 0;
+}
+
+static int kt_load_end(struct kt_loader *loader, const struct kt_chunk *header)
+{
+	int err;
+
+	loader->ended = true;
+	if (header->count != loader->nr_chunks)
+		return kt_capture_damaged(loader->capture, "chunks are missing");
+	if (loader->offset == loader->size)
+		return 0;
+	err = kt_capture_damaged(loader->capture, "something follows its end");
+	return kt_loader_tolerate_damage(loader, loader->offset, err);
 }
 
 static int kt_load_chunk(struct kt_loader *loader, const struct kt_chunk_ref *chunk)
@@ -215,30 +154,29 @@ static int kt_load_chunk(struct kt_loader *loader, const struct kt_chunk_ref *ch
 	const struct kt_chunk *header = &chunk->header;
 	struct kt_capture *capture = loader->capture;
 
-	if (!header->kind || header->kind >= KT_CHUNK_KINDS) {
-		if (header->flags & KT_CHUNK_OPTIONAL)
-			return 0;
-		return kt_fail(
-			EINVAL,
-			"%s holds data of kind %u, which this program does not know; use a newer ktracedump",
-			capture->name, header->kind);
-	}
-	if (header->kind == KT_CHUNK_END) {
-		loader->ended = true;
-		if (header->count != loader->nr_chunks)
-			return kt_capture_damaged(capture, "chunks are missing");
-		if (loader->offset != loader->size)
-			return kt_loader_meet_damage(
-				loader, loader->offset,
-				kt_capture_damaged(capture, "something follows its end"));
+	switch (kt_chunk_content_of(header->kind)) {
+	case KT_CONTENT_END:
+		return kt_load_end(loader, header);
+	case KT_CONTENT_RECORDS:
+		if (!header->count || header->count > KT_CHUNK_RECORDS ||
+		    header->cpu >= KT_MAX_CPUS)
+			return kt_capture_damaged(capture, "a chunk of records is invalid");
+		kt_vec_push(&capture->chunks, *chunk);
 		return 0;
-	}
-	if (header->kind != KT_CHUNK_RECORD)
+	case KT_CONTENT_OBJECTS:
+	case KT_CONTENT_STRUCT:
+	case KT_CONTENT_VECTOR:
+	case KT_CONTENT_BYTES:
 		return kt_load_table(loader, chunk);
-	if (!header->count || header->count > KT_CHUNK_RECORDS || header->cpu >= KT_MAX_CPUS)
-		return kt_capture_damaged(capture, "a chunk of records makes no sense");
-	kt_vec_push(&capture->chunks, *chunk);
-	return 0;
+	case KT_CONTENT_UNKNOWN:
+		break;
+	}
+	if (header->flags & KT_CHUNK_OPTIONAL)
+		return 0;
+	return kt_fail(
+		EINVAL,
+		"%s holds data of kind %u, which this program does not know; use a newer ktracedump",
+		capture->name, header->kind);
 }
 
 static int kt_load_chunks(struct kt_loader *loader)
@@ -254,7 +192,7 @@ static int kt_load_chunks(struct kt_loader *loader)
 			return err;
 		if (chunk.header.check != kt_chunk_check(&chunk.header) ||
 		    chunk.header.size > KT_MAX_CHUNK_BYTES)
-			return kt_loader_meet_damage(
+			return kt_loader_tolerate_damage(
 				loader, loader->offset,
 				kt_capture_damaged(capture, "a chunk's header fails its check"));
 		chunk.offset = loader->offset + sizeof(chunk.header);
@@ -269,7 +207,10 @@ static int kt_load_chunks(struct kt_loader *loader)
 	return 0;
 }
 
-/* A chunk's header may have reached the disk without its records. */
+/*
+ * Drops the chunks of records from the first damaged one on. After a power cut, a chunk's
+ * header may be on the disk without its payload.
+ */
 static int kt_check_streamed_records(struct kt_loader *loader)
 {
 	KT_CLEANUP(kt_block_destroy) struct kt_block block = {};
@@ -282,8 +223,9 @@ static int kt_check_streamed_records(struct kt_loader *loader)
 
 		if (err) {
 			capture->chunks.count = i;
-			return kt_loader_meet_damage(loader, chunk->offset - sizeof(chunk->header),
-						     err);
+			return kt_loader_tolerate_damage(loader,
+							 chunk->offset - sizeof(chunk->header),
+							 err);
 		}
 		kt_progress("checking records", i, capture->chunks.count);
 	}
@@ -295,7 +237,7 @@ static bool kt_is_chunk_header(const u8 *bytes)
 	struct kt_chunk header;
 
 	memcpy(&header, bytes, sizeof(header));
-	return header.kind && header.kind < KT_CHUNK_KINDS &&
+	return kt_chunk_content_of(header.kind) != KT_CONTENT_UNKNOWN &&
 	       header.check == kt_chunk_check(&header);
 }
 
@@ -317,7 +259,10 @@ static bool kt_chunk_follows_damage(const struct kt_loader *loader)
 	return false;
 }
 
-/* A damaged tail is like the cut of a kill. Damage with chunks after it is an error. */
+/*
+ * Damage at the very end loses no more than killing the writer would, so it only gets a
+ * warning. Damage with valid chunks after it makes the command fail.
+ */
 static void kt_report_damage(const struct kt_loader *loader)
 {
 	struct kt_capture *capture = loader->capture;
@@ -331,7 +276,10 @@ static void kt_report_damage(const struct kt_loader *loader)
 			loader->size - loader->damaged_at, capture->name);
 }
 
-/* A stream's writer does not stop to count, and may not have lived to end it. */
+/*
+ * A stream does not store how many records were kept, and lacks its final read time if the
+ * writer was killed. Derive both from the chunks.
+ */
 static void kt_count_streamed(struct kt_capture *capture, bool ended)
 {
 	kt_vec_for_each(stream, &capture->streams) {
@@ -343,7 +291,7 @@ static void kt_count_streamed(struct kt_capture *capture, bool ended)
 	}
 	capture->origin.flags = (capture->origin.flags & ~KT_ORIGIN_STREAMED) | KT_ORIGIN_FOLLOWED;
 	if (!ended)
-		capture->origin.flags |= KT_ORIGIN_CUT;
+		capture->origin.flags |= KT_ORIGIN_UNTERMINATED;
 }
 
 int kt_capture_load(struct kt_capture *capture, const char *path)
@@ -354,17 +302,20 @@ int kt_capture_load(struct kt_capture *capture, const char *path)
 	int err;
 
 	kt_capture_init(capture, !strcmp(path, "-") ? "standard input" : path);
-	err = kt_loader_open(&loader, path) ?: kt_load_chunks(&loader);
+	err = kt_loader_open(&loader, path);
+	if (err)
+		return err;
+	err = kt_load_chunks(&loader);
 	if (err)
 		return err;
 
-	/* Tables come first, so any whole chunk of records vouches for them. */
+	/* The tables precede the records, so they are complete if any chunk of records is. */
 	streamed = capture->origin.flags & KT_ORIGIN_STREAMED;
 	if (!loader.ended && !capture->chunks.count && !streamed)
 		return kt_fail(EINVAL,
 			       "%s is truncated before its first record; copy or save it again",
 			       capture->name);
-	/* Pairing would refuse the whole stream for one bad chunk. */
+	/* Find damaged chunks now, because pairing would fail the whole stream for one of them. */
 	if (streamed && (!loader.ended || capture->origin.flags & KT_ORIGIN_UNPAIRED))
 		err = kt_check_streamed_records(&loader);
 	if (!err)

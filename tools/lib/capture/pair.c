@@ -1,35 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A return is a record of its own, perhaps on another CPU than its call. This
- * rewrites a capture so that each call's row has its return. It also puts held
- * calls where they began, and finds the callers that return hooks have hidden.
+ * In a ring, a return is a record of its own, which may be on another CPU than its call.
+ * Pairing rewrites the capture so that the record of each call has the return value and
+ * duration, and drops the returns that were matched.
+ *
+ * It also repairs two things. A call whose condition depends on its return is a deferred
+ * entry: the module writes it just before the return, and pairing moves it to the time and
+ * CPU at which it began. And where a return hook had replaced a return address with its
+ * trampoline, pairing restores the true caller.
  */
 #include <unistd.h>
 
 #include "base/large.h"
+#include "capture/pair.h"
 #include "capture/threads.h"
 #include "symbols/symbolizer.h"
 
-/* Far more than a kernel stack holds. Calls whose return was lost fill it. */
+/*
+ * Open calls per thread. A kernel stack holds far fewer, so only calls whose return was
+ * lost reach this limit, and then the older half is dropped.
+ */
 #define MAX_OPEN 1024
 #define MATCH_FIELDS                                                                            \
 	(KT_FIELD(TAG) | KT_FIELD(FUNCTION) | KT_FIELD(CALLER) | KT_FIELD(SP) | KT_FIELD(IDS) | \
 	 KT_RETURN_FIELDS)
 
-enum kt_fate { KT_STAYS, KT_AWAITED, KT_RETURNED, KT_MOVES, KT_JOINED };
+/* What pairing does with a record. */
+enum kt_pair_state {
+	KT_PAIR_UNMATCHED, /* copy it */
+	KT_PAIR_IN_PROGRESS, /* a call that has certainly not returned: mark it */
+	KT_PAIR_RETURNED, /* a call: add its return */
+	KT_PAIR_DEFERRED, /* a deferred entry: add its return, and move it */
+	KT_PAIR_JOINED, /* a return that was added to its call: drop it */
+};
 
-struct kt_open {
-	u64 time; /* 0 for a held call, whose own time is that of its return */
+struct kt_open_call {
+	u64 time; /* 0 for a deferred entry, whose record has the time of its return */
 	u64 sp;
 	u64 caller;
 	u32 index;
-	bool owes_return; /* if none comes, it is still running */
+	bool expects_return; /* the lack of a return proves that the call is still running */
 };
 
-struct kt_opens {
-	KT_VEC(struct kt_open) calls;
+/* The calls of one thread that have not returned yet, outermost first. */
+struct kt_open_stack {
+	KT_VEC(struct kt_open_call) calls;
 };
 
+/* A deferred entry, with the time and CPU at which the call began. */
 struct kt_moved {
 	u64 fields[KT_FIELDS];
 	u32 cpu;
@@ -38,23 +56,23 @@ struct kt_moved {
 struct kt_pairer {
 	struct kt_capture *capture;
 	struct kt_symbolizer symbolizer;
-	struct kt_thread_numbers thread_numbers;
-	KT_VEC(struct kt_opens) threads;
+	struct kt_thread_serials thread_serials;
+	KT_VEC(struct kt_open_stack) threads;
 	struct kt_moved *moved;
-	u64 stopper; /* the call whose return ended the trace, plus 1 */
-	u64 whole_from; /* no return of a later call is lost */
-	size_t nr_moves;
-	size_t nr_moved; /* those of them that have been collected */
+	u64 stop_call; /* index plus 1 of the call whose return stopped the trace */
+	u64 complete_from; /* no call that began at this time or later has lost its return */
+	size_t nr_deferred;
+	size_t nr_moved; /* deferred entries that have been collected in moved */
 	size_t next_moved;
 
-	/* By a record's index. Pages that are never written take no memory. */
-	u8 *fates;
+	/* Arrays by record index. Pages that are never written take no memory. */
+	u8 *states;
 	u64 *values;
 	u64 *durations;
-	u64 *callers;
-	u32 *cpus;
+	u64 *callers; /* the restored caller, or 0; for a deferred entry, its start time */
+	u32 *cpus; /* where a deferred entry began */
 
-	struct kt_capture fresh; /* only collects the new chunks */
+	struct kt_capture rewritten; /* only its list of chunks is used */
 	struct kt_output out;
 	struct kt_block block;
 	u32 capacity;
@@ -67,54 +85,62 @@ static void kt_pairer_destroy(struct kt_pairer *pairer)
 		free(thread->calls.items);
 	free(pairer->threads.items);
 	kt_free_large(pairer->moved);
-	kt_free_large(pairer->fates);
+	kt_free_large(pairer->states);
 	kt_free_large(pairer->values);
 	kt_free_large(pairer->durations);
 	kt_free_large(pairer->callers);
 	kt_free_large(pairer->cpus);
-	free(pairer->fresh.chunks.items);
-	kt_thread_numbers_destroy(&pairer->thread_numbers);
+	free(pairer->rewritten.chunks.items);
+	kt_thread_serials_destroy(&pairer->thread_serials);
 	kt_symbolizer_destroy(&pairer->symbolizer);
 	kt_output_destroy(&pairer->out);
 	kt_block_destroy(&pairer->block);
 }
 
-static struct kt_opens *kt_opens_of(struct kt_pairer *pairer, const struct kt_cursor *record,
-				    const struct kt_thread **thread)
+static struct kt_open_stack *kt_open_stack_of(struct kt_pairer *pairer,
+					      const struct kt_cursor *record,
+					      const struct kt_thread **thread)
 {
-	u32 number = kt_thread_number(&pairer->thread_numbers, record, thread);
+	u32 serial = kt_thread_serial(&pairer->thread_serials, record, thread);
 
-	if (number > pairer->threads.count)
-		kt_vec_push(&pairer->threads, (struct kt_opens){});
-	return &pairer->threads.items[number - 1];
+	if (serial > pairer->threads.count)
+		kt_vec_push(&pairer->threads, (struct kt_open_stack){});
+	return &pairer->threads.items[serial - 1];
 }
 
-static bool kt_is_diverted(const struct kt_pairer *pairer, u64 caller, u64 time)
+static bool kt_is_trampoline(const struct kt_pairer *pairer, u64 caller, u64 time)
 {
 	const struct kt_place *place = kt_symbolize(&pairer->symbolizer, caller, time);
 
 	return place && place->entry == KT_RETURN_DIVERTED;
 }
 
-static bool kt_owes_return(const struct kt_capture *capture, const struct kt_cursor *record,
-			   const struct kt_thread *thread)
+/* Whether the return of this call is certain to be recorded, provided that no ring lost it. */
+static bool kt_expects_return(const struct kt_capture *capture, const struct kt_cursor *record,
+			      const struct kt_thread *thread)
 {
 	u64 tag = kt_field(record, KT_FIELD_TAG);
 	u32 tid = kt_field(record, KT_FIELD_IDS);
 
 	if (tag & KT_TAG_HELD)
 		return false;
-	/* The module counts what kretprobes have missed when it takes a pair of clocks. */
+	/*
+	 * The module collects the kretprobes' miss counts only with each clock sample. In a dump,
+	 * a call after the last sample may have an uncounted miss.
+	 */
 	if (capture->origin.flags & KT_ORIGIN_DUMP && tag & KT_TAG_KPROBE &&
 	    (!capture->pairs.count ||
 	     record->time > capture->pairs.items[capture->pairs.count - 1].ticks))
 		return false;
-	/* An idle task drops its stack when its CPU powers down. */
+	/* An idle task abandons its stack when its CPU powers down. */
 	if (!tid)
 		return kt_context_of(record) != KT_IN_TASK;
 	if (thread && thread->born)
 		return true;
-	/* The call may have been its thread's exit, and the number another's since. */
+	/*
+	 * Without a lifetime for the thread, the call may have been its exit, and the TID may have
+	 * been reused since.
+	 */
 	if (capture->trace.lost_tasks && (!thread || !thread->comm[0]))
 		return false;
 	return thread == kt_capture_thread(capture, tid, KT_NEVER);
@@ -123,21 +149,24 @@ static bool kt_owes_return(const struct kt_capture *capture, const struct kt_cur
 static void kt_match_call(struct kt_pairer *pairer, const struct kt_cursor *record)
 {
 	u64 tag = kt_field(record, KT_FIELD_TAG);
-	struct kt_open call = {
+	struct kt_open_call call = {
 		.time = tag & KT_TAG_HELD ? 0 : record->time,
 		.sp = kt_field(record, KT_FIELD_SP),
 		.caller = kt_field(record, KT_FIELD_CALLER),
 		.index = record->index,
 	};
-	bool diverted = kt_is_diverted(pairer, call.caller, record->time);
+	bool trampoline = kt_is_trampoline(pairer, call.caller, record->time);
 	const struct kt_thread *thread;
-	struct kt_opens *open;
+	struct kt_open_stack *open;
 
-	if (!diverted && !(tag & KT_TAG_OPEN))
+	if (!trampoline && !(tag & KT_TAG_OPEN))
 		return;
-	open = kt_opens_of(pairer, record, &thread);
-	/* A tail call finds the stack as the call before it did, but for the hook's mark. */
-	if (diverted && open->calls.count &&
+	open = kt_open_stack_of(pairer, record, &thread);
+	/*
+	 * A tail call has the same stack pointer as the call that it replaces, and inherits that
+	 * call's return address, which is now the trampoline.
+	 */
+	if (trampoline && open->calls.count &&
 	    open->calls.items[open->calls.count - 1].sp == call.sp) {
 		call.caller = open->calls.items[open->calls.count - 1].caller;
 		pairer->callers[call.index] = call.caller;
@@ -149,12 +178,12 @@ static void kt_match_call(struct kt_pairer *pairer, const struct kt_cursor *reco
 		memcpy(open->calls.items, open->calls.items + MAX_OPEN / 2,
 		       MAX_OPEN / 2 * sizeof(call));
 	}
-	call.owes_return = kt_owes_return(pairer->capture, record, thread);
+	call.expects_return = kt_expects_return(pairer->capture, record, thread);
 	kt_vec_push(&open->calls, call);
 }
 
-/* How many of the thread's open calls there are up to the one that began then, or 0. */
-static size_t kt_find_open(const struct kt_opens *open, u64 start)
+/* The index plus 1 of the innermost open call that began at @start, or 0. */
+static size_t kt_find_open(const struct kt_open_stack *open, u64 start)
 {
 	size_t at = open->calls.count;
 
@@ -163,13 +192,16 @@ static size_t kt_find_open(const struct kt_opens *open, u64 start)
 	return at;
 }
 
-/* A return has no stack pointer, so during an execve() it may be either thread's. */
-static struct kt_opens *kt_opens_of_return(struct kt_pairer *pairer, const struct kt_cursor *record,
-					   u64 start)
+/*
+ * While execve() swaps the TIDs of two threads, only the stack pointer tells them apart. A
+ * return has none, so look for its call in both threads.
+ */
+static struct kt_open_stack *kt_open_stack_of_return(struct kt_pairer *pairer,
+						     const struct kt_cursor *record, u64 start)
 {
 	const struct kt_thread *thread;
-	struct kt_opens *open = kt_opens_of(pairer, record, &thread);
-	u32 other = kt_thread_number_of(&pairer->thread_numbers,
+	struct kt_open_stack *open = kt_open_stack_of(pairer, record, &thread);
+	u32 other = kt_thread_serial_of(&pairer->thread_serials,
 					kt_thread_swapped_with(pairer->capture, thread));
 
 	if (other && !kt_find_open(open, start))
@@ -177,36 +209,36 @@ static struct kt_opens *kt_opens_of_return(struct kt_pairer *pairer, const struc
 	return open;
 }
 
-/* A thread's calls nest, so those above the one that returns have lost theirs. */
+/* A thread's calls nest, so any open calls within the one that returns have lost their returns. */
 static void kt_match_return(struct kt_pairer *pairer, const struct kt_cursor *record)
 {
-	bool held = kt_field(record, KT_FIELD_TAG) & KT_TAG_HELD;
+	bool deferred = kt_field(record, KT_FIELD_TAG) & KT_TAG_HELD;
 	u64 duration = kt_field(record, KT_FIELD_DURATION);
-	u64 start = held ? 0 : kt_field(record, KT_FIELD_SP);
-	struct kt_opens *open = kt_opens_of_return(pairer, record, start);
+	u64 start = deferred ? 0 : kt_return_call_time(record);
+	struct kt_open_stack *open = kt_open_stack_of_return(pairer, record, start);
 	size_t at = kt_find_open(open, start);
-	const struct kt_open *call;
+	const struct kt_open_call *call;
 
-	/* A call or a return is missing, though no count says so. */
-	if (!held && (!at || at < open->calls.count) && start >= pairer->whole_from)
-		pairer->whole_from = KT_NEVER;
+	/* A call or a return is missing although no loss was counted, so trust no open call. */
+	if (!deferred && (!at || at < open->calls.count) && start >= pairer->complete_from)
+		pairer->complete_from = KT_NEVER;
 	if (!at)
 		return;
 	open->calls.count = at - 1;
 	call = &open->calls.items[at - 1];
 
-	pairer->fates[record->index] = KT_JOINED;
-	pairer->fates[call->index] = held ? KT_MOVES : KT_RETURNED;
+	pairer->states[record->index] = KT_PAIR_JOINED;
+	pairer->states[call->index] = deferred ? KT_PAIR_DEFERRED : KT_PAIR_RETURNED;
 	pairer->values[call->index] = kt_field(record, KT_FIELD_RETVAL);
 	pairer->durations[call->index] = duration;
 	if (kt_field(record, KT_FIELD_TAG) & KT_TAG_STOP)
-		pairer->stopper = call->index + 1ULL;
-	if (kt_is_diverted(pairer, call->caller, record->time))
+		pairer->stop_call = call->index + 1ULL;
+	if (kt_is_trampoline(pairer, call->caller, record->time))
 		pairer->callers[call->index] = kt_field(record, KT_FIELD_CALLER);
-	if (held) {
-		pairer->callers[call->index] = kt_field(record, KT_FIELD_SP);
-		pairer->cpus[call->index] = kt_field(record, KT_FIELD_STATE) >> 32;
-		pairer->nr_moves++;
+	if (deferred) {
+		pairer->callers[call->index] = kt_return_call_time(record);
+		pairer->cpus[call->index] = kt_return_call_cpu(record);
+		pairer->nr_deferred++;
 	}
 }
 
@@ -219,15 +251,15 @@ static u64 kt_first_time(const struct kt_capture *capture, u32 cpu)
 	return KT_NEVER;
 }
 
-/* A call may return on any CPU, so each must have been recording. */
-u64 kt_capture_returns_from(const struct kt_capture *capture)
+/* A call may return on any CPU, so the records of every CPU must be complete. */
+u64 kt_capture_returns_complete_from(const struct kt_capture *capture)
 {
 	const struct kt_cpu total = kt_capture_totals(capture);
 	const struct kt_trace *trace = &capture->trace;
 	u64 from = capture->gaps.count ? capture->gaps.items[capture->gaps.count - 1].time : 0;
 
 	if (total.missing || total.unfinished || kt_cpu_dropped(&total) || trace->return_misses ||
-	    trace->starts != 1 || capture->origin.flags & KT_ORIGIN_CUT || capture->damage)
+	    trace->starts != 1 || capture->origin.flags & KT_ORIGIN_UNTERMINATED || capture->damage)
 		return KT_NEVER;
 	for (size_t i = 0; i < ARRAY_SIZE(trace->settings.cpus); i++) {
 		if (trace->settings.cpus[i])
@@ -240,13 +272,13 @@ u64 kt_capture_returns_from(const struct kt_capture *capture)
 	return from;
 }
 
-/* The calls that are left over were still running when the trace ended. */
-static void kt_mark_awaited(struct kt_pairer *pairer)
+/* Marks the unmatched calls that were certainly still running when the trace ended. */
+static void kt_mark_in_progress(struct kt_pairer *pairer)
 {
 	kt_vec_for_each(thread, &pairer->threads) {
 		kt_vec_for_each(call, &thread->calls) {
-			if (call->owes_return && call->time >= pairer->whole_from)
-				pairer->fates[call->index] = KT_AWAITED;
+			if (call->expects_return && call->time >= pairer->complete_from)
+				pairer->states[call->index] = KT_PAIR_IN_PROGRESS;
 		}
 	}
 }
@@ -259,36 +291,37 @@ static int kt_match(struct kt_pairer *pairer)
 	int more;
 
 	kt_merge_init(&merge, pairer->capture, MATCH_FIELDS | KT_FIELD(STATE));
-	pairer->whole_from = kt_capture_returns_from(pairer->capture);
+	pairer->complete_from = kt_capture_returns_complete_from(pairer->capture);
 	while ((more = kt_merge_next(&merge, &record)) > 0) {
 		if (kt_is_return(record))
 			kt_match_return(pairer, record);
-		else if (!kt_is_trap(record))
+		else if (kt_is_call(record))
 			kt_match_call(pairer, record);
 		if (!(++done % KT_CHUNK_RECORDS))
 			kt_progress("pairing returns", done, 2 * pairer->capture->nr_records);
 	}
-	kt_mark_awaited(pairer);
+	kt_mark_in_progress(pairer);
 	return more;
 }
 
-/* A moving call's entry in "callers" is the time at which it began. */
-static void kt_take_fields(const struct kt_pairer *pairer, const struct kt_cursor *record,
-			   u64 fields[KT_FIELDS])
+/* Copies the record's fields, with the results of kt_match() applied. */
+static void kt_paired_fields(const struct kt_pairer *pairer, const struct kt_cursor *record,
+			     u64 fields[KT_FIELDS])
 {
 	u64 index = record->index;
-	enum kt_fate fate = pairer->fates[index];
+	enum kt_pair_state state = pairer->states[index];
 
 	for (int field = 0; field < KT_FIELDS; field++)
 		fields[field] = record->block.fields[field] ? kt_field(record, field) : 0;
 	if (pairer->callers[index])
-		fields[fate == KT_MOVES ? KT_FIELD_TIME : KT_FIELD_CALLER] = pairer->callers[index];
-	if (fate == KT_AWAITED)
-		fields[KT_FIELD_TAG] |= KT_TAG_AWAITED;
-	if (fate < KT_RETURNED)
+		fields[state == KT_PAIR_DEFERRED ? KT_FIELD_TIME : KT_FIELD_CALLER] =
+			pairer->callers[index];
+	if (state == KT_PAIR_IN_PROGRESS)
+		fields[KT_FIELD_TAG] |= KT_TAG_IN_PROGRESS;
+	if (state != KT_PAIR_RETURNED && state != KT_PAIR_DEFERRED)
 		return;
 	fields[KT_FIELD_TAG] = (fields[KT_FIELD_TAG] & ~KT_TAG_OPEN) | KT_TAG_RETURNED;
-	if (index + 1 == pairer->stopper)
+	if (index + 1 == pairer->stop_call)
 		fields[KT_FIELD_TAG] |= KT_TAG_STOP;
 	fields[KT_FIELD_RETVAL] = pairer->values[index];
 	fields[KT_FIELD_DURATION] = pairer->durations[index];
@@ -298,10 +331,12 @@ static int kt_moved_compare(const void *left, const void *right)
 {
 	const struct kt_moved *a = left, *b = right;
 
-	/* Of two that began in one tick, the outer lasted longer. */
-	return KT_COMPARE(a->cpu, b->cpu)					      ?:
-		       KT_COMPARE(a->fields[KT_FIELD_TIME], b->fields[KT_FIELD_TIME]) ?:
-		       KT_COMPARE(b->fields[KT_FIELD_DURATION], a->fields[KT_FIELD_DURATION]);
+	if (a->cpu != b->cpu)
+		return KT_COMPARE(a->cpu, b->cpu);
+	if (a->fields[KT_FIELD_TIME] != b->fields[KT_FIELD_TIME])
+		return KT_COMPARE(a->fields[KT_FIELD_TIME], b->fields[KT_FIELD_TIME]);
+	/* Of two calls that began in the same tick, the longer one is the outer one. */
+	return KT_COMPARE(b->fields[KT_FIELD_DURATION], a->fields[KT_FIELD_DURATION]);
 }
 
 static int kt_collect_moved(struct kt_pairer *pairer, u32 fields)
@@ -310,15 +345,15 @@ static int kt_collect_moved(struct kt_pairer *pairer, u32 fields)
 	const struct kt_cursor *record;
 	int more;
 
-	pairer->moved = kt_alloc_large(pairer->nr_moves, sizeof(*pairer->moved));
+	pairer->moved = kt_alloc_large(pairer->nr_deferred, sizeof(*pairer->moved));
 	kt_merge_init(&merge, pairer->capture, fields);
 	while ((more = kt_merge_next(&merge, &record)) > 0) {
 		struct kt_moved *moved = &pairer->moved[pairer->nr_moved];
 
-		if (pairer->fates[record->index] != KT_MOVES)
+		if (pairer->states[record->index] != KT_PAIR_DEFERRED)
 			continue;
 		moved->cpu = KT_MIN(pairer->cpus[record->index], KT_MAX_CPUS - 1);
-		kt_take_fields(pairer, record, moved->fields);
+		kt_paired_fields(pairer, record, moved->fields);
 		pairer->nr_moved++;
 	}
 	qsort(pairer->moved, pairer->nr_moved, sizeof(*pairer->moved), kt_moved_compare);
@@ -328,7 +363,7 @@ static int kt_collect_moved(struct kt_pairer *pairer, u32 fields)
 static void kt_flush_rows(struct kt_pairer *pairer, u32 cpu)
 {
 	if (pairer->block.count)
-		kt_block_write(&pairer->block, cpu, &pairer->fresh, &pairer->out);
+		kt_block_write(&pairer->block, cpu, &pairer->rewritten, &pairer->out);
 	pairer->block.count = 0;
 }
 
@@ -345,6 +380,7 @@ static void kt_put_row(struct kt_pairer *pairer, u32 cpu, u64 fields[KT_FIELDS])
 		kt_flush_rows(pairer, cpu);
 }
 
+/* Writes the deferred entries of @cpu that began by @until, and returns their number. */
 static u64 kt_put_moved(struct kt_pairer *pairer, u32 cpu, u64 until)
 {
 	size_t first = pairer->next_moved;
@@ -360,7 +396,7 @@ static u64 kt_put_moved(struct kt_pairer *pairer, u32 cpu, u64 until)
 	return pairer->next_moved - first;
 }
 
-/* Rows are numbered anew, so that only a loss makes SeqNum jump. */
+/* Rows are renumbered, so that SeqNum jumps only where records were lost. */
 static int kt_rewrite_stream(struct kt_pairer *pairer, const struct kt_stream *stream, u32 fields)
 {
 	KT_CLEANUP(kt_cursor_destroy) struct kt_cursor cursor = {};
@@ -375,10 +411,11 @@ static int kt_rewrite_stream(struct kt_pairer *pairer, const struct kt_stream *s
 		if (!cursor.at)
 			kt_progress("pairing returns", pairer->capture->nr_records + cursor.index,
 				    2 * pairer->capture->nr_records);
-		if (pairer->fates[cursor.index] >= KT_MOVES)
+		if (pairer->states[cursor.index] == KT_PAIR_DEFERRED ||
+		    pairer->states[cursor.index] == KT_PAIR_JOINED)
 			continue;
 		rows += kt_put_moved(pairer, stream->cpu, cursor.time) + 1;
-		kt_take_fields(pairer, &cursor, row);
+		kt_paired_fields(pairer, &cursor, row);
 		kt_put_row(pairer, stream->cpu, row);
 	}
 	rows += kt_put_moved(pairer, stream->cpu, KT_NEVER);
@@ -390,22 +427,26 @@ static int kt_rewrite_stream(struct kt_pairer *pairer, const struct kt_stream *s
 static int kt_rewrite(struct kt_pairer *pairer, u32 fields)
 {
 	const struct kt_capture *capture = pairer->capture;
-	int err = 0;
+	int err = kt_output_open_scratch(&pairer->out, !(capture->origin.flags & KT_ORIGIN_DUMP));
+	size_t next = 0;
 
+	if (err)
+		return err;
 	kt_block_init(&pairer->block, fields, pairer->capacity);
-	for (size_t i = 0;
-	     !err && (i < capture->streams.count || pairer->next_moved < pairer->nr_moved);) {
-		/* Held calls may be all that a CPU has. */
-		struct kt_stream bare = { .cpu = KT_MAX_CPUS };
+	while (next < capture->streams.count || pairer->next_moved < pairer->nr_moved) {
+		/* A deferred entry may move to a CPU that has no stream. */
+		struct kt_stream empty = { .cpu = KT_MAX_CPUS };
 
 		if (pairer->next_moved < pairer->nr_moved)
-			bare.cpu = pairer->moved[pairer->next_moved].cpu;
-		if (i < capture->streams.count && capture->streams.items[i].cpu <= bare.cpu)
-			err = kt_rewrite_stream(pairer, &capture->streams.items[i++], fields);
+			empty.cpu = pairer->moved[pairer->next_moved].cpu;
+		if (next < capture->streams.count && capture->streams.items[next].cpu <= empty.cpu)
+			err = kt_rewrite_stream(pairer, &capture->streams.items[next++], fields);
 		else
-			err = kt_rewrite_stream(pairer, &bare, fields);
+			err = kt_rewrite_stream(pairer, &empty, fields);
+		if (err)
+			return err;
 	}
-	return err ?: kt_output_flush(&pairer->out);
+	return kt_output_flush(&pairer->out);
 }
 
 int kt_capture_pair(struct kt_capture *capture)
@@ -420,7 +461,7 @@ int kt_capture_pair(struct kt_capture *capture)
 	kt_vec_for_each(chunk, &capture->chunks)
 		fields |= chunk->header.fields & KT_ALL_FIELDS;
 	pairer.capacity = kt_chunk_capacity(capture);
-	pairer.fates = kt_alloc_large(count, sizeof(*pairer.fates));
+	pairer.states = kt_alloc_large(count, sizeof(*pairer.states));
 	pairer.values = kt_alloc_large(count, sizeof(*pairer.values));
 	pairer.durations = kt_alloc_large(count, sizeof(*pairer.durations));
 	pairer.callers = kt_alloc_large(count, sizeof(*pairer.callers));
@@ -428,18 +469,20 @@ int kt_capture_pair(struct kt_capture *capture)
 	kt_symbolizer_init(&pairer.symbolizer, capture->objects.items, capture->objects.count);
 
 	err = kt_match(&pairer);
-	if (!err && pairer.nr_moves)
+	if (!err && pairer.nr_deferred)
 		err = kt_collect_moved(&pairer, fields);
-	err = err ?:
-		      kt_output_open_scratch(&pairer.out, !(capture->origin.flags & KT_ORIGIN_DUMP)) ?:
-		      kt_rewrite(&pairer, fields);
+	if (!err)
+		err = kt_rewrite(&pairer, fields);
 	kt_progress_end();
 	if (err)
 		return err;
 
 	kt_capture_drop_records(capture);
-	kt_vec_for_each(chunk, &pairer.fresh.chunks)
+	kt_vec_for_each(chunk, &pairer.rewritten.chunks)
 		kt_vec_push(&capture->chunks, *chunk);
 	capture->origin.flags &= ~KT_ORIGIN_UNPAIRED;
-	return kt_capture_adopt(capture, &pairer.out) ?: kt_capture_index(capture);
+	err = kt_capture_adopt(capture, &pairer.out);
+	if (err)
+		return err;
+	return kt_capture_index(capture);
 }

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "capture/chunk_kinds.h"
 #include "capture/stream.h"
 
 void kt_streamer_destroy(struct kt_streamer *streamer)
@@ -11,28 +12,29 @@ void kt_streamer_destroy(struct kt_streamer *streamer)
 	kt_stream_threads_destroy(&streamer->threads);
 }
 
+/* Returns true the first time that it is given these bytes. */
 static bool kt_is_new(struct kt_streamer *streamer, const void *item, size_t size)
 {
 	return !(*kt_map_at(&streamer->written, kt_hash(item, size)))++;
 }
 
-static void kt_put_new(struct kt_streamer *streamer, enum kt_chunk_kind kind, const void *items,
-		       size_t count, size_t size)
+static void kt_put_new_items(struct kt_streamer *streamer, const struct kt_capture *capture,
+			     enum kt_chunk_kind kind)
 {
-	KT_AUTO_FREE u8 *fresh = kt_alloc(count, size);
+	const struct kt_items items = kt_capture_items(capture, kind);
+	KT_AUTO_FREE u8 *unwritten = kt_alloc(items.count, items.size);
 	size_t found = 0;
 
-	for (const u8 *item = items; count--; item += size) {
-		if (kt_is_new(streamer, item, size))
-			memcpy(fresh + size * found++, item, size);
+	for (size_t i = 0; i < items.count; i++) {
+		const u8 *item = (const u8 *)items.data + i * items.size;
+
+		if (kt_is_new(streamer, item, items.size))
+			memcpy(unwritten + items.size * found++, item, items.size);
 	}
-	kt_writer_put(&streamer->writer, kind, 0, fresh, found, size);
+	kt_writer_put(&streamer->writer, kind, 0, unwritten, found, items.size);
 }
 
-#define PUT_NEW(kind, vec) \
-	kt_put_new(streamer, kind, (vec).items, (vec).count, sizeof(*(vec).items))
-
-/* Nobody knows yet which symbols the records will need, so all go in. */
+/* Symbol tables are written in full, because later records may need any symbol. */
 static void kt_put_tables(struct kt_streamer *streamer, const struct kt_capture *capture)
 {
 	kt_vec_for_each(object, &capture->objects) {
@@ -40,11 +42,14 @@ static void kt_put_tables(struct kt_streamer *streamer, const struct kt_capture 
 			kt_writer_put(&streamer->writer, KT_CHUNK_OBJECT, 0, *object, 1,
 				      (*object)->size);
 	}
-	PUT_NEW(KT_CHUNK_PROTOTYPE, capture->prototypes);
-	PUT_NEW(KT_CHUNK_ENUMERATOR, capture->enumerators);
+	kt_put_new_items(streamer, capture, KT_CHUNK_PROTOTYPE);
+	kt_put_new_items(streamer, capture, KT_CHUNK_ENUMERATOR);
 }
 
-/* Whether a reader needs the pair: it marks a step of the clock, or comes just before a sleep. */
+/*
+ * Whether interpolation would be wrong without this clock sample, because the clock was
+ * stepped there, or because the system was suspended right after it.
+ */
 static bool kt_pair_is_a_step(const struct kt_capture *capture, const struct kt_clock_pair *pair,
 			      const struct kt_clock_pair *written)
 {
@@ -59,7 +64,7 @@ static bool kt_pair_is_a_step(const struct kt_capture *capture, const struct kt_
 	       next->ticks - pair->ticks > 2 * capture->trace.clock_hz;
 }
 
-/* The first pair, the last, each step, and otherwise one each second. */
+/* Writes the first and last clock samples, those at a step, and otherwise one a second. */
 static void kt_put_pairs(struct kt_streamer *streamer, const struct kt_capture *capture, bool last)
 {
 	struct kt_clock_pair *written = &streamer->last_pair;
@@ -77,7 +82,11 @@ static void kt_put_pairs(struct kt_streamer *streamer, const struct kt_capture *
 	}
 }
 
-/* A reader counts the records itself, so that this is seldom written. */
+/*
+ * Writes the trace's state and counts if they have changed. Counters that change in most
+ * rounds are cleared first, to keep such writes rare. The loader counts the records
+ * itself.
+ */
 static void kt_put_state(struct kt_streamer *streamer, const struct kt_capture *capture, bool last)
 {
 	KT_AUTO_FREE struct kt_cpu *cpus = kt_copy(capture->cpus.items,
@@ -91,7 +100,8 @@ static void kt_put_state(struct kt_streamer *streamer, const struct kt_capture *
 	trace.lost_tasks = KT_MIN(trace.lost_tasks, 1);
 	for (size_t i = 0; i < capture->cpus.count; i++)
 		cpus[i].kept = cpus[i].joined = 0;
-	origin.flags = streamer->origin_flags |= origin.flags | KT_ORIGIN_STREAMED;
+	streamer->origin_flags |= origin.flags | KT_ORIGIN_STREAMED;
+	origin.flags = streamer->origin_flags;
 	state = kt_hash(&trace, sizeof(trace)) +
 		kt_hash(cpus, capture->cpus.count * sizeof(*cpus)) + origin.flags;
 	if (state == streamer->state && !last)
@@ -103,8 +113,8 @@ static void kt_put_state(struct kt_streamer *streamer, const struct kt_capture *
 	kt_writer_put_one(&streamer->writer, KT_CHUNK_ORIGIN, &origin);
 }
 
-/* The stream's own name if that is free, else the name with the first free number. */
-static char *kt_free_name(const char *target)
+/* Returns @target if no such file exists, else the first unused of TARGET.1, TARGET.2 and so on. */
+static char *kt_unused_name(const char *target)
 {
 	char *name = kt_format("%s", target);
 
@@ -115,8 +125,11 @@ static char *kt_free_name(const char *target)
 	return name;
 }
 
-/* The file has no name any more, but our descriptor still reads all of it. */
-static int kt_streamer_rescue(struct kt_streamer *streamer, const char *name)
+/*
+ * The file was unlinked, but our descriptor can still read it. Copy it, and continue in
+ * the copy.
+ */
+static int kt_streamer_copy_file(struct kt_streamer *streamer, const char *name)
 {
 	KT_CLEANUP(kt_output_destroy) struct kt_output old = streamer->writer.out;
 	int err = kt_output_open(&streamer->writer.out, name);
@@ -127,7 +140,10 @@ static int kt_streamer_rescue(struct kt_streamer *streamer, const char *name)
 	return kt_output_copy(&streamer->writer.out, old.fd, old.flushed, old.name);
 }
 
-/* What we wrote is gone. A new file begins with a gap for each CPU's earlier records. */
+/*
+ * The file's contents were overwritten. Start a new file, with a gap for each CPU's lost
+ * records.
+ */
 static int kt_streamer_restart(struct kt_streamer *streamer, const struct kt_capture *capture,
 			       const char *name)
 {
@@ -152,16 +168,17 @@ static int kt_streamer_restart(struct kt_streamer *streamer, const struct kt_cap
 		}
 		if (gap.count)
 			kt_writer_put(&streamer->writer, KT_CHUNK_GAP, 0, &gap, 1, sizeof(gap));
-		streamer->destroyed += gap.count;
+		streamer->lost_records += gap.count;
 	}
 	return 0;
 }
 
 /*
- * A file that was only renamed is still ours. After a truncation, our next write
- * may have restored the size with a hole, so the magic is checked too.
+ * Moves the stream to another file if this one was unlinked or overwritten. A rename does
+ * no harm. The size alone does not reveal a truncation, because our next write restores it
+ * by leaving a hole, so the magic is checked too.
  */
-static int kt_streamer_keep_file(struct kt_streamer *streamer, const struct kt_capture *capture)
+static int kt_streamer_check_file(struct kt_streamer *streamer, const struct kt_capture *capture)
 {
 	const struct kt_output *out = &streamer->writer.out;
 	char magic[sizeof(KT_FILE_MAGIC)] = "";
@@ -175,9 +192,9 @@ static int kt_streamer_keep_file(struct kt_streamer *streamer, const struct kt_c
 		 pread(out->fd, magic, sizeof(magic) - 1, 0) > 0 && !strcmp(magic, KT_FILE_MAGIC);
 	if (intact && status.st_nlink)
 		return 0;
-	name = kt_free_name(out->target);
+	name = kt_unused_name(out->target);
 	if (intact)
-		return kt_streamer_rescue(streamer, name);
+		return kt_streamer_copy_file(streamer, name);
 	return kt_streamer_restart(streamer, capture, name);
 }
 
@@ -185,15 +202,15 @@ int kt_streamer_put(struct kt_streamer *streamer, const struct kt_capture *captu
 		    bool tables_changed)
 {
 	struct kt_writer *writer = &streamer->writer;
-	int err = kt_streamer_keep_file(streamer, capture);
+	int err = kt_streamer_check_file(streamer, capture);
 
 	if (err)
 		return err;
 	if (!streamer->begun) {
-		kt_writer_put_one(writer, KT_CHUNK_SYSTEM, &capture->system);
-		kt_writer_put_one(writer, KT_CHUNK_WATCH, &capture->watch);
-		kt_writer_put_vec(writer, KT_CHUNK_FUNCTION, 0, &capture->functions);
-		kt_writer_put_vec(writer, KT_CHUNK_RULE, 0, &capture->rules);
+		kt_writer_put_table(writer, capture, KT_CHUNK_SYSTEM);
+		kt_writer_put_table(writer, capture, KT_CHUNK_WATCH);
+		kt_writer_put_table(writer, capture, KT_CHUNK_FUNCTION);
+		kt_writer_put_table(writer, capture, KT_CHUNK_RULE);
 	}
 	if (tables_changed || !streamer->begun)
 		kt_put_tables(streamer, capture);
@@ -203,10 +220,13 @@ int kt_streamer_put(struct kt_streamer *streamer, const struct kt_capture *captu
 	if (err)
 		return err;
 	kt_put_pairs(streamer, capture, false);
-	kt_writer_put_vec(writer, KT_CHUNK_GAP, 0, &capture->gaps);
+	kt_writer_put_table(writer, capture, KT_CHUNK_GAP);
 	kt_put_state(streamer, capture, false);
+	err = kt_writer_put_records(writer, capture);
+	if (err)
+		return err;
 	/* The first commit gives the file its name. */
-	return kt_writer_put_records(writer, capture) ?: kt_output_commit(&writer->out);
+	return kt_output_commit(&writer->out);
 }
 
 int kt_streamer_end(struct kt_streamer *streamer, const struct kt_capture *capture)
@@ -222,10 +242,10 @@ int kt_streamer_end(struct kt_streamer *streamer, const struct kt_capture *captu
 		return err;
 	if (out->target && fsync(out->fd))
 		return kt_fail_errno("cannot write to %s", out->name);
-	if (streamer->destroyed)
+	if (streamer->lost_records)
 		return kt_fail(
 			EIO,
 			"%llu records were lost when the file was overwritten, and %s has the later ones; leave the file alone until --follow ends",
-			streamer->destroyed, out->name);
+			streamer->lost_records, out->name);
 	return 0;
 }

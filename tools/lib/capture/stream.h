@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Writing a capture round after round, so that it can be opened at any time. */
+/*
+ * Writing a capture file during the recording, a round of --follow at a time. The file can
+ * be read after any round.
+ */
 #ifndef KT_STREAM_H
 #define KT_STREAM_H
 
@@ -8,19 +11,19 @@
 
 struct kt_streamer {
 	struct kt_writer writer;
-	struct kt_map written; /* the hashes of the tables' items */
-	u64 state; /* a hash of what is written whole */
+	struct kt_map written; /* hashes of the symbol tables and types that are in the file */
+	u64 state; /* hash of the TRACE, CPU and ORIGIN chunks that were written last */
 	struct kt_stream_threads threads;
 	struct kt_clock_pair last_pair;
-	u64 destroyed; /* records that another program overwrote in the file */
+	u64 lost_records; /* records that another program overwrote in the file */
 	u32 origin_flags;
 	bool begun;
 };
 
 void kt_streamer_destroy(struct kt_streamer *streamer);
 /*
- * Appends the capture's records and gaps, after what is new in its tables. If the
- * file has been deleted, replaced or overwritten, the stream moves to another.
+ * Appends what is new in the capture's tables, and then its gaps and records. If the file
+ * has been deleted, replaced or overwritten, the stream continues in another file.
  */
 int kt_streamer_put(struct kt_streamer *streamer, const struct kt_capture *capture,
 		    bool tables_changed);

@@ -4,13 +4,13 @@
 
 struct kt_thread_batch {
 	KT_VEC(struct kt_thread) entries;
-	struct kt_map nameless; /* from a number to its index in entries, plus 1 */
+	struct kt_map placeholders; /* from a TID to its index in entries, plus 1 */
 };
 
 static void kt_thread_batch_destroy(struct kt_thread_batch *batch)
 {
 	free(batch->entries.items);
-	kt_map_destroy(&batch->nameless);
+	kt_map_destroy(&batch->placeholders);
 }
 
 void kt_stream_threads_destroy(struct kt_stream_threads *threads)
@@ -21,11 +21,14 @@ void kt_stream_threads_destroy(struct kt_stream_threads *threads)
 }
 
 /*
- * If we fell behind, the module may have evicted the record's entry. An empty one
- * takes its place, or else an older entry in the file would lend it a wrong name.
- * Returns until when the same number needs nothing more.
+ * Notes that the stream needs the thread that had @tid at @time. Returns the time until
+ * which later records with that TID need no further call.
+ *
+ * If the reader has fallen behind, the module may have evicted the thread's entry. Then an
+ * entry without a name is written, so that the record does not get the name of an earlier
+ * thread with that TID.
  */
-static u64 kt_need_thread(struct kt_stream_threads *threads, struct kt_thread_batch *batch,
+static u64 kt_note_thread(struct kt_stream_threads *threads, struct kt_thread_batch *batch,
 			  const struct kt_capture *capture, u32 tid, u64 time)
 {
 	const struct kt_thread *thread = kt_capture_thread(capture, tid, time);
@@ -39,7 +42,7 @@ static u64 kt_need_thread(struct kt_stream_threads *threads, struct kt_thread_ba
 		*kt_map_at(&threads->births, thread->born) = true;
 		return thread->until ?: KT_NEVER;
 	}
-	index = kt_map_at(&batch->nameless, tid);
+	index = kt_map_at(&batch->placeholders, tid);
 	if (!*index) {
 		kt_vec_push(&batch->entries, (struct kt_thread){ .id = tid, .since = time });
 		*index = batch->entries.count;
@@ -49,14 +52,14 @@ static u64 kt_need_thread(struct kt_stream_threads *threads, struct kt_thread_ba
 	return 0;
 }
 
-static int kt_need_threads(struct kt_stream_threads *threads, struct kt_thread_batch *batch,
+static int kt_note_threads(struct kt_stream_threads *threads, struct kt_thread_batch *batch,
 			   const struct kt_capture *capture)
 {
 	KT_CLEANUP(kt_block_destroy) struct kt_block block = {};
 	const struct kt_trace *trace = &capture->trace;
 
 	if (trace->end_subject.tid)
-		kt_need_thread(threads, batch, capture, trace->end_subject.tid, trace->end_time);
+		kt_note_thread(threads, batch, capture, trace->end_subject.tid, trace->end_time);
 	kt_block_init(&block, KT_FIELD(IDS) | KT_FIELD(TIME), KT_CHUNK_RECORDS);
 	kt_vec_for_each(chunk, &capture->chunks) {
 		const u64 *ids = block.fields[KT_FIELD_IDS];
@@ -70,7 +73,7 @@ static int kt_need_threads(struct kt_stream_threads *threads, struct kt_thread_b
 
 			if (!ids[i] || (i && ids[i] == ids[i - 1] && time < until))
 				continue;
-			until = kt_need_thread(threads, batch, capture, ids[i], time);
+			until = kt_note_thread(threads, batch, capture, ids[i], time);
 		}
 	}
 	return 0;
@@ -81,7 +84,10 @@ static bool kt_entry_is_before(const struct kt_thread *a, const struct kt_thread
 	return a->id < b->id || (a->id == b->id && a->since < b->since);
 }
 
-/* The entry was evicted before we saw it end, so all that is known is that it has ended. */
+/*
+ * The module evicted the entry before we saw its end time. Mark it as ended at the
+ * earliest time.
+ */
 static void kt_close_entry(struct kt_thread_batch *batch, struct kt_thread entry)
 {
 	if (entry.until)
@@ -90,7 +96,10 @@ static void kt_close_entry(struct kt_thread_batch *batch, struct kt_thread entry
 	kt_vec_push(&batch->entries, entry);
 }
 
-/* Walks the module's table beside the entries that were written. Both are sorted. */
+/*
+ * Adds the entries that are new or have changed, by merging the module's table with the
+ * entries that were written. Both are sorted.
+ */
 static void kt_collect_changes(struct kt_stream_threads *threads, struct kt_thread_batch *batch,
 			       const struct kt_capture *capture)
 {
@@ -123,7 +132,7 @@ int kt_stream_threads_put(struct kt_stream_threads *threads, struct kt_writer *w
 			  const struct kt_capture *capture)
 {
 	KT_CLEANUP(kt_thread_batch_destroy) struct kt_thread_batch batch = {};
-	int err = kt_need_threads(threads, &batch, capture);
+	int err = kt_note_threads(threads, &batch, capture);
 
 	if (err)
 		return err;

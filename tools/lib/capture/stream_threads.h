@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The entries of threads that a stream needs: only those of threads that have records. */
+/* Writing the thread table of a stream, for only the threads that have records. */
 #ifndef KT_STREAM_THREADS_H
 #define KT_STREAM_THREADS_H
 
 #include "capture/writer.h"
 
-/* All zero at first. It holds no more than the module's table does. */
+/* Zero-initialized. It never holds more entries than the module's table does. */
 struct kt_stream_threads {
-	struct kt_map births; /* of the threads that have records */
-	KT_VEC(struct kt_thread) written; /* in the order of a capture's table */
+	struct kt_map births; /* kt_thread.born of each thread that has records */
+	KT_VEC(struct kt_thread) written; /* sorted like kt_capture.threads */
 };
 
 void kt_stream_threads_destroy(struct kt_stream_threads *threads);

@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "capture/threads.h"
 
-struct kt_numbered_thread {
-	u64 born; /* 0 until one of its records has an entry */
+struct kt_seen_thread {
+	u64 born; /* 0 until one of the thread's records has an entry in the table */
 	u64 last_time;
 };
 
-/* The answer for a CPU's previous record. It holds for that key until the time given. */
-struct kt_last_thread {
+/* The result for a CPU's previous record. It is valid for the same key before the time "until". */
+struct kt_thread_cache {
 	u64 key;
 	u64 until;
 	const struct kt_thread *entry;
-	u32 number;
+	u32 serial;
 };
 
 struct kt_thread kt_thread_of_task(const struct kt_task *task)
@@ -44,7 +44,7 @@ static int kt_thread_compare(const void *left, const void *right)
 	return KT_COMPARE(a->until, b->until);
 }
 
-/* A stream writes an entry again when its end becomes known. The last copy stands. */
+/* A stream repeats an entry when its end time becomes known. Keep only the last copy. */
 static void kt_threads_drop_copies(struct kt_capture *capture)
 {
 	struct kt_thread *threads = capture->threads.items;
@@ -59,7 +59,10 @@ static void kt_threads_drop_copies(struct kt_capture *capture)
 	capture->threads.count = kept;
 }
 
-/* @renumbered is the first entry of a thread under the number that its leader had. */
+/*
+ * Links the entries of the two threads whose TIDs an execve() swapped. @renumbered is the
+ * caller's first entry under the TID of its former leader.
+ */
 static void kt_threads_note_swap(struct kt_capture *capture, const struct kt_thread *renumbered)
 {
 	const struct kt_thread *threads = capture->threads.items, *leader, *caller;
@@ -105,8 +108,9 @@ const struct kt_thread *kt_thread_swapped_with(const struct kt_capture *capture,
 }
 
 /*
- * The module hears of a swap only later in the execve(). Until then, we identify
- * the thread by the kernel stack that holds the record's stack pointer.
+ * The module learns of a swap of TIDs only later in the execve(), so the table is wrong
+ * for the records in between. For those, the kernel stack that holds the record's stack
+ * pointer identifies the thread.
  */
 const struct kt_thread *kt_record_thread(const struct kt_cursor *record)
 {
@@ -115,7 +119,7 @@ const struct kt_thread *kt_record_thread(const struct kt_cursor *record)
 	const struct kt_thread *other = kt_thread_swapped_with(record->capture, thread);
 	u64 sp;
 
-	if (!other || kt_is_return(record))
+	if (!other || !kt_has_field(record, KT_FIELD_SP))
 		return thread;
 	sp = kt_field(record, KT_FIELD_SP);
 	return sp >= other->stack && sp < other->stack_end ? other : thread;
@@ -130,60 +134,62 @@ u64 kt_thread_end(const struct kt_capture *capture, const struct kt_thread *thre
 	return capture->threads.items[last - 1].until ?: KT_NEVER;
 }
 
-void kt_thread_numbers_destroy(struct kt_thread_numbers *numbers)
+void kt_thread_serials_destroy(struct kt_thread_serials *serials)
 {
-	kt_map_destroy(&numbers->by_birth);
-	kt_map_destroy(&numbers->by_key);
-	free(numbers->threads.items);
-	free(numbers->lasts);
-	*numbers = (struct kt_thread_numbers){};
+	kt_map_destroy(&serials->by_birth);
+	kt_map_destroy(&serials->by_key);
+	free(serials->threads.items);
+	free(serials->caches);
+	*serials = (struct kt_thread_serials){};
 }
 
-u32 kt_thread_number_of(const struct kt_thread_numbers *numbers, const struct kt_thread *thread)
+u32 kt_thread_serial_of(const struct kt_thread_serials *serials, const struct kt_thread *thread)
 {
-	return thread && thread->born ? kt_map_get(&numbers->by_birth, thread->born) : 0;
+	return thread && thread->born ? kt_map_get(&serials->by_birth, thread->born) : 0;
 }
 
 /*
- * A thread's oldest entries may have been evicted, so that its first records have none.
- * But where a known thread's entry is followed by none, the number may have been reused.
+ * Whether records that had no entry may belong to the thread that was born at @born. That
+ * happens when a thread's oldest entries were evicted. The reverse is not assumed: if a
+ * record without an entry follows those of a known thread, the TID may have been reused.
  */
-static bool kt_may_be_same(const struct kt_numbered_thread *earlier, u64 born)
+static bool kt_may_be_same(const struct kt_seen_thread *earlier, u64 born)
 {
 	return !earlier->born && earlier->last_time >= born;
 }
 
-static u32 kt_thread_number_find(struct kt_thread_numbers *numbers, u64 key,
+static u32 kt_thread_serial_find(struct kt_thread_serials *serials, u64 key,
 				 const struct kt_thread *entry)
 {
-	u32 number = kt_thread_number_of(numbers, entry);
-	u64 *by_key = kt_map_at(&numbers->by_key, key);
+	u32 serial = kt_thread_serial_of(serials, entry);
+	u64 *by_key = kt_map_at(&serials->by_key, key);
 	u64 born = entry ? entry->born : 0;
 
-	if (!number && *by_key && kt_may_be_same(&numbers->threads.items[*by_key - 1], born))
-		number = *by_key;
-	if (!number) {
-		kt_vec_push(&numbers->threads, (struct kt_numbered_thread){});
-		number = numbers->threads.count;
+	if (!serial && *by_key && kt_may_be_same(&serials->threads.items[*by_key - 1], born))
+		serial = *by_key;
+	if (!serial) {
+		kt_vec_push(&serials->threads, (struct kt_seen_thread){});
+		serial = serials->threads.count;
 	}
-	*by_key = number;
+	*by_key = serial;
 	if (born) {
-		numbers->threads.items[number - 1].born = born;
-		*kt_map_at(&numbers->by_birth, born) = number;
+		serials->threads.items[serial - 1].born = born;
+		*kt_map_at(&serials->by_birth, born) = serial;
 	}
-	return number;
+	return serial;
 }
 
-/* The time at which the cached entry for the record's number expires. 0 means: do not cache. */
-static u64 kt_entry_holds_until(const struct kt_cursor *record, const struct kt_thread *entry)
+/* Until when @entry stays the right one for the record's TID. 0 means: do not cache. */
+static u64 kt_cache_expiry(const struct kt_cursor *record, const struct kt_thread *entry)
 {
 	const struct kt_capture *capture = record->capture;
 	const struct kt_thread *next;
 
-	if (!entry)
-		return kt_capture_thread(capture, kt_field(record, KT_FIELD_IDS), KT_NEVER) ?
-			       0 :
-			       KT_NEVER;
+	if (!entry) {
+		u32 tid = kt_field(record, KT_FIELD_IDS);
+
+		return kt_capture_thread(capture, tid, KT_NEVER) ? 0 : KT_NEVER;
+	}
 	if (kt_thread_swapped_with(capture, entry))
 		return 0;
 	next = entry + 1;
@@ -192,23 +198,23 @@ static u64 kt_entry_holds_until(const struct kt_cursor *record, const struct kt_
 	return next->since;
 }
 
-u32 kt_thread_number(struct kt_thread_numbers *numbers, const struct kt_cursor *record,
+u32 kt_thread_serial(struct kt_thread_serials *serials, const struct kt_cursor *record,
 		     const struct kt_thread **entry)
 {
 	const struct kt_capture *capture = record->capture;
 	u64 key = kt_thread_key(record);
-	struct kt_last_thread *last;
+	struct kt_thread_cache *cache;
 
-	if (!numbers->lasts)
-		numbers->lasts = kt_alloc(capture->streams.count, sizeof(*numbers->lasts));
-	last = &numbers->lasts[record->stream - capture->streams.items];
-	if (last->key != key || record->time >= last->until) {
-		last->key = key;
-		last->entry = kt_record_thread(record);
-		last->until = kt_entry_holds_until(record, last->entry);
-		last->number = kt_thread_number_find(numbers, key, last->entry);
+	if (!serials->caches)
+		serials->caches = kt_alloc(capture->streams.count, sizeof(*serials->caches));
+	cache = &serials->caches[record->stream - capture->streams.items];
+	if (cache->key != key || record->time >= cache->until) {
+		cache->key = key;
+		cache->entry = kt_record_thread(record);
+		cache->until = kt_cache_expiry(record, cache->entry);
+		cache->serial = kt_thread_serial_find(serials, key, cache->entry);
 	}
-	numbers->threads.items[last->number - 1].last_time = record->time;
-	*entry = last->entry;
-	return last->number;
+	serials->threads.items[cache->serial - 1].last_time = record->time;
+	*entry = cache->entry;
+	return cache->serial;
 }

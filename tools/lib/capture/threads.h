@@ -1,43 +1,46 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Telling threads apart. A number does not identify a thread: it passes to another
- * after an exit, and when a thread other than the leader calls execve(), the kernel
- * swaps the numbers of the two. The table of threads says who had a number when.
+ * Telling threads apart. A TID does not identify a thread: it is reused after an exit, and
+ * when a thread other than the leader calls execve(), the kernel swaps the TIDs of the
+ * two. The capture's thread table says which thread had a TID at which time.
  */
 #ifndef KT_THREADS_H
 #define KT_THREADS_H
 
 #include "capture/cursor.h"
 
-/* What the functions here read of a record. */
+/* The fields of a record that the functions here read. */
 #define KT_THREAD_FIELDS (KT_FIELD(IDS) | KT_FIELD(SP))
 
-/* The module's entry, with the numbers of the root namespace. */
+/* Converts an entry of the module's table. The IDs are those of the root namespace. */
 struct kt_thread kt_thread_of_task(const struct kt_task *task);
-/* Sorts the table, and fills the capture's maps. */
+/* Sorts the thread table, and fills last_entries and swapped_entries of the capture. */
 void kt_threads_index(struct kt_capture *capture);
 
 /* The entry of the thread that made the record, or NULL. */
 const struct kt_thread *kt_record_thread(const struct kt_cursor *record);
-/* If an execve() swapped this entry's number, the other thread's entry. Else NULL. */
+/* If an execve() swapped the TID of @thread, the other thread's entry. Else NULL. */
 const struct kt_thread *kt_thread_swapped_with(const struct kt_capture *capture,
 					       const struct kt_thread *thread);
 /* Until when the thread is known to have lived. KT_NEVER if it outlived the trace. */
 u64 kt_thread_end(const struct kt_capture *capture, const struct kt_thread *thread);
 
-/* Numbers the threads from 1 on, as their records come in the order of time. Starts as zeros. */
-struct kt_thread_numbers {
+/*
+ * Gives each thread a serial number, from 1 on, at its first record. Records must be
+ * passed in time order. Zero-initialized.
+ */
+struct kt_thread_serials {
 	struct kt_map by_birth;
-	struct kt_map by_key;
-	KT_VEC(struct kt_numbered_thread) threads;
-	struct kt_last_thread *lasts; /* for each stream */
+	struct kt_map by_key; /* from kt_thread_key() */
+	KT_VEC(struct kt_seen_thread) threads;
+	struct kt_thread_cache *caches; /* for each stream */
 };
 
-void kt_thread_numbers_destroy(struct kt_thread_numbers *numbers);
-/* Also sets *entry, to what kt_record_thread() would return. */
-u32 kt_thread_number(struct kt_thread_numbers *numbers, const struct kt_cursor *record,
+void kt_thread_serials_destroy(struct kt_thread_serials *serials);
+/* Returns the serial number of the record's thread, and sets *entry to kt_record_thread(). */
+u32 kt_thread_serial(struct kt_thread_serials *serials, const struct kt_cursor *record,
 		     const struct kt_thread **entry);
-/* 0 if no record of that thread has been seen. */
-u32 kt_thread_number_of(const struct kt_thread_numbers *numbers, const struct kt_thread *thread);
+/* The serial number of @thread, or 0 if none of its records has been seen. */
+u32 kt_thread_serial_of(const struct kt_thread_serials *serials, const struct kt_thread *thread);
 
 #endif

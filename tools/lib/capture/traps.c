@@ -94,7 +94,14 @@ static const struct kt_trap_kind ia64[KT_TRAP_KINDS] = {
 
 const struct kt_trap_kind *kt_trap_kinds(u32 arch)
 {
-	return arch == KT_ARCH_IA64 ? ia64 : arch == KT_ARCH_ARM64 ? arm64 : x86_64;
+	switch (arch) {
+	case KT_ARCH_IA64:
+		return ia64;
+	case KT_ARCH_ARM64:
+		return arm64;
+	default:
+		return x86_64;
+	}
 }
 
 const struct kt_place *kt_trap_place(u32 arch, u64 function)

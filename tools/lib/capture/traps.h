@@ -10,9 +10,9 @@ struct kt_trap_kind {
 	const char *meaning;
 };
 
-/* KT_TRAP_KINDS of them. The architecture must be a known one. */
+/* Returns an array of KT_TRAP_KINDS entries. @arch must be a known architecture. */
 const struct kt_trap_kind *kt_trap_kinds(u32 arch);
-/* What stands for a trap record's function. NULL if the kind is unknown. */
+/* A pseudo-symbol that names the kind in a trap's function field, or NULL for an unknown kind. */
 const struct kt_place *kt_trap_place(u32 arch, u64 function);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "capture/chunk_kinds.h"
 #include "capture/writer.h"
 
 #define TABLE_PART_BYTES (16 << 20)
@@ -35,9 +36,21 @@ void kt_writer_put(struct kt_writer *writer, enum kt_chunk_kind kind, u32 flags,
 	}
 }
 
+void kt_writer_put_table(struct kt_writer *writer, const struct kt_capture *capture,
+			 enum kt_chunk_kind kind)
+{
+	const struct kt_items items = kt_capture_items(capture, kind);
+	u32 flags = kt_chunk_content_of(kind) == KT_CONTENT_STRUCT ? KT_CHUNK_REPLACES : 0;
+
+	kt_writer_put(writer, kind, flags, items.data, items.count, items.size);
+}
+
 int kt_writer_put_records(struct kt_writer *writer, const struct kt_capture *capture)
 {
-	/* Oldest first in each stream, so that a cut leaves no hole in one. */
+	/*
+	 * Each CPU's chunks go oldest first, so that truncating the file leaves no hole in a
+	 * stream.
+	 */
 	for (size_t i = 0; i < capture->chunks.count && !writer->out.err; i++) {
 		const struct kt_chunk_ref *chunk = &capture->chunks.items[i];
 		const u8 *payload;

@@ -1,39 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The Trace Event Format, which Perfetto and speedscope read. */
-#include "report/printer.h"
+#include "report/chrome.h"
+#include "report/tree_columns.h"
 
-/* Above any process number, for tracks that are no process's. */
+/* PIDs above any real one, for the tracks of CPUs and of threads in other namespaces. */
 #define CPUS_PID 0x7ffffff0U
 #define FOREIGN_PID 0x7ffffff1U
 #define PS_PER_NS 1000
-/* Linux gives out no number this high, so these stand in for numbers that were reused. */
-#define FIRST_STAND_IN BIT(22)
+/* Linux assigns no PID this high. A reused PID or TID is replaced by a substitute from here on. */
+#define FIRST_SUBSTITUTE BIT(22)
 
 struct kt_track {
 	u32 pid;
 	u32 tid;
 };
 
-/* A viewer merges all that has the same number, so each thread and process needs its own. */
+/* A viewer merges all events with the same ID, so each thread and process needs a unique one. */
 struct kt_tracks {
-	struct kt_track *of_strand;
+	struct kt_track *of_context;
 	struct kt_map used_tids;
 	struct kt_map first_owners; /* from a PID to kt_thread.process, plus 1 */
-	struct kt_map stand_ins; /* from a later owner of a PID to its number here */
-	u32 next_stand_in;
+	struct kt_map substitutes; /* from a later owner of a PID to its substitute */
+	u32 next_substitute;
 };
 
 static void kt_tracks_destroy(struct kt_tracks *tracks)
 {
-	free(tracks->of_strand);
+	free(tracks->of_context);
 	kt_map_destroy(&tracks->used_tids);
 	kt_map_destroy(&tracks->first_owners);
-	kt_map_destroy(&tracks->stand_ins);
+	kt_map_destroy(&tracks->substitutes);
 }
 
-static u32 kt_process_number(struct kt_tracks *tracks, u32 pid, const struct kt_thread *thread)
+static u32 kt_track_pid(struct kt_tracks *tracks, u32 pid, const struct kt_thread *thread)
 {
-	u64 *owner = kt_map_at(&tracks->first_owners, pid), *stand_in;
+	u64 *owner = kt_map_at(&tracks->first_owners, pid), *substitute;
 
 	if (!thread || !thread->born)
 		return pid;
@@ -41,38 +41,38 @@ static u32 kt_process_number(struct kt_tracks *tracks, u32 pid, const struct kt_
 		*owner = thread->process + 1;
 	if (*owner == thread->process + 1)
 		return pid;
-	stand_in = kt_map_at(&tracks->stand_ins, kt_hash((u64[]){ pid, thread->process }, 16));
-	if (!*stand_in)
-		*stand_in = tracks->next_stand_in++;
-	return *stand_in;
+	substitute = kt_map_at(&tracks->substitutes, kt_hash((u64[]){ pid, thread->process }, 16));
+	if (!*substitute)
+		*substitute = tracks->next_substitute++;
+	return *substitute;
 }
 
 static struct kt_track kt_track_create(struct kt_tracks *tracks, const struct kt_printer *printer,
-				       u32 number)
+				       u32 index)
 {
-	const struct kt_strand *strand = &printer->tree.strands.items[number];
+	const struct kt_strand *ctx = &printer->tree.strands.items[index];
 	struct kt_track track;
 
-	if (strand->context != KT_IN_TASK || !strand->ids)
+	if (ctx->context != KT_IN_TASK || !ctx->ids)
 		return (struct kt_track){ CPUS_PID,
-					  BIT(30) + strand->cpu * KT_CONTEXTS + strand->context };
-	if (!kt_strand_ids(printer->capture, strand, &track.tid, &track.pid))
-		return (struct kt_track){ FOREIGN_PID, BIT(29) + number };
-	track.pid = kt_process_number(tracks, track.pid, strand->thread);
+					  BIT(30) + ctx->cpu * KT_CONTEXTS + ctx->context };
+	if (!kt_exec_context_ids(printer->capture, ctx, &track.tid, &track.pid))
+		return (struct kt_track){ FOREIGN_PID, BIT(29) + index };
+	track.pid = kt_track_pid(tracks, track.pid, ctx->thread);
 	if ((*kt_map_at(&tracks->used_tids, track.tid))++)
-		track.tid = tracks->next_stand_in++;
+		track.tid = tracks->next_substitute++;
 	return track;
 }
 
-/* A strand gets its track at its first event, so that one without events uses up no number. */
+/* A context gets its track at its first event, so that one without events uses up no ID. */
 static struct kt_track kt_track_of(struct kt_tracks *tracks, const struct kt_printer *printer,
-				   u32 number)
+				   u32 index)
 {
-	if (!tracks->of_strand)
-		tracks->of_strand = kt_alloc(printer->tree.strands.count, sizeof(struct kt_track));
-	if (!tracks->of_strand[number].tid)
-		tracks->of_strand[number] = kt_track_create(tracks, printer, number);
-	return tracks->of_strand[number];
+	if (!tracks->of_context)
+		tracks->of_context = kt_alloc(printer->tree.strands.count, sizeof(struct kt_track));
+	if (!tracks->of_context[index].tid)
+		tracks->of_context[index] = kt_track_create(tracks, printer, index);
+	return tracks->of_context[index];
 }
 
 static void kt_print_name(struct kt_printer *printer, const char *kind, struct kt_track track,
@@ -86,15 +86,15 @@ static void kt_print_name(struct kt_printer *printer, const char *kind, struct k
 			  stpcpy(kt_put_json_text(kt_output_cursor(&printer->out), name), "\"}}"));
 }
 
-/* A track with a stand-in has the true number in its name. */
-static void kt_print_thread_names(struct kt_printer *printer, const struct kt_strand *strand,
+/* A track with a substitute ID has the real one in its name. */
+static void kt_print_thread_names(struct kt_printer *printer, const struct kt_strand *ctx,
 				  struct kt_track track)
 {
-	const struct kt_text name = kt_strand_name(strand, strand->thread);
+	const struct kt_text name = kt_exec_context_name(ctx, ctx->thread);
 	KT_AUTO_FREE char *numbered = NULL;
 	u32 tid, pid;
 
-	if (!kt_strand_ids(printer->capture, strand, &tid, &pid)) {
+	if (!kt_exec_context_ids(printer->capture, ctx, &tid, &pid)) {
 		kt_print_name(printer, "thread", track, name.text);
 		return;
 	}
@@ -107,37 +107,38 @@ static void kt_print_thread_names(struct kt_printer *printer, const struct kt_st
 static void kt_print_names(struct kt_printer *printer, struct kt_tracks *tracks)
 {
 	for (u32 i = 0; i < printer->tree.strands.count; i++) {
-		const struct kt_strand *strand = &printer->tree.strands.items[i];
+		const struct kt_strand *ctx = &printer->tree.strands.items[i];
 		KT_AUTO_FREE char *title = NULL;
 		struct kt_track track;
 
-		if (!strand->count)
+		if (!ctx->count)
 			continue;
 		track = kt_track_of(tracks, printer, i);
 		if (track.pid != CPUS_PID) {
-			kt_print_thread_names(printer, strand, track);
+			kt_print_thread_names(printer, ctx, track);
 			continue;
 		}
-		title = kt_strand_title(printer->capture, strand);
+		title = kt_strand_title(printer->capture, ctx);
 		kt_print_name(printer, "thread", track, title);
 	}
 }
 
-/* Since the start of the trace, which keeps all digits within a reader's doubles. */
+/* Times count from the start of the trace, so that a viewer's doubles lose no digits. */
 static u64 kt_event_time(struct kt_printer *printer, u64 ticks)
 {
 	return kt_clock_between(&printer->row.clock, printer->capture->trace.start_time, ticks);
 }
 
 /*
- * A bound ends just where another call does, and rounding would then undo their
- * nesting. So it is moved by less than a nanosecond, the more the deeper it is.
+ * A bound often ends exactly where another call does, and a viewer's rounding could then
+ * break their nesting. So it is adjusted by less than a nanosecond, such that deeper calls
+ * end earlier.
  */
 static char *kt_put_bound(char *to, const struct kt_node *node, bool tight)
 {
 	u64 ps = PS_PER_NS - 1 - KT_MIN(node->depth, PS_PER_NS - 1);
 
-	return kt_put_fixed(to, (tight ? node->most - 1 : node->least) * PS_PER_NS + ps, 6);
+	return kt_put_fixed(to, (tight ? node->max_ns - 1 : node->min_ns) * PS_PER_NS + ps, 6);
 }
 
 static const char *kt_event_category(const struct kt_node *node, bool tight)
@@ -145,23 +146,26 @@ static const char *kt_event_category(const struct kt_node *node, bool tight)
 	if (node->flags & KT_NODE_EXACT)
 		return "exact";
 	if (tight)
-		return node->flags & KT_NODE_MOST_GUESSED ? "at most?" : "at most";
-	return node->flags & KT_NODE_LEAST_GUESSED ? "at least?" : "at least";
+		return node->flags & KT_NODE_MAX_GUESSED ? "at most?" : "at most";
+	return node->flags & KT_NODE_MIN_GUESSED ? "at least?" : "at least";
 }
 
-/* A call without a return is drawn as far as its bounds keep it within its parent. */
-static int kt_print_event(struct kt_printer *printer, void *tracks)
+/*
+ * A call without a return is drawn up to its upper bound if that is its parent's next
+ * call, and otherwise up to its lower bound. Either keeps it within its parent.
+ */
+static void kt_print_event(struct kt_printer *printer, struct kt_tracks *tracks)
 {
 	struct kt_row *row = &printer->row;
 	const struct kt_node *node = kt_row_node(row);
 	struct kt_track track = kt_track_of(tracks, printer, node->strand);
-	bool exact = node->flags & KT_NODE_EXACT,
-	     tight = !exact && node->flags & KT_NODE_TIGHT && node->most > node->least;
+	bool exact = node->flags & KT_NODE_EXACT;
+	bool tight = !exact && node->flags & KT_NODE_TIGHT && node->max_ns > node->min_ns;
 	u64 start = kt_event_time(printer, row->record->time);
 	char name[KT_MAX_CELL + 1], *to = kt_output_cursor(&printer->out);
 
 	if (kt_is_return(row->record))
-		start -= KT_MIN(node->least, start);
+		start -= KT_MIN(node->min_ns, start);
 	*kt_slot_text(&printer->table->slots[KT_COL_FUNCTION], row, name) = 0;
 	to = kt_put_json_text(stpcpy(to, ",\n{\"ph\":\"X\",\"name\":\""), name);
 	to = stpcpy(stpcpy(to, "\",\"cat\":\""), kt_event_category(node, tight));
@@ -169,16 +173,23 @@ static int kt_print_event(struct kt_printer *printer, void *tracks)
 	to = kt_put_decimal(stpcpy(to, ",\"tid\":"), track.tid);
 	to = kt_put_fixed(stpcpy(to, ",\"ts\":"), start, 3);
 	to = stpcpy(to, ",\"dur\":");
-	to = exact ? kt_put_fixed(to, node->least, 3) : kt_put_bound(to, node, tight);
+	to = exact ? kt_put_fixed(to, node->min_ns, 3) : kt_put_bound(to, node, tight);
 	if (printer->table->nr_shown)
 		to = kt_table_row(printer->table, row, stpcpy(to, ",\"args\":")) - 1;
 	kt_output_advance(&printer->out, stpcpy(to, "}"));
+}
+
+static int kt_visit_event(struct kt_printer *printer, void *tracks)
+{
+	if (kt_record_info(printer->row.record)->role != KT_ROLE_OTHER)
+		kt_print_event(printer, tracks);
 	return 0;
 }
 
 int kt_print_chrome(struct kt_printer *printer)
 {
-	KT_CLEANUP(kt_tracks_destroy) struct kt_tracks tracks = { .next_stand_in = FIRST_STAND_IN };
+	KT_CLEANUP(kt_tracks_destroy)
+	struct kt_tracks tracks = { .next_substitute = FIRST_SUBSTITUTE };
 	u32 needs = printer->table->needs | KT_NEEDS_TREE | KT_FIELD(FUNCTION);
 	int err;
 
@@ -187,7 +198,7 @@ int kt_print_chrome(struct kt_printer *printer)
 		"{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
 		"{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%u,\"args\":{\"name\":\"CPUs\"}}",
 		CPUS_PID);
-	err = kt_visit_records(printer, needs, kt_print_event, &tracks);
+	err = kt_visit_records(printer, needs, kt_visit_event, &tracks);
 	kt_print_names(printer, &tracks);
 	kt_vec_for_each(gap, &printer->capture->gaps) {
 		u64 ns = kt_event_time(printer, gap->time);

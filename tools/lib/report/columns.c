@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/columns.h"
+#include "report/tree_columns.h"
+#include "report/value_columns.h"
 
 static char kt_symsk_letter(const struct kt_row *row, int index, int hook, bool set)
 {
@@ -13,7 +15,8 @@ static char kt_symsk_letter(const struct kt_row *row, int index, int hook, bool 
 
 	if (!readable[bit->source])
 		return '-';
-	set |= bit->source == KT_BIT_AUX && bit->mask & system->aux_fixed[hook];
+	if (bit->source == KT_BIT_AUX && bit->mask & system->aux_fixed[hook])
+		set = true;
 	return (char)(set != bit->inverted ? KT_SYMSK_LETTERS[index] : '_');
 }
 
@@ -55,8 +58,9 @@ void kt_row_destroy(struct kt_row *row)
 
 bool kt_cell_name(struct kt_cell *cell, const struct kt_place *place, u64 addr)
 {
-	return place ? kt_cell_text(cell, place->name, place->length, place->plain) :
-		       kt_cell_number(cell, addr);
+	if (!place)
+		return kt_cell_number(cell, addr);
+	return kt_cell_text(cell, place->name, place->length, place->plain);
 }
 
 bool kt_cell_module(struct kt_cell *cell, const struct kt_place *place)
@@ -68,16 +72,20 @@ static const struct kt_place *kt_row_caller(const struct kt_row *row)
 {
 	u64 addr = kt_field(row->record, KT_FIELD_CALLER);
 
-	return kt_is_trap(row->record) ?
-		       kt_symbolize(&row->symbolizer, addr, row->record->time) :
-		       kt_symbolize_return(&row->symbolizer, addr, row->record->time);
+	if (!kt_has_field(row->record, KT_FIELD_CALLER))
+		return NULL;
+	/* A trap has the address of the interrupted instruction, not a return address. */
+	if (kt_is_trap(row->record))
+		return kt_symbolize(&row->symbolizer, addr, row->record->time);
+	return kt_symbolize_return(&row->symbolizer, addr, row->record->time);
 }
 
 static bool kt_get_type(void *data, u32 param, struct kt_cell *cell)
 {
 	const struct kt_row *row = data;
+	const char *letter = &kt_record_info(row->record)->letter;
 
-	return kt_cell_text(cell, kt_is_return(row->record) ? "R" : "T", 1, true);
+	return kt_cell_text(cell, *letter ? letter : "?", 1, true);
 }
 
 static bool kt_get_field(void *data, u32 field, struct kt_cell *cell)
@@ -87,12 +95,11 @@ static bool kt_get_field(void *data, u32 field, struct kt_cell *cell)
 	return kt_cell_number(cell, kt_field(row->record, field));
 }
 
-/* A return has no stack pointer, status or depth. */
-static bool kt_get_stack_pointer(void *data, u32 param, struct kt_cell *cell)
+static bool kt_get_optional_field(void *data, u32 field, struct kt_cell *cell)
 {
 	const struct kt_row *row = data;
 
-	return !kt_is_return(row->record) && kt_get_field(data, KT_FIELD_SP, cell);
+	return kt_has_field(row->record, field) && kt_get_field(data, field, cell);
 }
 
 static bool kt_get_rank(void *data, u32 param, struct kt_cell *cell)
@@ -141,7 +148,7 @@ static bool kt_get_depth(void *data, u32 param, struct kt_cell *cell)
 	const struct kt_row *row = data;
 	u32 mask = row->capture->system.depth_mask;
 
-	return mask && !kt_is_return(row->record) && !kt_is_trap(row->record) &&
+	return mask && kt_is_call(row->record) &&
 	       kt_cell_number(cell, kt_field(row->record, KT_FIELD_STATE) & mask);
 }
 
@@ -157,7 +164,9 @@ static bool kt_get_caller(void *data, u32 param, struct kt_cell *cell)
 	const struct kt_row *row = data;
 	const struct kt_place *place = kt_row_caller(row);
 
-	return !(place && place->entry == KT_RETURN_DIVERTED) &&
+	if (place && place->entry == KT_RETURN_DIVERTED)
+		return false;
+	return kt_has_field(row->record, KT_FIELD_CALLER) &&
 	       kt_cell_name(cell, place, kt_field(row->record, KT_FIELD_CALLER));
 }
 
@@ -175,7 +184,8 @@ static bool kt_get_function(void *data, u32 param, struct kt_cell *cell)
 {
 	const struct kt_row *row = data;
 
-	return kt_cell_name(cell, kt_row_function(row), kt_field(row->record, KT_FIELD_FUNCTION));
+	return kt_has_field(row->record, KT_FIELD_FUNCTION) &&
+	       kt_cell_name(cell, kt_row_function(row), kt_field(row->record, KT_FIELD_FUNCTION));
 }
 
 static bool kt_get_module(void *row, u32 param, struct kt_cell *cell)
@@ -188,8 +198,9 @@ static bool kt_get_entry(void *data, u32 param, struct kt_cell *cell)
 	const struct kt_row *row = data;
 	const struct kt_place *place = kt_row_function(row);
 
-	return !kt_is_trap(row->record) &&
-	       kt_cell_number(cell, kt_field(row->record, KT_FIELD_FUNCTION) -
+	if (!kt_has_field(row->record, KT_FIELD_FUNCTION) || kt_is_trap(row->record))
+		return false;
+	return kt_cell_number(cell, kt_field(row->record, KT_FIELD_FUNCTION) -
 					    (place ? place->offset : 0));
 }
 
@@ -208,7 +219,7 @@ static bool kt_get_wall_time(void *data, u32 param, struct kt_cell *cell)
 	return kt_cell_text(cell, cell->scratch, end - cell->scratch, true);
 }
 
-/* A clock that went back has no elapsed time to show. */
+/* The cell is empty if the clock went backwards. */
 static bool kt_get_elapsed(void *data, u32 in_ns, struct kt_cell *cell)
 {
 	struct kt_row *row = data;
@@ -224,13 +235,16 @@ static bool kt_get_elapsed(void *data, u32 in_ns, struct kt_cell *cell)
 static bool kt_get_symsk(void *data, u32 param, struct kt_cell *cell)
 {
 	struct kt_row *row = data;
-	u64 psr = kt_field(row->record, KT_FIELD_PSR),
-	    state = kt_field(row->record, KT_FIELD_STATE);
+	u64 psr = kt_field(row->record, KT_FIELD_PSR);
+	u64 state = kt_field(row->record, KT_FIELD_STATE);
 	u32 key = kt_row_hook(row);
 
-	for (int i = 0; i < KT_SYMSK_LENGTH; i++)
-		key = key << 1 | !!((psr & row->symsk_psr[i]) | (state & row->symsk_state[i]));
-	return !kt_is_return(row->record) &&
+	for (int i = 0; i < KT_SYMSK_LENGTH; i++) {
+		u64 set = (psr & row->symsk_psr[i]) | (state & row->symsk_state[i]);
+
+		key = key << 1 | (set ? 1 : 0);
+	}
+	return kt_has_field(row->record, KT_FIELD_PSR) &&
 	       kt_cell_text(cell, row->symsks[key], KT_SYMSK_LENGTH, true);
 }
 
@@ -238,7 +252,7 @@ static bool kt_get_psr(void *data, u32 param, struct kt_cell *cell)
 {
 	const struct kt_row *row = data;
 
-	return !kt_is_return(row->record) &&
+	return kt_has_field(row->record, KT_FIELD_PSR) &&
 	       kt_cell_number(cell, kt_field(row->record, KT_FIELD_PSR) &
 					    row->capture->system.psr_mask[kt_row_hook(row)]);
 }
@@ -260,7 +274,7 @@ static bool kt_get_psr_fields(void *data, u32 param, struct kt_cell *cell)
 			end = kt_put_decimal(end, psr >> field->shift & mask);
 		*end++ = ',';
 	}
-	return !kt_is_return(row->record) &&
+	return kt_has_field(row->record, KT_FIELD_PSR) &&
 	       kt_cell_text(cell, cell->scratch, end - 1 - cell->scratch, false);
 }
 
@@ -269,7 +283,7 @@ static bool kt_get_tpr(void *data, u32 param, struct kt_cell *cell)
 	const struct kt_row *row = data;
 	u32 mask = row->arch->tpr_mask;
 
-	return mask && !kt_is_return(row->record) &&
+	return mask && kt_has_field(row->record, KT_FIELD_STATE) &&
 	       kt_cell_number(cell, kt_field(row->record, KT_FIELD_STATE) >> 32 & mask);
 }
 
@@ -278,7 +292,7 @@ static bool kt_get_global(void *data, u32 n, struct kt_cell *cell)
 	const struct kt_row *row = data;
 
 	return n < row->capture->trace.settings.nr_globals &&
-	       kt_get_field(data, KT_FIELD_GLOBAL + n, cell);
+	       kt_get_optional_field(data, KT_FIELD_GLOBAL + n, cell);
 }
 
 #define FIELD KT_FIELD
@@ -331,7 +345,7 @@ const struct kt_column kt_record_columns[KT_COLUMNS] = {
 	[KT_COL_EL_USEC] = { "ElUSec", "Microseconds since this CPU's previous record",
 		KT_KIND_MICRO, 10, kt_get_elapsed, true, 0, true },
 	[KT_COL_STK_PTR] = { "StkPtr", "Stack pointer",
-		KT_KIND_HEX, WORD_WIDTH, kt_get_stack_pointer, 0, FIELD(SP) },
+		KT_KIND_HEX, WORD_WIDTH, kt_get_optional_field, KT_FIELD_SP, FIELD(SP) },
 	[KT_COL_SY_MSK] = { "SyMsk", "System mask",
 		KT_KIND_TEXT, -5, kt_get_symsk, 0, FIELD(PSR) | FIELD(STATE), true },
 	[KT_COL_TPR] = { "TPR", "Task priority register",
@@ -367,7 +381,8 @@ const struct kt_column kt_record_columns[KT_COLUMNS] = {
 	[KT_COL_SELF_USEC] = { "SelfUSec", "Duration less that of the calls within",
 		KT_KIND_MICRO, 11, kt_get_self, 0, KT_NEEDS_TREE },
 	[KT_COL_CALL] = { "Call", "Function, indented; ? if only the stack shows its parent",
-		KT_KIND_TEXT, -KT_MAX_DEFAULT_WIDTH, kt_get_call, 0, KT_NEEDS_TREE | FIELD(FUNCTION) },
+		KT_KIND_TEXT, -KT_MAX_DEFAULT_WIDTH, kt_get_call, 0,
+		KT_NEEDS_TREE | FIELD(FUNCTION) },
 	[KT_COL_ARGS] = { "Args", "Arguments by name and type",
 		KT_KIND_TEXT, -4, kt_get_typed_args, 0, ARG_FIELDS | NARGS_FIELDS },
 };

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "table/table.h"
 
-/* One less than the numbers that users type. New columns go at the end. */
+/* Users type these numbers plus 1, so new columns must go at the end. */
 enum kt_column_id {
 	KT_COL_H,
 	KT_COL_SEQ_NUM,
@@ -49,15 +49,15 @@ enum kt_column_id {
 	KT_COLUMNS,
 };
 
-/* A column needs fields, and perhaps these. */
+/* kt_column.needs is a mask of KT_FIELD() bits and of these two. */
 #define KT_NEEDS_RANKS (1U << 31)
 #define KT_NEEDS_TREE (1U << 30)
 
 extern const struct kt_column kt_record_columns[KT_COLUMNS];
-/* Stands in for KT_COL_PSR. */
+/* Replaces KT_COL_PSR under --psr-fields. */
 extern const struct kt_column kt_psr_fields_column;
 
-/* What the columns take for a row: a record, and the means to interpret it. */
+/* The argument of each column's getter: a record, and what is needed to interpret it. */
 struct kt_row {
 	const struct kt_cursor *record;
 	const struct kt_capture *capture;
@@ -67,7 +67,10 @@ struct kt_row {
 	const u32 *ranks;
 	u64 first_rank;
 	const struct kt_tree *tree;
-	/* Each letter's bit in the two fields, and the text for each hook and setting. */
+	/*
+	 * For SyMsk: the bit of each letter in the PSR and STATE fields, and the text for each
+	 * combination of hook and bits.
+	 */
 	u64 symsk_psr[KT_SYMSK_LENGTH];
 	u64 symsk_state[KT_SYMSK_LENGTH];
 	char symsks[2 << KT_SYMSK_LENGTH][KT_SYMSK_LENGTH];
@@ -76,23 +79,26 @@ struct kt_row {
 void kt_row_init(struct kt_row *row, const struct kt_capture *capture);
 void kt_row_destroy(struct kt_row *row);
 
-/* For other tables of symbols: the name and the module at a place, if any. */
+/* Fill a cell with a symbol's name, or else @addr, and with the symbol's module. */
 bool kt_cell_name(struct kt_cell *cell, const struct kt_place *place, u64 addr);
 bool kt_cell_module(struct kt_cell *cell, const struct kt_place *place);
 
+/* The symbol of the row's function or trap, or NULL. */
 static inline const struct kt_place *kt_row_function(const struct kt_row *row)
 {
 	u64 function = kt_field(row->record, KT_FIELD_FUNCTION);
 
-	return kt_is_trap(row->record) ?
-		       kt_trap_place(row->capture->system.arch, function) :
-		       kt_symbolize(&row->symbolizer, function, row->record->time);
+	if (!kt_has_field(row->record, KT_FIELD_FUNCTION))
+		return NULL;
+	if (kt_is_trap(row->record))
+		return kt_trap_place(row->capture->system.arch, function);
+	return kt_symbolize(&row->symbolizer, function, row->record->time);
 }
 
-/* The index of the hook's masks in kt_system. */
+/* The index in kt_system's masks for the hook that made the record. */
 static inline int kt_row_hook(const struct kt_row *row)
 {
-	return !!(kt_field(row->record, KT_FIELD_TAG) & KT_TAG_KPROBE);
+	return kt_field(row->record, KT_FIELD_TAG) & KT_TAG_KPROBE ? 1 : 0;
 }
 
 static inline const struct kt_node *kt_row_node(const struct kt_row *row)
@@ -100,28 +106,7 @@ static inline const struct kt_node *kt_row_node(const struct kt_row *row)
 	return &row->tree->nodes[row->record->index];
 }
 
-/* In value_columns.c. */
-kt_get_fn kt_get_nargs, kt_get_arg, kt_get_symbolic_arg, kt_get_typed_args, kt_get_result,
-	kt_get_duration;
-
-enum kt_outcome {
-	KT_OUTCOME_SUCCESS,
-	KT_OUTCOME_UNKNOWN, /* such as an int's -1 */
-	KT_OUTCOME_LIKELY_ERROR, /* an errno, but the result's type is a guess */
-	KT_OUTCOME_ERROR,
-};
-
-/* Whether the row's call returned an errno. A row without a result counts as a success. */
-enum kt_outcome kt_row_outcome(const struct kt_row *row);
-
-/* In tree_columns.c. */
-kt_get_fn kt_get_tree_depth, kt_get_parent, kt_get_link, kt_get_span, kt_get_self, kt_get_call;
-/* What a tree's heading calls the strand. The caller frees it. */
-char *kt_strand_title(const struct kt_capture *capture, const struct kt_strand *strand);
-/* The name in this entry of the strand's thread, or the kind of interrupt, escaped. */
-struct kt_text kt_strand_name(const struct kt_strand *strand, const struct kt_thread *thread);
-/* The reader's numbers for the strand's thread. False outside its namespace. */
-bool kt_strand_ids(const struct kt_capture *capture, const struct kt_strand *strand, u32 *tid,
-		   u32 *pid);
+#include "report/tree_columns.h" /* re-exported */
+#include "report/value_columns.h" /* re-exported */
 
 #endif

@@ -1,25 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A trace in sentences, for a report's header and for the status. */
+/* A trace's settings and counts as lines of text, for a report's header and for the status. */
 #ifndef KT_DESCRIBE_H
 #define KT_DESCRIBE_H
 
-#include "base/file.h"
 #include "capture/capture.h"
+#include "report/notes.h"
 
-/* Where lines go. Without an output or a file, they become warnings. */
-struct kt_notes {
-	struct kt_output *out;
-	const char *prefix;
-	FILE *file;
-	bool informs; /* INFO lines, rather than warnings */
-};
-
-void kt_note(const struct kt_notes *notes, const char *format, ...) KT_PRINTF(2);
-
-/* As --stop-on has them, from KT_END_WARN on, and then NULL. */
-extern const char *const kt_event_names[];
-
-/* As with HPET or the ACPI timer. The counter takes a hundredth of this. */
+/* True with a clock source such as HPET or the ACPI timer. The counter takes about 5 ns. */
 static inline bool kt_clock_is_slow(const struct kt_trace *trace)
 {
 	return trace->clock_read_ns >= 500;
@@ -31,20 +18,17 @@ void kt_describe_system(const struct kt_notes *notes, const struct kt_capture *c
 void kt_describe_buffers(const struct kt_notes *notes, const struct kt_capture *capture);
 void kt_describe_filters(const struct kt_notes *notes, const struct kt_settings *settings);
 void kt_describe_list(const struct kt_notes *notes, const struct kt_capture *capture);
-void kt_describe_watch(const struct kt_notes *notes, const struct kt_capture *capture);
-/* The moment and the cause. */
-void kt_describe_stop(const struct kt_notes *notes, const struct kt_capture *capture);
-void kt_describe_times(const struct kt_notes *notes, const struct kt_capture *capture);
 void kt_describe_counts(const struct kt_notes *notes, const struct kt_capture *capture);
-/* All of the above that a report's header has. */
+/* Everything that a report's header says about the trace, except its losses. */
 void kt_describe_trace(const struct kt_notes *notes, const struct kt_capture *capture);
-/* Says nothing if the trace is complete. */
-void kt_describe_losses(const struct kt_notes *notes, const struct kt_capture *capture);
 void kt_describe_status_word(const struct kt_notes *notes, const struct kt_capture *capture);
-/* Why there are no records, and what to type. The caller frees it. */
-char *kt_explain_empty(const struct kt_capture *capture);
 
-/* Whether the list holds nothing, now or at a module's next load. */
+/* Whether the list holds no function, and no rule that would add one at a module's load. */
 bool kt_list_is_empty(const struct kt_capture *capture);
+
+#include "report/losses.h" /* re-exported */
+#include "report/no_records.h" /* re-exported */
+#include "report/times.h" /* re-exported */
+#include "report/triggers.h" /* re-exported */
 
 #endif

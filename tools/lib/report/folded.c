@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Folded stacks for flame graphs: "thread;outer;inner WEIGHT". */
 #include "base/large.h"
-#include "report/printer.h"
+#include "report/folded.h"
+#include "report/tree_columns.h"
 
-/* A stack is its parent's, plus a function. Those at the bottom have a name instead. */
+/* A stack is its parent stack plus one function. A root has its context's name instead. */
 struct kt_folded_stack {
-	u32 parent;
+	u32 parent; /* index plus 1, or 0 for a root */
 	u32 function;
-	bool guessed; /* an open call whose return may have been lost instead */
+	bool guessed; /* the call seems to be open, but its return may have been lost */
 	char *name;
 	u64 weight;
 };
@@ -16,14 +16,14 @@ struct kt_folder {
 	KT_VEC(struct kt_folded_stack) stacks;
 	struct kt_map by_name;
 	struct kt_map by_call;
-	u32 *of_node; /* plus 1 */
+	u32 *of_node; /* for each node, the index plus 1 of its stack, or 0 */
 	KT_VEC(u32) path;
 };
 
-static u32 kt_bottom_stack(struct kt_folder *folder, const struct kt_printer *printer, u32 strand)
+static u32 kt_root_stack(struct kt_folder *folder, const struct kt_printer *printer, u32 ctx)
 {
-	const struct kt_text name = kt_strand_name(&printer->tree.strands.items[strand],
-						   kt_record_thread(printer->row.record));
+	const struct kt_text name = kt_exec_context_name(&printer->tree.strands.items[ctx],
+							 kt_record_thread(printer->row.record));
 	u64 *number = kt_map_at(&folder->by_name, kt_hash(name.text, strlen(name.text)));
 
 	if (!*number) {
@@ -34,23 +34,25 @@ static u32 kt_bottom_stack(struct kt_folder *folder, const struct kt_printer *pr
 	return *number;
 }
 
-/* The ancestors may have no stacks yet, if a filter kept them out. */
+/* Returns the index plus 1 of a node's stack. Ancestors that a filter excluded get theirs here. */
 static u32 kt_stack_of(struct kt_folder *folder, const struct kt_printer *printer, u32 index)
 {
 	const struct kt_node *nodes = printer->tree.nodes;
-	u32 strand = nodes[index].strand, stack;
+	u32 ctx = nodes[index].strand, stack;
 
 	for (; index != KT_NO_NODE && !folder->of_node[index]; index = nodes[index].parent)
 		kt_vec_push(&folder->path, index);
-	stack = index == KT_NO_NODE ? kt_bottom_stack(folder, printer, strand) :
-				      folder->of_node[index];
+	if (index == KT_NO_NODE)
+		stack = kt_root_stack(folder, printer, ctx);
+	else
+		stack = folder->of_node[index];
 	while (folder->path.count) {
 		u64 *number, key;
 		bool guessed;
 
 		index = folder->path.items[--folder->path.count];
 		guessed = nodes[index].flags & KT_NODE_OPEN &&
-			  nodes[index].flags & KT_NODE_LEAST_GUESSED;
+			  nodes[index].flags & KT_NODE_MIN_GUESSED;
 		key = (u64)stack << 32 | nodes[index].function;
 		number = kt_map_at(&folder->by_call, guessed ? key | BIT(31) : key);
 		if (!*number) {
@@ -68,12 +70,15 @@ static int kt_fold_call(struct kt_printer *printer, void *data)
 {
 	const struct kt_node *node = kt_row_node(&printer->row);
 	struct kt_folder *folder = data;
-	u32 stack = kt_stack_of(folder, printer, printer->row.record->index);
+	u32 stack;
 
+	if (kt_record_info(printer->row.record)->role == KT_ROLE_OTHER)
+		return 0;
+	stack = kt_stack_of(folder, printer, printer->row.record->index);
 	if (!(printer->capture->origin.flags & KT_ORIGIN_RETURNS))
 		folder->stacks.items[stack - 1].weight++;
 	else if (node->flags & KT_NODE_SELF)
-		folder->stacks.items[stack - 1].weight += node->self;
+		folder->stacks.items[stack - 1].weight += node->self_ns;
 	return 0;
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The function list as a table. */
 #include "report/columns.h"
-#include "report/report.h"
+#include "report/functions.h"
 
 enum { COL_H, COL_FUNCTION, COL_MODULE, COL_ADDRESS, COL_MODE };
 
@@ -58,7 +57,10 @@ void kt_report_functions(const struct kt_report *report, const struct kt_capture
 	struct kt_table table;
 	u64 time = KT_NOW;
 
-	/* The running kernel shows what is selected now. A module of the old list may have gone. */
+	/*
+	 * For the running kernel, show the current list. A saved list that was replaced may name
+	 * modules that were unloaded since, so its symbols are looked up at the end of the trace.
+	 */
 	if (capture->has_selected) {
 		functions = capture->selected.items;
 		count = capture->selected.count;

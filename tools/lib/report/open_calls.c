@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What each CPU, or the task that hung, was in the middle of when the kernel failed. */
-#include "report/printer.h"
+#include "report/open_calls.h"
+#include "report/tree_columns.h"
 #include "symbols/object.h"
 
-/* The trees of the last records will do, and take little memory. */
+/* Trees are built from only this many of the last records, which suffices and saves memory. */
 #define TAIL_RECORDS (512 << 10)
 
 struct kt_open_calls {
-	struct kt_capture tail; /* all but its streams is the whole capture's */
+	struct kt_capture tail; /* a shallow copy of the capture, with its own shortened streams */
 	struct kt_tree tree;
-	u32 (*lasts)[KT_CONTEXTS]; /* for each stream, the running calls' innermost nodes */
+	u32 (*innermost)[KT_CONTEXTS]; /* for each stream, the last node of each running context */
 };
 
 static bool kt_ended_by_failure(const struct kt_capture *capture)
@@ -26,7 +26,7 @@ static bool kt_failed_on(const struct kt_capture *capture, u32 cpu)
 	return !capture->origin.recording && cpu == capture->trace.end_cpu;
 }
 
-/* The CPUs were busy with other things then, which are not to blame. */
+/* A hung task is not running, so what the CPUs were doing at the time is irrelevant. */
 static bool kt_ended_by_hung_task(const struct kt_capture *capture)
 {
 	return !capture->origin.recording && capture->trace.end_reason == KT_END_HUNG_TASK;
@@ -42,7 +42,7 @@ static void kt_take_tail(struct kt_capture *tail, const struct kt_capture *captu
 		u64 wanted = TAIL_RECORDS /
 			     (kt_failed_on(capture, stream->cpu) ? 1 : tail->streams.count);
 
-		/* A hung task made its last call minutes ago. */
+		/* Keep all records for a hung task, which made its last call minutes ago. */
 		while (!kt_ended_by_hung_task(capture) && stream->nr_chunks > 2 &&
 		       stream->count - stream->chunks->header.count > wanted) {
 			stream->count -= stream->chunks++->header.count;
@@ -53,15 +53,19 @@ static void kt_take_tail(struct kt_capture *tail, const struct kt_capture *captu
 	}
 }
 
-/* A record ends what interrupted its context. One of another thread ends the thread's too. */
-static int kt_find_lasts(struct kt_open_calls *calls, size_t number)
+/*
+ * Finds the last node of each context that was still running on a CPU. A record shows that
+ * whatever had interrupted its context has ended. A record of another thread ends all
+ * contexts.
+ */
+static int kt_find_innermost(struct kt_open_calls *calls, size_t number)
 {
 	KT_CLEANUP(kt_cursor_destroy) struct kt_cursor cursor = {};
-	u32 *lasts = calls->lasts[number];
+	u32 *innermost = calls->innermost[number];
 	u64 ids = 0;
 	int more;
 
-	memset(lasts, 0xff, sizeof(*calls->lasts));
+	memset(innermost, 0xff, sizeof(*calls->innermost));
 	kt_cursor_init(&cursor, &calls->tail, &calls->tail.streams.items[number], KT_FIELD(IDS));
 	while ((more = kt_cursor_next(&cursor)) > 0) {
 		enum kt_context context =
@@ -69,9 +73,9 @@ static int kt_find_lasts(struct kt_open_calls *calls, size_t number)
 
 		for (u32 other = 0; other < KT_CONTEXTS; other++) {
 			if (other > context || ids != kt_field(&cursor, KT_FIELD_IDS))
-				lasts[other] = KT_NO_NODE;
+				innermost[other] = KT_NO_NODE;
 		}
-		lasts[context] = cursor.index;
+		innermost[context] = cursor.index;
 		ids = kt_field(&cursor, KT_FIELD_IDS);
 	}
 	return more;
@@ -82,10 +86,10 @@ static int kt_open_calls_init(struct kt_open_calls *calls, const struct kt_captu
 	int err;
 
 	kt_take_tail(&calls->tail, capture);
-	calls->lasts = kt_alloc(capture->streams.count, sizeof(*calls->lasts));
+	calls->innermost = kt_alloc(capture->streams.count, sizeof(*calls->innermost));
 	err = kt_tree_build(&calls->tree, &calls->tail);
 	for (size_t i = 0; !err && i < capture->streams.count; i++)
-		err = kt_find_lasts(calls, i);
+		err = kt_find_innermost(calls, i);
 	return err;
 }
 
@@ -95,11 +99,15 @@ void kt_open_calls_destroy(struct kt_open_calls *calls)
 		return;
 	kt_tree_destroy(&calls->tree);
 	free(calls->tail.streams.items);
-	free(calls->lasts);
+	free(calls->innermost);
 	free(calls);
 }
 
-/* A call that never returns may be the last instruction of its caller's cold part. */
+/*
+ * Whether @function reported the failure. end_function is a return address, and after a
+ * call that never returns it may lie just past the end of the caller or of the caller's
+ * .cold part.
+ */
 static bool kt_reported_failure(const struct kt_capture *capture, const char *function)
 {
 	u64 reporter = capture->trace.end_function;
@@ -119,7 +127,11 @@ static bool kt_reported_failure(const struct kt_capture *capture, const char *fu
 	return false;
 }
 
-/* A call is surely open if it reported the failure, owes its return, or has such a call within. */
+/*
+ * Prints the open calls from node @index outwards. A call is certainly open if it reported
+ * the failure, is in progress, or is the proven parent of such a call. The others get a
+ * "?".
+ */
 static void kt_print_chain(const struct kt_notes *notes, const struct kt_open_calls *calls,
 			   const char *where, bool failed_here, u32 index)
 {
@@ -132,13 +144,17 @@ static void kt_print_chain(const struct kt_notes *notes, const struct kt_open_ca
 		const struct kt_node *node = &tree->nodes[index];
 		const struct kt_tree_function *function = &tree->functions.items[node->function];
 		struct kt_text name = kt_escaped(function->name ?: "", function->length);
-		bool open = !(node->flags & KT_NODE_EXACT) && kt_node_most(node) == KT_NEVER;
+		bool open = !(node->flags & KT_NODE_EXACT) && kt_node_max_ns(node) == KT_NEVER;
 
 		if (!function->name)
 			*kt_put_hex(name.text, function->addr) = 0;
-		sure |= open && (node->flags & KT_NODE_AWAITED ||
-				 (failed_here && kt_reported_failure(&calls->tail, name.text)));
-		/* The way to a tripwire's handler is ours, not the failure's. */
+		if (open && (node->flags & KT_NODE_IN_PROGRESS ||
+			     (failed_here && kt_reported_failure(&calls->tail, name.text))))
+			sure = true;
+		/*
+		 * Skip the innermost kprobe functions: they only lead to our handler of the stop
+		 * event.
+		 */
 		if (open && (begun || !strstr(name.text, "kprobe"))) {
 			if (!begun)
 				kt_note(notes,
@@ -147,25 +163,26 @@ static void kt_print_chain(const struct kt_notes *notes, const struct kt_open_ca
 			kt_note(notes, "  %c%s", sure ? ' ' : '?', name.text);
 			begun = true;
 		}
-		sure &= node->link != KT_LINK_STACK;
+		if (node->link == KT_LINK_STACK)
+			sure = false;
 	}
 }
 
-/* The last record of the trace's subject, or KT_NO_NODE. */
+/* The last node of the thread that the stop event was about, or KT_NO_NODE. */
 static u32 kt_find_subject(const struct kt_open_calls *calls)
 {
 	const struct kt_capture *capture = &calls->tail;
 	const struct kt_tree *tree = &calls->tree;
 	const struct kt_thread *thread = kt_capture_thread(capture, capture->trace.end_subject.tid,
 							   capture->trace.end_time);
-	u32 number = kt_thread_number_of(&tree->thread_numbers, thread), strand;
+	u32 number = kt_thread_serial_of(&tree->thread_serials, thread), ctx;
 
 	if (!number)
 		return KT_NO_NODE;
-	strand = tree->by_thread.items[number - 1] - 1;
+	ctx = tree->by_thread.items[number - 1] - 1;
 	for (u32 i = 0; i < capture->nr_records; i++) {
-		if (tree->nodes[i].strand == strand &&
-		    tree->nodes[i].place + 1 == tree->strands.items[strand].count)
+		if (tree->nodes[i].strand == ctx &&
+		    tree->nodes[i].place + 1 == tree->strands.items[ctx].count)
 			return i;
 	}
 	return KT_NO_NODE;
@@ -203,7 +220,7 @@ int kt_print_open_calls(struct kt_printer *printer, size_t stream)
 		return 0;
 	}
 	for (int context = KT_CONTEXTS; context--;) {
-		u32 last = printer->open_calls->lasts[stream][context];
+		u32 last = printer->open_calls->innermost[stream][context];
 
 		if (last != KT_NO_NODE)
 			kt_print_chain(&comments, printer->open_calls, where,

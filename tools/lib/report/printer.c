@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/large.h"
+#include "report/open_calls.h"
 #include "report/printer.h"
 
-/* A column that is "-" throughout needs no more room than its name. */
+/* A column that is "-" in every row need not be wider than its name. */
 static void kt_narrow_absent_columns(struct kt_table *table, const struct kt_settings *settings)
 {
 	for (u32 i = KT_COL_ARG; i < KT_COL_PSR; i++) {
@@ -34,7 +35,7 @@ int kt_printer_init(struct kt_printer *printer, struct kt_report *report,
 	return kt_output_open(&printer->out, report->output);
 }
 
-static void kt_printer_forget(struct kt_printer *printer)
+static void kt_printer_reset(struct kt_printer *printer)
 {
 	kt_row_destroy(&printer->row);
 	kt_tree_destroy(&printer->tree);
@@ -44,7 +45,7 @@ static void kt_printer_forget(struct kt_printer *printer)
 
 void kt_printer_destroy(struct kt_printer *printer)
 {
-	kt_printer_forget(printer);
+	kt_printer_reset(printer);
 	kt_open_calls_destroy(printer->open_calls);
 	kt_output_destroy(&printer->out);
 }
@@ -53,7 +54,7 @@ int kt_printer_prepare(struct kt_printer *printer, u32 needs)
 {
 	int err = 0;
 
-	kt_printer_forget(printer);
+	kt_printer_reset(printer);
 	kt_row_init(&printer->row, printer->capture);
 	printer->next_gap = 0;
 	if (needs & KT_NEEDS_RANKS)
@@ -105,9 +106,14 @@ int kt_visit_records(struct kt_printer *printer, u32 needs, kt_visit_fn *visit, 
 
 	kt_merge_init(&merge, printer->capture, needs);
 	while (!err && (more = kt_merge_next(&merge, &record)) > 0) {
-		if (kt_take_record(printer, record))
-			err = visit(printer, data) ?: printer->out.err;
+		if (!kt_printer_select(printer, record))
+			continue;
+		err = visit(printer, data);
+		if (!err)
+			err = printer->out.err;
 	}
 	printer->row.record = NULL;
-	return err ?: more;
+	if (err)
+		return err;
+	return more;
 }

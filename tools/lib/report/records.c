@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The report of records: for each CPU, or in one list. */
-#include "report/printer.h"
+#include "report/open_calls.h"
+#include "report/records.h"
 #include "table/sorter.h"
 
 #define ANY_CPU (~0U)
@@ -27,7 +27,7 @@ static void kt_open_section(struct kt_printer *printer)
 	kt_print_heading(printer, printer->table);
 }
 
-/* No filter hides a gap: the lost records might have passed it. */
+/* Gaps are printed regardless of the filters, because the lost records might have passed them. */
 static void kt_print_gaps(struct kt_printer *printer, u32 cpu, u64 until)
 {
 	const struct kt_capture *capture = printer->capture;
@@ -35,7 +35,7 @@ static void kt_print_gaps(struct kt_printer *printer, u32 cpu, u64 until)
 
 	for (; printer->next_gap < capture->gaps.count; printer->next_gap++) {
 		const struct kt_gap *gap = &capture->gaps.items[printer->next_gap];
-		/* A CSV file has no room for another kind of line. */
+		/* CSV allows no other kind of line, so there the gap becomes a warning. */
 		const struct kt_notes lines = style == KT_STYLE_CSV ? (struct kt_notes){} :
 								      kt_lines(printer, "G ");
 
@@ -70,12 +70,14 @@ static int kt_print_stream(struct kt_printer *printer, const struct kt_stream *s
 	printer->next_gap = 0;
 	kt_cursor_init(&cursor, printer->capture, stream, printer->table->needs);
 	while (!printer->out.err && (more = kt_cursor_next(&cursor)) > 0) {
-		if (kt_take_record(printer, &cursor))
+		if (kt_printer_select(printer, &cursor))
 			kt_print_record(printer, stream->cpu);
 	}
 	kt_print_gaps(printer, stream->cpu, KT_NEVER);
 	printer->row.record = NULL;
-	return printer->out.err ?: more;
+	if (printer->out.err)
+		return printer->out.err;
+	return more;
 }
 
 static int kt_print_in_turn(struct kt_printer *printer, void *data)
@@ -103,14 +105,16 @@ static int kt_sort_record(struct kt_printer *printer, void *sorter)
 	return kt_sorter_add(sorter, key, key_length, line, kt_render_record(printer) - line);
 }
 
-/* Records that tie keep the order of time. */
+/* Records with equal keys stay in time order. */
 static int kt_print_sorted(struct kt_printer *printer)
 {
 	KT_CLEANUP(kt_sorter_destroy) struct kt_sorter sorter = { .budget = kt_sort_budget() };
 	u32 needs = printer->table->needs | printer->report->sort->column->needs;
+	int err = kt_visit_records(printer, needs, kt_sort_record, &sorter);
 
-	return kt_visit_records(printer, needs, kt_sort_record, &sorter) ?:
-		       kt_sorter_finish(&sorter, &printer->out);
+	if (err)
+		return err;
+	return kt_sorter_finish(&sorter, &printer->out);
 }
 
 int kt_print_records(struct kt_printer *printer)
@@ -120,12 +124,15 @@ int kt_print_records(struct kt_printer *printer)
 
 	if (printer->table->style == KT_STYLE_CSV)
 		kt_print_heading(printer, printer->table);
+	if (kt_report_sorts_by_time(printer->report))
+		return kt_print_timeline(printer);
 	if (printer->report->sort)
-		return kt_report_sorts_by_time(printer->report) ? kt_print_timeline(printer) :
-								  kt_print_sorted(printer);
+		return kt_print_sorted(printer);
 	err = kt_printer_prepare(printer, printer->table->needs);
-	for (size_t i = 0; !err && i < capture->streams.count; i++)
-		err = kt_print_stream(printer, &capture->streams.items[i]) ?:
-			      kt_print_open_calls(printer, i);
+	for (size_t i = 0; !err && i < capture->streams.count; i++) {
+		err = kt_print_stream(printer, &capture->streams.items[i]);
+		if (!err)
+			err = kt_print_open_calls(printer, i);
+	}
 	return err;
 }

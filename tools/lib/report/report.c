@@ -1,6 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A report from its header to its end. */
-#include "report/printer.h"
+#include "capture/save.h"
+#include "report/chrome.h"
+#include "report/describe.h"
+#include "report/folded.h"
+#include "report/functions.h"
+#include "report/losses.h"
+#include "report/no_records.h"
+#include "report/open_calls.h"
+#include "report/records.h"
+#include "report/report.h"
+#include "report/summary_rows.h"
+#include "report/trees.h"
 
 bool kt_report_sorts_by_time(const struct kt_report *report)
 {
@@ -35,7 +45,7 @@ static void kt_explain_nothing_shown(struct kt_printer *printer)
 		reason = kt_format(
 			"none of the %llu passes the filters; loosen -f%s", capture->nr_records,
 			kt_capture_totals(capture).overwritten ?
-				". The buffer wrapped too, so a larger 'ktracer -A' may keep what you seek" :
+				". The buffer wrapped too, so a larger 'ktracer -A' may keep the records that you want" :
 				"");
 	if (printer->decorated)
 		kt_note(&comments, "No records: %s", reason);
@@ -51,7 +61,7 @@ static int kt_print_body(struct kt_printer *printer)
 		[KT_SHAPE_FOLDED] = kt_print_folded,
 	};
 	int err = printers[printer->report->shape](printer);
-	/* The plain report has them at the end of each CPU's section. */
+	/* The unsorted report of records prints the open calls itself, after each CPU's section. */
 	bool sectioned = printer->report->shape == KT_SHAPE_RECORDS && !printer->report->sort;
 
 	for (size_t i = 0; !err && !sectioned && i < printer->capture->streams.count; i++)
@@ -77,24 +87,33 @@ static int kt_print(struct kt_report *report, const struct kt_capture *capture)
 		kt_report_functions(report, capture, &printer.out);
 	if (!report->no_records)
 		err = kt_print_body(&printer);
-	return err ?: kt_output_commit(&printer.out);
+	if (err)
+		return err;
+	return kt_output_commit(&printer.out);
+}
+
+static void kt_announce_saved(const struct kt_report *report, const struct kt_capture *capture)
+{
+	u64 kept = capture->damage ? capture->nr_records : kt_capture_totals(capture).kept;
+
+	kt_describe_losses(&(struct kt_notes){}, capture);
+	kt_info("saved %llu record%s%s", kept, kt_plural(kept),
+		report->table.filters.count ? ", which is all: -f filters only reports" : "");
 }
 
 int kt_report_capture(struct kt_report *report, const struct kt_capture *capture)
 {
-	int err = kt_capture_need_calls(capture) ?:
-			  report->save		 ? kt_capture_save(capture, report->save) :
-						   0;
+	int err = kt_capture_need_calls(capture);
 
-	if (!err && (!report->save || report->output)) {
+	if (!err && report->save)
+		err = kt_capture_save(capture, report->save);
+	if (err)
+		return err;
+	if (report->save && !report->output)
+		kt_announce_saved(report, capture);
+	else
 		err = kt_print(report, capture);
-	} else if (!err) {
-		u64 kept = capture->damage ? capture->nr_records : kt_capture_totals(capture).kept;
-
-		kt_describe_losses(&(struct kt_notes){}, capture);
-		kt_info("saved %llu record%s%s", kept, kt_plural(kept),
-			report->table.filters.count ? ", which is all: -f filters only reports" :
-						      "");
-	}
-	return err ?: kt_capture_check_complete(capture);
+	if (err)
+		return err;
+	return kt_capture_check_complete(capture);
 }

@@ -18,7 +18,7 @@ struct kt_report {
 	struct kt_table table;
 	char *sort_name;
 	char *grouping; /* of --summary */
-	enum kt_shape format; /* that --format asks for */
+	enum kt_shape format; /* the shape that --format asks for */
 	bool tree;
 	bool all_columns;
 	bool follow;
@@ -30,7 +30,7 @@ struct kt_report {
 
 	char *input; /* NULL: the live kernel */
 	char *operand;
-	bool from_dump; /* once checked, input is the dump or its folder */
+	bool from_dump; /* after kt_report_check(), input names the dump or its folder */
 	char *output;
 	char *save;
 	bool bare;
@@ -45,8 +45,6 @@ bool kt_report_sorts_by_time(const struct kt_report *report);
 /* Saves or prints, as the options say. */
 int kt_report_capture(struct kt_report *report, const struct kt_capture *capture);
 
-/* In functions.c. The list's table, under the report's style if there is one. */
-void kt_report_functions(const struct kt_report *report, const struct kt_capture *capture,
-			 struct kt_output *out);
+#include "report/functions.h" /* re-exported */
 
 #endif

@@ -4,65 +4,46 @@
 #define KT_SUMMARY_H
 
 #include "report/columns.h"
+#include "report/group.h"
 
 #define KT_MAX_GROUPING 8
 #define KT_MAX_GROUPS 1000000
-/* Bucket n holds durations from 2^n nanoseconds up to twice that. */
-#define KT_BUCKETS 64
-#define KT_PERCENTILES 4
 
-struct kt_group {
-	u64 calls;
-	u64 errors;
-	u64 unknown_outcomes; /* returns that may or may not be errors */
-	u64 open; /* calls that were still running when the trace ended */
-	u64 guessed_open; /* those of them whose return may have been lost instead */
-	u64 timed; /* calls that count in total and self */
-	u64 sum;
-	u64 total; /* the sum, but for calls within others of the group */
-	u64 self;
-	struct {
-		u64 *items; /* set by kt_summary_gather() */
-		size_t count;
-	} durations;
-	u64 percentiles[KT_PERCENTILES];
-	struct kt_cell *cells; /* of the first call; an empty text where it has none */
-	char *key;
-	size_t key_length;
-};
-
-/* It points into itself, so it must not move. */
+/* It holds pointers to its own members, so it must not be copied or moved. */
 struct kt_summary {
 	struct kt_slot by[KT_MAX_GROUPING];
 	size_t nr_by;
-	u32 needs; /* without returns */
+	u32 needs; /* of the grouping columns */
 	struct kt_column columns[KT_MAX_COLUMNS];
 	struct kt_table table; /* its rows are groups */
 	const struct kt_slot *sort;
 	KT_VEC(struct kt_group) groups;
 	struct kt_map by_key;
-	struct kt_map running; /* for a group and a strand, until when */
-	struct kt_map counted; /* and for how long in all */
+	/* By group and execution context: the end of its calls so far, and their total time. */
+	struct kt_map covered_until;
+	struct kt_map covered_ns;
 	u64 calls;
-	/* Each return's duration and group, as they came, and then the durations by group. */
+	/*
+	 * The duration and the group of each return, in the order of the rows. kt_summary_gather()
+	 * reorders the durations by group, and frees owners.
+	 */
 	u64 *durations;
 	u32 *owners;
 	u64 nr_durations;
 };
 
-/* names is a list of the table's columns, with commas. */
+/* @names lists the columns of @records to group by, separated by commas or spaces. */
 int kt_summary_init(struct kt_summary *summary, struct kt_table *records, const char *names);
 void kt_summary_destroy(struct kt_summary *summary);
-/* Shows the columns that the capture can fill, and returns what its rows need. */
+/* Shows the columns that the capture can fill. Returns what the rows need: see KT_NEEDS_TREE. */
 u32 kt_summary_prepare(struct kt_summary *summary, const struct kt_capture *capture);
-/* Rows must come in the order of time. */
+/* Rows must be added in time order. */
 int kt_summary_add(struct kt_summary *summary, struct kt_row *row);
-/* After the last row, in this order. The second is for each group. */
+/*
+ * After the last row, call kt_summary_gather(), kt_group_finish() for each group, and then
+ * kt_summary_sort().
+ */
 void kt_summary_gather(struct kt_summary *summary);
-void kt_group_finish(struct kt_group *group);
 void kt_summary_sort(struct kt_summary *summary);
-
-/* Lines of bars, which the caller frees. */
-char *kt_group_histogram(const struct kt_group *group);
 
 #endif

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The report of a summary: its table, and histograms for the first groups. */
-#include "report/printer.h"
 #include "report/summary.h"
+#include "report/summary_rows.h"
 
 #define HISTOGRAMS 5
 

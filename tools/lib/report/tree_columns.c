@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The columns that place a call in its tree. */
-#include "report/columns.h"
+#include "report/tree_columns.h"
 
 #define INDENT 2
 #define MAX_INDENTED 100
@@ -40,22 +39,22 @@ static char *kt_put_bound(char *to, u64 ns, bool guessed)
 bool kt_get_span(void *row, u32 param, struct kt_cell *cell)
 {
 	const struct kt_node *node = kt_row_node(row);
-	bool least_guessed = node->flags & KT_NODE_LEAST_GUESSED;
-	bool most_guessed = node->flags & KT_NODE_MOST_GUESSED;
-	u64 most = kt_node_most(node);
+	bool min_guessed = node->flags & KT_NODE_MIN_GUESSED;
+	bool max_guessed = node->flags & KT_NODE_MAX_GUESSED;
+	u64 max_ns = kt_node_max_ns(node);
 	char *end = cell->scratch;
 
 	if (node->flags & KT_NODE_EXACT) {
-		end = kt_put_fixed(end, node->least, 3);
-	} else if (node->least && most == KT_NEVER) {
-		end = kt_put_bound(stpcpy(end, ">"), node->least, least_guessed);
-	} else if (node->least) {
-		end = kt_put_bound(end, node->least, least_guessed);
-		end = kt_put_bound(stpcpy(end, ".."), most, most_guessed);
-	} else if (most != KT_NEVER) {
-		end = kt_put_bound(stpcpy(end, "<"), most, most_guessed);
+		end = kt_put_fixed(end, node->min_ns, 3);
+	} else if (node->min_ns && max_ns == KT_NEVER) {
+		end = kt_put_bound(stpcpy(end, ">"), node->min_ns, min_guessed);
+	} else if (node->min_ns) {
+		end = kt_put_bound(end, node->min_ns, min_guessed);
+		end = kt_put_bound(stpcpy(end, ".."), max_ns, max_guessed);
+	} else if (max_ns != KT_NEVER) {
+		end = kt_put_bound(stpcpy(end, "<"), max_ns, max_guessed);
 	}
-	cell->number = node->least;
+	cell->number = node->min_ns;
 	cell->ranked = true;
 	return kt_cell_text(cell, cell->scratch, end - cell->scratch, true);
 }
@@ -63,10 +62,13 @@ bool kt_get_span(void *row, u32 param, struct kt_cell *cell)
 bool kt_get_self(void *row, u32 param, struct kt_cell *cell)
 {
 	return kt_row_node(row)->flags & KT_NODE_EXACT &&
-	       kt_cell_number(cell, kt_row_node(row)->self);
+	       kt_cell_number(cell, kt_row_node(row)->self_ns);
 }
 
-/* The indentation must not be escaped, so an odd name shows as its address. */
+/*
+ * The cell is printed unescaped to keep its indentation, so a name that would need
+ * escaping is shown as an address.
+ */
 bool kt_get_call(void *data, u32 param, struct kt_cell *cell)
 {
 	const struct kt_row *row = data;
@@ -75,6 +77,8 @@ bool kt_get_call(void *data, u32 param, struct kt_cell *cell)
 	size_t indent = INDENT * KT_MIN(node->depth, MAX_INDENTED);
 	char *end = (char *)memset(cell->scratch, ' ', indent) + indent;
 
+	if (!kt_has_field(row->record, KT_FIELD_FUNCTION))
+		return false;
 	if (node->link == KT_LINK_STACK)
 		end[-1] = '?';
 	if (place && place->plain)
@@ -84,36 +88,36 @@ bool kt_get_call(void *data, u32 param, struct kt_cell *cell)
 	return kt_cell_text(cell, cell->scratch, end - cell->scratch, true);
 }
 
-struct kt_text kt_strand_name(const struct kt_strand *strand, const struct kt_thread *thread)
+struct kt_text kt_exec_context_name(const struct kt_strand *ctx, const struct kt_thread *thread)
 {
 	struct kt_text name = { "-" };
 
-	if (strand->context != KT_IN_TASK)
-		snprintf(name.text, sizeof(name.text), "[%s]", kt_context_names[strand->context]);
-	else if (!strand->ids)
-		snprintf(name.text, sizeof(name.text), "swapper/%u", strand->cpu);
+	if (ctx->context != KT_IN_TASK)
+		snprintf(name.text, sizeof(name.text), "[%s]", kt_context_names[ctx->context]);
+	else if (!ctx->ids)
+		snprintf(name.text, sizeof(name.text), "swapper/%u", ctx->cpu);
 	else if (thread && thread->comm[0])
 		name = kt_escaped(thread->comm, sizeof(thread->comm));
 	return name;
 }
 
-bool kt_strand_ids(const struct kt_capture *capture, const struct kt_strand *strand, u32 *tid,
-		   u32 *pid)
+bool kt_exec_context_ids(const struct kt_capture *capture, const struct kt_strand *ctx, u32 *tid,
+			 u32 *pid)
 {
-	return kt_translate_ids(capture, strand->ids,
-				strand->thread ? strand->thread->since : strand->time, tid, pid);
+	return kt_translate_ids(capture, ctx->ids, ctx->thread ? ctx->thread->since : ctx->time,
+				tid, pid);
 }
 
-char *kt_strand_title(const struct kt_capture *capture, const struct kt_strand *strand)
+char *kt_strand_title(const struct kt_capture *capture, const struct kt_strand *ctx)
 {
 	static const char *const kinds[KT_CONTEXTS] = { "Idle task", "Softirqs", "Interrupts",
 							"NMIs" };
-	const struct kt_text name = kt_strand_name(strand, strand->thread);
+	const struct kt_text name = kt_exec_context_name(ctx, ctx->thread);
 	u32 tid, pid;
 
-	if (strand->context != KT_IN_TASK || !strand->ids)
-		return kt_format("%s of CPU %u", kinds[strand->context], strand->cpu);
-	if (!kt_strand_ids(capture, strand, &tid, &pid))
+	if (ctx->context != KT_IN_TASK || !ctx->ids)
+		return kt_format("%s of CPU %u", kinds[ctx->context], ctx->cpu);
+	if (!kt_exec_context_ids(capture, ctx, &tid, &pid))
 		return kt_format("A thread of another namespace, %s", name.text);
 	return kt_format("Thread %u of process %u, %s", tid, pid, name.text);
 }

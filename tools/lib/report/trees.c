@@ -1,45 +1,48 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The report of call trees: each thread's, then the interrupts'. */
 #include <endian.h>
 
-#include "report/printer.h"
+#include "report/tree_columns.h"
+#include "report/trees.h"
 #include "table/sorter.h"
 
 struct kt_tree_printer {
 	struct kt_sorter sorter;
-	bool *begun; /* for each strand */
+	bool *begun; /* for each execution context: its title has been added */
 };
 
-static char *kt_put_title(struct kt_printer *printer, const struct kt_strand *strand, char *to)
+static char *kt_put_title(struct kt_printer *printer, const struct kt_strand *ctx, char *to)
 {
-	KT_AUTO_FREE char *title = kt_strand_title(printer->capture, strand);
+	KT_AUTO_FREE char *title = kt_strand_title(printer->capture, ctx);
 
-	to += sprintf(to, "%s%s; %u traces\n", kt_lines(printer, "C ").prefix, title,
-		      strand->count);
+	to += sprintf(to, "%s%s; %u traces\n", kt_lines(printer, "C ").prefix, title, ctx->count);
 	return kt_table_heading(printer->table, to);
 }
 
-/* The title has the key of its first call's strand alone, so it goes ahead. */
+/*
+ * Rows are sorted by execution context, and then by their position in it. A title's key
+ * lacks the position, so it sorts before the context's rows.
+ */
 static int kt_sort_call(struct kt_printer *printer, void *data)
 {
 	struct kt_tree_printer *trees = data;
 	const struct kt_node *node = kt_row_node(&printer->row);
-	const struct kt_strand *strand = &printer->tree.strands.items[node->strand];
-	bool thread = strand->context == KT_IN_TASK;
-	const u32 key[] = { htobe32(thread ? 0 : strand->cpu + 1),
-			    htobe32(thread ? node->strand : strand->context),
-			    htobe32(node->place) };
+	const struct kt_strand *ctx = &printer->tree.strands.items[node->strand];
+	bool thread = ctx->context == KT_IN_TASK;
+	const u32 key[] = { htobe32(thread ? 0 : ctx->cpu + 1),
+			    htobe32(thread ? node->strand : ctx->context), htobe32(node->place) };
 	char *line = kt_output_cursor(&printer->out);
 	int err = 0;
 
-	trees->begun = trees->begun ?: kt_alloc(printer->tree.strands.count, sizeof(bool));
+	if (!trees->begun)
+		trees->begun = kt_alloc(printer->tree.strands.count, sizeof(bool));
 	if (printer->decorated && !trees->begun[node->strand])
 		err = kt_sorter_add(&trees->sorter, (const char *)key, sizeof(key) - sizeof(*key),
-				    line, kt_put_title(printer, strand, line) - line);
+				    line, kt_put_title(printer, ctx, line) - line);
 	trees->begun[node->strand] = true;
-	return err   ?:
-		       kt_sorter_add(&trees->sorter, (const char *)key, sizeof(key), line,
-				     kt_render_record(printer) - line);
+	if (err)
+		return err;
+	return kt_sorter_add(&trees->sorter, (const char *)key, sizeof(key), line,
+			     kt_render_record(printer) - line);
 }
 
 int kt_print_trees(struct kt_printer *printer)
@@ -56,7 +59,8 @@ int kt_print_trees(struct kt_printer *printer)
 	}
 	if (!err && printer->table->style == KT_STYLE_CSV)
 		kt_print_heading(printer, printer->table);
-	err = err ?: kt_sorter_finish(&trees.sorter, &printer->out);
+	if (!err)
+		err = kt_sorter_finish(&trees.sorter, &printer->out);
 	kt_sorter_destroy(&trees.sorter);
 	free(trees.begun);
 	return err;

@@ -1,17 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The columns of a call's arguments and return. */
-#include "report/columns.h"
+#include "report/value_columns.h"
 #include "types/syscalls.h"
 #include "types/value.h"
 
+static bool kt_has_returned(const struct kt_row *row)
+{
+	return kt_has_field(row->record, KT_FIELD_RETVAL) &&
+	       kt_field(row->record, KT_FIELD_TAG) & KT_TAG_RETURNED;
+}
+
 static bool kt_is_syscall(const struct kt_row *row)
 {
-	return (kt_field(row->record, KT_FIELD_TAG) & KT_TAG_TYPE) == KT_RECORD_SYSCALL;
+	return kt_record_info(row->record)->syscall;
 }
 
 /*
- * The prototype of the row's registers, or NULL. For a system call, older captures have that of
- * the wrapper, which has other arguments than those recorded.
+ * The prototype that describes the row's registers, or NULL. For a system call, older
+ * captures have the prototype of its wrapper, whose arguments are not the recorded ones.
  */
 static const struct kt_prototype *kt_row_signature(const struct kt_row *row)
 {
@@ -27,12 +32,12 @@ static const struct kt_prototype *kt_row_signature(const struct kt_row *row)
 /* The number of registers that the record has, whether or not they hold arguments. */
 static u32 kt_row_registers(const struct kt_row *row)
 {
-	u32 count = row->capture->trace.settings.args, mask = row->arch->nargs_mask, aux;
+	u32 count = KT_MIN(row->capture->trace.settings.args,
+			   kt_record_info(row->record)->max_args);
+	u32 mask = row->arch->nargs_mask, aux;
 
-	if (kt_is_return(row->record))
-		return 0;
-	if (kt_is_trap(row->record))
-		return KT_MIN(count, 1);
+	if (!kt_is_call(row->record))
+		return count;
 	if (!mask || !(mask & row->capture->system.aux_mask[kt_row_hook(row)]))
 		return count;
 	aux = kt_field(row->record, KT_FIELD_STATE) >> 32;
@@ -58,7 +63,7 @@ bool kt_get_nargs(void *data, u32 param, struct kt_cell *cell)
 {
 	const struct kt_row *row = data;
 
-	return !kt_is_return(row->record) && kt_cell_number(cell, kt_row_nargs(row));
+	return kt_record_info(row->record)->max_args && kt_cell_number(cell, kt_row_nargs(row));
 }
 
 /* A system call shows all of the registers that userspace gave it, as seccomp sees them. */
@@ -72,9 +77,13 @@ bool kt_get_arg(void *data, u32 n, struct kt_cell *cell)
 
 static bool kt_get_syscall(const struct kt_row *row, struct kt_cell *cell)
 {
-	const struct kt_place *place = kt_is_syscall(row) ? kt_row_function(row) : NULL;
-	const char *name = place ? kt_syscall_name(place->name) : NULL;
+	const struct kt_place *place;
+	const char *name;
 
+	if (!kt_is_syscall(row))
+		return false;
+	place = kt_row_function(row);
+	name = place ? kt_syscall_name(place->name) : NULL;
 	return name && kt_cell_text(cell, name, strnlen(name, KT_MAX_SYMBOL_LENGTH), false);
 }
 
@@ -108,7 +117,7 @@ bool kt_get_typed_args(void *data, u32 param, struct kt_cell *cell)
 
 	for (u32 n = 0; n < count; n++)
 		registers[n] = kt_field(row->record, KT_FIELD_ARG + n);
-	if (!kt_is_return(row->record))
+	if (kt_record_info(row->record)->max_args)
 		end = kt_put_arguments(end, KT_MAX_TEXT, &names, kt_row_signature(row), registers,
 				       count);
 	return kt_cell_text(cell, cell->scratch, end - cell->scratch, false);
@@ -120,7 +129,7 @@ static const struct kt_type *kt_row_result_type(const struct kt_row *row)
 	const struct kt_prototype *prototype;
 	const struct kt_place *place;
 
-	if (!(kt_field(row->record, KT_FIELD_TAG) & KT_TAG_RETURNED))
+	if (!kt_has_returned(row))
 		return NULL;
 	place = kt_row_function(row);
 	prototype = place ? place->prototype : NULL;
@@ -162,7 +171,10 @@ bool kt_get_result(void *data, u32 param, struct kt_cell *cell)
 	cell->number = kt_result_value(type, bits);
 	cell->ranked = true;
 	end = kt_put_result(cell->scratch, &names, type, bits);
-	/* Enumerators and symbols are foreign text, and the halves of a structure have a comma. */
+	/*
+	 * The text may need escaping or quoting if it has the name of an enumerator or a symbol,
+	 * which comes from the capture, or the comma between the two registers of a structure.
+	 */
 	plain = !type->enumeration && !(type->flags & KT_TYPE_CONTINUES);
 	if (type->kind == KT_TYPE_POINTER &&
 	    kt_symbolize(&row->symbolizer, cell->number, names.time))
@@ -176,6 +188,6 @@ bool kt_get_duration(void *data, u32 param, struct kt_cell *cell)
 	u64 ticks = kt_field(row->record, KT_FIELD_DURATION);
 	u64 start = row->record->time - (kt_is_return(row->record) ? ticks : 0);
 
-	return kt_field(row->record, KT_FIELD_TAG) & KT_TAG_RETURNED &&
+	return kt_has_returned(row) &&
 	       kt_cell_number(cell, kt_clock_between(&row->clock, start, start + ticks));
 }

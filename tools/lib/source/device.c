@@ -12,7 +12,7 @@
 	"the kernel is locked down for confidentiality, which forbids tracing; boot with lockdown=integrity, or without lockdown"
 #define RELOAD "run 'rmmod ktracer; modprobe ktracer' to load the one that came with this program"
 
-/* The file lists the modes, with the present one in brackets. */
+/* The file lists all modes, with the current one in brackets. */
 static bool kt_is_locked_down(const char *mode)
 {
 	KT_AUTO_FCLOSE FILE *file = fopen("/sys/kernel/security/lockdown", "re");
@@ -52,7 +52,7 @@ int kt_device_error(int code)
 	case EBUSY:
 		return kt_fail(
 			EBUSY,
-			"the buffers hold frozen records that nobody has read; keep them with 'ktracedump --save FILE', or give them up with --force");
+			"the buffers hold frozen records that nobody has read; keep them with 'ktracedump --save FILE', or discard them with --force");
 	case EALREADY:
 		return kt_fail(EBUSY,
 			       "ktraceprof is using the tracer; wait until it is done, or end it");
@@ -107,7 +107,7 @@ int kt_device_read(const struct kt_device *device, enum kt_region_id region, voi
 	struct kt_data_request request = { .head.size = sizeof(request), .region = region };
 	int code;
 
-	/* The first round asks for the size, and the region may grow. */
+	/* The first request only gets the size. Allow for the region to grow before the next. */
 	*data = NULL;
 	do {
 		free(*data);
@@ -116,8 +116,12 @@ int kt_device_read(const struct kt_device *device, enum kt_region_id region, voi
 		request.data = (unsigned long)*data;
 		code = ioctl(device->fd, KT_IOC_READ, &request) ? errno : 0;
 	} while (code == ENOSPC);
-	*size = code ? 0 : request.length;
-	return code ? kt_device_error(code) : 0;
+	if (code) {
+		*size = 0;
+		return kt_device_error(code);
+	}
+	*size = request.length;
+	return 0;
 }
 
 int kt_device_refresh(struct kt_device *device)
@@ -134,11 +138,12 @@ int kt_device_refresh(struct kt_device *device)
 			"the loaded module is incompatible: it has interface version %u, and this program %u; " RELOAD,
 			device->info.version, KT_ABI_VERSION);
 	err = kt_device_read(device, KT_REGION_DESC, &desc, &size);
-	if (!err && size < sizeof(device->desc))
-		err = kt_device_error(ENOTTY);
-	if (!err)
-		memcpy(&device->desc, desc, sizeof(device->desc));
-	return err;
+	if (err)
+		return err;
+	if (size < sizeof(device->desc))
+		return kt_device_error(ENOTTY);
+	memcpy(&device->desc, desc, sizeof(device->desc));
+	return 0;
 }
 
 int kt_device_open(struct kt_device *device)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Talking to the module. */
+/* The interface to the module, through /dev/ktracer. */
 #ifndef KT_TOOLS_DEVICE_H
 #define KT_TOOLS_DEVICE_H
 
@@ -20,26 +20,30 @@ struct kt_mapping {
 
 int kt_device_open(struct kt_device *device);
 void kt_device_close(struct kt_device *device);
+/* Reads info and desc from the module again. */
 int kt_device_refresh(struct kt_device *device);
 
-/* Returns the module's own errno, with a message that the caller may better. */
+/*
+ * Makes an ioctl. A failure is reported by kt_device_error(), and the caller may replace
+ * that message with a more specific one.
+ */
 int kt_device_call(const struct kt_device *device, unsigned long number, struct kt_request *request,
 		   size_t size);
 #define kt_device_request(device, number, request) \
 	kt_device_call(device, number, &(request)->head, sizeof(*(request)))
-/* A request that carries nothing but flags. */
+/* Makes a request that has only flags. */
 int kt_device_order(const struct kt_device *device, unsigned long number, u32 flags);
-/* Leaves this process's calls out of the trace. *pid, if given, gets its number in records. */
+/* Excludes this process's calls from the trace. Sets *pid, if given, to its PID in records. */
 int kt_device_hide(const struct kt_device *device, u32 *pid);
-/* Keeps other ktracer commands out, or lets them in again. */
+/* An advisory lock that serializes ktracer commands. */
 void kt_device_lock(const struct kt_device *device);
 void kt_device_unlock(const struct kt_device *device);
-/* For a module that could not be loaded: an error if lockdown explains that, else 0. */
+/* After the module failed to load: returns an error if lockdown is the cause, else 0. */
 int kt_device_explain_lockdown(void);
-/* The error that the module's errno stands for. */
+/* Sets the message for an errno of the module. Returns a negative errno, perhaps another. */
 int kt_device_error(int code);
 
-/* The caller frees the data. */
+/* Copies a region of the module. The caller frees *data, also after an error. */
 int kt_device_read(const struct kt_device *device, enum kt_region_id region, void **data,
 		   size_t *size);
 #define kt_device_read_vec(device, region, vec)                                 \
@@ -57,7 +61,6 @@ int kt_device_map(const struct kt_device *device, u32 region, size_t size,
 		  struct kt_mapping *mapping);
 void kt_mapping_destroy(struct kt_mapping *mapping);
 
-/* In vmlinux.c. Gives the module vmlinux's symbols if it has none yet. */
-int kt_device_need_symbols(struct kt_device *device);
+#include "source/vmlinux.h" /* re-exported */
 
 #endif

@@ -1,19 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <unistd.h>
 
+#include "capture/pair.h"
 #include "source/follow.h"
 #include "source/live.h"
+#include "source/vmlinux.h"
 
-/* A round begins after all these naps, or once a ring has filled by this share. */
-#define NAP_US 5000
-#define NAPS 20
-#define RING_SHARE 8
+/* A round begins after MAX_POLLS polls, or when 1/FILL_DIVISOR of a ring is unread. */
+#define POLL_US 5000
+#define MAX_POLLS 20
+#define FILL_DIVISOR 8
 
-struct kt_followed {
+struct kt_followed_cpu {
 	u64 position; /* of the next record */
 	u64 seq;
-	u64 time; /* of the last record, and the same a round earlier */
-	u64 time_before;
+	u64 time; /* of the last record that was read */
+	u64 time_before; /* the value of time before this round */
+
 	u64 dropped;
 	bool begun;
 };
@@ -23,21 +26,38 @@ static const volatile struct kt_desc *kt_mapped_desc(const struct kt_follower *f
 	return follower->desc.data;
 }
 
-static int kt_follower_await(struct kt_follower *follower, const volatile sig_atomic_t *stop)
+static int kt_follower_wait_for_start(struct kt_follower *follower,
+				      const volatile sig_atomic_t *stop)
 {
 	const volatile struct kt_desc *now = kt_mapped_desc(follower);
 	const struct kt_desc *before = &follower->device->desc;
 
-	/* No start can come while a frozen trace is unread, so that trace is the one to show. */
+	/* Tracing cannot start while a frozen trace is unread, so show that trace. */
 	if (before->status.state == KT_STATE_ON || before->status.unread)
 		return 0;
 	kt_info("tracing is off; waiting for it to start, as with 'ktracer -B'");
-	/* A short trace may be over again by the next look. */
+	/*
+	 * Watch the count of starts, not the state: a short trace may begin and end between polls.
+	 */
 	while (!*stop && (!now->trace.starts || (now->trace.epoch == before->trace.epoch &&
 						 now->trace.starts == before->trace.starts)))
-		usleep(NAP_US);
-	return *stop ? kt_fail(EINTR, "interrupted before tracing started") :
-		       kt_device_refresh(follower->device);
+		usleep(POLL_US);
+	if (*stop)
+		return kt_fail(EINTR, "interrupted before tracing started");
+	return kt_device_refresh(follower->device);
+}
+
+static bool kt_list_has_returns(const struct kt_capture *capture)
+{
+	kt_vec_for_each(rule, &capture->rules) {
+		if (rule->set & KT_FUNC_RETURN)
+			return true;
+	}
+	kt_vec_for_each(function, &capture->functions) {
+		if (function->flags & KT_FUNC_RETURN)
+			return true;
+	}
+	return false;
 }
 
 int kt_follower_init(struct kt_follower *follower, struct kt_device *device,
@@ -49,25 +69,34 @@ int kt_follower_init(struct kt_follower *follower, struct kt_device *device,
 	*follower = (struct kt_follower){ .device = device };
 	kt_capture_init(capture, "the live trace");
 	err = kt_device_hide(device, &follower->pid);
-	err = err ?: kt_device_need_symbols(device) ?: kt_device_refresh(device);
-	err = err ?: kt_device_map(device, KT_REGION_DESC, sizeof(struct kt_desc), &follower->desc);
-	err = err					?:
-		      kt_follower_await(follower, stop) ?:
-							  kt_live_rings_init(&follower->live, device);
+	if (!err)
+		err = kt_device_need_symbols(device);
+	if (!err)
+		err = kt_device_refresh(device);
+	if (!err)
+		err = kt_device_map(device, KT_REGION_DESC, sizeof(struct kt_desc),
+				    &follower->desc);
+	if (!err)
+		err = kt_follower_wait_for_start(follower, stop);
+	if (!err)
+		err = kt_live_rings_init(&follower->live, device);
 	if (err)
 		return err;
 
 	follower->cpus = kt_alloc(follower->live.count, sizeof(*follower->cpus));
-	kt_live_describe(device, capture);
-	/* So that the first round reads the threads. */
+	kt_live_copy_desc(device, capture);
+	/* Make the thread table look outdated, so that the first round reads it. */
 	capture->trace.task_changes--;
 	capture->origin.flags = KT_ORIGIN_FOLLOWED;
-	err = kt_live_read_symbols(device, capture) ?: kt_live_read_traced_list(device, capture);
-	kt_vec_for_each(rule, &capture->rules)
-		capture->origin.flags |= rule->set & KT_FUNC_RETURN ? KT_ORIGIN_RETURNS : 0;
-	kt_vec_for_each(function, &capture->functions)
-		capture->origin.flags |= function->flags & KT_FUNC_RETURN ? KT_ORIGIN_RETURNS : 0;
-	return err ?: kt_live_read_watch(device, KT_REGION_WATCHED, capture);
+	err = kt_live_read_symbols(device, capture);
+	if (err)
+		return err;
+	err = kt_live_read_traced_list(device, capture);
+	if (err)
+		return err;
+	if (kt_list_has_returns(capture))
+		capture->origin.flags |= KT_ORIGIN_RETURNS;
+	return kt_live_read_watch(device, KT_REGION_WATCHED, capture);
 }
 
 void kt_follower_destroy(struct kt_follower *follower)
@@ -79,29 +108,33 @@ void kt_follower_destroy(struct kt_follower *follower)
 	free(follower->cpus);
 }
 
-static void kt_follower_count(struct kt_follower *follower, const struct kt_cpu *fresh, u64 time,
+/*
+ * Adds one CPU's counts of this round to the totals, and notes its losses as gaps. @time
+ * is that of its first record in the round, and @end that of the round's end.
+ */
+static void kt_follower_count(struct kt_follower *follower, const struct kt_cpu *round, u64 time,
 			      u64 end)
 {
-	struct kt_followed *followed = &follower->cpus[fresh->cpu];
-	struct kt_gap gap = { .time = time, .cpu = fresh->cpu };
+	struct kt_followed_cpu *followed = &follower->cpus[round->cpu];
+	struct kt_gap gap = { .time = time, .cpu = round->cpu };
 	struct kt_cpu *total;
 
-	if (!fresh->capacity && !kt_cpu_dropped(fresh))
+	if (!round->capacity && !kt_cpu_dropped(round))
 		return;
-	total = kt_capture_cpu(&follower->capture, fresh->cpu);
-	total->capacity = fresh->capacity;
-	total->kept += fresh->kept;
-	total->overwritten += fresh->overwritten;
-	total->unfinished += fresh->unfinished;
-	memcpy(total->dropped, fresh->dropped, sizeof(total->dropped));
+	total = kt_capture_cpu(&follower->capture, round->cpu);
+	total->capacity = round->capacity;
+	total->kept += round->kept;
+	total->overwritten += round->overwritten;
+	total->unfinished += round->unfinished;
+	memcpy(total->dropped, round->dropped, sizeof(total->dropped));
 
-	gap.count = fresh->overwritten + fresh->unfinished;
+	gap.count = round->overwritten + round->unfinished;
 	if (gap.count)
 		kt_vec_push(&follower->capture.gaps, gap);
-	/* A full buffer drops what comes after its records. */
+	/* A full linear ring drops the newest calls, so that gap comes after the records. */
 	gap.time = end;
-	gap.count = kt_cpu_dropped(fresh) - followed->dropped;
-	followed->dropped = kt_cpu_dropped(fresh);
+	gap.count = kt_cpu_dropped(round) - followed->dropped;
+	followed->dropped = kt_cpu_dropped(round);
 	if (gap.count)
 		kt_vec_push(&follower->capture.gaps, gap);
 }
@@ -110,11 +143,12 @@ static int kt_follower_read_ring(struct kt_follower *follower, u32 cpu, u64 unti
 				 struct kt_output *out)
 {
 	struct kt_ring_image *image = &follower->live.rings[cpu].image;
-	struct kt_followed *followed = &follower->cpus[cpu];
+	struct kt_followed_cpu *followed = &follower->cpus[cpu];
 	struct kt_capture *capture = &follower->capture;
-	int err = kt_live_take_ring(&follower->live, follower->device, cpu);
+	int err = kt_live_ring_map(&follower->live, follower->device, cpu);
 	size_t nr_chunks = capture->chunks.count;
 	u64 end = capture->origin.recording ? until : capture->trace.end_time;
+	u64 first_time = end;
 	struct kt_cpu counts;
 
 	if (err)
@@ -122,7 +156,7 @@ static int kt_follower_read_ring(struct kt_follower *follower, u32 cpu, u64 unti
 	if (followed->begun)
 		image->header.tail = followed->position;
 	if (until != KT_NEVER)
-		kt_ring_cut(image, until);
+		kt_ring_trim(image, until);
 	image->first_seq = followed->seq;
 	image->hidden_pid = follower->pid;
 	counts = kt_ring_counts(image);
@@ -130,18 +164,15 @@ static int kt_follower_read_ring(struct kt_follower *follower, u32 cpu, u64 unti
 	followed->position = image->header.head;
 	followed->begun = image->header.capacity;
 
-	/* Chunks are written newest first, and records are lost oldest first. */
 	counts = kt_ring_encode(image, capture, out);
-	kt_follower_count(
-		follower, &counts,
-		nr_chunks == capture->chunks.count ?
-			end :
-			capture->chunks.items[capture->chunks.count - 1].header.first_time,
-		end);
+	/* Chunks are written newest first, so the last one begins with the oldest record. */
+	if (capture->chunks.count > nr_chunks)
+		first_time = capture->chunks.items[capture->chunks.count - 1].header.first_time;
+	kt_follower_count(follower, &counts, first_time, end);
 	return 0;
 }
 
-/* All CPUs are cut at one time, so that a later round has no earlier record. */
+/* All rings are read up to the same time, so that no later round has an earlier record. */
 static int kt_follower_read_rings(struct kt_follower *follower)
 {
 	KT_CLEANUP(kt_output_destroy) struct kt_output out = {};
@@ -156,7 +187,7 @@ static int kt_follower_read_rings(struct kt_follower *follower)
 	return kt_capture_adopt(capture, &out);
 }
 
-/* They are read after the records, which they must cover. */
+/* The tables are read after the records, so that they cover every thread and module in them. */
 static int kt_follower_read_tables(struct kt_follower *follower, u32 tasks, u32 modules)
 {
 	const volatile struct kt_trace *now = &kt_mapped_desc(follower)->trace;
@@ -180,10 +211,15 @@ static int kt_follower_read_tables(struct kt_follower *follower, u32 tasks, u32 
 	return err;
 }
 
-static void kt_follower_link_times(struct kt_follower *follower, bool advance)
+/*
+ * Gives each stream the time of its CPU's last record in earlier rounds, which ElTime
+ * needs. @advance is false when the streams of the same round were rebuilt.
+ */
+static void kt_follower_carry_times(struct kt_follower *follower, bool advance)
 {
 	kt_vec_for_each(stream, &follower->capture.streams) {
-		struct kt_followed *followed = &follower->cpus[stream->cpu % follower->live.count];
+		struct kt_followed_cpu *followed =
+			&follower->cpus[stream->cpu % follower->live.count];
 
 		if (advance)
 			followed->time_before = followed->time;
@@ -203,12 +239,18 @@ int kt_follower_read(struct kt_follower *follower)
 	kt_capture_drop_records(capture);
 	capture->gaps.count = 0;
 	if (!err && desc->trace.epoch == epoch) {
-		kt_live_describe(follower->device, capture);
-		/* Whoever froze the trace is still writing its last record. */
-		capture->origin.recording |= !desc->trace.end_reason;
-		err = kt_live_read_clock(follower->device, capture) ?:
-			      kt_follower_read_rings(follower);
-		err = err ?: kt_follower_read_tables(follower, tasks, modules);
+		kt_live_copy_desc(follower->device, capture);
+		/*
+		 * If the state has left ON and there is no reason yet, the CPU that froze the trace
+		 * is still writing its last record.
+		 */
+		if (!desc->trace.end_reason)
+			capture->origin.recording = true;
+		err = kt_live_read_clock(follower->device, capture);
+		if (!err)
+			err = kt_follower_read_rings(follower);
+		if (!err)
+			err = kt_follower_read_tables(follower, tasks, modules);
 	}
 	if (kt_mapped_desc(follower)->trace.epoch != epoch || err == -EAGAIN) {
 		follower->wiped = true;
@@ -216,9 +258,12 @@ int kt_follower_read(struct kt_follower *follower)
 		kt_capture_drop_records(capture);
 		return 0;
 	}
-	err = err ?: kt_capture_index(capture);
-	kt_follower_link_times(follower, true);
-	return err ?: (int)capture->origin.recording;
+	if (!err)
+		err = kt_capture_index(capture);
+	kt_follower_carry_times(follower, true);
+	if (err)
+		return err;
+	return (int)capture->origin.recording;
 }
 
 int kt_follower_pair(struct kt_follower *follower)
@@ -231,17 +276,17 @@ int kt_follower_pair(struct kt_follower *follower)
 	err = kt_capture_pair(capture);
 	kt_vec_for_each(cpu, &capture->cpus)
 		follower->cpus[cpu->cpu].seq -= cpu->joined;
-	kt_follower_link_times(follower, false);
+	kt_follower_carry_times(follower, false);
 	return err;
 }
 
 bool kt_follower_is_due(const struct kt_follower *follower)
 {
 	for (u32 cpu = 0; cpu < follower->live.count; cpu++) {
-		struct kt_ring_image *image = kt_live_look(&follower->live, cpu);
+		struct kt_ring_image *image = kt_live_ring_header(&follower->live, cpu);
 
 		image->header.tail = follower->cpus[cpu].position;
-		if (kt_ring_counts(image).kept > image->header.capacity / RING_SHARE)
+		if (kt_ring_counts(image).kept > image->header.capacity / FILL_DIVISOR)
 			return true;
 	}
 	return kt_mapped_desc(follower)->status.state != KT_STATE_ON;
@@ -249,6 +294,6 @@ bool kt_follower_is_due(const struct kt_follower *follower)
 
 void kt_follower_rest(const struct kt_follower *follower)
 {
-	for (int naps = 0; naps < NAPS && !kt_follower_is_due(follower); naps++)
-		usleep(NAP_US);
+	for (int polls = 0; polls < MAX_POLLS && !kt_follower_is_due(follower); polls++)
+		usleep(POLL_US);
 }

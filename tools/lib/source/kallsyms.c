@@ -5,28 +5,30 @@
 
 #define KALLSYMS "/proc/kallsyms"
 #define READ_BUFFER (256 << 10)
-/* Of a module's symbol, where what follows it is not listed. */
+/* The largest size assumed for a module's symbol, if the next symbol is of the same module. */
+#define MAX_SIZE (1 << 20)
+/* The same if the next symbol is of another module, or there is none. */
 #define MAX_LAST_SIZE (16 << 10)
 
 struct kt_module_symbol {
 	struct kt_symbol symbol;
 	char *name;
-	const char *module; /* within the name's memory */
-	size_t place;
+	const char *module; /* points into the allocation of name */
+	size_t order; /* in /proc/kallsyms */
 };
 
 struct kt_module_symbols {
 	KT_VEC(struct kt_module_symbol) all;
 };
 
-int kt_addresses_hidden(void)
+int kt_fail_addresses_hidden(void)
 {
 	return kt_fail(
 		EPERM,
 		"the kernel hides its addresses; run 'sysctl kernel.kptr_restrict=1', and run this with CAP_SYSLOG, as root has it");
 }
 
-/* Ends the symbols that were added last, all of one address, at addr. */
+/* Sets the sizes of the last symbol and its aliases so that they end at @addr. */
 static void kt_end_symbols(const struct kt_object_builder *builder, u64 addr)
 {
 	for (size_t i = builder->symbols.count; i-- > 0;) {
@@ -38,13 +40,16 @@ static void kt_end_symbols(const struct kt_object_builder *builder, u64 addr)
 	}
 }
 
-/* "address type name", and a module's name after a tab. NULL for what is no symbol. */
+/*
+ * Parses "ADDRESS TYPE NAME", with "\t[MODULE]" after it for a module's symbol. Returns
+ * the text from NAME on, or NULL if the line is to be skipped.
+ */
 static char *kt_parse_symbol(char *line, struct kt_symbol *symbol)
 {
 	char *rest;
 
 	*symbol = (struct kt_symbol){ .addr = strtoull(line, &rest, 16), .flags = KT_SYM_UNSIZED };
-	/* A name with a dot first is a label within an assembly function. */
+	/* A name that begins with . or $ is an assembler's label or mapping symbol. */
 	if (strlen(rest) < strlen(" T x\n") || strchr(".$", rest[3]))
 		return NULL;
 	rest[strlen(rest) - 1] = 0;
@@ -64,7 +69,8 @@ static void kt_module_symbols_add(struct kt_module_symbols *symbols, struct kt_s
 	char *name = kt_format("%s", text), *module = strchr(name, '\t');
 
 	*module++ = 0;
-	module += *module == '[';
+	if (*module == '[')
+		module++;
 	*strchrnul(module, ']') = 0;
 	kt_vec_push(&symbols->all,
 		    (struct kt_module_symbol){ symbol, name, module, symbols->all.count });
@@ -75,13 +81,13 @@ static int kt_read_kallsyms(struct kt_object_builder *builder, struct kt_module_
 	KT_AUTO_FREE char *line = NULL, *buffer = kt_alloc(READ_BUFFER, 1);
 	KT_AUTO_FCLOSE FILE *file = fopen(KALLSYMS, "re");
 	struct kt_symbol symbol = {};
-	size_t room;
+	size_t capacity;
 
 	if (!file)
 		return kt_fail(ENOSYS, "cannot open " KALLSYMS
 				       "; mount /proc, and use a kernel with CONFIG_KALLSYMS");
 	setvbuf(file, buffer, _IOFBF, READ_BUFFER);
-	while (getline(&line, &room, file) > 0 && (modules || !strchr(line, '\t'))) {
+	while (getline(&line, &capacity, file) > 0 && (modules || !strchr(line, '\t'))) {
 		const char *name = kt_parse_symbol(line, &symbol);
 
 		if (name && modules && strchr(name, '\t')) {
@@ -92,7 +98,7 @@ static int kt_read_kallsyms(struct kt_object_builder *builder, struct kt_module_
 				kt_object_add(builder, symbol, name);
 		}
 	}
-	return symbol.addr ? 0 : kt_addresses_hidden();
+	return symbol.addr ? 0 : kt_fail_addresses_hidden();
 }
 
 static void kt_mark_sections(struct kt_object *object)
@@ -113,7 +119,7 @@ static void kt_mark_sections(struct kt_object *object)
 			symbol->flags |= KT_SYM_PERCPU;
 		else if (symbol->addr >= init && symbol->addr < init_end)
 			symbol->flags |= KT_SYM_INIT;
-		/* Read-only data can have type T, from sharing a segment. */
+		/* Read-only data has type T if it shares a segment with code. */
 		if (symbol->addr < text ||
 		    (symbol->addr >= text_end && !(symbol->flags & KT_SYM_INIT)))
 			symbol->flags &= ~KT_SYM_TEXT;
@@ -124,17 +130,22 @@ static int kt_by_address(const void *left, const void *right)
 {
 	const struct kt_module_symbol *a = left, *b = right;
 
-	return KT_COMPARE(a->symbol.addr, b->symbol.addr) ?: KT_COMPARE(a->place, b->place);
+	if (a->symbol.addr != b->symbol.addr)
+		return KT_COMPARE(a->symbol.addr, b->symbol.addr);
+	return KT_COMPARE(a->order, b->order);
 }
 
 static int kt_by_module(const void *left, const void *right)
 {
 	const struct kt_module_symbol *a = left, *b = right;
+	int order = strcmp(a->module, b->module);
 
-	return strcmp(a->module, b->module) ?: kt_by_address(a, b);
+	if (order)
+		return order;
+	return kt_by_address(a, b);
 }
 
-/* The parts of modules lie among each other, so a symbol ends at the next of any. */
+/* The sections of different modules are interleaved, so a symbol ends at the next of any module. */
 static void kt_add_modules(struct kt_listed_objects *objects, struct kt_module_symbols *symbols)
 {
 	struct kt_module_symbol *all = symbols->all.items;
@@ -145,12 +156,14 @@ static void kt_add_modules(struct kt_listed_objects *objects, struct kt_module_s
 	for (size_t i = 0, next = 0; i < count; i++) {
 		while (next < count && all[next].symbol.addr <= all[i].symbol.addr)
 			next++;
-		all[i].symbol.size = next < count ?
-					     KT_MIN(all[next].symbol.addr - all[i].symbol.addr,
-						    strcmp(all[next].module, all[i].module) ?
-							    MAX_LAST_SIZE :
-							    1 << 20) :
-					     MAX_LAST_SIZE;
+		if (next == count)
+			all[i].symbol.size = MAX_LAST_SIZE;
+		else if (!strcmp(all[next].module, all[i].module))
+			all[i].symbol.size = KT_MIN(all[next].symbol.addr - all[i].symbol.addr,
+						    MAX_SIZE);
+		else
+			all[i].symbol.size = KT_MIN(all[next].symbol.addr - all[i].symbol.addr,
+						    MAX_LAST_SIZE);
 	}
 	kt_vec_sort(&symbols->all, kt_by_module);
 	for (size_t i = 0; i < count; i++) {

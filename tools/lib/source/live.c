@@ -2,9 +2,11 @@
 #include <unistd.h>
 
 #include "capture/clock.h"
+#include "capture/pair.h"
 #include "capture/threads.h"
 #include "source/live.h"
 #include "source/snapshot.h"
+#include "source/vmlinux.h"
 #include "types/btf.h"
 #include "types/value.h"
 
@@ -13,8 +15,10 @@
 #define CLOCK_SLACK_NS 1000000
 
 /*
- * The table changes while we read it, so we may get an entry that has been evicted
- * since, and miss the one that followed it. Leaving out all such entries is safe.
+ * The module changes the table while we read it. We may get a thread's old entry just
+ * before its eviction, and miss the entry that replaced it, which would give later records
+ * a wrong name. So drop every entry that is old enough to have been evicted by the end of
+ * the read.
  */
 int kt_live_read_threads(const struct kt_device *device, struct kt_capture *capture)
 {
@@ -67,10 +71,12 @@ int kt_live_read_symbols(struct kt_device *device, struct kt_capture *capture)
 				    device->desc.regions[KT_REGION_VMLINUX].size, &vmlinux);
 	if (!err)
 		err = kt_capture_map_object(capture, vmlinux.data, vmlinux.size);
-	return err ?: kt_live_read_modules(device, capture);
+	if (err)
+		return err;
+	return kt_live_read_modules(device, capture);
 }
 
-void kt_live_describe(const struct kt_device *device, struct kt_capture *capture)
+void kt_live_copy_desc(const struct kt_device *device, struct kt_capture *capture)
 {
 	capture->system = device->desc.system;
 	capture->trace = device->desc.trace;
@@ -102,8 +108,11 @@ int kt_live_read_clock(const struct kt_device *device, struct kt_capture *captur
 
 int kt_live_read_list(const struct kt_device *device, struct kt_capture *capture)
 {
-	return kt_device_read_vec(device, KT_REGION_FUNCTIONS, &capture->functions) ?:
-		       kt_device_read_vec(device, KT_REGION_RULES, &capture->rules);
+	int err = kt_device_read_vec(device, KT_REGION_FUNCTIONS, &capture->functions);
+
+	if (err)
+		return err;
+	return kt_device_read_vec(device, KT_REGION_RULES, &capture->rules);
 }
 
 int kt_live_read_traced_list(const struct kt_device *device, struct kt_capture *capture)
@@ -127,12 +136,14 @@ int kt_live_read_outline(struct kt_device *device, struct kt_capture *capture)
 	int err;
 
 	kt_capture_init(capture, LIVE_NAME);
-	err = kt_device_refresh(device) ?: kt_live_rings_init(&live, device);
+	err = kt_device_refresh(device);
+	if (!err)
+		err = kt_live_rings_init(&live, device);
 	if (err)
 		return err;
-	kt_live_describe(device, capture);
+	kt_live_copy_desc(device, capture);
 	for (u32 cpu = 0; cpu < live.count; cpu++)
-		kt_vec_push(&capture->cpus, kt_ring_counts(kt_live_look(&live, cpu)));
+		kt_vec_push(&capture->cpus, kt_ring_counts(kt_live_ring_header(&live, cpu)));
 	err = kt_live_read_clock(device, capture);
 	if (!err)
 		err = kt_live_read_list(device, capture);
@@ -141,7 +152,7 @@ int kt_live_read_outline(struct kt_device *device, struct kt_capture *capture)
 	return err;
 }
 
-/* A trace that was wiped meanwhile, or taken up again, is another trace. */
+/* Returns -EAGAIN if the trace was wiped or restarted while we were reading it. */
 static int kt_live_check_same(struct kt_device *device, const struct kt_capture *capture)
 {
 	const struct kt_trace *now = &device->desc.trace;
@@ -152,13 +163,16 @@ static int kt_live_check_same(struct kt_device *device, const struct kt_capture 
 	if (now->epoch != capture->trace.epoch ||
 	    (!capture->origin.recording && now->starts != capture->trace.starts))
 		return -EAGAIN;
-	/* We may have read the new list for the one that was traced. */
+	/* The list changed meanwhile, so we may have read the new one instead of the traced one. */
 	if ((now->flags ^ capture->trace.flags) & KT_TRACE_LIST_CHANGED)
 		return -EAGAIN;
 	return 0;
 }
 
-/* Reading the descriptor makes the module take a pair of clocks, which is where we cut. */
+/*
+ * Reading the descriptor makes the module take a clock sample. If tracing is on, the
+ * capture ends at the time of that sample.
+ */
 static int kt_live_read_records(struct kt_device *device, struct kt_capture *capture)
 {
 	KT_CLEANUP(kt_snapshot_destroy) struct kt_snapshot snapshot = {};
@@ -172,14 +186,14 @@ static int kt_live_read_records(struct kt_device *device, struct kt_capture *cap
 		err = kt_device_refresh(device);
 	if (err)
 		return err;
-	kt_live_describe(device, capture);
+	kt_live_copy_desc(device, capture);
 	err = kt_live_read_clock(device, capture);
 	if (err)
 		return err;
 	return kt_snapshot_take(&snapshot, device, capture);
 }
 
-/* The tables must cover the records, so they are read after them. */
+/* The tables are read after the records, so that they cover every thread and module in them. */
 static int kt_live_read_tables(struct kt_device *device, struct kt_capture *capture)
 {
 	const struct kt_trace *now = &device->desc.trace;
@@ -204,7 +218,7 @@ static int kt_live_read_tables(struct kt_device *device, struct kt_capture *capt
 	return err;
 }
 
-static int kt_live_try(struct kt_device *device, struct kt_capture *capture)
+static int kt_live_read_once(struct kt_device *device, struct kt_capture *capture)
 {
 	int err = kt_live_read_records(device, capture);
 
@@ -225,7 +239,7 @@ int kt_live_read(struct kt_device *device, struct kt_capture *capture, bool type
 		int err;
 
 		kt_capture_init(capture, LIVE_NAME);
-		err = kt_live_try(device, capture);
+		err = kt_live_read_once(device, capture);
 		if (!err && typed)
 			err = kt_btf_type_records(&btf, capture);
 		kt_types_sort(capture);
@@ -241,7 +255,7 @@ void kt_live_mark_read(const struct kt_device *device, const struct kt_capture *
 {
 	struct kt_seen_request request = { .end_time = capture->trace.end_time };
 
-	/* It fails if the trace has moved on, which then is still unread. */
+	/* The request fails if there is a newer trace by now, which must stay marked as unread. */
 	if (device->desc.status.unread && !capture->origin.recording)
 		kt_device_request(device, KT_IOC_SEEN, &request);
 }

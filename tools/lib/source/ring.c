@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "capture/record_types.h"
 #include "source/ring.h"
 
 #define FIXED_WORDS (sizeof(struct kt_record) / sizeof(u64))
@@ -13,9 +14,12 @@ void kt_ring_read_header(struct kt_ring *to, const struct kt_ring *live)
 {
 	u64 capacity;
 
-	/* Repeated only if a writer began to drop calls meanwhile. */
+	/* Retry if the writer began a new run of dropped calls during the copy. */
 	do {
-		/* Pairs with the store that gives a new CPU its ring. */
+		/*
+		 * Pairs with the module's release store of capacity, when a hotplugged CPU gets its
+		 * ring.
+		 */
 		capacity = load_acquire(&live->capacity);
 		for (size_t i = 0; i < sizeof(*to) / sizeof(u64); i++)
 			((u64 *)to)[i] = load_acquire((const u64 *)live + i);
@@ -28,10 +32,12 @@ static __always_inline enum kt_slot_state kt_slot_copy(const struct kt_ring_imag
 {
 	size_t words = image->header.slot_size / sizeof(u64);
 	u64 index = pos & image->header.mask, stamp;
-	const u64 *slot = (const u64 *)(image->fetch ?
-						image->fetch(image->source, index) :
-						image->slots + index * image->header.slot_size);
+	const u64 *slot;
 
+	if (image->fetch)
+		slot = (const u64 *)image->fetch(image->source, index);
+	else
+		slot = (const u64 *)(image->slots + index * image->header.slot_size);
 	if (!slot)
 		return KT_SLOT_MISSING;
 	/* Pairs with the release in kt_ring_commit(). */
@@ -47,7 +53,10 @@ static __always_inline enum kt_slot_state kt_slot_copy(const struct kt_ring_imag
 		((u64 *)to)[i] = load_relaxed(&slot[i]);
 	for (size_t i = FIXED_WORDS; i < words; i++)
 		((u64 *)to)[i] = load_relaxed(&slot[i]);
-	/* Pairs with smp_wmb() in kt_ring_claim(): new fields mean a new stamp. */
+	/*
+	 * Pairs with smp_wmb() in kt_ring_claim(): if we read any field of a newer record, we also
+	 * read its changed stamp.
+	 */
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	to->stamp = load_relaxed(slot);
 	return to->stamp == stamp ? KT_SLOT_WHOLE : KT_SLOT_OVERWRITTEN;
@@ -128,7 +137,7 @@ bool kt_ring_copy_step(struct kt_ring_walk *walk, u8 *to)
 	return kt_walk_has_more(walk);
 }
 
-void kt_ring_cut(struct kt_ring_image *image, u64 time)
+void kt_ring_trim(struct kt_ring_image *image, u64 time)
 {
 	struct kt_ring *ring = &image->header;
 	u64 words[MAX_SLOT_WORDS] = {};
@@ -144,7 +153,11 @@ void kt_ring_cut(struct kt_ring_image *image, u64 time)
 	}
 }
 
-/* Its values are those of some earlier record. Counters of two CPUs may differ a little. */
+/*
+ * The writer of a return leaves the slot's arguments as an earlier record had them, so
+ * clear them. The call's time may be from another CPU, whose counter can be slightly
+ * ahead.
+ */
 static void kt_block_set_return(const struct kt_block *block, u32 at,
 				const struct kt_record *record)
 {
@@ -178,23 +191,25 @@ static void kt_block_set(const struct kt_block *block, u32 at, const struct kt_r
 		fields[KT_FIELD_GLOBAL + i][at] = record->values[settings->args + i];
 	fields[KT_FIELD_RETVAL][at] = 0;
 	fields[KT_FIELD_DURATION][at] = 0;
-	if ((record->stamp & KT_TAG_TYPE) == KT_RECORD_RETURN)
+	if (kt_record_info_of(record->stamp)->role == KT_ROLE_RETURN)
 		kt_block_set_return(block, at, record);
 }
 
-/* The block fills from its end, and holds records from index "first" on. */
-static void kt_block_flush(const struct kt_block *block, u32 first, u32 room, u32 cpu,
+/* Writes the block's records from index @first on. A walk fills the block from its end. */
+static void kt_block_flush(const struct kt_block *block, u32 first, u32 capacity, u32 cpu,
 			   struct kt_capture *capture, struct kt_output *out)
 {
-	struct kt_block filled = { .count = room - first };
+	struct kt_block filled = { .count = capacity - first };
+	int nr_fields = KT_FIELD_RETVAL;
 	u64 tags = 0;
 
-	for (u32 i = first; i < room; i++)
+	for (u32 i = first; i < capacity; i++)
 		tags |= block->fields[KT_FIELD_TAG][i];
 	if (tags & (KT_TAG_OPEN | KT_TAG_RETURNED))
 		capture->origin.flags |= KT_ORIGIN_RETURNS | KT_ORIGIN_UNPAIRED;
-	for (int field = 0; field < (tags & KT_TAG_RETURNED ? KT_FIELDS : KT_FIELD_RETVAL);
-	     field++) {
+	if (tags & KT_TAG_RETURNED)
+		nr_fields = KT_FIELDS;
+	for (int field = 0; field < nr_fields; field++) {
 		if (block->fields[field])
 			filled.fields[field] = block->fields[field] + first;
 	}
@@ -202,21 +217,34 @@ static void kt_block_flush(const struct kt_block *block, u32 first, u32 room, u3
 		kt_block_write(&filled, cpu, capture, out);
 }
 
-/* A return counts as its call does: an interrupt's first and last return in another context. */
+/* A deferred entry has the time at which it was written, just before its return. */
+static bool kt_is_call_of(const struct kt_record *call, const struct kt_record *ret)
+{
+	if (kt_record_info_of(call->stamp)->role != KT_ROLE_CALL)
+		return false;
+	if (ret->stamp & KT_TAG_HELD)
+		return call->stamp & KT_TAG_HELD;
+	return call->time == ret->sp;
+}
+
+/*
+ * The preempt count of the record or, for a return, that of its call. The calls that raise
+ * and lower the count for an interrupt return in another context than they began in, and a
+ * call and its return must be hidden together.
+ */
 static u32 kt_preempt_at_call(const struct kt_ring_image *image, u64 pos,
 			      const struct kt_record *record)
 {
 	u64 words[MAX_SLOT_WORDS] = {};
 	struct kt_record *call = (void *)words;
 
-	if ((record->stamp & KT_TAG_TYPE) != KT_RECORD_RETURN || record->aux != image->cpu)
+	if (kt_record_info_of(record->stamp)->role != KT_ROLE_RETURN || record->aux != image->cpu)
 		return record->preempt;
 	while (pos) {
 		pos = kt_ring_previous(&image->header, pos);
 		if (kt_ring_copy(image, pos, call) != KT_SLOT_WHOLE || call->time < record->sp)
 			break;
-		if (record->stamp & KT_TAG_HELD ? call->stamp & KT_TAG_HELD :
-						  call->time == record->sp)
+		if (kt_is_call_of(call, record))
 			return call->preempt;
 	}
 	return record->preempt;
@@ -246,19 +274,22 @@ bool kt_ring_encode_step(struct kt_ring_walk *walk, const struct kt_block *block
 	const struct kt_ring_image *image = walk->image;
 	const struct kt_ring *ring = &image->header;
 	const u64 all_dropped = kt_ring_dropped(ring);
-	const u32 room = kt_chunk_capacity(capture);
+	const u32 capacity = kt_chunk_capacity(capture);
 	u64 words[MAX_SLOT_WORDS] = {};
 	struct kt_record *record = (void *)words;
 	/* A local copy, which the stores to the block cannot alias. */
 	struct kt_ring_walk at = *walk;
-	u32 first = room;
+	u32 first = capacity;
 
 	while (first && kt_walk_has_more(&at)) {
 		enum kt_slot_state state;
 
 		at.pos = kt_ring_previous(ring, at.pos);
 		state = kt_slot_copy(image, at.pos, record);
-		/* In a dump no writer is ahead of the head, so something else has written there. */
+		/*
+		 * In a live ring the writer has overtaken us, so all older records are gone too. In
+		 * a dump no writer runs, so a newer stamp means that the slot is damaged.
+		 */
 		if (state == KT_SLOT_OVERWRITTEN && !image->fetch) {
 			at.counts.overwritten = at.left;
 			break;
@@ -269,7 +300,7 @@ bool kt_ring_encode_step(struct kt_ring_walk *walk, const struct kt_block *block
 		} else if (state != KT_SLOT_WHOLE) {
 			at.counts.missing++;
 		} else if (kt_is_hidden(image, at.pos, record, &capture->system)) {
-			/* Shift the older sequence numbers, so that a hidden record leaves no gap. */
+			/* Shift the older sequence numbers, so that this leaves no gap. */
 			at.first_seq++;
 		} else {
 			u64 dropped = at.pos >= ring->gap ? all_dropped : ring->gap_base;
@@ -279,7 +310,7 @@ bool kt_ring_encode_step(struct kt_ring_walk *walk, const struct kt_block *block
 			at.counts.kept++;
 		}
 	}
-	kt_block_flush(block, first, room, image->cpu, capture, out);
+	kt_block_flush(block, first, capacity, image->cpu, capture, out);
 	*walk = at;
 	return kt_walk_has_more(walk) && !out->err;
 }

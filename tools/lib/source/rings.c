@@ -17,7 +17,7 @@ int kt_live_rings_init(struct kt_live_rings *live, const struct kt_device *devic
 			     &live->headers);
 }
 
-struct kt_ring_image *kt_live_look(const struct kt_live_rings *live, u32 cpu)
+struct kt_ring_image *kt_live_ring_header(const struct kt_live_rings *live, u32 cpu)
 {
 	struct kt_ring_image *image = &live->rings[cpu].image;
 
@@ -26,21 +26,24 @@ struct kt_ring_image *kt_live_look(const struct kt_live_rings *live, u32 cpu)
 	return image;
 }
 
-int kt_live_take_ring(const struct kt_live_rings *live, const struct kt_device *device, u32 cpu)
+int kt_live_ring_map(const struct kt_live_rings *live, const struct kt_device *device, u32 cpu)
 {
 	const struct kt_trace *trace = &device->desc.trace;
 	size_t size = (size_t)trace->capacity * kt_record_size(&trace->settings);
-	struct kt_ring_image *image = kt_live_look(live, cpu);
+	struct kt_ring_image *image = kt_live_ring_header(live, cpu);
 	struct kt_live_ring *ring = &live->rings[cpu];
-	int err = 0;
 
 	if (!image->header.capacity)
 		return 0;
-	if (!ring->mapping.data)
-		err = size ? kt_device_map(device, KT_REGION_SLOTS + cpu, size, &ring->mapping) :
-			     -ENXIO;
-	if (err)
-		return err == -ENXIO ? -EAGAIN : err;
+	if (!ring->mapping.data) {
+		int err;
+
+		if (!size)
+			return -EAGAIN;
+		err = kt_device_map(device, KT_REGION_SLOTS + cpu, size, &ring->mapping);
+		if (err)
+			return err == -ENXIO ? -EAGAIN : err;
+	}
 	if (!kt_ring_fits(&image->header, trace))
 		return -EAGAIN;
 	image->slots = ring->mapping.data;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The running kernel's rings, mapped. */
+/* The running kernel's rings, mapped read-only. */
 #ifndef KT_TOOLS_RINGS_H
 #define KT_TOOLS_RINGS_H
 
@@ -19,9 +19,12 @@ struct kt_live_rings {
 
 int kt_live_rings_init(struct kt_live_rings *live, const struct kt_device *device);
 void kt_live_rings_destroy(struct kt_live_rings *live);
-/* Reads a ring's header afresh. */
-struct kt_ring_image *kt_live_look(const struct kt_live_rings *live, u32 cpu);
-/* The same with its slots. -EAGAIN if it is not the ring that the descriptor tells of. */
-int kt_live_take_ring(const struct kt_live_rings *live, const struct kt_device *device, u32 cpu);
+/* Copies the current header of the CPU's ring to its image, and returns that image. */
+struct kt_ring_image *kt_live_ring_header(const struct kt_live_rings *live, u32 cpu);
+/*
+ * Copies the header, and maps the slots if they are not mapped yet. Returns -EAGAIN if the
+ * ring was reallocated after the descriptor was read.
+ */
+int kt_live_ring_map(const struct kt_live_rings *live, const struct kt_device *device, u32 cpu);
 
 #endif

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The writers go on while we read, and overwrite each ring from its oldest record
- * on. So the rings take turns, and each is read from its newest record back: what
- * is lost in the race is the oldest history of each CPU, not all of the last CPUs'.
+ * The writers keep running while we read, and overwrite the oldest records of each ring.
+ * So the rings take turns, and each is read from its newest record backwards. If the
+ * writers win the race, every CPU loses its oldest records, instead of the last CPUs
+ * losing all of theirs.
  */
 #include "base/large.h"
 #include "source/snapshot.h"
@@ -15,7 +16,10 @@ void kt_snapshot_destroy(struct kt_snapshot *snapshot)
 	kt_output_destroy(&snapshot->out);
 }
 
-/* Copying is much faster than packing, but rings too large to copy are packed in place. */
+/*
+ * Allocates memory for copies of the rings, because copying is much faster than
+ * compressing. Rings that are too large to copy are compressed straight from the mapping.
+ */
 static void kt_snapshot_allocate(struct kt_snapshot *snapshot)
 {
 	const struct kt_live_rings *live = &snapshot->live;
@@ -26,7 +30,7 @@ static void kt_snapshot_allocate(struct kt_snapshot *snapshot)
 	if (!kt_large_fits_memory(size))
 		return;
 	snapshot->memory = kt_alloc_large(size, 1);
-	/* This takes the page faults now. */
+	/* Take the page faults now, before the race with the writers begins. */
 	explicit_bzero(snapshot->memory, size);
 
 	size = 0;
@@ -37,10 +41,10 @@ static void kt_snapshot_allocate(struct kt_snapshot *snapshot)
 	}
 }
 
-static int kt_snapshot_look(struct kt_snapshot *snapshot, const struct kt_device *device)
+static int kt_snapshot_refresh(struct kt_snapshot *snapshot, const struct kt_device *device)
 {
 	for (u32 cpu = 0; cpu < snapshot->live.count; cpu++) {
-		int err = kt_live_take_ring(&snapshot->live, device, cpu);
+		int err = kt_live_ring_map(&snapshot->live, device, cpu);
 
 		if (err)
 			return err;
@@ -53,7 +57,7 @@ int kt_snapshot_prepare(struct kt_snapshot *snapshot, const struct kt_device *de
 	int err = kt_live_rings_init(&snapshot->live, device);
 
 	if (!err)
-		err = kt_snapshot_look(snapshot, device);
+		err = kt_snapshot_refresh(snapshot, device);
 	if (err)
 		return err;
 	snapshot->epoch = device->desc.trace.epoch;
@@ -117,11 +121,11 @@ int kt_snapshot_take(struct kt_snapshot *snapshot, const struct kt_device *devic
 
 	if (snapshot->epoch != capture->trace.epoch)
 		return -EAGAIN;
-	err = kt_snapshot_look(snapshot, device);
+	err = kt_snapshot_refresh(snapshot, device);
 	if (err)
 		return err;
 	for (u32 cpu = 0; capture->origin.recording && cpu < live->count; cpu++)
-		kt_ring_cut(&live->rings[cpu].image, capture->origin.read_time);
+		kt_ring_trim(&live->rings[cpu].image, capture->origin.read_time);
 
 	kt_snapshot_copy(snapshot, walks);
 	kt_snapshot_encode(snapshot, walks, capture);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reading all rings as they were at one instant, while they may be written. */
+/* Reading all rings up to the same instant, while they may still be written. */
 #ifndef KT_SNAPSHOT_H
 #define KT_SNAPSHOT_H
 
@@ -14,9 +14,12 @@ struct kt_snapshot {
 	u64 epoch;
 };
 
-/* Maps and allocates all that the reading needs, so that nothing delays it later. */
+/* Maps the rings and allocates all memory, so that nothing delays kt_snapshot_take(). */
 int kt_snapshot_prepare(struct kt_snapshot *snapshot, const struct kt_device *device);
-/* Adds the records up to the capture's read_time, or all if it is not recording. Or -EAGAIN. */
+/*
+ * Adds the records up to the capture's read_time, or all of them if tracing is off.
+ * Returns -EAGAIN if the rings were wiped or reallocated after kt_snapshot_prepare().
+ */
 int kt_snapshot_take(struct kt_snapshot *snapshot, const struct kt_device *device,
 		     struct kt_capture *capture);
 void kt_snapshot_destroy(struct kt_snapshot *snapshot);

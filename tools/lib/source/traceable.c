@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Which of vmlinux's functions can be hooked: ftrace's, or else those open to kprobes. */
+/* Which of vmlinux's functions can be hooked: by ftrace or, in a kernel without it, by kprobes. */
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <unistd.h>
@@ -19,7 +19,7 @@
 #define KT_FSCONFIG_CMD_CREATE 6
 #define KT_FSMOUNT_CLOEXEC 1
 
-/* Where the file system is not mounted, a mount that nobody else can see will do. */
+/* Opens a file of tracefs or debugfs. If that is not mounted, it uses a detached mount. */
 static FILE *kt_open_kernel_file(const char *type, const char *usual_place, const char *name)
 {
 	KT_AUTO_FREE char *path = kt_format("%s/%s", usual_place, name);
@@ -43,20 +43,20 @@ static int kt_read_traceable_names(struct kt_map *listed)
 	KT_AUTO_FREE char *line = NULL, *buffer = kt_alloc(READ_BUFFER, 1);
 	KT_AUTO_FCLOSE FILE *file = kt_open_kernel_file("tracefs", "/sys/kernel/tracing",
 							TRACEABLE_LIST);
-	size_t room;
+	size_t capacity;
 
 	if (!file)
 		return kt_fail(ENOSYS, "cannot read " TRACEABLE_LIST
 				       "; run 'mount -t tracefs tracefs /sys/kernel/tracing'");
 	setvbuf(file, buffer, _IOFBF, READ_BUFFER);
-	while (getline(&line, &room, file) > 0) {
+	while (getline(&line, &capacity, file) > 0) {
 		if (!strchr(line, '['))
 			*kt_map_at(listed, kt_name_key(line)) = true;
 	}
 	return 0;
 }
 
-/* The first name of an address, in code that stays. */
+/* Whether the symbol is the first name of its address, and is code that outlives the boot. */
 static bool kt_is_candidate(const struct kt_object *object, u32 index)
 {
 	const struct kt_symbol *symbol = &object->symbols[index];
@@ -66,9 +66,10 @@ static bool kt_is_candidate(const struct kt_object *object, u32 index)
 }
 
 /*
- * tracefs gives only names. It does not say which copies of a name it means,
- * and may list a dead weak function under its neighbour's. So the module
- * confirms each address, in batches that shrink around those that it refuses.
+ * tracefs lists only names. It does not say which of several functions with one name it
+ * means, and it may list an overridden weak function under the name of its neighbour. So
+ * the module checks each address. A batch that it refuses is split until the refused
+ * address is found.
  */
 static int kt_confirm_traceable(const struct kt_device *device, struct kt_object *object,
 				const struct kt_function *functions, size_t count)
@@ -81,7 +82,8 @@ static int kt_confirm_traceable(const struct kt_device *device, struct kt_object
 		int err = kt_device_request(device, KT_IOC_CHECK, &request);
 
 		if (err == -ENXIO) {
-			done += request.nr_functions == 1;
+			if (request.nr_functions == 1)
+				done++;
 			batch = request.nr_functions / 4 ?: 1;
 			continue;
 		}
@@ -106,13 +108,15 @@ static int kt_mark_for_ftrace(const struct kt_device *device, struct kt_object *
 	int err = kt_read_traceable_names(&listed);
 	size_t count = 0;
 
+	if (err)
+		return err;
 	for (u32 i = 0; i < object->nr_symbols; i++) {
 		if (kt_is_candidate(object, i) &&
 		    kt_map_get(&listed, kt_name_key(kt_symbol_name(object, &object->symbols[i]))))
 			functions[count++] = (struct kt_function){ object->symbols[i].addr,
 								   KT_FUNC_TRACE };
 	}
-	return err ?: kt_confirm_traceable(device, object, functions, count);
+	return kt_confirm_traceable(device, object, functions, count);
 }
 
 /* Lines of "0xSTART-0xEND", a tab and a name. */
@@ -120,14 +124,14 @@ static int kt_read_blacklist(struct kt_map *starts, struct kt_map *names)
 {
 	KT_AUTO_FCLOSE FILE *file = kt_open_kernel_file("debugfs", "/sys/kernel/debug", BLACKLIST);
 	KT_AUTO_FREE char *line = NULL;
-	size_t room;
+	size_t capacity;
 
 	if (!file)
 		return kt_fail(
 			ENOSYS,
 			"cannot read " BLACKLIST
 			"; run 'mount -t debugfs debugfs /sys/kernel/debug', on a kernel with CONFIG_DEBUG_FS");
-	while (getline(&line, &room, file) > 0) {
+	while (getline(&line, &capacity, file) > 0) {
 		const char *name = line + strcspn(line, "\t");
 
 		if (!*name || strchr(name, '['))
@@ -138,7 +142,7 @@ static int kt_read_blacklist(struct kt_map *starts, struct kt_map *names)
 	return 0;
 }
 
-/* The module takes out what it knows to be unsafe, when it gets the table. */
+/* When the module gets the table, it also excludes the functions that it knows to be unsafe. */
 static int kt_mark_for_kprobes(struct kt_object *object)
 {
 	KT_CLEANUP(kt_map_destroy) struct kt_map starts = {};
@@ -150,11 +154,14 @@ static int kt_mark_for_kprobes(struct kt_object *object)
 		const char *name = kt_symbol_name(object, symbol);
 		size_t stem = strcspn(name, ".");
 
-		/* The last are the linker's marks. */
+		/* The pattern matches the linker's section markers, such as __sched_text_start. */
 		if (!kt_is_candidate(object, i) || kt_is_cold(name) ||
 		    !fnmatch("__*_text_*", name, 0))
 			continue;
-		/* The kernel bars the compiler's clones of a blacklisted function too. */
+		/*
+		 * The kernel also refuses the clones of a blacklisted function, such as
+		 * NAME.isra.0.
+		 */
 		if (!kt_map_get(&starts, symbol->addr) &&
 		    !(name[stem] && kt_map_get(&names, kt_hash(name, stem))))
 			symbol->flags |= KT_SYM_TRACEABLE;
@@ -164,6 +171,8 @@ static int kt_mark_for_kprobes(struct kt_object *object)
 
 int kt_mark_traceable(const struct kt_device *device, struct kt_object *object)
 {
-	return device->desc.system.psr_mask[0] ? kt_mark_for_ftrace(device, object) :
-						 kt_mark_for_kprobes(object);
+	/* psr_mask[0] is ftrace's, and is 0 if the kernel has no ftrace. */
+	if (device->desc.system.psr_mask[0])
+		return kt_mark_for_ftrace(device, object);
+	return kt_mark_for_kprobes(object);
 }

@@ -4,7 +4,7 @@
 
 #include "source/device.h"
 
-/* Sets KT_SYM_TRACEABLE in vmlinux's table, whose other flags are complete. */
+/* Sets KT_SYM_TRACEABLE in vmlinux's table. The symbols' other flags must be set already. */
 int kt_mark_traceable(const struct kt_device *device, struct kt_object *object);
 
 #endif

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Giving the module vmlinux's symbol table. */
-#include "source/device.h"
 #include "source/kallsyms.h"
 #include "source/traceable.h"
+#include "source/vmlinux.h"
 
 #define KPTR_RESTRICT "/proc/sys/kernel/kptr_restrict"
 
@@ -10,7 +9,7 @@ static int kt_check_kptr_restrict(void)
 {
 	KT_AUTO_FCLOSE FILE *file = fopen(KPTR_RESTRICT, "re");
 
-	return file && fgetc(file) == '2' ? kt_addresses_hidden() : 0;
+	return file && fgetc(file) == '2' ? kt_fail_addresses_hidden() : 0;
 }
 
 static int kt_upload_symbols(const struct kt_device *device)
@@ -25,8 +24,11 @@ static int kt_upload_symbols(const struct kt_device *device)
 	object = objects.all.items[0];
 	request.data = (unsigned long)object;
 	request.length = object->size;
-	err = kt_mark_traceable(device, object) ?:
-		      kt_device_request(device, KT_IOC_SET_VMLINUX, &request);
+	err = kt_mark_traceable(device, object);
+	if (err)
+		return err;
+	/* EEXIST means that another command has uploaded the table meanwhile. */
+	err = kt_device_request(device, KT_IOC_SET_VMLINUX, &request);
 	return err == -EEXIST ? 0 : err;
 }
 
@@ -36,5 +38,8 @@ int kt_device_need_symbols(struct kt_device *device)
 
 	if (err || device->desc.regions[KT_REGION_VMLINUX].size)
 		return err;
-	return kt_upload_symbols(device) ?: kt_device_refresh(device);
+	err = kt_upload_symbols(device);
+	if (err)
+		return err;
+	return kt_device_refresh(device);
 }

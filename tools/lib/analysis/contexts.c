@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "analysis/contexts.h"
+#include "analysis/frames.h"
+
+static bool kt_interrupts_are_on(const struct kt_tree *tree, const struct kt_cursor *record)
+{
+	const struct kt_symsk_bit *bit = &tree->arch->symsk[KT_SYMSK_INTERRUPTS];
+
+	if (bit->source == KT_BIT_PSR)
+		return bit->mask & kt_field(record, KT_FIELD_PSR);
+	return bit->mask & kt_field(record, KT_FIELD_STATE) >> 32;
+}
+
+static u32 kt_new_context(struct kt_tree *tree, enum kt_context context)
+{
+	kt_vec_push(&tree->strands, (struct kt_strand){ .context = context });
+	return tree->strands.count;
+}
+
+/*
+ * An interrupt's first and last calls run while the preempt count is not raised, so the
+ * count attributes them to the interrupted thread. They are recognized by running on the
+ * CPU's interrupt stack: with interrupts off and away from the stack on which the thread
+ * last had interrupts on or, if that is not known yet, on the stack where other interrupt
+ * handlers ran.
+ */
+static enum kt_context kt_effective_context(struct kt_tree *tree, const struct kt_cursor *record,
+					    struct kt_strand *thread, u64 *irq_stack)
+{
+	enum kt_context context = kt_context_of(record);
+	u64 sp = kt_field(record, KT_FIELD_SP);
+	bool off_task_stack = thread->task_sp && kt_on_different_stacks(tree, thread->task_sp, sp);
+
+	/* On PREEMPT_RT a softirq runs on the stack of a thread, and can be preempted. */
+	if (context == KT_IN_SOFTIRQ && tree->capture->trace.flags & KT_TRACE_PREEMPT_RT)
+		context = KT_IN_TASK;
+	if (!kt_is_call(record))
+		return context;
+	if (context == KT_IN_IRQ && off_task_stack && !*irq_stack) {
+		*irq_stack = sp;
+		tree->needs_second_pass = true;
+	}
+	if (context != KT_IN_TASK)
+		return context;
+	if (off_task_stack && !kt_interrupts_are_on(tree, record))
+		return KT_IN_IRQ;
+	if (!thread->task_sp && *irq_stack && !kt_on_different_stacks(tree, *irq_stack, sp))
+		return KT_IN_IRQ;
+	if (kt_interrupts_are_on(tree, record))
+		thread->task_sp = sp;
+	return context;
+}
+
+static bool kt_returns_after(const struct kt_strand *ctx, u64 time)
+{
+	kt_vec_for_each(frame, &ctx->frames) {
+		if (kt_is_running(frame) && frame->deadline > time)
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Ends all calls of an interrupt's context, because its CPU has made @record in a context
+ * that the interrupt had preempted.
+ */
+static void kt_end_interrupt(struct kt_tree *tree, struct kt_strand *ctx,
+			     const struct kt_cursor *record, u64 now)
+{
+	/*
+	 * The function that lowers the preempt count returns with interrupts still off. So once
+	 * they are on in task context, it has returned too.
+	 */
+	bool interrupt_over = kt_context_of(record) == KT_IN_TASK &&
+			      kt_has_field(record, KT_FIELD_PSR) &&
+			      kt_interrupts_are_on(tree, record);
+	const struct kt_tree_frame *top;
+
+	while ((top = kt_top_frame(ctx))) {
+		bool inside = !top->context_guessed &&
+			      !tree->functions.items[top->function].leaves_context;
+		bool proven = inside || (interrupt_over && ctx->context == KT_IN_IRQ);
+
+		kt_pop_frame(tree, ctx, now, proven ? KT_PROVEN : KT_GUESSED);
+	}
+}
+
+struct kt_strand *kt_tree_enter_context(struct kt_tree *tree, const struct kt_cursor *record,
+					u64 now, const struct kt_thread **entry)
+{
+	struct kt_tree_cpu *cpu = &tree->cpus[record->stream - tree->capture->streams.items];
+	u32 thread = kt_thread_serial(&tree->thread_serials, record, entry);
+	u32 *interrupts = cpu->contexts, index;
+	enum kt_context context;
+	bool same_thread;
+
+	if (thread > tree->by_thread.count)
+		kt_vec_push(&tree->by_thread, kt_new_context(tree, KT_IN_TASK));
+	index = tree->by_thread.items[thread - 1];
+	same_thread = cpu->contexts[KT_IN_TASK] == index;
+	cpu->contexts[KT_IN_TASK] = index;
+	context = kt_effective_context(tree, record, &tree->strands.items[index - 1],
+				       &cpu->irq_stack);
+	/* The preempt count is lowered before an interrupt's last call returns. */
+	if (context == KT_IN_TASK && same_thread && interrupts[KT_IN_IRQ] &&
+	    kt_returns_after(&tree->strands.items[interrupts[KT_IN_IRQ] - 1], now))
+		context = KT_IN_IRQ;
+	if (context != KT_IN_TASK) {
+		if (!interrupts[context])
+			interrupts[context] = kt_new_context(tree, context);
+		index = interrupts[context];
+	}
+
+	/*
+	 * Whatever interrupted this context has ended. The exception is an interrupt whose exit
+	 * path is running these softirqs.
+	 */
+	for (u32 higher = context + 1; higher < KT_CONTEXTS; higher++) {
+		if (interrupts[higher] && !(context == KT_IN_SOFTIRQ && higher == KT_IN_IRQ))
+			kt_end_interrupt(tree, &tree->strands.items[interrupts[higher] - 1], record,
+					 now);
+	}
+	return &tree->strands.items[index - 1];
+}

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "capture/clock.h"
+#include "report/losses.h"
+
+static void kt_describe_span(FILE *to, const struct kt_capture *capture, u32 cpu)
+{
+	struct kt_clock clock = { .capture = capture };
+
+	kt_vec_for_each(stream, &capture->streams) {
+		u64 first, last;
+
+		if (stream->cpu != cpu)
+			continue;
+		first = kt_clock_boot_ns(&clock, stream->chunks[0].header.first_time);
+		last = kt_clock_boot_ns(&clock,
+					stream->chunks[stream->nr_chunks - 1].header.last_time);
+		fprintf(to, "; those kept span %.6f s", (double)(s64)(last - first) / 1e9);
+	}
+}
+
+static void kt_describe_cpu_losses(const struct kt_notes *notes, const struct kt_capture *capture,
+				   const struct kt_cpu *cpu)
+{
+	static const char *const reasons[KT_DROP_SLOTS] = {
+		[KT_DROP_FULL] = "its linear buffer was full",
+		[KT_DROP_LAPPED] = "an NMI went round the whole buffer within another record",
+		[KT_DROP_NO_RING] = "it came online when there was no memory for a buffer",
+	};
+	struct kt_note_builder line;
+
+	kt_note_begin(&line);
+	if (cpu->overwritten && capture->origin.flags & KT_ORIGIN_FOLLOWED) {
+		fprintf(line.file,
+			"CPU %u overwrote %llu record%s before --follow could read them; a larger 'ktracer -A' gives it more time",
+			cpu->cpu, cpu->overwritten, kt_plural(cpu->overwritten));
+	} else if (cpu->overwritten) {
+		fprintf(line.file, "CPU %u overwrote its %llu oldest record%s", cpu->cpu,
+			cpu->overwritten, kt_plural(cpu->overwritten));
+		kt_describe_span(line.file, capture, cpu->cpu);
+	}
+	kt_note_end(&line, notes);
+
+	for (int i = 0; i < KT_DROP_SLOTS; i++) {
+		if (cpu->dropped[i])
+			kt_note(notes, "CPU %u dropped %llu call%s: %s", cpu->cpu, cpu->dropped[i],
+				kt_plural(cpu->dropped[i]),
+				reasons[i] ?: "the reason is newer than this program");
+	}
+	if (cpu->missing)
+		kt_note(notes, "CPU %u has %llu record%s that the dump lacks, or holds damaged",
+			cpu->cpu, cpu->missing, kt_plural(cpu->missing));
+	if (cpu->unfinished && capture->origin.flags & KT_ORIGIN_DUMP)
+		kt_note(notes, "CPU %u has %llu record%s torn by the crash, left out here",
+			cpu->cpu, cpu->unfinished, kt_plural(cpu->unfinished));
+	else if (cpu->unfinished)
+		kt_note(notes, "CPU %u was still writing %llu record%s, left out here", cpu->cpu,
+			cpu->unfinished, kt_plural(cpu->unfinished));
+}
+
+static void kt_describe_caveats(const struct kt_notes *notes, const struct kt_capture *capture)
+{
+	const struct kt_trace *trace = &capture->trace;
+
+	if (trace->starts > 1)
+		kt_note(notes,
+			"Recording was resumed, or its filters changed, %u time%s; calls in a pause are missing",
+			trace->starts - 1, kt_plural(trace->starts - 1));
+	if (trace->probe_misses)
+		kt_note(notes, "The kernel's probes missed at least %llu call%s",
+			trace->probe_misses, kt_plural(trace->probe_misses));
+	if (trace->late_misses)
+		kt_note(notes,
+			"The kernel's probes missed %llu call%s in the second around the stop",
+			trace->late_misses, kt_plural(trace->late_misses));
+	if (trace->return_misses)
+		kt_note(notes,
+			"At least %llu return%s missed: too many calls were open at once, or they came in a suspend, or on a CPU that is not traced",
+			trace->return_misses, trace->return_misses == 1 ? " was" : "s were");
+	if (trace->untested_calls)
+		kt_note(notes,
+			"%llu call%s could not be tested for ret or dur, as the return could not be hooked; --when has left such calls out",
+			trace->untested_calls, kt_plural(trace->untested_calls));
+	if (trace->flags & KT_TRACE_LISTS_MIXED)
+		kt_note(notes,
+			"The list was changed within this trace; earlier records may be of other functions or conditions");
+	if (trace->flags & KT_TRACE_LOST_CLOCK_STEPS)
+		kt_note(notes,
+			"The clock was set too often to keep every step, so WallTime is in doubt");
+	if (trace->no_returns)
+		kt_note(notes,
+			"The returns of %u function%s could not be hooked, or tested; 'ktracedump -NF' marks which as entry-only",
+			trace->no_returns, kt_plural(trace->no_returns));
+	if (capture->origin.flags & KT_ORIGIN_NAMELESS)
+		kt_note(notes,
+			"The dump lacks some of the tables of names, types or times; what they would name shows in hex, or as -");
+	if (capture->origin.flags & KT_ORIGIN_UNTERMINATED)
+		kt_note(notes,
+			"This capture has no end: its writer was killed, or was still at work");
+	if (trace->refused)
+		kt_note(notes,
+			"The hook refused %u listed function%s; 'ktracedump -NF' marks which",
+			trace->refused, kt_plural(trace->refused));
+	if (trace->unarmed_modules)
+		kt_note(notes, "%u module load%s could not be traced; dmesg names which",
+			trace->unarmed_modules, kt_plural(trace->unarmed_modules));
+	if (trace->lost_modules)
+		kt_note(notes,
+			"The symbols of %u unloaded module%s were evicted to save memory; their addresses show in hex",
+			trace->lost_modules, kt_plural(trace->lost_modules));
+	if (trace->lost_tasks)
+		kt_note(notes,
+			"The oldest names of threads were evicted to save memory; a missing one shows as -");
+	if (trace->clock_suspect)
+		kt_note(notes,
+			"The counter drifted from the kernel's time, so times and ZSeq are in doubt; use 'ktracer --clock kernel'");
+}
+
+void kt_describe_losses(const struct kt_notes *notes, const struct kt_capture *capture)
+{
+	u64 wanted = 0;
+
+	kt_vec_for_each(cpu, &capture->cpus) {
+		u64 calls = cpu->kept + cpu->unfinished + cpu->overwritten +
+			    cpu->dropped[KT_DROP_FULL];
+
+		kt_describe_cpu_losses(notes, capture, cpu);
+		if ((cpu->overwritten || cpu->dropped[KT_DROP_FULL]) &&
+		    !(capture->origin.flags & KT_ORIGIN_FOLLOWED))
+			wanted = KT_MAX(wanted, calls);
+	}
+	if (wanted > KT_MAX_RECORDS)
+		kt_note(notes,
+			"It would take -A %llu to hold them all, and the most is %u; trace fewer functions, or use -p",
+			wanted, KT_MAX_RECORDS);
+	else if (wanted)
+		kt_note(notes, "'ktracer -A %llu' would have held them all", wanted);
+	kt_describe_caveats(notes, capture);
+	if (capture->damage && (notes->out || notes->file))
+		kt_note(notes,
+			"This capture is truncated or damaged, and holds only %llu of the records",
+			capture->nr_records);
+}
