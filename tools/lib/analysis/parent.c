@@ -86,10 +86,7 @@ static bool kt_seems_returned(const struct kt_tree *tree, const struct kt_strand
 	/* The least stack that the untraced caller adds to that of the top frame. */
 	u64 caller_bytes = tree->arch->frameless_calls ? 0 : 1;
 
-	/*
-	 * The caller is traced, yet has no frame. So it began before all frames, and they are
-	 * over.
-	 */
+	/* A traced caller without a frame began before all frames, so they are over. */
 	if (tree->every_call && tree->functions.items[call->caller].calls)
 		return true;
 	if (!growth || (frame->caller == call->caller && growth <= ARGUMENT_BYTES))

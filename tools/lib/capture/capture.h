@@ -26,8 +26,7 @@ struct kt_stream {
 	size_t nr_chunks;
 	u64 first_index; /* of its first record; indexes run through one CPU after another */
 	u64 count;
-	/* with --follow, the time of the CPU's last record in earlier rounds; else 0 */
-	u64 time_before;
+	u64 time_before; /* of the CPU's last record in earlier rounds of --follow, or 0 */
 };
 
 struct kt_capture {

@@ -98,8 +98,7 @@ enum kt_field_id {
 #define KT_ORIGIN_RETURNS 0x1 /* the return of some call was hooked */
 #define KT_ORIGIN_UNPAIRED 0x2 /* returns have yet to be joined to their calls */
 #define KT_ORIGIN_STREAMED 0x4 /* this file was written during the recording */
-#define KT_ORIGIN_UNTERMINATED \
-	0x8 /* the stream has no END: its writer was killed, or is still running */
+#define KT_ORIGIN_UNTERMINATED 0x8 /* no END: the writer was killed, or is still running */
 #define KT_ORIGIN_FOLLOWED 0x10 /* the records were read during the recording */
 #define KT_ORIGIN_DUMP 0x20
 #define KT_ORIGIN_NAMELESS 0x40 /* the dump lacks some tables */
