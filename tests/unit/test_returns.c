@@ -128,7 +128,7 @@ static void call_whose_return_may_be_lost_is_marked(void **state)
 	span = sample_report(&history->capture, "-H -j0 -JSpanUSec%s");
 	assert_string_equal(span, ">5.000?\n");
 	summary = sample_report(&history->capture, "-H --summary --format csv");
-	assert_string_equal(summary, "S,function_1,1,0,-,5.000?,5.000?,-,-,-,-,-,-,1?\r\n");
+	assert_string_equal(summary, "S,function_1,1,0,-,5.000?,5.000?,-,-,-,-,-,-,1?\n");
 	folded = sample_report(&history->capture, "--format folded");
 	assert_string_equal(folded, "one;function_1? 5000\n");
 }
