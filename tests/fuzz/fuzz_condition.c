@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Lines of an option's number and its value. A later command must read the same from the module. */
+/*
+ * Each line of the input is one byte that selects --returns, --when or --stop-when, followed by the
+ * option's value. The text that the module would store must parse back to the same clauses.
+ */
 #include "fuzz.h"
 #include "ktracer/condition.h"
 
@@ -8,12 +11,12 @@ static void check_inherited(const struct kt_watches *typed)
 	struct kt_watches inherited = {};
 	struct kt_watch_text text = {};
 
-	if (kt_watches_write(typed, &text))
+	if (kt_clauses_write(typed, &text))
 		return;
-	assert(!kt_watches_inherit(&inherited, &text));
+	assert(!kt_clauses_inherit(&inherited, &text));
 	assert(inherited.all.count == typed->all.count);
 	for (size_t i = 0; i < typed->all.count; i++) {
-		const struct kt_watch *a = &typed->all.items[i], *b = &inherited.all.items[i];
+		const struct kt_clause *a = &typed->all.items[i], *b = &inherited.all.items[i];
 
 		assert(a->kind == b->kind && !strcmp(a->glob, b->glob));
 		assert(a->nr_comparisons == b->nr_comparisons);
@@ -31,12 +34,12 @@ static void check_inherited(const struct kt_watches *typed)
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	KT_AUTO_FREE char *text = kt_copy(data, size);
-	struct kt_watches watches = {};
+	struct kt_watches clauses = {};
 	char *rest = text, *line;
 
 	while ((line = strtok_r(rest, "\n", &rest)))
-		kt_watches_add(&watches, (u8)*line % KT_WATCH_KINDS, line + 1);
-	check_inherited(&watches);
-	free(watches.all.items);
+		kt_watches_add(&clauses, (u8)*line % KT_CLAUSE_KINDS, line + 1);
+	check_inherited(&clauses);
+	free(clauses.all.items);
 	return 0;
 }

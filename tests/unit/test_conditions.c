@@ -1,34 +1,34 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reading conditions. */
+/* Parsing --returns, --when and --stop-when. */
 #include "ktracer/condition.h"
 #include "sample.h"
 
-static struct kt_watch parsed(const char *text)
+static struct kt_clause parsed(const char *text)
 {
-	struct kt_watches watches = {};
-	struct kt_watch watch;
+	struct kt_watches clauses = {};
+	struct kt_clause clause;
 
-	assert_int_equal(kt_watches_add(&watches, KT_WATCH_WHEN, text), 0);
-	watch = watches.all.items[0];
-	free(watches.all.items);
-	return watch;
+	assert_int_equal(kt_watches_add(&clauses, KT_WATCH_WHEN, text), 0);
+	clause = clauses.all.items[0];
+	free(clauses.all.items);
+	return clause;
 }
 
 static void conditions_read_as_typed(void **state)
 {
-	struct kt_watch watch = parsed(
+	struct kt_clause clause = parsed(
 		" nfs:nfs_[[:lower:]]* : (int) ret == -ENOENT &&dur>=1.5 ms && arg7&0x10\r\n");
 
-	assert_string_equal(watch.glob, "nfs:nfs_[[:lower:]]*");
-	assert_int_equal(watch.nr_comparisons, 3);
-	assert_int_equal(watch.comparisons[0].field, KT_TERM_RET);
-	assert_int_equal(watch.comparisons[0].cast.size, 4);
-	assert_int_equal(watch.comparisons[0].cast.kind, KT_TYPE_SIGNED);
-	assert_int_equal(watch.comparisons[0].value, -2ULL);
-	assert_int_equal(watch.comparisons[1].op, KT_OP_ABOVE | KT_OP_EQUAL);
-	assert_int_equal(watch.comparisons[1].value, 1500000);
-	assert_int_equal(watch.comparisons[2].field, 7);
-	assert_int_equal(watch.comparisons[2].op, KT_OP_SHARES_BITS);
+	assert_string_equal(clause.glob, "nfs:nfs_[[:lower:]]*");
+	assert_int_equal(clause.nr_comparisons, 3);
+	assert_int_equal(clause.comparisons[0].field, KT_TERM_RET);
+	assert_int_equal(clause.comparisons[0].cast.size, 4);
+	assert_int_equal(clause.comparisons[0].cast.kind, KT_TYPE_SIGNED);
+	assert_int_equal(clause.comparisons[0].value, -2ULL);
+	assert_int_equal(clause.comparisons[1].op, KT_OP_ABOVE | KT_OP_EQUAL);
+	assert_int_equal(clause.comparisons[1].value, 1500000);
+	assert_int_equal(clause.comparisons[2].field, 7);
+	assert_int_equal(clause.comparisons[2].op, KT_OP_SHARES_BITS);
 	assert_int_equal(parsed("f:ret<0 && f:dur>2\u00b5s").comparisons[1].value, 2000);
 	assert_int_equal(parsed("mode=0644").comparisons[0].value, 0644);
 }
@@ -40,7 +40,7 @@ static void bad_conditions_name_the_cause(void **state)
 		{ "dur>5", "ns, us, ms or s" },
 		{ "ret<0 || ret>5", "once for each case" },
 		{ "f:ret<0 && g:ret<0", "once, at the start" },
-		{ "ret==-ENOPE", "no error's name" },
+		{ "ret==-ENOPE", "not the name of an error" },
 		{ "arg0>4k", "'k' makes no sense" },
 		{ "(ret<0)", "only a type" },
 		{ "arg0>99999999999999999999", "64 bits" },
@@ -51,9 +51,9 @@ static void bad_conditions_name_the_cause(void **state)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct kt_watches watches = {};
+		struct kt_watches clauses = {};
 
-		assert_int_equal(kt_watches_add(&watches, KT_WATCH_WHEN, cases[i][0]), -EINVAL);
+		assert_int_equal(kt_watches_add(&clauses, KT_WATCH_WHEN, cases[i][0]), -EINVAL);
 		assert_non_null(strstr(kt_error(), cases[i][1]));
 	}
 }
@@ -63,14 +63,14 @@ static void earlier_options_stay_unless_given_again(void **state)
 	const struct kt_watch_text earlier = {
 		"--returns\n--returns=f*\n--when a>1\n--stop-when b>2\n"
 	};
-	struct kt_watches watches = {};
+	struct kt_watches clauses = {};
 	struct kt_watch_text text = {};
 
-	assert_int_equal(kt_watches_add(&watches, KT_WATCH_WHEN, "none"), 0);
-	assert_int_equal(kt_watches_inherit(&watches, &earlier), 0);
-	assert_int_equal(kt_watches_write(&watches, &text), 0);
+	assert_int_equal(kt_watches_add(&clauses, KT_WATCH_WHEN, "none"), 0);
+	assert_int_equal(kt_clauses_inherit(&clauses, &earlier), 0);
+	assert_int_equal(kt_clauses_write(&clauses, &text), 0);
 	assert_string_equal(text.lines, "--returns\n--returns=f*\n--stop-when b>2\n");
-	free(watches.all.items);
+	free(clauses.all.items);
 }
 
 int main(void)

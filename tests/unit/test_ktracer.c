@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The parts of ktracer that need no kernel. */
 #include "base/args.h"
+#include "ktracer/catalog.h"
 #include "ktracer/line.h"
-#include "ktracer/selection.h"
+#include "ktracer/rules.h"
 #include "sample.h"
 
 #define CHOICES 3
 
-static u32 flags_by(const struct kt_rule *rules, size_t count, const struct kt_rule *function)
+/* A reference implementation of applying the rules to a function. */
+static u32 apply_rules(const struct kt_rule *rules, size_t count, const struct kt_rule *function)
 {
 	u32 flags = 0;
 
@@ -20,18 +22,21 @@ static u32 flags_by(const struct kt_rule *rules, size_t count, const struct kt_r
 	return flags;
 }
 
-/* As commands make them: each field needs the one before. */
+/* As in real rules, a name requires a module, and an address requires a name. */
 static struct kt_rule random_rule(void)
 {
 	struct kt_rule rule = { .module = { (char)(sample_random() % CHOICES) } };
 
 	rule.name_hash = rule.module[0] ? sample_random() % CHOICES : 0;
 	rule.addr = rule.name_hash ? sample_random() % CHOICES : 0;
-	*(sample_random() % 2 ? &rule.set : &rule.clear) = sample_random() % 3 + 1;
+	if (sample_random() % 2)
+		rule.set = sample_random() % 3 + 1;
+	else
+		rule.clear = sample_random() % 3 + 1;
 	return rule;
 }
 
-static void simpler_rules_choose_the_same(void **state)
+static void simplified_rules_select_the_same_functions(void **state)
 {
 	for (int round = 0; round < 3000; round++) {
 		struct kt_rule rules[12], simple[12];
@@ -45,14 +50,15 @@ static void simpler_rules_choose_the_same(void **state)
 							  i / CHOICES % CHOICES + 1,
 							  i / CHOICES / CHOICES + 1 };
 
-			assert_int_equal(flags_by(simple, kept, &function),
-					 flags_by(rules, count, &function));
+			assert_int_equal(apply_rules(simple, kept, &function),
+					 apply_rules(rules, count, &function));
 		}
 		simple[kept] = (struct kt_rule){ .clear = KT_FUNC_CHOICES };
 		assert_int_equal(kt_rules_simplify(simple, kept + 1), 0);
 	}
 }
 
+/* @wanted has the letters of the expected steps, or is NULL if the line must be rejected. */
 static void assert_steps(const char *text, const char *wanted)
 {
 	KT_CLEANUP(kt_line_destroy) struct kt_command_line line = {};
@@ -68,7 +74,7 @@ static void assert_steps(const char *text, const char *wanted)
 		assert_string_equal(letters, wanted);
 }
 
-static void pid_starts_only_where_nothing_else_says(void **state)
+static void pid_implies_start_unless_line_starts_or_halts(void **state)
 {
 	assert_steps("-p 5", "p");
 	assert_steps("-p 5 -z -a x -t", "zapt");
@@ -117,10 +123,10 @@ static void patterns(void **state)
 	struct kt_pattern pattern = kt_pattern_of("dm-mod:dm_[a-c]*");
 
 	assert_string_equal(pattern.module.name, "dm_mod");
-	assert_true(kt_pattern_names(&pattern, "dm_b"));
+	assert_true(kt_pattern_matches_name(&pattern, "dm_b"));
 	pattern = kt_pattern_of("read");
-	assert_true(kt_pattern_names(&pattern, "read.part.0.isra.1"));
-	assert_false(kt_pattern_names(&pattern, "readv"));
+	assert_true(kt_pattern_matches_name(&pattern, "read.part.0.isra.1"));
+	assert_false(kt_pattern_matches_name(&pattern, "readv"));
 	assert_int_equal(kt_pattern_of("add").addr, 0);
 	assert_int_equal(kt_pattern_of("ffffffff81000000").addr, SAMPLE_TEXT);
 	assert_string_equal(kt_pattern_of("x[[:digit:]]").module.name, "");
@@ -131,8 +137,8 @@ static void patterns(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(simpler_rules_choose_the_same),
-		cmocka_unit_test(pid_starts_only_where_nothing_else_says),
+		cmocka_unit_test(simplified_rules_select_the_same_functions),
+		cmocka_unit_test(pid_implies_start_unless_line_starts_or_halts),
 		cmocka_unit_test(bad_lines_are_refused),
 		cmocka_unit_test(patterns),
 	};

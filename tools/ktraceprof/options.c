@@ -3,131 +3,27 @@
 
 #include "base/args.h"
 #include "options.h"
+#include "usage.h"
+#include "values.h"
 
 #define DEFAULT_CAPTURE "ktrace.ktr"
 #define DEFAULT_FRAME_DEPTH 1024
 #define DEFAULT_ARCS (1 << 20)
-#define LEAST_INTERVAL_NS 10000
+#define MIN_INTERVAL_NS 10000
 
-enum {
-	OPT_SAVE = KT_FIRST_LONG_ONLY,
-	OPT_EVENT,
-	OPT_LIST_TRAPS,
-	OPT_FORMAT,
-	OPT_TWIN,
-	OPT_RING0,
-	OPT_SHOWX,
-	OPT_RSEL,
-	OPT_CLIP,
-	OPT_PNM,
-	OPT_CPU,
-	OPT_OFF,
-	OPT_COMPAT,
-	OPT_TRAPS_REPORTED,
-	OPT_SUMMARY_CUTOFF,
-	OPT_DETAIL_CUTOFF,
-	OPT_FRAME_DEPTH,
-	OPT_KERNEL_STACK,
-	OPT_CALLPATH_CUTOFF,
-	OPT_PRIM_CUTOFF,
-	OPT_SORT_BY,
-	OPT_SKIP_FUNCTIONS,
-	OPT_THREAD,
-	OPT_FUNCTION,
-	OPT_MARKS,
-	OPT_NO_KERNEL,
-	OPT_MAX_ARCS,
-	OPT_ARC,
-	OPT_MERGE,
-	OPT_SS,
-	OPT_SSX,
-	OPT_SYMPATH,
-	OPT_KMAP,
-	OPT_JDIR,
-	OPT_LMRG,
-	OPT_NV,
-	OPT_VERBOSE,
-	OPT_VERSION,
-};
-
-enum {
-	TPROF = BIT(KT_TPROF),
-	TRAPS = BIT(KT_TRAPS),
-	CSTACK = BIT(KT_CSTACK),
-	PMU_TRACE = BIT(KT_PMU_TRACE),
-	ITRACE = BIT(KT_ITRACE),
-	ANY = BIT(KT_REPORT) - 1,
-};
-
-static const struct kt_known_option {
-	const char *name;
-	int has_arg;
-	int value;
-	u64 owners;
-} known[] = {
-	{ "count", required_argument, 'c', TPROF },
-	{ "pid", required_argument, 'p', ANY },
-	{ "system", no_argument, 'a', TPROF | TRAPS | CSTACK },
-	{ "for", required_argument, 'e', ANY },
-	{ "save", required_argument, OPT_SAVE, ANY },
-	{ "sampling", required_argument, 's', ANY & ~ITRACE },
-	{ "event", required_argument, OPT_EVENT, TPROF },
-	{ "list-traps", no_argument, OPT_LIST_TRAPS, TRAPS },
-	{ "input", required_argument, 'i', ANY },
-	{ "output", required_argument, 'o', ANY },
-	{ "format", required_argument, OPT_FORMAT, ANY },
-	{ "twin", required_argument, OPT_TWIN, TPROF | TRAPS },
-	{ "ring0", required_argument, OPT_RING0, TPROF | TRAPS | ITRACE },
-	{ "showx", no_argument, OPT_SHOWX, ANY },
-	{ "rsel", required_argument, OPT_RSEL, TPROF },
-	{ "extra", required_argument, 'x', TPROF },
-	{ "clip", required_argument, OPT_CLIP, TPROF | ITRACE },
-	{ "pnm", no_argument, OPT_PNM, TPROF },
-	{ "cpu", no_argument, OPT_CPU, TPROF },
-	{ "off", no_argument, OPT_OFF, TPROF },
-	{ "compat", no_argument, OPT_COMPAT, TPROF },
-	{ "traps-reported", required_argument, OPT_TRAPS_REPORTED, TRAPS },
-	{ "summary-cutoff", required_argument, OPT_SUMMARY_CUTOFF, TRAPS | CSTACK },
-	{ "detail-cutoff", required_argument, OPT_DETAIL_CUTOFF, TRAPS },
-	{ "frame-depth", required_argument, OPT_FRAME_DEPTH, CSTACK },
-	{ "kernel-stack", no_argument, OPT_KERNEL_STACK, CSTACK },
-	{ "callpath-cutoff", required_argument, OPT_CALLPATH_CUTOFF, CSTACK },
-	{ "prim-cutoff", required_argument, OPT_PRIM_CUTOFF, CSTACK },
-	{ "sort-by", required_argument, OPT_SORT_BY, CSTACK },
-	{ "skip-functions", required_argument, OPT_SKIP_FUNCTIONS, CSTACK },
-	{ "thread", required_argument, OPT_THREAD, CSTACK },
-	{ "metrics", required_argument, 'm', PMU_TRACE },
-	{ "function", required_argument, OPT_FUNCTION, ITRACE },
-	{ "marks", no_argument, OPT_MARKS, ITRACE },
-	{ "no-kernel", no_argument, OPT_NO_KERNEL, ITRACE },
-	{ "max-arcs", required_argument, OPT_MAX_ARCS, ITRACE },
-	{ "arc", no_argument, OPT_ARC, ITRACE },
-	{ "merge", no_argument, OPT_MERGE, ITRACE },
-	{ "ss", no_argument, OPT_SS, ITRACE },
-	{ "ssx", no_argument, OPT_SSX, ITRACE },
-	{ "sympath", required_argument, OPT_SYMPATH, ANY },
-	{ "vmlinux", required_argument, 'k', TPROF | TRAPS },
-	{ "kmap", required_argument, OPT_KMAP, TPROF | TRAPS },
-	{ "jdir", required_argument, OPT_JDIR, ANY },
-	{ "lmrg", required_argument, OPT_LMRG, ANY },
-	{ "nv", no_argument, OPT_NV, ANY },
-	{ "verbose", no_argument, OPT_VERBOSE, ANY },
-	{ "help", no_argument, '?', ANY },
-	{ "version", no_argument, OPT_VERSION, ANY },
-};
+/* Returned by kt_parse_run_option() for an option that affects only the report. */
+#define NOT_A_RUN_OPTION 1
 
 static const char *const verbs[] = { "tprof",  "traps",	 "cstack", "pmu_trace",
 				     "itrace", "report", "genmsi", NULL };
 
-/* What is left to do when all options are known, so that their order does not matter. */
+/* Holds the values that are applied after parsing, so that the order of options does not matter. */
 struct kt_parser {
 	struct kt_options *options;
 	const char *selection;
-	const char *input;
 	KT_VEC(const char *) files;
 };
 
-/* Returns 1 if the option is none of a run. */
 static int kt_parse_run_option(struct kt_options *options, int option, const char *value)
 {
 	u64 pid;
@@ -148,7 +44,7 @@ static int kt_parse_run_option(struct kt_options *options, int option, const cha
 		options->once = options->verb == KT_CSTACK && !strcmp(value, "0");
 		if (options->once)
 			return 0;
-		return kt_parse_time(value, "-e (--for)", true, KT_LEAST_DURATION_NS,
+		return kt_parse_time(value, "-e (--for)", true, KT_MIN_DURATION_NS,
 				     &options->duration);
 	case OPT_SAVE:
 		options->save = value;
@@ -158,7 +54,7 @@ static int kt_parse_run_option(struct kt_options *options, int option, const cha
 			return kt_parse_rate(value, options);
 		if (options->verb == KT_PMU_TRACE)
 			return kt_parse_period(value, options);
-		return kt_parse_time(value, "-s", false, LEAST_INTERVAL_NS, &options->interval);
+		return kt_parse_time(value, "-s", false, MIN_INTERVAL_NS, &options->interval);
 	case OPT_EVENT:
 		options->event = value;
 		return 0;
@@ -181,15 +77,15 @@ static int kt_parse_run_option(struct kt_options *options, int option, const cha
 		return 0;
 	case OPT_MAX_ARCS:
 		options->max_arcs = 0;
-		return strcmp(value, "0") ?
-			       kt_parse_count(value, "--max-arcs", KT_MAX_CAPTURE_RECORDS,
-					      &options->max_arcs) :
-			       0;
+		if (!strcmp(value, "0"))
+			return 0;
+		return kt_parse_count(value, "--max-arcs", KT_MAX_CAPTURE_RECORDS,
+				      &options->max_arcs);
 	case OPT_KERNEL_STACK:
 		options->kernel_stack = true;
 		return 0;
 	default:
-		return 1;
+		return NOT_A_RUN_OPTION;
 	}
 }
 
@@ -205,12 +101,13 @@ static int kt_parse_window(struct kt_tally_options *tally, const char *first, co
 
 static int kt_parse_format(struct kt_options *options, const char *value)
 {
-	static const char *const formats[] = { "text", "csv", "json", "folded", NULL };
-	int choice = kt_parse_choice(value, "--format", formats);
+	int choice = kt_parse_choice(value, "--format", kt_format_choices);
 
+	if (choice < 0)
+		return choice;
 	options->folded = choice > KT_STYLE_JSON;
-	options->style = choice < 0 || options->folded ? KT_STYLE_TEXT : choice;
-	return KT_MIN(choice, 0);
+	options->style = options->folded ? KT_STYLE_TEXT : choice;
+	return 0;
 }
 
 static void kt_parse_folders(struct kt_search *search, const char *value)
@@ -222,28 +119,8 @@ static void kt_parse_folders(struct kt_search *search, const char *value)
 		kt_vec_push(&search->folders, kt_format("%s", folder));
 }
 
-static int kt_parse_cstack_option(struct kt_options *options, int option, const char *value)
-{
-	static const char *const measures[] = { "samples", "samples-running", "samples-blocked",
-						NULL };
-	static const char *const scopes[] = { "all", "sum-all", NULL };
-	int choice = 0;
-
-	if (option == OPT_CALLPATH_CUTOFF)
-		return kt_parse_cutoff(value, "--callpath-cutoff", &options->path_cutoff);
-	if (option == OPT_PRIM_CUTOFF)
-		return kt_parse_cutoff(value, "--prim-cutoff", &options->primitive_cutoff);
-	if (option == OPT_SORT_BY) {
-		choice = kt_parse_choice(value, "--sort-by", measures);
-		options->sort_by = KT_MAX(choice, 0);
-	} else if (option == OPT_THREAD) {
-		choice = kt_parse_choice(value, "--thread", scopes);
-		options->each_thread = !choice;
-	}
-	return KT_MIN(choice, 0);
-}
-
-static int kt_parse_report_option(struct kt_parser *parser, int option, const char *value)
+/* Handles the report options that only set a flag or store their value. */
+static void kt_store_plain_option(struct kt_parser *parser, int option, const char *value)
 {
 	struct kt_options *options = parser->options;
 	const struct {
@@ -251,7 +128,6 @@ static int kt_parse_report_option(struct kt_parser *parser, int option, const ch
 		const char **text;
 		bool *flag;
 	} plain[] = {
-		{ 'i', &options->input },
 		{ 'o', &options->output },
 		{ OPT_RSEL, &parser->selection },
 		{ OPT_TRAPS_REPORTED, &options->traps_reported },
@@ -272,125 +148,180 @@ static int kt_parse_report_option(struct kt_parser *parser, int option, const ch
 		{ OPT_SSX, .flag = &options->bytes },
 		{ OPT_NV, .flag = &options->search.trusting },
 		{ OPT_VERBOSE, .flag = &options->search.verbose },
-		{ '?', .flag = &options->help },
-		{ OPT_VERSION, .flag = &options->version },
+		{ KT_OPT_HELP, .flag = &options->help },
+		{ KT_OPT_VERSION, .flag = &options->version },
 	};
-	u64 number = 1;
-	int err = 0;
 
-	if (option == 'i' && parser->input && strcmp(parser->input, value) != 0)
-		return kt_fail(EINVAL, "-i is given twice, with '%s' and '%s'; name one capture",
-			       parser->input, value);
-	if (option == 'i')
-		parser->input = value;
 	for (size_t i = 0; i < ARRAY_SIZE(plain); i++) {
-		if (plain[i].option == option && plain[i].flag)
+		if (plain[i].option != option)
+			continue;
+		if (plain[i].flag)
 			*plain[i].flag = true;
-		else if (plain[i].option == option)
+		else
 			*plain[i].text = value;
 	}
-	if (option == OPT_FORMAT)
-		return kt_parse_format(options, value);
-	if (option == OPT_CLIP)
-		return kt_parse_percent(value, "-clip", &options->clip);
-	if (option == OPT_SUMMARY_CUTOFF)
-		return kt_parse_cutoff(value, "--summary-cutoff", &options->summary_cutoff);
-	if (option == OPT_DETAIL_CUTOFF)
-		return kt_parse_cutoff(value, "--detail-cutoff", &options->detail_cutoff);
-	if (option == 'x')
-		kt_vec_push(&parser->files, value);
-	if (option == OPT_SYMPATH)
-		kt_parse_folders(&options->search, value);
-	if (option == OPT_RING0) {
-		err = kt_parse_number(value, "-ring0", 0, 1, &number);
-		options->tally.fold_kernel = !number;
-	}
-	return err ?: kt_parse_cstack_option(options, option, value);
 }
 
-/* A bit for each measurement that has the option. */
-static u64 kt_owners(int option)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
-		if (known[i].value == option)
-			return known[i].owners;
-	}
-	return ANY;
-}
-
-static void kt_note_owner(struct kt_options *options, int option, const char *word)
-{
-	u64 owners = kt_owners(option);
-
-	options->has_input |= option == 'i';
-	for (enum kt_verb verb = KT_TPROF; verb < KT_REPORT; verb++) {
-		if (!(owners & BIT(verb)) && !options->strangers[verb].word)
-			options->strangers[verb] = (struct kt_stranger){ word, owners };
-	}
-}
-
-static int kt_parse_words(struct kt_parser *parser, int argc, char *const argv[])
+static int kt_parse_report_option(struct kt_parser *parser, int option, const char *value)
 {
 	struct kt_options *options = parser->options;
-	/* A short option belongs to its measurement. */
-	bool merges = options->verb >= KT_ITRACE;
-	struct option own[ARRAY_SIZE(known) + 1] = {}, *end = own;
-	int option, err = 0;
+	int choice, err;
+	u64 number;
 
-	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
-		int value = merges && known[i].value == OPT_MERGE ? 'c' : known[i].value;
-
-		if (!merges || known[i].value != 'c')
-			*end++ = (struct option){ known[i].name, known[i].has_arg, NULL, value };
+	switch (option) {
+	case 'i':
+		if (options->has_input && strcmp(options->input, value) != 0)
+			return kt_fail(EINVAL,
+				       "-i is given twice, with '%s' and '%s'; name one capture",
+				       options->input, value);
+		options->has_input = true;
+		options->input = value;
+		return 0;
+	case 'x':
+		kt_vec_push(&parser->files, value);
+		return 0;
+	case OPT_SYMPATH:
+		kt_parse_folders(&options->search, value);
+		return 0;
+	case OPT_FORMAT:
+		return kt_parse_format(options, value);
+	case OPT_CLIP:
+		return kt_parse_percent(value, "-clip", &options->clip);
+	case OPT_SUMMARY_CUTOFF:
+		return kt_parse_cutoff(value, "--summary-cutoff", &options->summary_cutoff);
+	case OPT_DETAIL_CUTOFF:
+		return kt_parse_cutoff(value, "--detail-cutoff", &options->detail_cutoff);
+	case OPT_CALLPATH_CUTOFF:
+		return kt_parse_cutoff(value, "--callpath-cutoff", &options->path_cutoff);
+	case OPT_PRIM_CUTOFF:
+		return kt_parse_cutoff(value, "--prim-cutoff", &options->primitive_cutoff);
+	case OPT_RING0:
+		err = kt_parse_number(value, "-ring0", 0, 1, &number);
+		options->tally.fold_kernel = !number;
+		return err;
+	case OPT_SORT_BY:
+		choice = kt_parse_choice(value, "--sort-by", kt_sort_choices);
+		if (choice < 0)
+			return choice;
+		options->sort_by = choice;
+		return 0;
+	case OPT_THREAD:
+		choice = kt_parse_choice(value, "--thread", kt_thread_choices);
+		if (choice < 0)
+			return choice;
+		options->each_thread = choice == 0;
+		return 0;
+	default:
+		kt_store_plain_option(parser, option, value);
+		return 0;
 	}
+}
+
+/*
+ * Records which measurements do not accept @option. The error is raised later, because "report"
+ * learns the measurement only from the capture.
+ */
+static void kt_note_if_invalid(struct kt_options *options, int option, const char *word)
+{
+	const struct kt_option *entry = kt_profile_options.options;
+
+	while (entry->id != option)
+		entry++;
+	if (!entry->modes)
+		return;
+	for (enum kt_verb verb = KT_TPROF; verb < KT_REPORT; verb++) {
+		if (!(entry->modes & BIT(verb)) && !options->strangers[verb].word)
+			options->strangers[verb] = (struct kt_stranger){ word, entry->modes };
+	}
+}
+
+/* For itrace, report and genmsi, -c is short for --merge, and there is no --count. */
+static int kt_next_profile_option(enum kt_verb verb, int argc, char *const argv[])
+{
+	struct kt_option_table table = kt_profile_options;
+	KT_AUTO_FREE struct kt_option *entries = NULL;
+	int option;
+
+	if (verb < KT_ITRACE)
+		return kt_next_option(&table, argc, argv);
+
+	entries = kt_copy(table.options, table.count * sizeof(*entries));
+	for (size_t i = 0; i < table.count; i++) {
+		if (entries[i].id == 'c')
+			entries[i].name = NULL;
+		else if (entries[i].id == OPT_MERGE)
+			entries[i].id = 'c';
+	}
+	table.options = entries;
+	option = kt_next_option(&table, argc, argv);
+	return option == 'c' ? OPT_MERGE : option;
+}
+
+/* @word is the option as it was typed. -twin takes its second value from argv[optind]. */
+static int kt_parse_option(struct kt_parser *parser, int option, const char *word,
+			   char *const argv[])
+{
+	struct kt_options *options = parser->options;
+	int err;
+
+	if (optarg && !*optarg && !(option == 's' && options->verb == KT_PMU_TRACE))
+		return kt_fail(EINVAL, "the value of %s is empty; is a shell variable unset?",
+			       word);
+	kt_note_if_invalid(options, option, word);
+	if (option == OPT_TWIN)
+		return kt_parse_window(&options->tally, optarg,
+				       argv[optind] ? argv[optind++] : NULL);
+
+	err = kt_parse_run_option(options, option, optarg ?: "");
+	if (err == NOT_A_RUN_OPTION)
+		return kt_parse_report_option(parser, option, optarg ?: "");
+	if (options->verb >= KT_REPORT)
+		return kt_fail(
+			EINVAL,
+			"%s is an option of a run, and cannot change a capture; leave it out",
+			word);
+	return err;
+}
+
+/* The first operand, or whatever follows "--", is the command to run. */
+static int kt_parse_words(struct kt_parser *parser, int argc, char *const argv[])
+{
 	optind = 0;
-	for (const char *word = argv[1]; !err && (option = kt_next_profile_option(argc, argv, own));
-	     word = argv[optind]) {
+	for (const char *word = argv[1];; word = argv[optind]) {
+		int option = kt_next_profile_option(parser->options->verb, argc, argv), err;
+
 		if (option < 0)
 			return option;
-		if (option == KT_OPERAND) {
+		if (option == KT_OPERAND)
 			optind--;
+		if (option == KT_OPERAND || !option)
 			break;
-		}
-		option = option == 'c' && merges ? OPT_MERGE : option;
-		if (optarg && !*optarg && !(option == 's' && options->verb == KT_PMU_TRACE))
-			return kt_fail(EINVAL,
-				       "the value of %s is empty; is a shell variable unset?",
-				       word);
-		kt_note_owner(options, option, word);
-		err = kt_parse_run_option(options, option, optarg ?: "");
-		if (err <= 0 && options->verb >= KT_REPORT)
-			return kt_fail(
-				EINVAL,
-				"%s is an option of a run, and cannot change a capture; leave it out",
-				word);
-		if (option == OPT_TWIN)
-			err = kt_parse_window(&options->tally, optarg,
-					      optind < argc ? argv[optind++] : NULL);
-		else if (err > 0)
-			err = kt_parse_report_option(parser, option, optarg);
+		err = kt_parse_option(parser, option, word, argv);
+		if (err)
+			return err;
 	}
-	options->command = optind && optind < argc ? argv + optind : NULL;
-	return err;
+	if (optind && optind < argc)
+		parser->options->command = argv + optind;
+	return 0;
 }
 
 int kt_options_suit(const struct kt_options *options, enum kt_verb measurement)
 {
-	const struct kt_stranger *stranger = &options->strangers[measurement];
+	const struct kt_stranger *invalid = &options->strangers[measurement];
 	char owners[64] = "";
-
-	for (enum kt_verb verb = KT_TPROF; verb < KT_REPORT; verb++) {
-		if (stranger->owners & BIT(verb))
-			snprintf(owners + strlen(owners), sizeof(owners) - strlen(owners), "%s, ",
-				 verbs[verb]);
-	}
 
 	if (options->folded && (measurement == KT_PMU_TRACE || options->arcs))
 		return kt_fail(EINVAL,
 			       "this report has no stacks to fold; use --format csv or json");
-	return stranger->word ? kt_fail(EINVAL, "%s belongs to %sand this is %s; leave it out",
-					stranger->word, owners, verbs[measurement]) :
-				0;
+	if (!invalid->word)
+		return 0;
+	for (enum kt_verb verb = KT_TPROF; verb < KT_REPORT; verb++) {
+		if (invalid->owners & BIT(verb))
+			snprintf(owners + strlen(owners), sizeof(owners) - strlen(owners), "%s, ",
+				 verbs[verb]);
+	}
+	return kt_fail(EINVAL, "%s belongs to %sand this is %s; leave it out", invalid->word,
+		       owners, verbs[measurement]);
 }
 
 static int kt_check_run(const struct kt_options *options)
@@ -403,14 +334,14 @@ static int kt_check_run(const struct kt_options *options)
 		return kt_fail(EINVAL,
 			       "there is nothing to measure; add '-- COMMAND', '-p PID' or '-a'");
 	if (options->pid && (options->command || options->system))
-		return kt_fail(EINVAL, "-p goes with neither -a nor a command; leave one out");
+		return kt_fail(EINVAL, "-p cannot be combined with -a or a command; leave one out");
 	if (options->once && options->command)
 		return kt_fail(
 			EINVAL,
 			"-e 0 looks at what is running already; give -p PID in place of the command");
 	if (options->function && options->between_marks)
 		return kt_fail(EINVAL,
-			       "--function and --marks each bound the trace; leave one out");
+			       "--function and --marks both limit what is traced; leave one out");
 	if (options->verb != KT_PMU_TRACE &&
 	    (!options->event != !options->count || (options->event && options->interval)))
 		return kt_fail(EINVAL, "give either -s TIME, or both -event NAME and -c N");
@@ -425,19 +356,24 @@ static int kt_parser_finish(const struct kt_parser *parser)
 	struct kt_options *options = parser->options;
 	int err = kt_parse_selection(parser->selection, options);
 
-	kt_vec_for_each(file, &parser->files)
-		err = err ?: kt_parse_groupings(*file, options);
-	if (options->offsets)
-		kt_add_grouping(options, "345");
 	if (err)
 		return err;
-	options->instructions |= options->bytes;
+	kt_vec_for_each(file, &parser->files) {
+		err = kt_parse_groupings(*file, options);
+		if (err)
+			return err;
+	}
+	if (options->offsets)
+		kt_add_grouping(options, "345");
+	if (options->bytes)
+		options->instructions = true;
 	if ((options->merge_arcs || options->instructions) && !options->arcs)
-		return kt_fail(EINVAL, "-c, -ss and -ssx are forms of itrace's -arc; add that");
+		return kt_fail(EINVAL, "-c, -ss and -ssx are forms of itrace's -arc; add -arc");
 	if (options->arcs && options->clip > 0)
-		return kt_fail(EINVAL, "-clip is for the tree, and -arc lists all; leave one out");
+		return kt_fail(EINVAL,
+			       "-clip is for the tree, and -arc lists every branch; leave one out");
 	if (options->merge_arcs && options->instructions)
-		return kt_fail(EINVAL, "-c merges the lines that -ss spells out; leave one out");
+		return kt_fail(EINVAL, "-c merges the lines that -ss expands; leave one out");
 	if (!options->groupings.count)
 		return kt_fail(EINVAL, "-rsel picks no report; put a 1 in it, or add -x");
 	if (options->search.vmlinux && options->search.system_map)
@@ -445,20 +381,44 @@ static int kt_parser_finish(const struct kt_parser *parser)
 			       "-k and -kmap both name the kernel's symbols; leave one out");
 	if (options->verb < KT_REPORT)
 		return kt_check_run(options);
-	return options->command ?
-		       kt_fail(EINVAL, "'%s' is no option; to read a capture, type '-i %s'",
-			       *options->command, *options->command) :
-		       0;
+	if (options->command)
+		return kt_fail(EINVAL, "'%s' is not an option; to read a capture, type '-i %s'",
+			       *options->command, *options->command);
+	return 0;
+}
+
+static int kt_parse_command_line(struct kt_parser *parser, int argc, char *const argv[])
+{
+	struct kt_options *options = parser->options;
+	int err;
+
+	if (argc > 1 && argv[1][0] != '-') {
+		int verb = kt_parse_choice(argv[1], "the first word", verbs);
+
+		if (verb < 0)
+			return verb;
+		options->verb = verb;
+		return kt_parse_words(parser, argc - 1, argv + 1);
+	}
+
+	/* Only --help, --version, -showx and --list-traps work without a verb. */
+	err = kt_parse_words(parser, argc, argv);
+	if (options->help || options->version)
+		return err;
+	if (!err && (options->raw || options->list_traps))
+		return 0;
+	return kt_fail(
+		EINVAL,
+		"begin with tprof, traps, cstack, pmu_trace, itrace, report or genmsi; see 'ktraceprof --help'");
 }
 
 int kt_options_parse(struct kt_options *options, int argc, char *const argv[])
 {
 	struct kt_parser parser = { .options = options, .selection = "11111111" };
-	bool has_verb = argc > 1 && argv[1][0] != '-';
-	int err = has_verb ? kt_parse_choice(argv[1], "the first word", verbs) : KT_REPORT;
+	int err;
 
 	*options = (struct kt_options){
-		.verb = KT_MAX(err, 0),
+		.verb = KT_REPORT,
 		.save = DEFAULT_CAPTURE,
 		.input = DEFAULT_CAPTURE,
 		.rate = 1,
@@ -470,14 +430,10 @@ int kt_options_parse(struct kt_options *options, int argc, char *const argv[])
 		.primitive_cutoff = { 1, 100, 10 },
 		.detail_cutoff = { 1, 100, 5 },
 	};
-	if (err >= 0)
-		err = kt_parse_words(&parser, argc - has_verb, argv + has_verb);
-	if (!has_verb && !options->help && !options->version &&
-	    (err || !(options->raw || options->list_traps)))
-		err = kt_fail(
-			EINVAL,
-			"begin with tprof, traps, cstack, pmu_trace, itrace, report or genmsi; see 'ktraceprof --help'");
-	if (!err && !options->help && !options->version)
+	err = kt_parse_command_line(&parser, argc, argv);
+	if (!err && options->help)
+		kt_print_help(&kt_profile_options);
+	else if (!err && !options->version)
 		err = kt_parser_finish(&parser);
 	free(parser.files.items);
 	return err;

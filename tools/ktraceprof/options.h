@@ -13,7 +13,8 @@
 #define KT_MAX_FRAME_DEPTH 8192
 
 enum kt_verb { KT_TPROF, KT_TRAPS, KT_CSTACK, KT_PMU_TRACE, KT_ITRACE, KT_REPORT, KT_GENMSI };
-_Static_assert(KT_MEASUREMENTS - KT_MEASURE_TPROF == KT_REPORT, "the two lists are in one order");
+_Static_assert(KT_MEASUREMENTS - KT_MEASURE_TPROF == KT_REPORT,
+	       "each measurement needs a verb, in order");
 enum kt_measure { KT_ALL_SAMPLES, KT_RUNNING_SAMPLES, KT_BLOCKED_SAMPLES };
 
 struct kt_cutoff {
@@ -22,7 +23,7 @@ struct kt_cutoff {
 	u64 count;
 };
 
-/* A tprof report: the digits of its levels, from '1' for the process to '5' for the offset. */
+/* The levels of one tprof report, outermost first: '1' (process) to '5' (offset). */
 struct kt_grouping {
 	char levels[KT_LEVELS + 1];
 };
@@ -62,10 +63,10 @@ struct kt_options {
 	bool folded;
 	bool raw;
 	bool has_input;
-	/* For each measurement, the first option given that is not its own. */
+	/* For each measurement, the first option on the command line that it does not accept. */
 	struct kt_stranger {
 		const char *word;
-		u64 owners; /* a bit for each */
+		u64 owners; /* a bit for each measurement that does accept the option */
 	} strangers[KT_REPORT];
 
 	KT_VEC(struct kt_grouping) groupings;
@@ -89,28 +90,23 @@ struct kt_options {
 	bool instructions, bytes;
 };
 
+/* Returns --summary-cutoff, with @percent as the default for its percentage. */
 static inline struct kt_cutoff kt_summary_cutoff(const struct kt_options *options, double percent)
 {
 	struct kt_cutoff cutoff = options->summary_cutoff;
 
-	cutoff.percent = cutoff.percent < 0 ? percent : cutoff.percent;
+	if (cutoff.percent < 0)
+		cutoff.percent = percent;
 	return cutoff;
 }
 
+/* The end of --help. */
 extern const char kt_usage[];
 
+/* For --help, this prints the option table, and the caller adds kt_usage. */
 int kt_options_parse(struct kt_options *options, int argc, char *const argv[]);
 void kt_options_destroy(struct kt_options *options);
-/* Whether they suit a capture of this measurement. */
+/* Fails if one of @options does not apply to @measurement. */
 int kt_options_suit(const struct kt_options *options, enum kt_verb measurement);
-
-/* In values.c. */
-int kt_parse_percent(const char *text, const char *what, double *percent);
-int kt_parse_cutoff(const char *text, const char *what, struct kt_cutoff *cutoff);
-int kt_parse_rate(const char *text, struct kt_options *options);
-int kt_parse_period(const char *text, struct kt_options *options);
-int kt_parse_selection(const char *text, struct kt_options *options);
-int kt_parse_groupings(const char *path, struct kt_options *options);
-void kt_add_grouping(struct kt_options *options, const char *levels);
 
 #endif

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The values that options take. */
 #include <ctype.h>
 
 #include "base/args.h"
 #include "base/text.h"
-#include "options.h"
+#include "values.h"
 
 #define MAX_GROUPINGS_BYTES (1 << 20)
 #define MAX_JITTER 100
@@ -14,7 +13,9 @@ int kt_parse_percent(const char *text, const char *what, double *percent)
 	char *end;
 
 	*percent = strtod(text, &end);
-	if (end == text || end[*end == '%'] || !(*percent >= 0 && *percent <= 100))
+	if (end != text && *end == '%')
+		end++;
+	if (end == text || *end || !(*percent >= 0 && *percent <= 100))
 		return kt_fail(EINVAL, "%s takes a percentage from 0 to 100, such as 0.5, not '%s'",
 			       what, text);
 	return 0;
@@ -25,16 +26,19 @@ int kt_parse_cutoff(const char *text, const char *what, struct kt_cutoff *cutoff
 	KT_AUTO_FREE char *copy = kt_format("%s", text);
 	char *rest = copy;
 	const char *percent = strsep(&rest, ","), *cumulative = strsep(&rest, ",");
-	int err = *percent ? kt_parse_percent(percent, what, &cutoff->percent) : 0;
+	int err = 0;
 
+	if (*percent)
+		err = kt_parse_percent(percent, what, &cutoff->percent);
 	if (!err && cumulative && *cumulative)
 		err = kt_parse_percent(cumulative, what, &cutoff->cumulative);
 	if (!err && rest && *rest)
 		err = kt_parse_number(rest, what, 0, 0xffffffff, &cutoff->count);
-	return err ? kt_fail(EINVAL,
-			     "%s takes PCT[,CUM_PCT[,MIN_COUNT]], such as 1,100,5, not '%s'", what,
-			     text) :
-		     0;
+	if (err)
+		return kt_fail(EINVAL,
+			       "%s takes PCT[,CUM_PCT[,MIN_COUNT]], such as 1,100,5, not '%s'",
+			       what, text);
+	return 0;
 }
 
 int kt_parse_rate(const char *text, struct kt_options *options)
@@ -83,7 +87,7 @@ int kt_parse_period(const char *text, struct kt_options *options)
 	return 0;
 }
 
-/* Five levels have only 325 orders. */
+/* A linear search will do, because five levels allow only 325 groupings. */
 void kt_add_grouping(struct kt_options *options, const char *levels)
 {
 	struct kt_grouping grouping;
@@ -128,7 +132,7 @@ int kt_parse_groupings(const char *path, struct kt_options *options)
 			if (*at < '1' || *at > '5' || strchr(levels, *at))
 				return kt_fail(
 					EINVAL,
-					"'%.60s' in %s is no report; give each of 1 (PID), 2 (TID), 3 (MOD), 4 (SYM) and 5 (OFF) once at most, as in 31",
+					"'%.60s' in %s is no report; give each of 1 (PID), 2 (TID), 3 (MOD), 4 (SYM) and 5 (OFF) at most once, as in 31",
 					kt_phrase(line, -1).text, path);
 			*end++ = *at;
 		}

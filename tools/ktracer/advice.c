@@ -1,25 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Explaining a name that matched nothing. */
 #include <ctype.h>
 #include <fnmatch.h>
 
+#include "advice.h"
 #include "base/text.h"
-#include "catalog.h"
 #include "symbols/object.h"
 
 #define MAX_COMPARED 64
 #define MAX_DISTANCE 3
-#define SUGGESTIONS 3
+#define MAX_SUGGESTIONS 3
 
-struct kt_near {
+/* The candidates seen so far that have the smallest edit distance from the wanted name. */
+struct kt_suggestions {
 	const char *wanted;
 	size_t distance;
 	size_t count;
-	const char *names[SUGGESTIONS];
+	const char *names[MAX_SUGGESTIONS];
 };
 
-/* Levenshtein's, without regard to case. */
-static size_t kt_distance(const char *a, size_t a_length, const char *b, size_t b_length)
+/* Returns the Levenshtein distance, ignoring case. */
+static size_t kt_edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
 {
 	size_t row[MAX_COMPARED + MAX_DISTANCE + 1];
 
@@ -29,8 +29,8 @@ static size_t kt_distance(const char *a, size_t a_length, const char *b, size_t 
 		size_t diagonal = row[0]++;
 
 		for (size_t j = 1; j <= b_length; j++) {
-			size_t changed = diagonal +
-					 (tolower((u8)a[i - 1]) != tolower((u8)b[j - 1]));
+			bool same = tolower((u8)a[i - 1]) == tolower((u8)b[j - 1]);
+			size_t changed = same ? diagonal : diagonal + 1;
 			size_t shifted = KT_MIN(row[j], row[j - 1]) + 1;
 
 			diagonal = row[j];
@@ -40,43 +40,43 @@ static size_t kt_distance(const char *a, size_t a_length, const char *b, size_t 
 	return row[b_length];
 }
 
-static struct kt_near kt_near_to(const char *wanted)
+static struct kt_suggestions kt_suggestions_for(const char *wanted)
 {
-	return (struct kt_near){
+	return (struct kt_suggestions){
 		.wanted = wanted,
 		.distance = KT_MIN(strlen(wanted) / 4 + 1, MAX_DISTANCE),
 	};
 }
 
-static void kt_near_offer(struct kt_near *near, const char *name)
+static void kt_suggestions_consider(struct kt_suggestions *best, const char *name)
 {
-	size_t wanted = strlen(near->wanted), length = strcspn(name, "."), distance;
+	size_t wanted = strlen(best->wanted), length = strcspn(name, "."), distance;
 
-	if (wanted > MAX_COMPARED || length > wanted + near->distance ||
-	    wanted > length + near->distance)
+	if (wanted > MAX_COMPARED || length > wanted + best->distance ||
+	    wanted > length + best->distance)
 		return;
-	distance = kt_distance(near->wanted, wanted, name, length);
-	if (distance < near->distance) {
-		near->distance = distance;
-		near->count = 0;
+	distance = kt_edit_distance(best->wanted, wanted, name, length);
+	if (distance < best->distance) {
+		best->distance = distance;
+		best->count = 0;
 	}
-	for (size_t i = 0; i < near->count; i++) {
-		if (!strcmp(near->names[i], name))
+	for (size_t i = 0; i < best->count; i++) {
+		if (!strcmp(best->names[i], name))
 			return;
 	}
-	if (distance == near->distance && near->count < SUGGESTIONS)
-		near->names[near->count++] = name;
+	if (distance == best->distance && best->count < MAX_SUGGESTIONS)
+		best->names[best->count++] = name;
 }
 
-/* Takes the advice over. */
-static char *kt_near_append(const struct kt_near *near, char *advice)
+/* Returns @advice with the suggestions appended. Takes ownership of @advice. */
+static char *kt_suggestions_append(const struct kt_suggestions *best, char *advice)
 {
-	for (size_t i = 0; i < near->count; i++) {
+	for (size_t i = 0; i < best->count; i++) {
 		KT_AUTO_FREE char *before = advice;
 
 		advice = kt_format("%s%s%s%s", before, i ? ", " : ". Did you mean ",
-				   kt_escaped(near->names[i], -1).text,
-				   i + 1 == near->count ? "?" : "");
+				   kt_escaped(best->names[i], -1).text,
+				   i + 1 == best->count ? "?" : "");
 	}
 	return advice;
 }
@@ -86,13 +86,16 @@ static bool kt_is_loaded(const struct kt_catalog *catalog, struct kt_module_name
 	const struct kt_pattern pattern = { .module = module };
 
 	kt_vec_for_each(object, &catalog->live->objects) {
-		if (kt_pattern_covers(&pattern, *object))
+		if (kt_pattern_matches_object(&pattern, *object))
 			return true;
 	}
 	return false;
 }
 
-/* The installed module with the longest name that the function's begins with. */
+/*
+ * Finds the installed module whose name is the longest prefix of @function. Returns its name, or
+ * NULL if there is no such module or it is loaded.
+ */
 static const char *kt_likely_module(struct kt_catalog *catalog, const char *function)
 {
 	const struct kt_module_name *best = NULL;
@@ -115,7 +118,7 @@ static char *kt_advise_symbol(const struct kt_pattern *pattern, struct kt_match 
 		return kt_format("'%s' is a variable, not a function; record it with --global",
 				 pattern->typed);
 	if (pattern->addr > found.symbol->addr)
-		return kt_format("%s is no function's entry; it lies in %s, at %#llx",
+		return kt_format("%s is not a function's entry; it lies in %s, at %#llx",
 				 pattern->typed, name.text, found.symbol->addr);
 	if (kt_symbol_is_freed(found.object, found.symbol))
 		return kt_format(
@@ -126,7 +129,7 @@ static char *kt_advise_symbol(const struct kt_pattern *pattern, struct kt_match 
 		pattern->typed);
 }
 
-/* NULL unless the name is another kind of thing than a function. */
+/* Returns advice if the name is really a list, a system call or a module, and otherwise NULL. */
 static char *kt_advise_kind(struct kt_catalog *catalog, const struct kt_pattern *pattern)
 {
 	const struct kt_module_name module = kt_module_name(pattern->typed, strlen(pattern->typed));
@@ -152,32 +155,40 @@ static char *kt_advise_kind(struct kt_catalog *catalog, const struct kt_pattern 
 	return NULL;
 }
 
+/* Unlike a real match, an address may lie anywhere inside the function. */
+static bool kt_pattern_refers_to(const struct kt_pattern *pattern, const struct kt_symbol *symbol,
+				 const char *name)
+{
+	if (!pattern->addr)
+		return kt_pattern_matches_name(pattern, name);
+	return symbol->flags & KT_SYM_TEXT && pattern->addr - symbol->addr < symbol->size;
+}
+
 char *kt_advise_function(struct kt_catalog *catalog, const struct kt_pattern *pattern,
 			 bool *unloaded)
 {
-	struct kt_near near = kt_near_to(pattern->name);
+	struct kt_suggestions best = kt_suggestions_for(pattern->name);
 	const char *module;
 	char *advice;
 
 	*unloaded = pattern->module.name[0] && !kt_is_loaded(catalog, pattern->module);
 	if (*unloaded)
 		return kt_format(
-			"'%s' is in no loaded module; load %s first, or arm all of it ahead with '-m %s'",
+			"'%s' is in no loaded module; load %s first, or arm all of it in advance with '-m %s'",
 			pattern->typed, pattern->module.name, pattern->module.name);
 
 	kt_vec_for_each(object, &catalog->live->objects) {
-		for (u32 i = 0; kt_pattern_covers(pattern, *object) && i < (*object)->nr_symbols;
+		for (u32 i = 0;
+		     kt_pattern_matches_object(pattern, *object) && i < (*object)->nr_symbols;
 		     i++) {
 			const struct kt_symbol *symbol = &(*object)->symbols[i];
 			const char *name = kt_symbol_name(*object, symbol);
 
-			if (pattern->addr ? symbol->flags & KT_SYM_TEXT &&
-						    pattern->addr - symbol->addr < symbol->size :
-					    kt_pattern_names(pattern, name))
+			if (kt_pattern_refers_to(pattern, symbol, name))
 				return kt_advise_symbol(pattern,
 							(struct kt_match){ *object, symbol });
 			if (symbol->flags & KT_SYM_TRACEABLE && !pattern->addr)
-				kt_near_offer(&near, name);
+				kt_suggestions_consider(&best, name);
 		}
 	}
 	if (pattern->addr)
@@ -192,10 +203,10 @@ char *kt_advise_function(struct kt_catalog *catalog, const struct kt_pattern *pa
 	*unloaded = module;
 	if (module)
 		return kt_format(
-			"no function matches '%s'; the module %s is not loaded: load it, or arm it ahead with '-m %s'",
+			"no function matches '%s'; the module %s is not loaded: load it, or arm it in advance with '-m %s'",
 			pattern->typed, module, module);
-	return kt_near_append(
-		&near,
+	return kt_suggestions_append(
+		&best,
 		kt_format(
 			"no function matches '%s'; it may be inlined, so that its caller must be traced, or in a module that is not loaded",
 			pattern->typed));
@@ -204,20 +215,20 @@ char *kt_advise_function(struct kt_catalog *catalog, const struct kt_pattern *pa
 char *kt_advise_module(struct kt_catalog *catalog, const char *name)
 {
 	const struct kt_installed *installed = kt_catalog_installed(catalog);
-	struct kt_near near = kt_near_to(name);
+	struct kt_suggestions best = kt_suggestions_for(name);
 
 	kt_vec_for_each(module, &installed->builtin) {
 		if (!fnmatch(name, module->name, 0))
 			return kt_format(
-				"%s is built into this kernel, which has no modules.builtin.ranges to tell its functions; choose them by name, as with -a '%s_*'",
+				"%s is built into this kernel, which has no modules.builtin.ranges to identify its functions; choose them by name, as with -a '%s_*'",
 				module->name, module->name);
 	}
 	kt_vec_for_each(object, &catalog->live->objects)
-		kt_near_offer(&near, (*object)->name);
+		kt_suggestions_consider(&best, (*object)->name);
 	kt_vec_for_each(module, &installed->loadable)
-		kt_near_offer(&near, module->name);
-	return kt_near_append(
-		&near,
+		kt_suggestions_consider(&best, module->name);
+	return kt_suggestions_append(
+		&best,
 		kt_format(
 			"no module that is loaded or installed matches '%s'; for one that is not installed, give the path of its .ko file",
 			name));

@@ -7,16 +7,16 @@
 #include "symbols/object.h"
 
 #define ADDRESS_DIGITS 16
-/* Making the index takes about as long as this many searches without it. */
+/* Building the index takes about as long as this many linear searches. */
 #define SEARCHES_BEFORE_INDEX 4
 
-/* The functions of all loaded objects, by their names without a clone's suffix. */
+/* A hash table of all functions, keyed by name without any clone suffix such as ".isra.0". */
 struct kt_name_index {
 	u32 searches;
-	struct kt_map firsts; /* from a hash to a place in entries, plus 1 */
+	struct kt_map firsts; /* name hash -> index of the chain's first entry, plus 1 */
 	KT_VEC(struct kt_name_entry {
 		struct kt_match match;
-		u32 next; /* with the same hash, plus 1 */
+		u32 next; /* index of the next entry with the same hash, plus 1 */
 	}) entries;
 };
 
@@ -49,7 +49,7 @@ const struct kt_installed *kt_catalog_installed(struct kt_catalog *catalog)
 	return &catalog->installed;
 }
 
-/* In hex, with 0x or with all 16 digits, or else in decimal. 0 if the text is no address. */
+/* Parses hex if @typed has 0x or 16 digits, and otherwise decimal. Returns 0 if it is neither. */
 static u64 kt_parse_address(const char *typed)
 {
 	bool hex = !strncmp(typed, "0x", 2) || strlen(typed) == ADDRESS_DIGITS;
@@ -63,7 +63,7 @@ static u64 kt_parse_address(const char *typed)
 	return *end || errno ? 0 : addr;
 }
 
-/* The colon of a class such as [[:digit:]] parts nothing. */
+/* The colon in a character class, such as [[:digit:]], does not separate a module from a name. */
 struct kt_pattern kt_pattern_of(const char *typed)
 {
 	struct kt_pattern pattern = { .typed = typed,
@@ -79,14 +79,14 @@ struct kt_pattern kt_pattern_of(const char *typed)
 	return pattern;
 }
 
-bool kt_pattern_covers(const struct kt_pattern *pattern, const struct kt_object *object)
+bool kt_pattern_matches_object(const struct kt_pattern *pattern, const struct kt_object *object)
 {
 	return object->gone == KT_NEVER &&
 	       (!pattern->module.name[0] || !fnmatch(pattern->module.name, object->name, 0));
 }
 
-/* A name also stands for the compiler's clones of it: name.isra.0 and such. */
-bool kt_pattern_names(const struct kt_pattern *pattern, const char *name)
+/* A name also matches the compiler's clones of that function, such as name.isra.0. */
+bool kt_pattern_matches_name(const struct kt_pattern *pattern, const char *name)
 {
 	const char *dot;
 	char stem[512];
@@ -129,7 +129,7 @@ static void kt_match_names(const struct kt_object *object, const struct kt_patte
 		if (!first || first->addr != symbol->addr)
 			first = symbol;
 		if (first != taken && symbol->flags & KT_SYM_TEXT &&
-		    kt_pattern_names(pattern, kt_symbol_name(object, symbol))) {
+		    kt_pattern_matches_name(pattern, kt_symbol_name(object, symbol))) {
 			taken = first;
 			kt_matches_add(matches, object, first);
 		}
@@ -141,7 +141,7 @@ static u64 kt_stem_hash(const char *name)
 	return kt_hash(name, strcspn(name, "."));
 }
 
-/* It goes backwards, so that each chain is in the order of the tables. */
+/* Inserts the symbols in reverse, so that each chain is in the order of the symbol tables. */
 static void kt_index_names(const struct kt_catalog *catalog)
 {
 	struct kt_name_index *index = catalog->index;
@@ -177,8 +177,8 @@ static void kt_match_by_index(const struct kt_catalog *catalog, const struct kt_
 		const struct kt_match *match = &index->entries.items[at - 1].match;
 		const struct kt_symbol *first = kt_symbol_below(match->object, match->symbol->addr);
 
-		if (first == taken || !kt_pattern_covers(pattern, match->object) ||
-		    !kt_pattern_names(pattern, kt_symbol_name(match->object, match->symbol)))
+		if (first == taken || !kt_pattern_matches_object(pattern, match->object) ||
+		    !kt_pattern_matches_name(pattern, kt_symbol_name(match->object, match->symbol)))
 			continue;
 		taken = first;
 		kt_matches_add(matches, match->object, first);
@@ -197,7 +197,7 @@ void kt_catalog_match(const struct kt_catalog *catalog, const struct kt_pattern 
 	kt_vec_for_each(object, &catalog->live->objects) {
 		const struct kt_symbol *symbol = kt_symbol_below(*object, pattern->addr);
 
-		if (!kt_pattern_covers(pattern, *object))
+		if (!kt_pattern_matches_object(pattern, *object))
 			continue;
 		if (!pattern->addr)
 			kt_match_names(*object, pattern, matches);
@@ -211,7 +211,7 @@ void kt_matches_destroy(struct kt_matches *matches)
 	free(matches->traceable.items);
 }
 
-/* The architecture's wrapper may be any alias of the address. */
+/* Checks every alias, because any of them may have the architecture's system call prefix. */
 bool kt_is_syscall(const struct kt_catalog *catalog, const struct kt_symbol *symbol)
 {
 	const struct kt_object *vmlinux = catalog->vmlinux;
@@ -237,13 +237,15 @@ static int kt_find_variable(const struct kt_catalog *catalog, const char *typed,
 
 	*found = (struct kt_match){};
 	kt_vec_for_each(object, &catalog->live->objects) {
-		for (u32 i = 0; kt_pattern_covers(&pattern, *object) && i < (*object)->nr_symbols;
+		for (u32 i = 0;
+		     kt_pattern_matches_object(&pattern, *object) && i < (*object)->nr_symbols;
 		     i++) {
 			const struct kt_symbol *symbol = &(*object)->symbols[i];
 
-			if (pattern.addr ?
-				    pattern.addr != symbol->addr :
-				    strcmp(kt_symbol_name(*object, symbol), pattern.name) != 0)
+			if (pattern.addr && pattern.addr != symbol->addr)
+				continue;
+			if (!pattern.addr &&
+			    strcmp(kt_symbol_name(*object, symbol), pattern.name) != 0)
 				continue;
 			if (found->symbol && found->symbol->addr != symbol->addr)
 				return kt_fail(
@@ -273,7 +275,10 @@ static int kt_find_variable(const struct kt_catalog *catalog, const char *typed,
 	return 0;
 }
 
-/* vmlinux's symbols have no sizes: the widest is taken that can fit. */
+/*
+ * Returns the largest size that is aligned and fits in the symbol. The symbols of vmlinux have no
+ * real sizes, only the distance to the next symbol.
+ */
 static u32 kt_default_size(const struct kt_symbol *symbol)
 {
 	u32 size = sizeof(u64);
@@ -308,10 +313,10 @@ int kt_catalog_global(const struct kt_catalog *catalog, const char *typed, struc
 		 kt_symbol_name(found.object, found.symbol));
 	if (global->size > kt_default_size(found.symbol))
 		return kt_fail(EINVAL,
-			       "'%s' has room for only %u bytes; give that size, or a smaller one",
+			       "'%s' has space for only %u bytes; give that size, or a smaller one",
 			       name, kt_default_size(found.symbol));
 	if (!size && found.symbol->flags & KT_SYM_UNSIZED)
-		kt_info("taking %u bytes of %s, whose size the kernel does not tell; '%s:SIZE' chooses",
+		kt_info("taking %u bytes of %s, whose size the kernel does not record; give '%s:SIZE' to choose a size",
 			global->size, name, name);
 	return 0;
 }

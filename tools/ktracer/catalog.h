@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The running kernel's functions and variables, found by what users type. */
+/* Looking up the running kernel's functions and variables by name, glob or address. */
 #ifndef KT_CATALOG_H
 #define KT_CATALOG_H
 
@@ -8,18 +8,18 @@
 #include "installed.h"
 
 struct kt_catalog {
-	const struct kt_capture *live; /* with its symbols */
+	const struct kt_capture *live; /* must have its symbols loaded */
 	const struct kt_arch_info *arch;
 	const struct kt_object *vmlinux;
 	struct kt_installed installed;
 	bool has_installed;
-	struct kt_name_index *index; /* so that many plain names take little longer than one */
+	struct kt_name_index *index; /* built on demand, to speed up many lookups of plain names */
 };
 
-/* [module:]name, where both may be globs, or an address. */
+/* A parsed FUNC argument: an address, or [module:]name, where both parts may be globs. */
 struct kt_pattern {
 	const char *typed;
-	struct kt_module_name module; /* empty: any */
+	struct kt_module_name module; /* empty for any module */
 	const char *name;
 	size_t prefix; /* the length of the name before any wildcard */
 	u64 addr;
@@ -27,7 +27,7 @@ struct kt_pattern {
 
 struct kt_match {
 	const struct kt_object *object;
-	const struct kt_symbol *symbol; /* the first name of its address */
+	const struct kt_symbol *symbol; /* the first of the aliases at its address */
 };
 
 struct kt_matches {
@@ -40,22 +40,18 @@ void kt_catalog_destroy(struct kt_catalog *catalog);
 const struct kt_installed *kt_catalog_installed(struct kt_catalog *catalog);
 
 struct kt_pattern kt_pattern_of(const char *typed);
-/* Whether the object is loaded, and is one that the pattern asks for. */
-bool kt_pattern_covers(const struct kt_pattern *pattern, const struct kt_object *object);
-bool kt_pattern_names(const struct kt_pattern *pattern, const char *name);
+/* Whether @object is loaded, and matches the pattern's module. */
+bool kt_pattern_matches_object(const struct kt_pattern *pattern, const struct kt_object *object);
+bool kt_pattern_matches_name(const struct kt_pattern *pattern, const char *name);
+/* Whether @symbol is in an init section that has been freed. */
 bool kt_symbol_is_freed(const struct kt_object *object, const struct kt_symbol *symbol);
 
 void kt_catalog_match(const struct kt_catalog *catalog, const struct kt_pattern *pattern,
 		      struct kt_matches *matches);
 void kt_matches_destroy(struct kt_matches *matches);
 bool kt_is_syscall(const struct kt_catalog *catalog, const struct kt_symbol *symbol);
-/* SYM[:SIZE] */
+/* Resolves the value of --global, which is SYM[:SIZE]. */
 int kt_catalog_global(const struct kt_catalog *catalog, const char *typed,
 		      struct kt_global *global);
-
-/* In advice.c. Why nothing matched, and what is near. The caller frees it. */
-char *kt_advise_function(struct kt_catalog *catalog, const struct kt_pattern *pattern,
-			 bool *unloaded);
-char *kt_advise_module(struct kt_catalog *catalog, const char *name);
 
 #endif

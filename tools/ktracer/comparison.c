@@ -8,7 +8,7 @@ static bool kt_is_named(const struct kt_type *type, const char *name)
 	return !strncmp(type->name, name, sizeof(type->name) - 1);
 }
 
-/* Returns NULL if the prototype names all arguments, but for those of a variadic function. */
+/* Returns why the arguments' names are unknown, or NULL if all non-variadic ones are known. */
 static const char *kt_why_unnamed(const struct kt_prototype *prototype)
 {
 	if (prototype->flags & KT_PROTOTYPE_CLONE)
@@ -61,11 +61,11 @@ static int kt_refuse_unrecorded(const char *name, const struct kt_type *type)
 		return kt_fail(EINVAL, "%s is an empty structure; test another argument", name);
 	return kt_fail(
 		EINVAL,
-		"%s is passed %s, and only general registers can be tested; test it in a function that gets it in one",
+		"%s is passed %s, and only general registers can be tested; test it in a function that receives it in one",
 		name, type->kind == KT_TYPE_FLOAT ? "as floating point" : "on the stack");
 }
 
-/* Sets field to the register that holds the argument. */
+/* Sets @field to the number of the register that holds the argument @name. */
 static int kt_find_argument(const char *name, const struct kt_prototype *prototype, u8 *field)
 {
 	for (u32 i = 0; i < prototype->nr_args; i++) {
@@ -107,7 +107,7 @@ static int kt_check_result(const struct kt_comparison *comparison, const struct 
 	return 0;
 }
 
-/* Sets the term's field, and the type that the prototype gives it. */
+/* Resolves the comparison's left side to a term's @field, and to its @type in @prototype. */
 static int kt_find_field(const struct kt_capture *types, const struct kt_comparison *comparison,
 			 const struct kt_prototype *prototype, u8 *field, struct kt_type *type)
 {
@@ -158,7 +158,10 @@ static int kt_find_enumerator(const struct kt_capture *types,
 		       comparison->value_name, comparison->field_name);
 }
 
-/* As in C, a negative number or a pattern of bits takes on the field's type. */
+/*
+ * As in C, converts the value to the field's type if it is an enumerator, a negative number for a
+ * field that is not signed, or a hex or octal number that fits the field's width.
+ */
 static void kt_term_set_value(struct kt_term *term, const struct kt_comparison *comparison,
 			      const struct kt_type *type)
 {
@@ -175,7 +178,7 @@ static void kt_term_set_value(struct kt_term *term, const struct kt_comparison *
 		term->flags |= KT_TERM_NEGATIVE;
 }
 
-/* The term must take a value to be negative just where the report shows it so. */
+/* Returns the flags that make the module treat a value as negative exactly when a report does. */
 static u32 kt_sign_flags(const struct kt_comparison *comparison, const struct kt_type *type)
 {
 	bool plain_result = comparison->field == KT_TERM_RET && !comparison->cast.kind;
@@ -194,7 +197,7 @@ static u32 kt_sign_flags(const struct kt_comparison *comparison, const struct kt
 
 int kt_make_term(const struct kt_capture *types, const struct kt_comparison *comparison,
 		 const struct kt_prototype *prototype, struct kt_term *term,
-		 struct kt_term_doubts *doubts)
+		 struct kt_term_doubts *warnings)
 {
 	struct kt_type type = kt_unknown_type;
 	int err = kt_find_field(types, comparison, prototype, &term->field, &type);
@@ -208,7 +211,7 @@ int kt_make_term(const struct kt_capture *types, const struct kt_comparison *com
 			return err;
 	}
 	if (type.flags & KT_TYPE_UNSURE)
-		doubts->unsure = true;
+		warnings->unsure = true;
 	if (comparison->cast.kind && type.flags & KT_TYPE_BIG_ENDIAN)
 		return kt_fail(EINVAL,
 			       "%s is big-endian, and is tested in host order; leave out the cast",
@@ -225,9 +228,9 @@ int kt_make_term(const struct kt_capture *types, const struct kt_comparison *com
 	term->size = type.size;
 	term->flags |= kt_sign_flags(comparison, &type);
 	if (type.kind == KT_TYPE_UNKNOWN)
-		doubts->untyped = true;
+		warnings->untyped = true;
 	if (!kt_sign_flags(comparison, &type) && term->op == KT_OP_BELOW && !term->value)
-		doubts->never_negative = true;
+		warnings->never_negative = true;
 	if (type.flags & KT_TYPE_BIG_ENDIAN)
 		term->flags |= KT_TERM_BIG_ENDIAN;
 	kt_term_set_value(term, comparison, &type);

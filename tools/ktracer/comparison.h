@@ -1,24 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* From one comparison of a condition, and a function's prototype, to the term that tests it. */
+/* Compiling one comparison of a condition into a term, according to a function's prototype. */
 #ifndef KT_COMPARISON_H
 #define KT_COMPARISON_H
 
 #include "capture/capture.h"
 #include "condition.h"
 
-/* Why a term may not do what the user expects. */
+/* Reasons why a term may not do what the user expects. */
 struct kt_term_doubts {
-	bool untyped;
-	bool unsure; /* the result of a clone */
-	bool never_negative;
+	bool untyped; /* the field's type is unknown, so its width is a guess */
+	bool unsure; /* it tests a clone's result, which the compiler may have removed */
+	bool never_negative; /* it tests whether an unsigned value is below 0 */
 };
 
 /*
- * Completes a term that has its condition and flags, and adds to the doubts. types has the system
- * and the enumerators. Fails with the reason if the function cannot be tested in this way.
+ * Fills in @term, whose condition number and initial flags the caller has set, and sets any
+ * @warnings that apply. @types supplies the system description and the enumerators. Fails if the
+ * comparison cannot be applied to this function, with the reason in the error message.
  */
 int kt_make_term(const struct kt_capture *types, const struct kt_comparison *comparison,
 		 const struct kt_prototype *prototype, struct kt_term *term,
-		 struct kt_term_doubts *doubts);
+		 struct kt_term_doubts *warnings);
 
 #endif

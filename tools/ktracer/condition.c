@@ -8,13 +8,14 @@
 #define BLANKS " \t"
 #define EXAMPLE "as in 'vfs_read:ret<0 && dur>5ms'"
 
-const char *kt_watch_option(enum kt_watch_kind kind)
+const char *kt_clause_option(enum kt_clause_kind kind)
 {
 	static const char *const options[] = { "--returns", "--when", "--stop-when" };
 
 	return options[kind];
 }
 
+/* Skips blanks. If @word comes next, skips that too and returns true. */
 static bool kt_accept(const char **at, const char *word)
 {
 	*at += strspn(*at, BLANKS);
@@ -38,17 +39,24 @@ static bool kt_accept_name(const char **at, char name[KT_NAME_LEN])
 
 static int kt_parse_cast(struct kt_type *cast, const char **at)
 {
-	static const char *const names[] = { "u8",  "s8",  "u16",      "s16", "u32",   "s32",
-					     "u64", "s64", "unsigned", "int", "ulong", "long" };
+	static const struct {
+		const char *unsigned_name, *signed_name;
+		u8 size;
+	} types[] = {
+		{ "u8", "s8", 1 },   { "u16", "s16", 2 },      { "u32", "s32", 4 },
+		{ "u64", "s64", 8 }, { "unsigned", "int", 4 }, { "ulong", "long", 8 },
+	};
 	char name[KT_NAME_LEN];
 
 	if (!kt_accept(at, "("))
 		return 0;
 	kt_accept_name(at, name);
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (!strcmp(name, names[i]) && kt_accept(at, ")")) {
-			cast->kind = i % 2 ? KT_TYPE_SIGNED : KT_TYPE_UNSIGNED;
-			cast->size = 1 << (i < 8 ? i / 2 : i / 2 - 2);
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		bool is_signed = !strcmp(name, types[i].signed_name);
+
+		if ((is_signed || !strcmp(name, types[i].unsigned_name)) && kt_accept(at, ")")) {
+			cast->kind = is_signed ? KT_TYPE_SIGNED : KT_TYPE_UNSIGNED;
+			cast->size = types[i].size;
 			return 0;
 		}
 	}
@@ -82,7 +90,7 @@ static int kt_parse_operator(struct kt_comparison *comparison, const char **at)
 		const char *text;
 		u8 op;
 	} operators[] = {
-		{ "&&", 0 },
+		{ "&&", 0 }, /* so that it is not mistaken for & */
 		{ "==", KT_OP_EQUAL },
 		{ "!=", KT_OP_BELOW | KT_OP_ABOVE },
 		{ "<=", KT_OP_BELOW | KT_OP_EQUAL },
@@ -107,7 +115,7 @@ static int kt_parse_operator(struct kt_comparison *comparison, const char **at)
 			"only an argument itself can be tested, not what it points to; trace a function that is passed the value");
 	return kt_fail(
 		EINVAL,
-		"'%s' needs one of == != < <= > >= & and a value; put it all in quotes, or the shell takes < and > for itself",
+		"'%s' needs one of == != < <= > >= & and a value; put it all in quotes, or the shell treats < and > as redirections",
 		comparison->field_name);
 }
 
@@ -132,9 +140,27 @@ static int kt_parse_duration(struct kt_comparison *comparison, const char **at)
 	return kt_fail(EINVAL, "dur takes a time with ns, us, ms or s, such as 1.5ms");
 }
 
+/* Returns 0 if @name is not the name of an error. */
+static int kt_errno_by_name(const char *name)
+{
+	/* kt_errno_name() does not return these three aliases. */
+	if (!strcmp(name, "EWOULDBLOCK"))
+		return EAGAIN;
+	if (!strcmp(name, "EDEADLOCK"))
+		return EDEADLK;
+	if (!strcmp(name, "ENOTSUP"))
+		return EOPNOTSUPP;
+	for (int error = 1; *name && error <= KT_MAX_ERRNO; error++) {
+		if (!strcmp(name, kt_errno_name(error) ?: ""))
+			return error;
+	}
+	return 0;
+}
+
 static int kt_parse_value(struct kt_comparison *comparison, const char **at)
 {
 	char *name = comparison->value_name;
+	int error;
 
 	comparison->negative = kt_accept(at, "-");
 	if (isdigit((u8) * *at)) {
@@ -148,38 +174,34 @@ static int kt_parse_value(struct kt_comparison *comparison, const char **at)
 			       "a value is a number, an error such as -ENOENT, or an enum's name");
 	}
 
-	if (!strcmp(name, "EWOULDBLOCK") || !strcmp(name, "EDEADLOCK") || !strcmp(name, "ENOTSUP"))
-		stpcpy(name, kt_errno_name(name[1] == 'W' ? EAGAIN :
-					   name[1] == 'D' ? EDEADLK :
-							    EOPNOTSUPP));
-	for (int error = 1; *name && error <= KT_MAX_ERRNO; error++) {
-		if (!strcmp(name, kt_errno_name(error) ?: "")) {
-			if (comparison->field == KT_TERM_RET && !comparison->negative)
-				return kt_fail(EINVAL,
-					       "the kernel returns errors negated; write -%s",
-					       name);
-			comparison->value = error;
-			*name = 0;
-		}
+	error = kt_errno_by_name(name);
+	if (error) {
+		if (comparison->field == KT_TERM_RET && !comparison->negative)
+			return kt_fail(EINVAL, "the kernel returns errors negated; write -%s",
+				       kt_errno_name(error));
+		comparison->value = error;
+		*name = 0;
 	}
 	if (!strcmp(name, "true") || !strcmp(name, "false") || !strcmp(name, "NULL")) {
-		comparison->value = *name == 't';
+		comparison->value = strcmp(name, "true") == 0 ? 1 : 0;
 		*name = 0;
 	}
 	if (*name && comparison->negative)
-		return kt_fail(EINVAL, "%s is no error's name; see errno(3)", name);
-	comparison->negative &= !!comparison->value;
-	comparison->value = comparison->negative ? -comparison->value : comparison->value;
+		return kt_fail(EINVAL, "%s is not the name of an error; see errno(3)", name);
+	if (!comparison->value)
+		comparison->negative = false;
+	if (comparison->negative)
+		comparison->value = -comparison->value;
 	return 0;
 }
 
-/* Only the first comparison needs the glob, but the others may repeat it. */
-static int kt_parse_glob(struct kt_watch *watch, const char **at)
+/* Parses an optional "FUNC:". The first comparison sets the glob; later ones may only repeat it. */
+static int kt_parse_glob(struct kt_clause *clause, const char **at)
 {
 	const char *start = *at + strspn(*at, BLANKS),
 		   *end = strstr(start, "&&") ?: strchr(start, 0);
 	const char *colon = memrchr(start, ':', end - start);
-	char glob[sizeof(watch->glob)];
+	char glob[sizeof(clause->glob)];
 
 	if (!colon)
 		return 0;
@@ -190,132 +212,150 @@ static int kt_parse_glob(struct kt_watch *watch, const char **at)
 		return kt_fail(
 			EINVAL,
 			"one name or glob goes before the colon; give the option once for each");
-	if (!watch->nr_comparisons && *glob)
-		stpcpy(watch->glob, glob);
-	else if (!*glob || strcmp(glob, watch->glob) != 0)
+	if (!clause->nr_comparisons && *glob)
+		stpcpy(clause->glob, glob);
+	else if (!*glob || strcmp(glob, clause->glob) != 0)
 		return kt_fail(EINVAL,
 			       "a condition tests one call; name its functions once, at the start");
 	return 0;
 }
 
-static int kt_parse_condition(struct kt_watch *watch)
+static int kt_parse_comparison(struct kt_comparison *comparison, const char **at)
 {
-	const char *at = watch->text;
+	int err = kt_parse_cast(&comparison->cast, at);
+
+	if (!err)
+		err = kt_parse_field(comparison, at);
+	if (!err)
+		err = kt_parse_operator(comparison, at);
+	if (err)
+		return err;
+	if (comparison->field == KT_TERM_DUR)
+		return kt_parse_duration(comparison, at);
+	return kt_parse_value(comparison, at);
+}
+
+static int kt_parse_condition(struct kt_clause *clause)
+{
+	const char *at = clause->text;
 
 	do {
-		struct kt_comparison *comparison = &watch->comparisons[watch->nr_comparisons];
+		struct kt_comparison *comparison = &clause->comparisons[clause->nr_comparisons];
 		int err;
 
-		if (watch->nr_comparisons == KT_MAX_TERMS_EACH)
+		if (clause->nr_comparisons == KT_MAX_TERMS_EACH)
 			return kt_fail(EINVAL, "&& joins at most %d tests; leave some out",
 				       KT_MAX_TERMS_EACH);
-		err = kt_parse_glob(watch, &at) ?: kt_parse_cast(&comparison->cast, &at);
-		err = err ?: kt_parse_field(comparison, &at) ?: kt_parse_operator(comparison, &at);
-		if (!err && comparison->field == KT_TERM_DUR)
-			err = kt_parse_duration(comparison, &at);
-		else if (!err)
-			err = kt_parse_value(comparison, &at);
+		err = kt_parse_glob(clause, &at);
+		if (!err)
+			err = kt_parse_comparison(comparison, &at);
 		if (err)
 			return err;
-		watch->nr_comparisons++;
+		clause->nr_comparisons++;
 	} while (kt_accept(&at, "&&"));
 
 	if (*at == '|')
 		return kt_fail(EINVAL, "there is no ||; give the option once for each case");
-	return *at ? kt_fail(EINVAL, "'%s' makes no sense there; join tests with &&, " EXAMPLE,
-			     at) :
-		     0;
-}
-
-static void kt_watches_remove(struct kt_watches *watches, enum kt_watch_kind kind)
-{
-	size_t kept = 0;
-
-	kt_vec_for_each(watch, &watches->all) {
-		if (watch->kind != kind)
-			watches->all.items[kept++] = *watch;
-	}
-	watches->all.count = kept;
-}
-
-int kt_watches_add(struct kt_watches *watches, enum kt_watch_kind kind, const char *text)
-{
-	struct kt_watch watch = { .kind = kind };
-	size_t length = 0, conditions = kind != KT_WATCH_RETURNS;
-	int err = 0;
-
-	watches->kinds |= BIT(kind);
-	if (strlen(text) > KT_MAX_EXPRESSION)
-		return kt_fail(EINVAL, "%s takes at most %d bytes; shorten it",
-			       kt_watch_option(kind), KT_MAX_EXPRESSION);
-	for (text += strspn(text, BLANKS "\r\n\v\f"); *text; text++)
-		watch.text[length++] = (char)(isspace((u8)*text) ? ' ' : *text);
-	while (length && watch.text[length - 1] == ' ')
-		watch.text[--length] = 0;
-	if (!strcmp(watch.text, "none")) {
-		kt_watches_remove(watches, kind);
-		return 0;
-	}
-
-	if (kind == KT_WATCH_RETURNS)
-		stpcpy(watch.glob, watch.text);
-	else
-		err = kt_parse_condition(&watch);
-	if (err)
-		return kt_fail(-err, "in %s '%s': %s", kt_watch_option(kind), watch.text,
-			       kt_error());
-	kt_vec_for_each(other, &watches->all)
-		conditions += other->kind != KT_WATCH_RETURNS;
-	if (conditions > KT_MAX_CONDITIONS || watches->all.count == KT_MAX_WATCHES)
-		return kt_fail(
-			EINVAL,
-			"there can be %d conditions, and %d options with those of --returns; use globs",
-			KT_MAX_CONDITIONS, KT_MAX_WATCHES);
-	kt_vec_push(&watches->all, watch);
+	if (*at)
+		return kt_fail(EINVAL, "'%s' makes no sense there; join tests with &&, " EXAMPLE,
+			       at);
 	return 0;
 }
 
-int kt_watches_inherit(struct kt_watches *watches, const struct kt_watch_text *earlier)
+static void kt_clauses_remove(struct kt_watches *clauses, enum kt_clause_kind kind)
+{
+	size_t kept = 0;
+
+	kt_vec_for_each(clause, &clauses->all) {
+		if (clause->kind != kind)
+			clauses->all.items[kept++] = *clause;
+	}
+	clauses->all.count = kept;
+}
+
+int kt_watches_add(struct kt_watches *clauses, enum kt_clause_kind kind, const char *text)
+{
+	struct kt_clause clause = { .kind = kind };
+	size_t length = 0, conditions = kind == KT_CLAUSE_RETURNS ? 0 : 1;
+	int err = 0;
+
+	clauses->kinds |= BIT(kind);
+	if (strlen(text) > KT_MAX_EXPRESSION)
+		return kt_fail(EINVAL, "%s takes at most %d bytes; shorten it",
+			       kt_clause_option(kind), KT_MAX_EXPRESSION);
+	for (text += strspn(text, BLANKS "\r\n\v\f"); *text; text++)
+		clause.text[length++] = (char)(isspace((u8)*text) ? ' ' : *text);
+	while (length && clause.text[length - 1] == ' ')
+		clause.text[--length] = 0;
+	if (!strcmp(clause.text, "none")) {
+		kt_clauses_remove(clauses, kind);
+		return 0;
+	}
+
+	if (kind == KT_CLAUSE_RETURNS)
+		stpcpy(clause.glob, clause.text);
+	else
+		err = kt_parse_condition(&clause);
+	if (err)
+		return kt_fail(-err, "in %s '%s': %s", kt_clause_option(kind), clause.text,
+			       kt_error());
+	kt_vec_for_each(other, &clauses->all) {
+		if (other->kind != KT_CLAUSE_RETURNS)
+			conditions++;
+	}
+	if (conditions > KT_MAX_CONDITIONS || clauses->all.count == KT_MAX_CLAUSES)
+		return kt_fail(
+			EINVAL,
+			"there can be %d conditions, and %d options with those of --returns; use globs",
+			KT_MAX_CONDITIONS, KT_MAX_CLAUSES);
+	kt_vec_push(&clauses->all, clause);
+	return 0;
+}
+
+int kt_clauses_inherit(struct kt_watches *clauses, const struct kt_watch_text *earlier)
 {
 	KT_AUTO_FREE char *copy = kt_copy(earlier->lines, sizeof(earlier->lines));
-	u32 given = watches->kinds;
+	u32 given = clauses->kinds;
 	char *rest = copy, *line;
 
 	while ((line = strtok_r(rest, "\n", &rest))) {
-		for (u32 kind = 0; kind < KT_WATCH_KINDS; kind++) {
-			size_t length = strlen(kt_watch_option(kind)), count = watches->all.count;
+		for (u32 kind = 0; kind < KT_CLAUSE_KINDS; kind++) {
+			size_t length = strlen(kt_clause_option(kind)), count = clauses->all.count;
 			int err;
 
-			if (given & BIT(kind) || strncmp(line, kt_watch_option(kind), length) != 0)
+			if (given & BIT(kind) || strncmp(line, kt_clause_option(kind), length) != 0)
 				continue;
-			err = kt_watches_add(watches, kind, line + length + !!line[length]);
+			/* Skip the space or "=" before the value. */
+			if (line[length])
+				length++;
+			err = kt_watches_add(clauses, kind, line + length);
 			if (err)
 				return kt_fail(
 					-err,
 					"%s; an earlier command gave that, and '%s=none' clears it",
-					kt_error(), kt_watch_option(kind));
-			if (watches->all.count > count)
-				watches->all.items[count].inherited = true;
+					kt_error(), kt_clause_option(kind));
+			if (clauses->all.count > count)
+				clauses->all.items[count].inherited = true;
 		}
 	}
 	return 0;
 }
 
-int kt_watches_write(const struct kt_watches *watches, struct kt_watch_text *text)
+int kt_clauses_write(const struct kt_watches *clauses, struct kt_watch_text *text)
 {
 	size_t used = 0;
 
-	kt_vec_for_each(watch, &watches->all) {
+	kt_vec_for_each(clause, &clauses->all) {
+		const char *separator = " ";
+
+		if (clause->kind == KT_CLAUSE_RETURNS)
+			separator = *clause->text ? "=" : "";
 		used += snprintf(text->lines + used, sizeof(text->lines) - used, "%s%s%s\n",
-				 kt_watch_option(watch->kind),
-				 watch->kind != KT_WATCH_RETURNS ? " " :
-				 *watch->text			 ? "=" :
-								   "",
-				 watch->text);
+				 kt_clause_option(clause->kind), separator, clause->text);
 		if (used >= sizeof(text->lines))
 			return kt_fail(
 				EINVAL,
-				"--returns and the conditions pass %zu bytes in all; use globs",
+				"--returns and the conditions exceed %zu bytes in all; use globs",
 				sizeof(text->lines));
 	}
 	return 0;

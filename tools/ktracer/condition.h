@@ -1,47 +1,53 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The options --returns, --when and --stop-when, as typed. */
+/*
+ * Parsing --returns, --when and --stop-when. Each use of one of these options is a clause. The
+ * clause of --when or --stop-when is a condition: comparisons that are joined by &&.
+ */
 #ifndef KT_CONDITION_H
 #define KT_CONDITION_H
 
 #include "capture/format.h"
 #include "base/base.h"
 
-#define KT_MAX_WATCHES 32
+#define KT_MAX_CLAUSES 32
 #define KT_MAX_EXPRESSION 255
+/* A field that is given by name, and is resolved separately for each function. */
 #define KT_TERM_BY_NAME KT_TERM_OPERANDS
 
-enum kt_watch_kind { KT_WATCH_RETURNS, KT_WATCH_WHEN, KT_WATCH_STOP_WHEN, KT_WATCH_KINDS };
+enum kt_clause_kind { KT_CLAUSE_RETURNS, KT_WATCH_WHEN, KT_CLAUSE_STOP_WHEN, KT_CLAUSE_KINDS };
 
 struct kt_comparison {
 	char field_name[KT_NAME_LEN];
-	char value_name[KT_NAME_LEN]; /* an enumerator; else empty */
+	char value_name[KT_NAME_LEN]; /* empty unless the value is an enumerator */
 	struct kt_type cast;
 	u64 value;
 	u8 field;
 	u8 op;
 	bool negative;
-	bool bits; /* typed in hex or octal */
+	bool bits; /* the value was typed in hex or octal */
 };
 
-struct kt_watch {
-	enum kt_watch_kind kind;
+struct kt_clause {
+	enum kt_clause_kind kind;
 	char text[KT_MAX_EXPRESSION + 1];
-	char glob[KT_MAX_EXPRESSION + 1]; /* empty: every listed function */
+	char glob[KT_MAX_EXPRESSION + 1]; /* empty for all listed functions */
 	struct kt_comparison comparisons[KT_MAX_TERMS_EACH];
 	u32 nr_comparisons;
 	bool inherited; /* from an earlier command */
 };
 
 struct kt_watches {
-	KT_VEC(struct kt_watch) all;
-	u32 kinds; /* a bit for each that was given, if only as "none" */
+	KT_VEC(struct kt_clause) all;
+	u32 kinds; /* a bit for each kind that was given, even if only as "none" */
 };
 
-/* With its dashes. */
-const char *kt_watch_option(enum kt_watch_kind kind);
-int kt_watches_add(struct kt_watches *watches, enum kt_watch_kind kind, const char *text);
-/* Adds the earlier options of the kinds that were not given. */
-int kt_watches_inherit(struct kt_watches *watches, const struct kt_watch_text *earlier);
-int kt_watches_write(const struct kt_watches *watches, struct kt_watch_text *text);
+/* Returns the name of the option, such as "--when". */
+const char *kt_clause_option(enum kt_clause_kind kind);
+/* Parses and appends a clause. The text "none" instead removes all clauses of @kind. */
+int kt_watches_add(struct kt_watches *clauses, enum kt_clause_kind kind, const char *text);
+/* Adds the clauses in @earlier, except for the kinds that @clauses already has a bit for. */
+int kt_clauses_inherit(struct kt_watches *clauses, const struct kt_watch_text *earlier);
+/* Formats the clauses, one on each line, for the module to store. */
+int kt_clauses_write(const struct kt_watches *clauses, struct kt_watch_text *text);
 
 #endif

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Carrying out a plan. */
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -7,11 +6,12 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "plan.h"
+#include "control.h"
 #include "report/describe.h"
 #include "space.h"
+#include "status.h"
 
-#define WATCH_PERIOD_MS 100
+#define PROGRESS_PERIOD_MS 100
 
 static int kt_configure(const struct kt_plan *plan, struct kt_device *device, u64 which)
 {
@@ -28,11 +28,11 @@ static int kt_configure(const struct kt_plan *plan, struct kt_device *device, u6
 			ENOSYS,
 			"this kernel lacks an event of --stop-on, or the kprobes to hook it; try them one by one");
 	if (err == -ESRCH)
-		return kt_fail(EINVAL, "a process of -p has just ended; check with ps");
+		return kt_fail(EINVAL, "a process given with -p has just ended; check with ps");
 	if (err == -ENXIO)
 		return kt_fail(
 			EINVAL,
-			"a variable of --global is not one that stays readable; choose another");
+			"--global: a variable is not static data of vmlinux or of a loaded module; choose one that stays readable");
 	if (err == -EOPNOTSUPP && which & KT_SET_CLOCK && wanted->clock == KT_CLOCK_COUNTER)
 		return kt_fail(
 			ENOSYS,
@@ -43,6 +43,7 @@ static int kt_configure(const struct kt_plan *plan, struct kt_device *device, u6
 	if (err != -ENOMEM)
 		return err;
 
+	/* Fill in the unchanged settings, so that the message can give the size of the buffers. */
 	if (!(which & KT_SET_ARGS))
 		wanted->args = device->desc.settings.args;
 	if (!(which & KT_SET_GLOBALS))
@@ -54,7 +55,7 @@ static int kt_configure(const struct kt_plan *plan, struct kt_device *device, u6
 	return kt_no_space(device, wanted->records, wanted);
 }
 
-static int kt_set_list(const struct kt_device *device, const struct kt_list *list)
+static int kt_set_list(const struct kt_device *device, const struct kt_function_list *list)
 {
 	struct kt_list_request request = {
 		.functions = (unsigned long)list->functions.items,
@@ -70,36 +71,38 @@ static int kt_set_list(const struct kt_device *device, const struct kt_list *lis
 	return kt_device_request(device, KT_IOC_SET_LIST, &request);
 }
 
-struct kt_install {
+struct kt_install_progress {
 	const struct kt_desc *desc;
-	struct pollfd over;
+	struct pollfd finished; /* an eventfd, signaled when the ioctl has returned */
 };
 
-static void *kt_show_install(void *data)
+static void *kt_show_progress(void *data)
 {
-	struct kt_install *watch = data;
-	const struct kt_desc *desc = watch->desc;
+	struct kt_install_progress *progress = data;
+	const struct kt_desc *desc = progress->desc;
 
-	while (!poll(&watch->over, 1, WATCH_PERIOD_MS)) {
+	while (!poll(&progress->finished, 1, PROGRESS_PERIOD_MS)) {
 		u32 done = __atomic_load_n(&desc->status.progress, __ATOMIC_RELAXED);
 
 		if (done)
-			kt_progress("arming kprobes (Ctrl-C gives up)", done,
+			kt_progress("arming kprobes (Ctrl-C cancels)", done,
 				    desc->regions[KT_REGION_FUNCTIONS].size /
 					    sizeof(struct kt_function));
 	}
 	return NULL;
 }
 
-static void kt_tell_refused(const struct kt_device *device)
+static void kt_warn_if_refused(const struct kt_device *device)
 {
 	KT_VEC(struct kt_function) functions = {};
 	size_t refused = 0, entry_only = 0;
 
 	kt_device_read_vec(device, KT_REGION_FUNCTIONS, &functions);
 	kt_vec_for_each(function, &functions) {
-		refused += !!(function->flags & KT_FUNC_REFUSED);
-		entry_only += !!(function->flags & KT_FUNC_NO_RETURN);
+		if (function->flags & KT_FUNC_REFUSED)
+			refused++;
+		if (function->flags & KT_FUNC_NO_RETURN)
+			entry_only++;
 	}
 	if (entry_only)
 		kt_warn("the returns of %zu function%s cannot be hooked; 'ktracedump -NF' marks which as entry-only",
@@ -110,31 +113,35 @@ static void kt_tell_refused(const struct kt_device *device)
 	free(functions.items);
 }
 
-/* A request that may install the trace points, which takes long for kprobes. */
+/*
+ * Sends a request that may install the trace points. That is slow for kprobes, so on a terminal
+ * a second thread shows the progress while the ioctl runs.
+ */
 static int kt_install_call(struct kt_device *device, unsigned long number,
 			   struct kt_request *request, size_t size)
 {
 	KT_CLEANUP(kt_mapping_destroy) struct kt_mapping desc = {};
-	KT_AUTO_CLOSE int over = isatty(STDERR_FILENO) ? eventfd(0, EFD_CLOEXEC) : -1;
-	struct kt_install watch = { .over = { .fd = over, .events = POLLIN } };
-	bool watched = false;
+	KT_AUTO_CLOSE int event_fd = isatty(STDERR_FILENO) ? eventfd(0, EFD_CLOEXEC) : -1;
+	struct kt_install_progress progress = { .finished = { .fd = event_fd, .events = POLLIN } };
+	bool has_thread = false;
 	sigset_t all, old;
-	pthread_t watcher;
+	pthread_t thread;
 	int err = kt_device_refresh(device);
 
-	if (!err && over >= 0) {
+	if (!err && event_fd >= 0) {
 		err = kt_device_map(device, KT_REGION_DESC, sizeof(struct kt_desc), &desc);
-		/* A signal must reach the thread that is in the module. */
+		/* Block signals in the new thread, so that Ctrl-C interrupts the ioctl. */
 		sigfillset(&all);
 		pthread_sigmask(SIG_BLOCK, &all, &old);
-		watch.desc = (const void *)desc.data;
-		watched = !err && !pthread_create(&watcher, NULL, kt_show_install, &watch);
+		progress.desc = (const void *)desc.data;
+		has_thread = !err && !pthread_create(&thread, NULL, kt_show_progress, &progress);
 		pthread_sigmask(SIG_SETMASK, &old, NULL);
 	}
-	err = err ?: kt_device_call(device, number, request, size);
-	if (watched) {
-		eventfd_write(over, 1);
-		pthread_join(watcher, NULL);
+	if (!err)
+		err = kt_device_call(device, number, request, size);
+	if (has_thread) {
+		eventfd_write(event_fd, 1);
+		pthread_join(thread, NULL);
 		kt_progress_end();
 	}
 
@@ -148,7 +155,7 @@ static int kt_install_call(struct kt_device *device, unsigned long number,
 	if (!err && !device->desc.status.installed &&
 	    (device->desc.settings.hook != KT_HOOK_FTRACE ||
 	     device->desc.regions[KT_REGION_WATCH].size))
-		kt_tell_refused(device);
+		kt_warn_if_refused(device);
 	return err;
 }
 
@@ -182,7 +189,7 @@ struct kt_running_trace kt_running_trace(const struct kt_device *device)
 	};
 }
 
-void kt_tell_if_ended(const struct kt_running_trace *earlier, struct kt_device *device)
+void kt_notify_if_ended(const struct kt_running_trace *earlier, struct kt_device *device)
 {
 	if (!earlier->exists || kt_device_refresh(device))
 		return;
@@ -207,13 +214,13 @@ int kt_reclaim_trace(const struct kt_running_trace *own, struct kt_device *devic
 	return 0;
 }
 
-static int kt_act(const struct kt_plan *plan, const struct kt_action *action,
-		  struct kt_device *device)
+static int kt_run_action(const struct kt_plan *plan, const struct kt_action *action,
+			 struct kt_device *device)
 {
 	struct kt_start_request start = { .head.flags = plan->flags };
 	struct kt_request install = {};
 
-	switch (action->verb) {
+	switch (action->type) {
 	case KT_DO_CONFIGURE:
 		return kt_configure(plan, device, action->which);
 	case KT_DO_SET_LIST:
@@ -242,11 +249,11 @@ int kt_plan_run(const struct kt_plan *plan, struct kt_device *device)
 	int err = 0;
 
 	for (size_t i = 0; !err && i < plan->actions.count; i++) {
-		/* Whoever types -h knows what it does. */
-		if (plan->actions.items[i].verb == KT_DO_HALT)
+		/* The user asked for this halt, so it needs no notice. */
+		if (plan->actions.items[i].type == KT_DO_HALT)
 			earlier.exists = false;
-		err = kt_act(plan, &plan->actions.items[i], device);
+		err = kt_run_action(plan, &plan->actions.items[i], device);
 	}
-	kt_tell_if_ended(&earlier, device);
+	kt_notify_if_ended(&earlier, device);
 	return err;
 }

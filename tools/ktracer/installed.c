@@ -21,7 +21,10 @@ struct kt_module_name kt_module_name(const char *text, size_t length)
 	return module;
 }
 
-/* "section start-end = symbol" sets the base; "section start-end module..." follows. */
+/*
+ * Parses a line of modules.builtin.ranges. "section start-end = symbol" sets @base to the symbol's
+ * address. The lines after it, "section start-end module...", give offsets from that base.
+ */
 static void kt_add_ranges(struct kt_installed *installed, char *line,
 			  const struct kt_object *vmlinux, u64 *base)
 {
@@ -31,7 +34,9 @@ static void kt_add_ranges(struct kt_installed *installed, char *line,
 	if (strncmp(line, ".text ", strlen(".text ")) != 0)
 		return;
 	range.start = *base + strtoull(line + strlen(".text "), &at, 16);
-	range.end = *base + strtoull(at + (*at == '-'), &at, 16);
+	if (*at == '-')
+		at++;
+	range.end = *base + strtoull(at, &at, 16);
 	while ((word = strtok_r(at, " \n", &at))) {
 		if (!strcmp(word, "=")) {
 			*base = kt_object_address(vmlinux, strtok_r(at, " \n", &at) ?: "");
@@ -57,15 +62,15 @@ void kt_installed_init(struct kt_installed *installed, const char *release,
 	KT_AUTO_FCLOSE FILE *builtin = kt_open_list(release, "modules.builtin");
 	KT_AUTO_FCLOSE FILE *ranges = kt_open_list(release, "modules.builtin.ranges");
 	KT_AUTO_FREE char *line = NULL;
-	size_t room;
+	size_t capacity;
 	u64 base = 0;
 
 	*installed = (struct kt_installed){};
-	while (loadable && getline(&line, &room, loadable) > 0)
+	while (loadable && getline(&line, &capacity, loadable) > 0)
 		kt_vec_push(&installed->loadable, kt_module_name(line, strcspn(line, ":\n")));
-	while (builtin && getline(&line, &room, builtin) > 0)
+	while (builtin && getline(&line, &capacity, builtin) > 0)
 		kt_vec_push(&installed->builtin, kt_module_name(line, strcspn(line, "\n")));
-	while (ranges && getline(&line, &room, ranges) > 0)
+	while (ranges && getline(&line, &capacity, ranges) > 0)
 		kt_add_ranges(installed, line, vmlinux, &base);
 }
 

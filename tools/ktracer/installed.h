@@ -11,7 +11,7 @@ struct kt_module_name {
 	char name[KT_NAME_LEN];
 };
 
-/* A built-in module's share of vmlinux's text. */
+/* A range of vmlinux's text that belongs to a built-in module. */
 struct kt_builtin_range {
 	u64 start;
 	u64 end;
@@ -24,12 +24,12 @@ struct kt_installed {
 	KT_VEC(struct kt_builtin_range) ranges;
 };
 
-/* Files that are missing leave their list empty. */
+/* If a file under /lib/modules is missing, the corresponding list stays empty. */
 void kt_installed_init(struct kt_installed *installed, const char *release,
 		       const struct kt_object *vmlinux);
 void kt_installed_destroy(struct kt_installed *installed);
 
-/* The kernel's spelling of a name, a glob, or the path of a .ko file. */
+/* Converts a name, a glob or the path of a .ko file to the kernel's spelling, with _ for -. */
 struct kt_module_name kt_module_name(const char *text, size_t length);
 
 #endif

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A command line of ktracer, as far as it can be read without the kernel. */
+/* Parsing ktracer's command line. This needs no access to the kernel; plan.h does the rest. */
 #ifndef KT_LINE_H
 #define KT_LINE_H
 
 #include "condition.h"
 
-/* One of the options that act from left to right, by its letter. */
+/* An option that edits the list, starts or halts. Steps are carried out from left to right. */
 struct kt_line_step {
 	int letter;
 	const char *value;
@@ -17,9 +17,9 @@ struct kt_command_line {
 	KT_VEC(const char *) report_options;
 
 	struct kt_settings settings;
-	u64 which; /* KT_SET_..., of those that stand after the last -f */
+	u64 which; /* a KT_SET_* bit for each setting given after the last -f */
 	const char *globals[KT_MAX_GLOBALS];
-	struct kt_watches watches;
+	struct kt_watches clauses;
 	u32 stop_on;
 	bool traps;
 
@@ -33,13 +33,13 @@ struct kt_command_line {
 	bool version;
 };
 
-extern const char kt_usage[];
-
+void kt_print_usage(void);
 int kt_line_parse(struct kt_command_line *line, int argc, char *const argv[]);
 void kt_line_destroy(struct kt_command_line *line);
+/* Whether the line has a step whose option is one of @letters. */
 bool kt_line_has(const struct kt_command_line *line, const char *letters);
 
-/* Whether it has -w or -g. */
+/* Whether the line has -w or -g. */
 static inline bool kt_line_is_timed(const struct kt_command_line *line)
 {
 	return line->workload || line->duration_ns;

@@ -3,8 +3,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "plan.h"
 #include "command/command.h"
+#include "control.h"
+#include "status.h"
+#include "workload.h"
 
 static bool kt_line_reports(const struct kt_command_line *line)
 {
@@ -15,25 +17,34 @@ static int kt_prepare_report(struct kt_report *report, const struct kt_command_l
 {
 	int err = kt_report_init(report);
 
-	kt_vec_for_each(options, &line->report_options)
-		err = err ?: kt_report_parse_text(report, *options, "-D");
-	if (!err && (report->input || report->from_dump || report->help || report->version))
+	if (err)
+		return err;
+	kt_vec_for_each(options, &line->report_options) {
+		err = kt_report_parse_text(report, *options, "-D");
+		if (err)
+			return err;
+	}
+	if (report->input || report->from_dump || report->help || report->version)
 		return kt_fail(
 			EINVAL,
 			"-D reports the live trace; for -i, -m, --help or --version, run ktracedump");
-	if (!err && report->follow && (kt_line_is_timed(line) || line->wait))
+	if (report->follow && (kt_line_is_timed(line) || line->wait))
 		return kt_fail(EINVAL, "this report comes after the recording; leave out --follow");
-	if (!err && line->workload && report->save && !strcmp(report->save, "-"))
+	if (line->workload && report->save && !strcmp(report->save, "-"))
 		return kt_fail(
 			EINVAL,
 			"the command's output would mix with the capture; give --save a file");
-	return err ?: kt_report_check(report) ?: kt_report_check_files(report);
+	err = kt_report_check(report);
+	if (err)
+		return err;
+	return kt_report_check_files(report);
 }
 
-static void kt_tell_if_off(const struct kt_command_line *line, struct kt_device *device)
+/* Prints a reminder if the line edited the list or halted as a side effect, and did not restart. */
+static void kt_notify_if_off(const struct kt_command_line *line, struct kt_device *device)
 {
 	const struct kt_desc *desc = &device->desc;
-	bool was_on = desc->status.state == KT_STATE_ON, changed = line->watches.kinds;
+	bool was_on = desc->status.state == KT_STATE_ON, changed = line->clauses.kinds;
 
 	kt_vec_for_each(step, &line->steps) {
 		if (strchr("armSz", step->letter))
@@ -52,7 +63,7 @@ static void kt_tell_if_off(const struct kt_command_line *line, struct kt_device 
 		kt_info("tracing is off and the list is empty; add to it with -a or -m, and start with -B");
 }
 
-/* Asking for the status, halting or freeing is no reason to load the module. */
+/* Opens the device. Loads the module first, unless the line only queries, halts or frees. */
 static int kt_open_or_load(const struct kt_command_line *line, struct kt_device *device)
 {
 	bool needed = line->list || line->which || kt_line_is_timed(line) ||
@@ -75,34 +86,46 @@ static int kt_open_or_load(const struct kt_command_line *line, struct kt_device 
 		"the ktracer module is not loaded, and modprobe could not load it; install it for this kernel with 'make install', or run 'insmod ktracer.ko' where it was built");
 }
 
-static int kt_obey(const struct kt_command_line *line)
+/* Returns a negative errno, or the exit status of the command of -w. */
+static int kt_dispatch(const struct kt_command_line *line)
 {
 	KT_CLEANUP(kt_device_close) struct kt_device device = { .fd = -1 };
 	KT_CLEANUP(kt_report_destroy) struct kt_report report = {};
 	KT_CLEANUP(kt_plan_destroy) struct kt_plan plan = {};
-	int status = kt_line_reports(line) ? kt_prepare_report(&report, line) : 0;
+	int err = 0, status = 0;
 
-	status = status ?: kt_open_or_load(line, &device);
-	if (status || line->list)
-		return status ?: kt_print_matches(line, &device);
+	if (kt_line_reports(line))
+		err = kt_prepare_report(&report, line);
+	if (!err)
+		err = kt_open_or_load(line, &device);
+	if (err)
+		return err;
+	if (line->list)
+		return kt_print_matches(line, &device);
 
-	/* Our own polling must not fill the rings, or meet a condition. */
-	if (line->wait)
-		status = kt_device_hide(&device, NULL);
-	if (status)
-		return status;
+	/* --wait polls, and its own calls must neither fill the rings nor satisfy a condition. */
+	if (line->wait) {
+		err = kt_device_hide(&device, NULL);
+		if (err)
+			return err;
+	}
 	kt_device_lock(&device);
-	status = kt_plan_create(&plan, line, &device) ?: kt_plan_run(&plan, &device);
-	if (status)
-		return status;
-	kt_tell_if_off(line, &device);
+	err = kt_plan_create(&plan, line, &device);
+	if (!err)
+		err = kt_plan_run(&plan, &device);
+	if (err)
+		return err;
+	kt_notify_if_off(line, &device);
 
 	if (kt_line_is_timed(line))
 		status = kt_run_timed(line, &device);
 	if (line->wait)
 		status = kt_wait_for_stop(&device, kt_line_has(line, "RLbBp"));
-	if (status >= 0 && kt_line_reports(line))
-		status = kt_report_live(&report, &device) ?: status;
+	if (status >= 0 && kt_line_reports(line)) {
+		err = kt_report_live(&report, &device);
+		if (err)
+			return err;
+	}
 	return status;
 }
 
@@ -114,11 +137,11 @@ int main(int argc, char *argv[])
 	kt_hold_standard_descriptors();
 	status = kt_line_parse(&line, argc, argv);
 	if (!status && line.help)
-		fputs(kt_usage, stdout);
+		kt_print_usage();
 	else if (!status && line.version)
 		puts("ktracer " KT_VERSION);
 	else if (!status)
-		status = kt_obey(&line);
-	/* HP-UX scripts know no EBUSY from this command. */
+		status = kt_dispatch(&line);
+	/* HP-UX's ktracer never exits with EBUSY, so scripts that were written for it get EPERM. */
 	return kt_exit_status(status == -EBUSY ? -EPERM : status);
 }

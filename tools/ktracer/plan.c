@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* All that can be wrong with a line is found here, before anything changes. */
 #include <signal.h>
 
+#include "advice.h"
 #include "base/map.h"
 #include "plan.h"
 #include "report/describe.h"
 #include "report/report.h"
 #include "source/live.h"
 #include "space.h"
+#include "terms.h"
 
 struct kt_planner {
 	struct kt_plan *plan;
@@ -16,11 +17,11 @@ struct kt_planner {
 	struct kt_capture live;
 	struct kt_catalog catalog;
 	struct kt_selection selection;
-	struct kt_watches watches;
-	bool edited; /* since the list was last sent */
-	bool emptied; /* by -f, while there is no selection */
-	bool added;
-	KT_VEC(char *) unknown;
+	struct kt_watches clauses;
+	bool edited; /* the list has changed since the last KT_DO_SET_LIST */
+	bool emptied; /* -f has emptied the list, perhaps before the selection was loaded */
+	bool added; /* some name on the line matched a function or a module */
+	KT_VEC(char *) unknown; /* a message for each name that matched nothing */
 };
 
 static void kt_planner_destroy(struct kt_planner *planner)
@@ -28,13 +29,16 @@ static void kt_planner_destroy(struct kt_planner *planner)
 	kt_vec_for_each(advice, &planner->unknown)
 		free(*advice);
 	free(planner->unknown.items);
-	free(planner->watches.all.items);
+	free(planner->clauses.all.items);
 	kt_selection_destroy(&planner->selection);
 	kt_catalog_destroy(&planner->catalog);
 	kt_capture_destroy(&planner->live);
 }
 
-/* Halting and the like must work where addresses are hidden, and be quick. */
+/*
+ * Loads the symbols and the selection on first use. Steps such as halting need neither: they must
+ * be quick, and must work even if the kernel hides its addresses.
+ */
 static int kt_planner_need_symbols(struct kt_planner *planner)
 {
 	int err;
@@ -51,7 +55,8 @@ static int kt_planner_need_symbols(struct kt_planner *planner)
 	return 0;
 }
 
-static bool kt_planner_lists_any(const struct kt_planner *planner, const struct kt_pattern *pattern)
+static bool kt_planner_has_listed_match(const struct kt_planner *planner,
+					const struct kt_pattern *pattern)
 {
 	KT_CLEANUP(kt_matches_destroy) struct kt_matches matches = {};
 
@@ -63,43 +68,54 @@ static bool kt_planner_lists_any(const struct kt_planner *planner, const struct 
 	return false;
 }
 
-/* A glob picks among the listed functions. If it matches none of them, it adds its own. */
-static int kt_plan_list_watched(struct kt_planner *planner)
+/*
+ * A clause's glob normally selects among the functions that are already listed. If it matches none
+ * of them, add its matches to the list.
+ */
+static int kt_plan_add_clause_functions(struct kt_planner *planner)
 {
 	if (!planner->edited)
 		return 0;
-	kt_vec_for_each(watch, &planner->line->watches.all) {
-		const struct kt_pattern pattern = kt_pattern_of(watch->glob);
+	kt_vec_for_each(clause, &planner->line->clauses.all) {
+		const struct kt_pattern pattern = kt_pattern_of(clause->glob);
 		KT_AUTO_FREE char *advice = NULL;
-		bool unloaded;
+		bool unloaded, found;
 
-		if (!*watch->glob || kt_planner_lists_any(planner, &pattern))
+		if (!*clause->glob || kt_planner_has_listed_match(planner, &pattern))
 			continue;
-		if (kt_watch_takes_module(watch, &pattern) ?
-			    kt_selection_add_module(&planner->selection, pattern.module.name) :
-			    kt_selection_change(&planner->selection, &pattern, KT_FUNC_TRACE, 0))
+		if (kt_clause_covers_module(clause, &pattern))
+			found = kt_selection_add_module(&planner->selection, pattern.module.name);
+		else
+			found = kt_selection_change(&planner->selection, &pattern, KT_FUNC_TRACE,
+						    0);
+		if (found)
 			continue;
 		advice = kt_advise_function(&planner->catalog, &pattern, &unloaded);
-		/* Arming a module ahead is no remedy here. */
+		/* The usual advice, to give -m before the module loads, does not help a clause. */
 		if (unloaded)
 			return kt_fail(EINVAL,
 				       "for %s, '%s' must be there now; load its module first",
-				       kt_watch_option(watch->kind), watch->glob);
-		return kt_fail(EINVAL, "for %s, %s", kt_watch_option(watch->kind), advice);
+				       kt_clause_option(clause->kind), clause->glob);
+		return kt_fail(EINVAL, "for %s, %s", kt_clause_option(clause->kind), advice);
 	}
 	return 0;
 }
 
-/* The module keeps the options' text, so that they can be applied to a changed list. */
-static int kt_plan_take_watches(struct kt_planner *planner)
+/*
+ * Combines this line's clauses with those of earlier commands. The module stores the text of the
+ * clauses, so that they can be compiled again whenever the list changes.
+ */
+static int kt_plan_merge_clauses(struct kt_planner *planner)
 {
-	const struct kt_watches *given = &planner->line->watches;
+	const struct kt_watches *given = &planner->line->clauses;
 
-	planner->watches.all.count = 0;
-	planner->watches.kinds = given->kinds;
-	kt_vec_for_each(watch, &given->all)
-		kt_vec_push(&planner->watches.all, *watch);
-	return planner->emptied ? 0 : kt_watches_inherit(&planner->watches, &planner->live.watch);
+	planner->clauses.all.count = 0;
+	planner->clauses.kinds = given->kinds;
+	kt_vec_for_each(clause, &given->all)
+		kt_vec_push(&planner->clauses.all, *clause);
+	if (planner->emptied)
+		return 0;
+	return kt_clauses_inherit(&planner->clauses, &planner->live.watch);
 }
 
 static bool kt_planner_has_traps(const struct kt_planner *planner)
@@ -109,7 +125,7 @@ static bool kt_planner_has_traps(const struct kt_planner *planner)
 	return planner->live.trace.traps && !kt_line_has(planner->line, "f");
 }
 
-/* With traps, there is something to record all the same. */
+/* With --traps the list never counts as empty, because there is still something to record. */
 static bool kt_planner_list_is_empty(struct kt_planner *planner)
 {
 	if (kt_planner_has_traps(planner))
@@ -119,27 +135,57 @@ static bool kt_planner_list_is_empty(struct kt_planner *planner)
 	return planner->emptied || kt_list_is_empty(&planner->live);
 }
 
-static int kt_plan_add(struct kt_planner *planner, enum kt_deed verb, u64 which)
+static void kt_plan_add(struct kt_planner *planner, enum kt_action_type type, u64 which)
 {
-	kt_vec_push(&planner->plan->actions, (struct kt_action){ .verb = verb, .which = which });
-	return 0;
+	kt_vec_push(&planner->plan->actions, (struct kt_action){ .type = type, .which = which });
 }
 
+/* Adds a KT_DO_SET_LIST action if the list has been edited. */
 static int kt_plan_send_list(struct kt_planner *planner)
 {
 	struct kt_plan *plan = planner->plan;
-	struct kt_list *list;
-	int err = kt_plan_list_watched(planner);
+	struct kt_function_list *list;
+	int err = kt_plan_add_clause_functions(planner);
 
 	if (err || !planner->edited)
 		return err;
 	planner->edited = false;
 	kt_plan_add(planner, KT_DO_SET_LIST, 0);
 	list = &plan->actions.items[plan->actions.count - 1].list;
-	return kt_plan_take_watches(planner)			      ?:
-		       kt_selection_export(&planner->selection, list) ?:
-		       kt_list_watch(list, &planner->selection, &planner->watches,
-				     planner->device->desc.status.max_returns);
+	err = kt_plan_merge_clauses(planner);
+	if (!err)
+		err = kt_selection_export(&planner->selection, list);
+	if (err)
+		return err;
+	return kt_compile_clauses(list, &planner->selection, &planner->clauses,
+				  planner->device->desc.status.max_returns);
+}
+
+/* Handles -a, for which @flag is KT_FUNC_TRACE, and -S, for which it is KT_FUNC_STOP. */
+static void kt_plan_add_functions(struct kt_planner *planner, const struct kt_pattern *pattern,
+				  u32 flag)
+{
+	KT_AUTO_FREE char *advice = NULL;
+	bool unloaded;
+
+	if (kt_selection_change(&planner->selection, pattern, flag, 0)) {
+		planner->added = true;
+		return;
+	}
+	advice = kt_advise_function(&planner->catalog, pattern, &unloaded);
+	kt_vec_push(&planner->unknown,
+		    kt_format("%s%s", flag == KT_FUNC_STOP ? "-S will stop nothing: " : "",
+			      advice));
+}
+
+static void kt_plan_add_module(struct kt_planner *planner, const char *typed)
+{
+	struct kt_module_name module = kt_module_name(typed, strlen(typed));
+
+	if (kt_selection_add_module(&planner->selection, typed))
+		planner->added = true;
+	else
+		kt_vec_push(&planner->unknown, kt_advise_module(&planner->catalog, module.name));
 }
 
 static int kt_plan_edit(struct kt_planner *planner, const struct kt_line_step *step)
@@ -151,46 +197,44 @@ static int kt_plan_edit(struct kt_planner *planner, const struct kt_line_step *s
 	if (err)
 		return err;
 	planner->edited = true;
-	if (step->letter == 'z') {
+	switch (step->letter) {
+	case 'z':
 		kt_selection_change_all(selection, 0, KT_FUNC_CHOICES);
-	} else if (step->letter == 'R') {
+		break;
+	case 'R':
 		kt_selection_change_all(selection, KT_FUNC_TRACE, 0);
-	} else if (step->letter == 'L') {
+		planner->added = true;
+		break;
+	case 'L':
 		kt_selection_change_all(selection, 0, KT_FUNC_TRACE);
 		kt_selection_add_light(selection);
-	} else if (step->letter == 'r') {
+		planner->added = true;
+		break;
+	case 'r':
 		if (!kt_selection_change(selection, &pattern, 0, KT_FUNC_CHOICES) &&
 		    !pattern.module.name[0])
 			kt_info("no function matches '%s'; to remove a module, type -r 'MODULE:*'",
 				pattern.typed);
-	} else if (step->letter == 'm') {
-		struct kt_module_name module = kt_module_name(pattern.typed, strlen(pattern.typed));
-
-		if (kt_selection_add_module(selection, pattern.typed))
-			planner->added = true;
-		else
-			kt_vec_push(&planner->unknown,
-				    kt_advise_module(&planner->catalog, module.name));
-	} else if (kt_selection_change(selection, &pattern,
-				       step->letter == 'S' ? KT_FUNC_STOP : KT_FUNC_TRACE, 0)) {
-		planner->added = true;
-	} else {
-		KT_AUTO_FREE char *advice = kt_advise_function(&planner->catalog, &pattern,
-							       &(bool){ false });
-
-		kt_vec_push(&planner->unknown,
-			    kt_format("%s%s", step->letter == 'S' ? "-S will stop nothing: " : "",
-				      advice));
+		break;
+	case 'm':
+		kt_plan_add_module(planner, pattern.typed);
+		break;
+	case 'S':
+		kt_plan_add_functions(planner, &pattern, KT_FUNC_STOP);
+		break;
+	default:
+		kt_plan_add_functions(planner, &pattern, KT_FUNC_TRACE);
+		break;
 	}
-	planner->added |= step->letter == 'R' || step->letter == 'L';
 	return 0;
 }
 
+/* For -p, -w and -g, an empty list defaults to that of -L. */
 static int kt_plan_default_to_light(struct kt_planner *planner)
 {
-	int err = kt_plan_list_watched(planner);
+	int err = kt_plan_add_clause_functions(planner);
 
-	/* A list that a misspelt name left empty is an error, not a wish for -L. */
+	/* If the list is empty because a name was misspelled, report that rather than apply -L. */
 	if (err || planner->unknown.count || !kt_planner_list_is_empty(planner))
 		return err;
 	kt_info("the list is empty, so it gets system calls, switches, interrupts and idle, as -L does; -z empties it again");
@@ -199,26 +243,34 @@ static int kt_plan_default_to_light(struct kt_planner *planner)
 
 static int kt_plan_need_list(struct kt_planner *planner)
 {
-	int err = kt_plan_list_watched(planner);
+	int err = kt_plan_add_clause_functions(planner);
 
-	if (err || !kt_planner_list_is_empty(planner))
-		return err ?: kt_plan_send_list(planner);
+	if (err)
+		return err;
+	if (!kt_planner_list_is_empty(planner))
+		return kt_plan_send_list(planner);
 	return kt_fail(
 		EINVAL,
-		"the function list is empty; add to it with -a or -m ahead of the start, or start with -L or -R");
+		"the function list is empty; add to it with -a or -m before starting, or start with -L or -R");
 }
 
-static int kt_plan_start(struct kt_planner *planner, enum kt_deed verb)
+static int kt_plan_start(struct kt_planner *planner, enum kt_action_type type)
 {
-	/* -w and -g start afresh anyway. */
-	if (kt_line_is_timed(planner->line) && verb != KT_DO_INSTALL)
+	int err;
+
+	/* -w and -g start a new trace after the plan has run, so an earlier start is redundant. */
+	if (kt_line_is_timed(planner->line) && type != KT_DO_INSTALL)
 		return 0;
-	return kt_plan_need_list(planner) ?: kt_plan_add(planner, verb, 0);
+	err = kt_plan_need_list(planner);
+	if (err)
+		return err;
+	kt_plan_add(planner, type, 0);
+	return 0;
 }
 
 static int kt_plan_free(struct kt_planner *planner)
 {
-	planner->edited = planner->line->watches.kinds;
+	planner->edited = planner->line->clauses.kinds;
 	planner->emptied = true;
 	if (planner->catalog.live)
 		kt_selection_change_all(&planner->selection, 0, KT_FUNC_CHOICES);
@@ -231,27 +283,41 @@ static int kt_plan_free(struct kt_planner *planner)
 
 static int kt_plan_step(struct kt_planner *planner, const struct kt_line_step *step)
 {
+	int err;
+
 	switch (step->letter) {
 	case 'R':
 	case 'L':
-		return kt_plan_edit(planner, step) ?: kt_plan_start(planner, KT_DO_BEGIN);
+		err = kt_plan_edit(planner, step);
+		if (err)
+			return err;
+		return kt_plan_start(planner, KT_DO_BEGIN);
 	case 'B':
 		return kt_plan_start(planner, KT_DO_BEGIN);
 	case 'p':
-		return kt_plan_default_to_light(planner) ?: kt_plan_start(planner, KT_DO_RESUME);
+		err = kt_plan_default_to_light(planner);
+		if (err)
+			return err;
+		return kt_plan_start(planner, KT_DO_RESUME);
 	case 'b':
 		return kt_plan_start(planner, KT_DO_RESUME);
 	case 'I':
 		return kt_plan_start(planner, KT_DO_INSTALL);
 	case 'h':
 	case 'U':
-		return kt_plan_add(planner, KT_DO_HALT, 0);
+		kt_plan_add(planner, KT_DO_HALT, 0);
+		return 0;
 	case 'Z':
-		return kt_plan_add(planner, KT_DO_WIPE, 0);
+		kt_plan_add(planner, KT_DO_WIPE, 0);
+		return 0;
 	case 'f':
 		return kt_plan_free(planner);
 	case 't':
-		return kt_plan_send_list(planner) ?: kt_plan_add(planner, KT_DO_STATUS, 0);
+		err = kt_plan_send_list(planner);
+		if (err)
+			return err;
+		kt_plan_add(planner, KT_DO_STATUS, 0);
+		return 0;
 	default:
 		return kt_plan_edit(planner, step);
 	}
@@ -278,36 +344,41 @@ static int kt_plan_settings(struct kt_planner *planner)
 	if (settings->args != KT_ALL_ARGS && settings->args > system->max_args)
 		return kt_fail(
 			EINVAL,
-			"only %u arguments travel in registers here; give --args that many at most",
+			"only %u arguments are passed in registers here; give --args that many at most",
 			system->max_args);
 	for (u32 i = 0; i < settings->nr_globals; i++) {
-		int err = kt_planner_need_symbols(planner) ?:
-				  kt_catalog_global(&planner->catalog, planner->line->globals[i],
-						    &settings->globals[i]);
+		int err = kt_planner_need_symbols(planner);
 
 		if (err)
 			return err;
+		err = kt_catalog_global(&planner->catalog, planner->line->globals[i],
+					&settings->globals[i]);
+		if (err)
+			return err;
 	}
-	/* On a line with -f, the settings apply once that has freed the old buffers. */
+	/* With -f, kt_plan_free() applies the settings after the old buffers have been freed. */
 	if (planner->line->which && !kt_line_has(planner->line, "f"))
 		kt_plan_add(planner, KT_DO_CONFIGURE, planner->line->which);
-	planner->edited = planner->line->watches.kinds;
-	return planner->edited || planner->line->stop_on || planner->line->traps ?
-		       kt_planner_need_symbols(planner) :
-		       0;
+	planner->edited = planner->line->clauses.kinds;
+	if (planner->edited || planner->line->stop_on || planner->line->traps)
+		return kt_planner_need_symbols(planner);
+	return 0;
 }
 
-/* Unknown names are warnings if something was added, and else the error. */
-static int kt_plan_judge_unknown(const struct kt_planner *planner)
+/* Warns about each name that matched nothing. If no name matched, the last one is an error. */
+static int kt_plan_report_unknown(const struct kt_planner *planner)
 {
 	size_t count = planner->unknown.count;
 
-	for (size_t i = 0; i + !planner->added < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		if (i == count - 1 && !planner->added)
+			return kt_fail(EINVAL, "%s", planner->unknown.items[i]);
 		kt_warn("%s", planner->unknown.items[i]);
-	return count && !planner->added ? kt_fail(EINVAL, "%s", planner->unknown.items[count - 1]) :
-					  0;
+	}
+	return 0;
 }
 
+/* Refuses a line that would discard frozen records that have not been read. */
 static int kt_plan_check_unread(const struct kt_planner *planner)
 {
 	const struct kt_command_line *line = planner->line;
@@ -316,6 +387,36 @@ static int kt_plan_check_unread(const struct kt_planner *planner)
 	    (kt_line_is_timed(line) || kt_line_has(line, "RLbBpZf")))
 		return kt_device_error(EBUSY);
 	return 0;
+}
+
+static int kt_plan_line(struct kt_planner *planner)
+{
+	const struct kt_command_line *line = planner->line;
+	int err = kt_plan_settings(planner);
+
+	if (err)
+		return err;
+	kt_vec_for_each(step, &line->steps) {
+		err = kt_plan_step(planner, step);
+		if (err)
+			return err;
+	}
+	if (kt_line_is_timed(line)) {
+		err = kt_plan_default_to_light(planner);
+		if (!err)
+			err = kt_plan_need_list(planner);
+		if (err)
+			return err;
+	}
+	if (kt_line_is_timed(line) || line->report_options.count) {
+		err = kt_device_need_symbols(planner->device);
+		if (err)
+			return err;
+	}
+	err = kt_plan_send_list(planner);
+	if (err)
+		return err;
+	return kt_plan_check_unread(planner);
 }
 
 int kt_plan_create(struct kt_plan *plan, const struct kt_command_line *line,
@@ -327,28 +428,28 @@ int kt_plan_create(struct kt_plan *plan, const struct kt_command_line *line,
 		.line = line,
 		.device = device,
 	};
-	int err = kt_live_read_outline(device, &planner.live) ?: kt_plan_settings(&planner);
+	int err = kt_live_read_outline(device, &planner.live), name_err;
 
+	if (err)
+		return err;
 	plan->flags = line->force ? KT_REQ_FORCE : 0;
-	for (size_t i = 0; !err && i < line->steps.count; i++)
-		err = kt_plan_step(&planner, &line->steps.items[i]);
-	if (!err && kt_line_is_timed(line))
-		err = kt_plan_default_to_light(&planner) ?: kt_plan_need_list(&planner);
-	if (!err && (kt_line_is_timed(line) || line->report_options.count))
-		err = kt_device_need_symbols(device);
-	if (!err)
-		err = kt_plan_send_list(&planner) ?: kt_plan_check_unread(&planner);
-	return kt_plan_judge_unknown(&planner) ?: err;
+	err = kt_plan_line(&planner);
+	/* An unknown name takes precedence: it is often the cause of the other error. */
+	name_err = kt_plan_report_unknown(&planner);
+	if (name_err)
+		return name_err;
+	return err;
 }
 
 void kt_plan_destroy(struct kt_plan *plan)
 {
 	kt_vec_for_each(action, &plan->actions)
-		kt_list_destroy(&action->list);
+		kt_function_list_destroy(&action->list);
 	free(plan->actions.items);
 }
 
-static void kt_list_matches(struct kt_planner *planner, const char *typed, struct kt_map *listed)
+/* Adds the matches of @typed to the output of --list. @listed holds the addresses added so far. */
+static void kt_collect_matches(struct kt_planner *planner, const char *typed, struct kt_map *listed)
 {
 	KT_CLEANUP(kt_matches_destroy) struct kt_matches matches = {};
 	const struct kt_pattern pattern = kt_pattern_of(typed);
@@ -370,17 +471,21 @@ int kt_print_matches(const struct kt_command_line *line, struct kt_device *devic
 	KT_CLEANUP(kt_planner_destroy) struct kt_planner planner = { .device = device };
 	KT_CLEANUP(kt_output_destroy) struct kt_output out = {};
 	KT_CLEANUP(kt_map_destroy) struct kt_map listed = {};
-	int err = kt_live_read_outline(device, &planner.live) ?: kt_planner_need_symbols(&planner);
+	int err = kt_live_read_outline(device, &planner.live);
 
+	if (!err)
+		err = kt_planner_need_symbols(&planner);
 	if (err)
 		return err;
 	planner.live.functions.count = 0;
 	kt_vec_for_each(operand, &line->operands)
-		kt_list_matches(&planner, *operand, &listed);
+		kt_collect_matches(&planner, *operand, &listed);
 	if (!line->operands.count)
-		kt_list_matches(&planner, "*", &listed);
+		kt_collect_matches(&planner, "*", &listed);
 
-	err = kt_plan_judge_unknown(&planner) ?: kt_output_open(&out, NULL);
+	err = kt_plan_report_unknown(&planner);
+	if (!err)
+		err = kt_output_open(&out, NULL);
 	if (err)
 		return err;
 	kt_report_functions(NULL, &planner.live, &out);

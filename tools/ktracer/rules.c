@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Each command appends rules, so without this the list would only grow. */
 #include "base/map.h"
-#include "selection.h"
+#include "rules.h"
 
 static u64 kt_rule_key(const char *module, u64 name_hash, u64 addr)
 {
-	/* Different odd factors, so that the three cannot cancel. */
+	/* Multiply by different odd constants, so that the three parts do not cancel out. */
 	return kt_hash(module, strnlen(module, KT_NAME_LEN)) + name_hash * 0x9e3779b97f4a7c15ULL +
 	       addr * 0xc2b2ae3d27d4eb4fULL;
 }
 
-/* The bits noted for this rule, and for those that match all that it does. */
+/* Returns the flags that @noted holds for @rule, or for a broader rule that includes @rule. */
 static u64 kt_rule_covered(const struct kt_map *noted, const struct kt_rule *rule)
 {
 	return kt_map_get(noted, kt_rule_key(rule->module, rule->name_hash, rule->addr)) |
@@ -24,7 +23,7 @@ size_t kt_rules_simplify(struct kt_rule *rules, size_t count)
 	KT_CLEANUP(kt_map_destroy) struct kt_map decided = {}, set = {};
 	size_t kept = 0;
 
-	/* A bit that a later rule decides needs no earlier one. */
+	/* Backward pass: drop the flags that a later, equal or broader rule sets or clears. */
 	for (size_t i = count; i-- > 0;) {
 		struct kt_rule *rule = &rules[i];
 		u64 covered = kt_rule_covered(&decided, rule);
@@ -35,7 +34,7 @@ size_t kt_rules_simplify(struct kt_rule *rules, size_t count)
 			rule->set | rule->clear;
 	}
 
-	/* Nor does one need clearing that no rule for the module has set. */
+	/* Forward pass: do not clear a flag that no earlier rule for the module has set. */
 	for (size_t i = 0; i < count; i++) {
 		struct kt_rule *rule = &rules[i];
 

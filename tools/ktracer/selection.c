@@ -2,9 +2,10 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
+#include "rules.h"
 #include "selection.h"
 
-/* Beside the system calls. A kernel has only some of these. */
+/* What -L traces in addition to the system calls. Each kernel has only some of these functions. */
 static const char *const light_set[] = {
 	"vmlinux:finish_task_switch", "vmlinux:do_idle",	  "vmlinux:__sysvec_*",
 	"vmlinux:__common_interrupt", "vmlinux:handle_irq_event", "vmlinux:handle_percpu_devid_irq",
@@ -26,7 +27,7 @@ void kt_selection_init(struct kt_selection *selection, struct kt_catalog *catalo
 			selection->flags[symbol - vmlinux->symbols] = function->flags &
 								      KT_FUNC_CHOICES;
 	}
-	/* The others come from --returns and the conditions, and are made anew. */
+	/* Keep only the rules that select functions. Those made from clauses are regenerated. */
 	kt_vec_for_each(rule, &catalog->live->rules) {
 		if ((rule->set | rule->clear) & KT_FUNC_CHOICES)
 			kt_vec_push(&selection->rules, *rule);
@@ -45,7 +46,7 @@ static void kt_add_rule(struct kt_selection *selection, const char *module, stru
 	kt_vec_push(&selection->rules, rule);
 }
 
-/* Returns the number of traceable functions from start to end. */
+/* Changes the flags of vmlinux's traceable functions in [start, end), and returns their number. */
 static size_t kt_change_range(const struct kt_selection *selection, u64 start, u64 end, u32 set,
 			      u32 clear)
 {
@@ -87,7 +88,10 @@ static void kt_change_match(struct kt_selection *selection, const struct kt_matc
 	}
 }
 
-/* Reaches the pending modules too, whose functions nobody can list yet. */
+/*
+ * Applies a removal to modules that are listed but not loaded, whose symbols are not known yet.
+ * A rule cannot hold a glob, so this works only for a plain name or for "*".
+ */
 static void kt_clear_by_rule(struct kt_selection *selection, const struct kt_pattern *pattern,
 			     u32 clear)
 {
@@ -111,7 +115,7 @@ static void kt_clear_by_rule(struct kt_selection *selection, const struct kt_pat
 	}
 }
 
-static void kt_tell_skipped(const char *typed, const struct kt_matches *matches)
+static void kt_notify_skipped(const char *typed, const struct kt_matches *matches)
 {
 	if (matches->traceable.count && matches->untraceable)
 		kt_info("%s: %zu function%s; %zu skipped as untraceable", typed,
@@ -130,7 +134,7 @@ bool kt_selection_change(struct kt_selection *selection, const struct kt_pattern
 	if (clear && !pattern->addr)
 		kt_clear_by_rule(selection, pattern, clear);
 	if (set && pattern->typed)
-		kt_tell_skipped(pattern->typed, &matches);
+		kt_notify_skipped(pattern->typed, &matches);
 	return matches.traceable.count;
 }
 
@@ -146,12 +150,12 @@ void kt_selection_add_light(struct kt_selection *selection)
 	for (size_t i = 0; i < ARRAY_SIZE(light_set); i++) {
 		struct kt_pattern pattern = kt_pattern_of(light_set[i]);
 
-		pattern.typed = NULL;
+		pattern.typed = NULL; /* suppresses the note about skipped functions */
 		kt_selection_change(selection, &pattern, KT_FUNC_TRACE, 0);
 	}
 }
 
-/* Modules that are not loaded, or are built in. Returns how many it found. */
+/* Adds the matching modules that are built in or not loaded. Returns 0 if there are none. */
 static size_t kt_add_absent_modules(struct kt_selection *selection, const char *typed,
 				    const char *glob)
 {
@@ -193,7 +197,7 @@ bool kt_selection_add_module(struct kt_selection *selection, const char *typed)
 	if (!pattern.module.name[0])
 		return false;
 	kt_vec_for_each(object, &selection->catalog->live->objects) {
-		if (!kt_pattern_covers(&pattern, *object))
+		if (!kt_pattern_matches_object(&pattern, *object))
 			continue;
 		if (*object == selection->catalog->vmlinux)
 			kt_change_range(selection, 0, KT_NEVER, KT_FUNC_TRACE, 0);
@@ -203,7 +207,7 @@ bool kt_selection_add_module(struct kt_selection *selection, const char *typed)
 		found++;
 	}
 	kt_catalog_match(selection->catalog, &pattern, &matches);
-	kt_tell_skipped(typed, &matches);
+	kt_notify_skipped(typed, &matches);
 	if (found && !matches.traceable.count)
 		kt_warn("%s has no traceable function now; only its init can be traced, at its next load",
 			typed);
@@ -232,7 +236,7 @@ bool kt_selection_is_empty(struct kt_selection *selection)
 	return !selection->rules.count;
 }
 
-int kt_selection_export(struct kt_selection *selection, struct kt_list *list)
+int kt_selection_export(struct kt_selection *selection, struct kt_function_list *list)
 {
 	const struct kt_object *vmlinux = selection->catalog->vmlinux;
 
@@ -258,7 +262,7 @@ int kt_selection_export(struct kt_selection *selection, struct kt_list *list)
 	return 0;
 }
 
-void kt_list_destroy(struct kt_list *list)
+void kt_function_list_destroy(struct kt_function_list *list)
 {
 	free(list->functions.items);
 	free(list->rules.items);

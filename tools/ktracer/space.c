@@ -13,10 +13,10 @@ u32 kt_buffer_count(const struct kt_device *device, const struct kt_settings *se
 
 u32 kt_record_bytes(const struct kt_device *device, const struct kt_settings *settings)
 {
-	struct kt_settings shape = *settings;
+	struct kt_settings effective = *settings;
 
-	shape.args = KT_MIN(shape.args, device->desc.system.max_args);
-	return kt_record_size(&shape);
+	effective.args = KT_MIN(effective.args, device->desc.system.max_args);
+	return kt_record_size(&effective);
 }
 
 static int kt_refuse_buffers(const struct kt_device *device, u32 records,
@@ -25,7 +25,7 @@ static int kt_refuse_buffers(const struct kt_device *device, u32 records,
 	u32 cpus = kt_buffer_count(device, settings);
 	u64 row = (u64)kt_record_bytes(device, settings) * cpus;
 
-	/* Buffers this small are not what it lacked the memory for. */
+	/* If the buffers are this far below the limit, some other allocation must have failed. */
 	if (records * row < limit / 16)
 		return kt_device_error(ENOMEM);
 	return kt_fail(
@@ -53,7 +53,7 @@ int kt_check_space_after_free(const struct kt_device *device, const struct kt_ca
 
 	if (!(line->which & KT_SET_ARGS))
 		settings.args = KT_ALL_ARGS;
-	/* The module's limit is three quarters of the memory that is available. */
+	/* The module's limit is 3/4 of the available memory, to which -f adds the old buffers. */
 	kt_vec_for_each(cpu, &live->cpus)
 		limit += (u64)cpu->capacity * kt_record_size(&live->trace.settings) / 4 * 3;
 	if ((u64)settings.records * kt_record_bytes(device, &settings) *

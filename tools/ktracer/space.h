@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The memory that buffers take, and what to say when it is not there. */
+/* Calculating the size of the buffers, and reporting a lack of memory for them. */
 #ifndef KT_SPACE_H
 #define KT_SPACE_H
 
@@ -7,11 +7,11 @@
 #include "line.h"
 #include "source/device.h"
 
-/* The CPUs that get a buffer under these settings. */
+/* Returns the number of CPUs that get a buffer with @settings. */
 u32 kt_buffer_count(const struct kt_device *device, const struct kt_settings *settings);
-/* The bytes of one record under these settings. */
+/* Returns the size of one record with @settings. */
 u32 kt_record_bytes(const struct kt_device *device, const struct kt_settings *settings);
-/* The error for buffers that the module could not allocate. */
+/* Sets the error message for buffers that the module could not allocate, and returns the error. */
 int kt_no_space(struct kt_device *device, u32 records, const struct kt_settings *settings);
 /* Refuses a line whose -f would free the old buffers for new ones that cannot fit. */
 int kt_check_space_after_free(const struct kt_device *device, const struct kt_capture *live,

@@ -2,9 +2,10 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "plan.h"
+#include "control.h"
 #include "report/describe.h"
 #include "source/live.h"
+#include "status.h"
 
 #define WAIT_PERIOD_US 100000
 
@@ -14,12 +15,14 @@ int kt_print_status(struct kt_device *device)
 	KT_CLEANUP(kt_output_destroy) struct kt_output out = {};
 	const struct kt_notes notes = { .out = &out, .prefix = "" };
 	const struct kt_desc *desc = &device->desc;
-	int err = kt_live_read_outline(device, &live) ?: kt_output_open(&out, NULL);
+	int err = kt_live_read_outline(device, &live);
 	bool on = live.origin.recording;
 
+	if (!err)
+		err = kt_output_open(&out, NULL);
 	if (err)
 		return err;
-	/* Names only adorn the status, so it does without where they are hidden. */
+	/* The status can be printed without symbols, so ignore a failure to read them. */
 	if (live.rules.count || live.trace.end_function || live.trace.end_subject.addr)
 		kt_live_read_symbols(device, &live);
 
@@ -47,7 +50,7 @@ int kt_print_status(struct kt_device *device)
 	return kt_output_commit(&out);
 }
 
-/* The module wakes nobody: it may freeze where a wake-up is not safe. */
+/* This polls, because the module may freeze in a context where it cannot safely wake a task. */
 int kt_wait_for_stop(struct kt_device *device, bool started_here)
 {
 	KT_CLEANUP(kt_mapping_destroy) struct kt_mapping mapping = {};
@@ -59,7 +62,7 @@ int kt_wait_for_stop(struct kt_device *device, bool started_here)
 	if (err)
 		return err;
 	kt_device_unlock(device);
-	/* A freeze gives its reason last. */
+	/* A freeze sets the state first and end_reason last, so wait for both. */
 	while ((!own.exists || desc->trace.epoch == own.epoch) &&
 	       (desc->status.state == KT_STATE_ON ||
 		(desc->status.state == KT_STATE_FROZEN && !desc->trace.end_reason)))

@@ -1,20 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Recording while a command runs, or for a length of time. */
 #include <unistd.h>
 
 #include "base/child.h"
-#include "plan.h"
+#include "control.h"
 #include "space.h"
+#include "workload.h"
 
-/* Where no -A was given. Each is stated in ktracer(8). */
+/* Limits on the size of the buffers if -A was not given. ktracer(8) documents them. */
 #define BUDGET_PER_CPU (64ULL << 20)
-#define BUDGET_IN_ALL (1ULL << 30)
-#define BUDGET_SHARE 6 /* of the module's limit, so 1/8 of what is available */
+#define BUDGET_TOTAL (1ULL << 30)
+/* The module's limit is 3/4 of the available memory, so 1/6 of the limit is 1/8 of that memory. */
+#define BUDGET_DIVISOR 6
 
 static u32 kt_budget_records(const struct kt_device *device)
 {
 	const struct kt_settings *settings = &device->desc.settings;
-	u64 bytes = KT_MIN(device->info.memory_limit / BUDGET_SHARE, BUDGET_IN_ALL) /
+	u64 bytes = KT_MIN(device->info.memory_limit / BUDGET_DIVISOR, BUDGET_TOTAL) /
 		    kt_buffer_count(device, settings);
 	u64 records = KT_MIN(bytes, BUDGET_PER_CPU) / kt_record_bytes(device, settings);
 
@@ -22,15 +23,15 @@ static u32 kt_budget_records(const struct kt_device *device)
 }
 
 /*
- * Waits for the child, if there is one, or for the time, if there is one.
- * Returns the status to exit with, and in info any signal that came first.
+ * Waits until @child exits, @ns have passed (0 means no limit) or one of @signals arrives. Returns
+ * the status to exit with. @info describes the signal if one ended the wait; else si_signo is 0.
  */
 static int kt_wait(struct kt_child *child, const sigset_t *signals, u64 ns, siginfo_t *info)
 {
 	u64 deadline = kt_clock_ns(CLOCK_MONOTONIC) + ns;
 	int status;
 
-	/* A stop and continue interrupts the wait, which must not begin anew. */
+	/* SIGSTOP and SIGCONT interrupt sigtimedwait(), so wait against a fixed deadline. */
 	for (;;) {
 		u64 now = kt_clock_ns(CLOCK_MONOTONIC), left = deadline - KT_MIN(now, deadline);
 		const struct timespec time = { (time_t)(left / NSEC_PER_SEC),
@@ -49,7 +50,10 @@ static int kt_wait(struct kt_child *child, const sigset_t *signals, u64 ns, sigi
 	}
 }
 
-/* A terminal's signal has reached the command already, but kill's has not. */
+/*
+ * Forwards a signal to the command, and gives it time to exit. A signal from the terminal
+ * (SI_KERNEL) went to the whole process group, so the command has received it already.
+ */
 static void kt_child_interrupt(struct kt_child *child, const sigset_t *signals, siginfo_t info)
 {
 	if (info.si_code != SI_KERNEL)
@@ -86,11 +90,11 @@ static int kt_record(const struct kt_command_line *line, struct kt_device *devic
 	if (err)
 		return err;
 	own = (struct kt_running_trace){ true, device->desc.trace.epoch };
-	kt_tell_if_ended(&earlier, device);
+	kt_notify_if_ended(&earlier, device);
 	sigaddset(&signals, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &signals, &old);
 
-	/* The command may run ktracer itself. */
+	/* Release the lock, because the command may itself run ktracer. */
 	kt_device_unlock(device);
 	if (child->pid && kt_child_release(child))
 		kt_warn("%s", kt_error());
@@ -101,11 +105,16 @@ static int kt_record(const struct kt_command_line *line, struct kt_device *devic
 		kt_info("interrupted; reporting what was recorded");
 	if (child->pid)
 		kt_child_interrupt(child, &signals, info);
-	/* The same Ctrl-C may have ended the command first. */
+	/*
+	 * If Ctrl-C ended the command before we saw the signal, it is still pending here. Discard
+	 * it, or it would kill us before the report.
+	 */
 	while (sigtimedwait(&signals, NULL, &(struct timespec){}) > 0)
 		continue;
 	sigprocmask(SIG_SETMASK, &old, NULL);
-	return err ?: status;
+	if (err)
+		return err;
+	return status;
 }
 
 int kt_run_timed(const struct kt_command_line *line, struct kt_device *device)
@@ -113,16 +122,20 @@ int kt_run_timed(const struct kt_command_line *line, struct kt_device *device)
 	char *const command[] = { (char[]){ "/bin/sh" }, (char[]){ "-c" }, (char *)line->workload,
 				  NULL };
 	KT_CLEANUP(kt_child_destroy) struct kt_child child = KT_NO_CHILD;
-	int status = kt_device_refresh(device);
+	int err = kt_device_refresh(device);
 
-	if (!status && device->desc.settings.nr_pids && !line->settings.nr_pids &&
-	    !line->workload_only)
+	if (err)
+		return err;
+	if (device->desc.settings.nr_pids && !line->settings.nr_pids && !line->workload_only)
 		kt_info("only the processes of an earlier -p are traced; -p 0 lifts that filter");
-	if (!status && line->workload)
-		status = kt_child_create(&child, command);
-	if (!status && line->workload && !child.pid) {
-		close(device->fd);
-		kt_child_exec(&child);
+	if (line->workload) {
+		err = kt_child_create(&child, command);
+		if (err)
+			return err;
+		if (!child.pid) {
+			close(device->fd);
+			kt_child_exec(&child);
+		}
 	}
-	return status ?: kt_record(line, device, &child);
+	return kt_record(line, device, &child);
 }

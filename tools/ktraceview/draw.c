@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From the top: tabs, the CPUs' strips, the list, the details, the status. */
 #include <curses.h>
 
+#include "draw.h"
+#include "list.h"
 #include "report/describe.h"
-#include "view.h"
+#include "texts.h"
 
 #define GUTTER 2
 #define STRIP_LABEL 10
@@ -29,23 +30,23 @@ void kt_draw_init(void)
 	init_pair(COLOUR_HEADING, COLOR_YELLOW, -1);
 }
 
-static void kt_draw_line(int y, attr_t look, const char *gutter, const char *text, int shift)
+static void kt_draw_line(int y, attr_t attributes, const char *gutter, const char *text, int shift)
 {
 	size_t length = strcspn(text, "\n"), skipped = KT_MIN((size_t)shift, length);
-	int room = COLS - (int)strlen(gutter);
+	int width = COLS - (int)strlen(gutter);
 
-	attrset(look);
-	mvprintw(y, 0, "%s%-*.*s", gutter, room, (int)KT_MIN(length - skipped, (size_t)room),
+	attrset(attributes);
+	mvprintw(y, 0, "%s%-*.*s", gutter, width, (int)KT_MIN(length - skipped, (size_t)width),
 		 text + skipped);
-	/* Part of a number must not pass for the number. */
-	if (length - skipped > (size_t)room)
+	/* Mark truncation, so that part of a number is not mistaken for the whole number. */
+	if (length - skipped > (size_t)width)
 		mvaddch(y, COLS - 1, '>');
 	if (skipped && skipped < length)
-		mvaddch(y, COLS - room, '<');
+		mvaddch(y, COLS - width, '<');
 	attrset(A_NORMAL);
 }
 
-/* Wraps the text at spaces. Returns how many lines it has. */
+/* Wraps @text at spaces, and draws @height lines after the first @skip. Returns the line count. */
 static int kt_draw_text(const char *text, int y, int height, int skip)
 {
 	int count = 0;
@@ -103,15 +104,19 @@ static u64 kt_strip_count(const struct kt_model *model, size_t first, size_t end
 	return count * KT_ACTIVITY_STEPS / (to - from);
 }
 
-/* On a large machine, neighbours share a strip. The cursor's time is marked. */
+/*
+ * Draws a strip of activity over time for each CPU, with a mark at the time of @selected. If there
+ * are too many CPUs, adjacent ones share a strip. Returns the first screen line below the strips.
+ */
 static int kt_draw_strips(const struct kt_model *model, const struct kt_cursor *selected)
 {
 	static const char *const blocks[] = { " ",	"\u2581", "\u2582", "\u2583", "\u2584",
 					      "\u2585", "\u2586", "\u2587", "\u2588" };
 	static const char *const signs[] = { " ", ".", ":", "-", "=", "+", "*", "#", "@" };
+	const char *const *glyphs = MB_CUR_MAX > 1 ? blocks : signs;
 	const struct kt_stream *streams = model->capture.streams.items;
-	size_t count = model->capture.streams.count, room = LINES / 6,
-	       each = (count + room - 1) / room;
+	size_t count = model->capture.streams.count, max_strips = LINES / 6;
+	size_t each = (count + max_strips - 1) / max_strips;
 	u32 width = COLS - STRIP_LABEL, steps = kt_activity_step(model, model->last_time) + 1;
 	u32 mark = selected ? kt_activity_step(model, selected->time) * width / steps : width;
 	u64 most = 1;
@@ -139,7 +144,7 @@ static int kt_draw_strips(const struct kt_model *model, const struct kt_cursor *
 				most;
 
 			attrset(x == mark ? A_BOLD : COLOR_PAIR(COLOUR_STRIP));
-			addstr(x == mark ? "|" : MB_CUR_MAX > 1 ? blocks[level] : signs[level]);
+			addstr(x == mark ? "|" : glyphs[level]);
 		}
 		attrset(A_NORMAL);
 	}
@@ -152,7 +157,7 @@ static void kt_add_column(struct kt_table *table, enum kt_column_id id, bool wan
 		table->shown[table->nr_shown++] = &table->slots[id];
 }
 
-/* The most telling come first, as the screen may end anywhere. */
+/* The most useful columns come first, because a narrow screen cuts off the rest. */
 static void kt_choose_columns(struct kt_table *table, const struct kt_view *view)
 {
 	bool returns = view->model.capture.origin.flags & KT_ORIGIN_RETURNS;
@@ -182,9 +187,9 @@ static int kt_draw_place(struct kt_view *view, const struct kt_table *table, u64
 	bool selected = place == view->positions[view->tab].cursor;
 	u32 record = kt_list_record(view, place);
 	char gutter[GUTTER + 1] = { selected ? '>' : ' ', ' ' };
-	attr_t look = A_NORMAL;
+	attr_t attributes = A_NORMAL;
 
-	if (view->tab == KT_TAB_TREE && kt_list_within(view, place))
+	if (view->tab == KT_TAB_TREE && kt_list_descendants(view, place))
 		gutter[1] = model->folded[place] ? '+' : '-';
 	if (view->tab == KT_TAB_SUMMARY) {
 		kt_table_row(table, &model->summary.groups.items[place], line);
@@ -195,7 +200,7 @@ static int kt_draw_place(struct kt_view *view, const struct kt_table *table, u64
 
 		snprintf(line, sizeof(line), " %s; %u call%s", title, strand->count,
 			 kt_plural(strand->count));
-		look = A_BOLD | COLOR_PAIR(COLOUR_HEADING);
+		attributes = A_BOLD | COLOR_PAIR(COLOUR_HEADING);
 	} else {
 		int err = kt_model_fetch(model, record);
 
@@ -203,11 +208,11 @@ static int kt_draw_place(struct kt_view *view, const struct kt_table *table, u64
 			return err;
 		kt_table_row(table, &model->row, line);
 		if (kt_row_outcome(&model->row) >= KT_OUTCOME_LIKELY_ERROR)
-			look = COLOR_PAIR(COLOUR_ERROR);
+			attributes = COLOR_PAIR(COLOUR_ERROR);
 		else if (kt_context_of(model->row.record) != KT_IN_TASK)
-			look = COLOR_PAIR(COLOUR_INTERRUPT);
+			attributes = COLOR_PAIR(COLOUR_INTERRUPT);
 	}
-	kt_draw_line(y, look | (selected ? A_REVERSE : 0), gutter, line, view->shift);
+	kt_draw_line(y, attributes | (selected ? A_REVERSE : 0), gutter, line, view->shift);
 	return 0;
 }
 
@@ -284,22 +289,31 @@ static void kt_draw_status(const struct kt_view *view)
 	move(LINES - 1, KT_MIN((int)(end - line) + 1, COLS - 2));
 }
 
+static int kt_pane_height(const struct kt_view *view)
+{
+	if (!view->details || LINES < 2 * MIN_LINES)
+		return 0;
+	return COLS >= WIDE ? 6 : 8;
+}
+
 static int kt_draw_main(struct kt_view *view)
 {
 	struct kt_model *model = &view->model;
-	int pane = view->details && LINES >= 2 * MIN_LINES ? COLS >= WIDE ? 6 : 8 : 0;
+	int pane = kt_pane_height(view);
 	int strips = (int)KT_MIN(model->capture.streams.count, (size_t)LINES / 6), y, err;
 	KT_AUTO_FREE char *details = NULL;
 	u64 cursor;
 	u32 record;
 
 	view->list_height = LINES - 3 - strips - pane;
-	kt_list_settle(view);
+	kt_list_update_position(view);
 	cursor = view->positions[view->tab].cursor;
 	record = kt_list_record(view, cursor);
-	err = record == KT_NO_RECORD ? 0 : kt_model_fetch(model, record);
-	if (err)
-		return err;
+	if (record != KT_NO_RECORD) {
+		err = kt_model_fetch(model, record);
+		if (err)
+			return err;
+	}
 	if (pane && record != KT_NO_RECORD)
 		details = kt_record_text(&model->row);
 	else if (pane && view->tab == KT_TAB_SUMMARY && cursor != KT_NOWHERE)
@@ -337,7 +351,7 @@ int kt_draw(struct kt_view *view)
 	} else {
 		err = kt_draw_main(view);
 	}
-	curs_set(!!view->prompt);
+	curs_set(view->prompt ? 1 : 0);
 	refresh();
 	return err;
 }

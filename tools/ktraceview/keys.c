@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <curses.h>
 
-#include "view.h"
+#include "keys.h"
+#include "list.h"
+#include "search.h"
+#include "texts.h"
 
 #define CONTROL(letter) ((letter)&0x1f)
 #define ESCAPE CONTROL('[')
@@ -10,7 +13,7 @@
 #define MAX_SHIFT 1024
 #define TIME_JUMPS 32
 
-static void kt_tell(struct kt_view *view, int err)
+static void kt_show_error(struct kt_view *view, int err)
 {
 	if (err)
 		snprintf(view->message, sizeof(view->message), "%s", kt_error());
@@ -22,19 +25,20 @@ static void kt_set_filter(struct kt_view *view, enum kt_filter_id id, const char
 
 	kt_list_remember(view);
 	err = kt_model_filter(&view->model, id, text);
-	kt_tell(view, err);
+	kt_show_error(view, err);
 	for (int tab = 0; !err && tab < KT_TABS; tab++)
 		view->positions[tab] = (struct kt_position){ KT_NOWHERE, KT_NOWHERE };
 }
 
-static void kt_answer(struct kt_view *view)
+static void kt_prompt_submit(struct kt_view *view)
 {
+	/* In the order of enum kt_filter_id. */
 	const char *letters = "pcf", *letter = strchr(letters, view->prompt_key);
 
 	if (letter) {
 		kt_set_filter(view, letter - letters, view->typed);
 	} else if (view->prompt_key == 'o') {
-		kt_tell(view, kt_model_group(&view->model, view->typed));
+		kt_show_error(view, kt_model_group(&view->model, view->typed));
 	} else {
 		if (*view->typed)
 			stpcpy(view->search.text, view->typed);
@@ -42,23 +46,23 @@ static void kt_answer(struct kt_view *view)
 	}
 }
 
-static void kt_type(struct kt_view *view, int key)
+static void kt_prompt_edit(struct kt_view *view, int key)
 {
 	size_t length = strlen(view->typed);
 
-	if (key == '\n' || key == KEY_ENTER)
-		kt_answer(view);
-	if (key == '\n' || key == KEY_ENTER || key == ESCAPE)
+	if (key == '\n')
+		kt_prompt_submit(view);
+	if (key == '\n' || key == ESCAPE)
 		view->prompt = NULL;
 	else if (key == CONTROL('U'))
 		*view->typed = 0;
-	else if (key == KEY_BACKSPACE || key == DELETE || key == CONTROL('H'))
-		view->typed[length - !!length] = 0;
+	else if (length && (key == KEY_BACKSPACE || key == DELETE || key == CONTROL('H')))
+		view->typed[length - 1] = 0;
 	else if (key >= ' ' && key < DELETE && length + 1 < sizeof(view->typed))
 		memcpy(view->typed + length, (char[]){ (char)key, 0 }, 2);
 }
 
-static void kt_ask(struct kt_view *view, int key, const char *prompt)
+static void kt_prompt_open(struct kt_view *view, int key, const char *prompt)
 {
 	view->prompt = prompt;
 	view->prompt_key = key;
@@ -72,8 +76,8 @@ static void kt_show_page(struct kt_view *view, char *text)
 	view->page_top = 0;
 }
 
-/* Negative for up; 0 if the key is not for that. */
-static int kt_lines_of(int key, int page)
+/* Returns how many lines @key moves down (negative for up), or 0 if it is not a movement key. */
+static int kt_lines_to_move(int key, int page)
 {
 	switch (key) {
 	case KEY_UP:
@@ -97,47 +101,63 @@ static void kt_move(struct kt_view *view, int lines)
 {
 	struct kt_position *position = &view->positions[view->tab];
 	int direction = lines < 0 ? -1 : 1;
-	u64 next;
 
-	for (int left = abs(lines);
-	     left-- && position->cursor != KT_NOWHERE &&
-	     (next = kt_list_step(view, position->cursor, direction)) != KT_NOWHERE;) {
+	for (int left = abs(lines); left && position->cursor != KT_NOWHERE; left--) {
+		u64 next = kt_list_step(view, position->cursor, direction);
+
+		if (next == KT_NOWHERE)
+			break;
 		position->cursor = next;
-		next = abs(lines) > 1 ? kt_list_step(view, position->top, direction) : KT_NOWHERE;
-		position->top = next == KT_NOWHERE ? position->top : next;
+		/* Paging scrolls the list together with the cursor. */
+		if (abs(lines) > 1) {
+			next = kt_list_step(view, position->top, direction);
+			if (next != KT_NOWHERE)
+				position->top = next;
+		}
 	}
 }
 
-/* To the first record that is a stretch later, or the last that is a stretch earlier. */
+/* Whether the record in @row precedes @time. Does nothing and returns false once *@err is set. */
+static bool kt_row_is_before(struct kt_model *model, size_t row, u64 time, int *err)
+{
+	if (!*err)
+		*err = kt_model_fetch(model, model->rows.items[row]);
+	return !*err && model->row.record->time < time;
+}
+
+/* Moves the cursor forward or back in time, by at least 1/TIME_JUMPS of the trace's length. */
 static int kt_jump(struct kt_view *view, int direction)
 {
 	struct kt_model *model = &view->model;
 	u32 record = kt_list_record(view, view->positions[view->tab].cursor);
-	u64 time, stretch = (model->last_time - model->first_time) / TIME_JUMPS + 1;
-	size_t low;
-	int err = record == KT_NO_RECORD ? 1 : kt_model_fetch(model, record);
+	u64 time, interval = (model->last_time - model->first_time) / TIME_JUMPS + 1;
+	size_t row;
+	int err;
 
+	if (record == KT_NO_RECORD)
+		return 0;
+	err = kt_model_fetch(model, record);
 	if (err)
-		return KT_MIN(err, 0);
+		return err;
 	time = model->row.record->time;
-	time = direction > 0 ? time + stretch : time - KT_MIN(stretch, time);
-	low = kt_bisect(i, model->rows.count,
-			!(err = err ?: kt_model_fetch(model, model->rows.items[i])) &&
-				model->row.record->time < time);
-	view->wanted =
-		model->rows.items[KT_MIN(low - (low && direction < 0), model->rows.count - 1)];
+	time = direction > 0 ? time + interval : time - KT_MIN(interval, time);
+	row = kt_bisect(i, model->rows.count, kt_row_is_before(model, i, time, &err));
+	if (direction < 0 && row)
+		row--;
+	view->wanted = model->rows.items[KT_MIN(row, model->rows.count - 1)];
 	view->wanted_rank = model->ranks[view->wanted];
 	return err;
 }
 
-static void kt_switch(struct kt_view *view, enum kt_tab tab)
+static void kt_switch_tab(struct kt_view *view, enum kt_tab tab)
 {
 	kt_list_remember(view);
 	view->tab = tab;
 	view->shift = 0;
 }
 
-static bool kt_take_tree_key(struct kt_view *view, int key)
+/* The handlers for a tab's own keys return whether they handled @key. */
+static bool kt_handle_tree_key(struct kt_view *view, int key)
 {
 	struct kt_model *model = &view->model;
 	u64 *cursor = &view->positions[KT_TAB_TREE].cursor;
@@ -152,9 +172,9 @@ static bool kt_take_tree_key(struct kt_view *view, int key)
 	} else if (key == KEY_RIGHT || key == 'l' || (key == '\n' && model->folded[*cursor])) {
 		model->folded[*cursor] = false;
 	} else if (key != KEY_LEFT && key != 'h' &&
-		   !(key == '\n' && kt_list_within(view, *cursor))) {
+		   !(key == '\n' && kt_list_descendants(view, *cursor))) {
 		return false;
-	} else if (!model->folded[*cursor] && kt_list_within(view, *cursor)) {
+	} else if (!model->folded[*cursor] && kt_list_descendants(view, *cursor)) {
 		model->folded[*cursor] = true;
 	} else if (kt_list_parent(view, *cursor) != KT_NOWHERE) {
 		*cursor = kt_list_parent(view, *cursor);
@@ -172,14 +192,14 @@ static void kt_show_calls(struct kt_view *view, struct kt_group *group)
 			continue;
 		stpcpy(kt_slot_text(&summary->table.slots[1 + i], group, name + 1), "$");
 		kt_set_filter(view, KT_BY_FUNCTION, name);
-		kt_switch(view, KT_TAB_RECORDS);
+		kt_switch_tab(view, KT_TAB_RECORDS);
 		return;
 	}
 	snprintf(view->message, sizeof(view->message),
 		 "Group by Function too, with o, to see the calls");
 }
 
-static bool kt_take_summary_key(struct kt_view *view, int key)
+static bool kt_handle_summary_key(struct kt_view *view, int key)
 {
 	struct kt_summary *summary = &view->model.summary;
 	size_t at = 0;
@@ -199,21 +219,26 @@ static int kt_show_record(struct kt_view *view)
 {
 	u64 cursor = view->positions[view->tab].cursor;
 	u32 record = kt_list_record(view, cursor);
-	int err = record == KT_NO_RECORD ? 1 : kt_model_fetch(&view->model, record);
+	int err;
 
 	if (view->tab == KT_TAB_SUMMARY && cursor != KT_NOWHERE)
 		kt_show_page(view, kt_group_histogram(&view->model.summary.groups.items[cursor]));
-	if (!err)
-		kt_show_page(view, kt_record_text(&view->model.row));
-	return KT_MIN(err, 0);
+	if (record == KT_NO_RECORD)
+		return 0;
+	err = kt_model_fetch(&view->model, record);
+	if (err)
+		return err;
+	kt_show_page(view, kt_record_text(&view->model.row));
+	return 0;
 }
 
-static int kt_take_common_key(struct kt_view *view, int key)
+static int kt_handle_common_key(struct kt_view *view, int key)
 {
 	switch (key) {
 	case '1' ... '3':
 	case '\t':
-		kt_switch(view, key == '\t' ? (view->tab + 1) % KT_TABS : (enum kt_tab)(key - '1'));
+		kt_switch_tab(view,
+			      key == '\t' ? (view->tab + 1) % KT_TABS : (enum kt_tab)(key - '1'));
 		break;
 	case KEY_HOME:
 	case 'g':
@@ -242,20 +267,20 @@ static int kt_take_common_key(struct kt_view *view, int key)
 		kt_search_start(view, key == 'n' ? 1 : -1);
 		break;
 	case '/':
-		kt_ask(view, key, "Find: ");
+		kt_prompt_open(view, key, "Find: ");
 		break;
 	case 'p':
-		kt_ask(view, key, "Process, by PID or name (empty for all): ");
+		kt_prompt_open(view, key, "Process, by PID or name (empty for all): ");
 		break;
 	case 'c':
-		kt_ask(view, key, "CPUs (empty for all): ");
+		kt_prompt_open(view, key, "CPUs (empty for all): ");
 		break;
 	case 'f':
-		kt_ask(view, key, "Functions that match (empty for all): ");
+		kt_prompt_open(view, key, "Functions that match (empty for all): ");
 		break;
 	case 'o':
-		kt_switch(view, KT_TAB_SUMMARY);
-		kt_ask(view, key, "Group by the columns, as Caller,Ctx: ");
+		kt_switch_tab(view, KT_TAB_SUMMARY);
+		kt_prompt_open(view, key, "Group by the columns, as Caller,Ctx: ");
 		break;
 	case 'x':
 		for (int id = 0; id < KT_FILTERS; id++)
@@ -268,30 +293,38 @@ static int kt_take_common_key(struct kt_view *view, int key)
 	case KEY_F(1):
 		kt_show_page(view, kt_format("%s", kt_help_text));
 		break;
+	case 'd':
+		view->details = !view->details;
+		break;
+	case 'r':
+		view->reload = true;
+		break;
+	case 'q':
+		view->quit = true;
+		break;
 	default:
-		view->details ^= key == 'd';
-		view->reload = key == 'r';
-		view->quit = key == 'q';
+		break;
 	}
 	return 0;
 }
 
-int kt_take_key(struct kt_view *view, int key)
+int kt_handle_key(struct kt_view *view, int key)
 {
-	int lines = kt_lines_of(key, view->list_height);
+	int lines = kt_lines_to_move(key, view->list_height);
 	bool listed;
 
 	if (key == KEY_RESIZE)
 		return 0;
-	/* Typed ahead of the screen, a key may find the cursor not yet in its place. */
-	kt_list_settle(view);
+	/* With type-ahead, a key can arrive before a redraw has positioned the cursor. */
+	kt_list_update_position(view);
 	listed = view->positions[view->tab].cursor != KT_NOWHERE;
-	key = key == KEY_ENTER ? '\n' : key;
+	if (key == KEY_ENTER)
+		key = '\n';
 	*view->message = 0;
 	view->untouched = false;
 	view->search.direction = 0;
 	if (view->prompt) {
-		kt_type(view, key);
+		kt_prompt_edit(view, key);
 	} else if (view->page && lines) {
 		view->page_top = KT_MAX(view->page_top + lines, 0);
 	} else if (view->page) {
@@ -300,10 +333,11 @@ int kt_take_key(struct kt_view *view, int key)
 		view->wants_end = false;
 		view->wanted = KT_NO_RECORD;
 		kt_move(view, lines);
-		return lines ? 0 : kt_take_common_key(view, key);
-	} else if (!(listed && view->tab == KT_TAB_TREE && kt_take_tree_key(view, key)) &&
-		   !(listed && view->tab == KT_TAB_SUMMARY && kt_take_summary_key(view, key))) {
-		return kt_take_common_key(view, key);
+		if (!lines)
+			return kt_handle_common_key(view, key);
+	} else if (!(listed && view->tab == KT_TAB_TREE && kt_handle_tree_key(view, key)) &&
+		   !(listed && view->tab == KT_TAB_SUMMARY && kt_handle_summary_key(view, key))) {
+		return kt_handle_common_key(view, key);
 	}
 	return 0;
 }

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Moving through the lists. */
-#include "view.h"
+#include "list.h"
 
 u64 kt_list_size(const struct kt_view *view)
 {
@@ -24,7 +23,7 @@ u32 kt_list_record(const struct kt_view *view, u64 place)
 	return model->outline[place] & KT_HEADING ? KT_NO_RECORD : model->outline[place];
 }
 
-u32 kt_list_within(const struct kt_view *view, u64 place)
+u32 kt_list_descendants(const struct kt_view *view, u64 place)
 {
 	const struct kt_tree *tree = &view->model.tree;
 	u32 item = view->model.outline[place];
@@ -49,11 +48,11 @@ static bool kt_outline_passes(const struct kt_model *model, u64 place)
 {
 	u32 item = model->outline[place];
 
-	return item & KT_HEADING ? model->strands_pass[item & ~KT_HEADING] : model->passes[item];
+	return item & KT_HEADING ? model->context_passes[item & ~KT_HEADING] : model->passes[item];
 }
 
-/* The place itself, or its outermost ancestor that is folded. */
-static u64 kt_outline_cover(const struct kt_view *view, u64 place)
+/* Returns the outermost folded ancestor of @place, which hides it, or else @place itself. */
+static u64 kt_visible_ancestor(const struct kt_view *view, u64 place)
 {
 	for (u64 above = place; above != KT_NOWHERE; above = kt_list_parent(view, above)) {
 		if (view->model.folded[above])
@@ -69,15 +68,16 @@ u64 kt_list_step(const struct kt_view *view, u64 place, int direction)
 	bool tree = view->tab == KT_TAB_TREE;
 
 	if (tree && direction > 0 && place < size && model->folded[place])
-		place += kt_list_within(view, place);
+		place += kt_list_descendants(view, place);
 	do
 		place += direction;
 	while (tree && place < size && !kt_outline_passes(model, place));
 	if (place >= size)
 		return KT_NOWHERE;
-	return tree && direction < 0 ? kt_outline_cover(view, place) : place;
+	return tree && direction < 0 ? kt_visible_ancestor(view, place) : place;
 }
 
+/* Returns the first visible place if @direction is negative, and otherwise the last. */
 static u64 kt_list_edge(const struct kt_view *view, int direction)
 {
 	return kt_list_step(view, direction < 0 ? KT_NOWHERE : kt_list_size(view), -direction);
@@ -103,7 +103,10 @@ void kt_list_remember(struct kt_view *view)
 	view->wanted_rank = view->model.ranks[record];
 }
 
-/* A record that no longer passes gives way to the next in time, or the last. */
+/*
+ * Moves the cursor to view->wanted, once the model has got that far. If the filters now exclude
+ * that record, uses the next one in time, or else the last.
+ */
 static void kt_list_seek(struct kt_view *view)
 {
 	const struct kt_model *model = &view->model;
@@ -122,6 +125,7 @@ static void kt_list_seek(struct kt_view *view)
 				 low);
 }
 
+/* Returns the place that is @lines visible lines above @place, but stops on reaching @stop. */
 static u64 kt_list_back(const struct kt_view *view, u64 place, int lines, u64 stop)
 {
 	for (u64 before;
@@ -130,15 +134,16 @@ static u64 kt_list_back(const struct kt_view *view, u64 place, int lines, u64 st
 	return place;
 }
 
-void kt_list_settle(struct kt_view *view)
+void kt_list_update_position(struct kt_view *view)
 {
 	struct kt_position *position = &view->positions[view->tab];
-	int room = view->list_height;
+	int blank_lines = view->list_height;
+	bool jumped;
 	u64 top;
 
-	if (view->untouched && view->model.stopper) {
+	if (view->untouched && view->model.stop_record) {
 		view->untouched = false;
-		view->wanted = view->model.stopper - 1;
+		view->wanted = view->model.stop_record - 1;
 		view->wanted_rank = view->model.ranks[view->wanted];
 		snprintf(view->message, sizeof(view->message),
 			 "This call stopped the recording; ? for help");
@@ -147,22 +152,26 @@ void kt_list_settle(struct kt_view *view)
 		kt_list_seek(view);
 	if (view->wants_end)
 		position->cursor = kt_list_edge(view, 1);
-	view->wants_end &= !kt_model_is_ready(&view->model, view->tab);
+	if (kt_model_is_ready(&view->model, view->tab))
+		view->wants_end = false;
 	if (position->cursor >= kt_list_size(view))
 		position->cursor = position->top = kt_list_edge(view, -1);
 	if (position->cursor == KT_NOWHERE)
 		return;
 
-	/* A cursor that has jumped lands in the middle. */
+	/* Scroll if the cursor is one line off the screen. If it is further off, center it. */
 	top = kt_list_back(view, position->cursor, view->list_height - 1, position->top);
-	if (position->top > position->cursor ?
-		    kt_list_step(view, position->cursor, 1) != position->top :
-		    top > position->top && kt_list_step(view, top, -1) != position->top)
+	if (position->top > position->cursor)
+		jumped = kt_list_step(view, position->cursor, 1) != position->top;
+	else
+		jumped = top > position->top && kt_list_step(view, top, -1) != position->top;
+	if (jumped)
 		top = kt_list_back(view, position->cursor, view->list_height / 2, 0);
 
-	/* No room stays empty below while there are rows above. */
-	for (u64 place = top; room && place != KT_NOWHERE; room--)
+	/* If the list ends above the bottom of the screen, scroll back to fill the blank lines. */
+	for (u64 place = top; blank_lines && place != KT_NOWHERE; blank_lines--)
 		place = kt_list_step(view, place, 1);
 	position->top = kt_list_back(view, top,
-				     kt_model_is_ready(&view->model, view->tab) ? room : 0, 0);
+				     kt_model_is_ready(&view->model, view->tab) ? blank_lines : 0,
+				     0);
 }

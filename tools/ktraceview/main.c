@@ -4,31 +4,39 @@
 #include <locale.h>
 #include <unistd.h>
 
-#include "base/args.h"
+#include "base/option_table.h"
+#include "draw.h"
 #include "dump/dump.h"
+#include "keys.h"
+#include "search.h"
 #include "source/live.h"
-#include "view.h"
+#include "texts.h"
 
-/* Work goes on this long before a key is looked for, and before the screen is drawn. */
+/* How long background work runs between checks for a key, and between redraws. */
 #define SLICE_MS 10
 #define REDRAW_MS 100
 #define ESCAPE_MS 25
 
-static const char usage[] =
+static const char synopsis[] =
 	"Usage: ktraceview [[-i] FILE]\n"
 	"       ktraceview -m [DUMP]\n"
-	"Browse a capture, or else the running kernel's trace.\n"
+	"Browse a capture, a crash dump or the running kernel's trace.\n"
 	"\n"
-	"  ktraceview                             what the running kernel has recorded\n"
-	"  ktraceview trace.ktr                   a capture that ktracedump has saved\n"
-	"  ktraceview -m /var/crash               the last calls before a crash\n"
-	"\n"
-	"  -i, --input FILE       a capture; - is standard input\n"
-	"  -m, --dump             a crash dump, or its folder; by default this one\n"
-	"  -?, --help, --version\n"
-	"\n"
-	"See ktraceview(8). The keys:\n"
-	"\n";
+	"Examples:\n"
+	"  ktraceview                 browse what the running kernel has recorded\n"
+	"  ktraceview trace.ktr       browse a capture that ktracedump has saved\n"
+	"  ktraceview -m /var/crash   browse the last calls before a crash\n";
+
+static const struct kt_option options[] = {
+	KT_HEADING_ROW("Options"),
+	{ "input", 'i', "FILE", "read a capture; - is standard input" },
+	{ "dump", 'm', NULL,
+	  "read DUMP, a crash dump or the folder that holds one\n"
+	  "(default: the current folder)" },
+	KT_HELP_AND_VERSION_ROWS,
+};
+
+static const struct kt_option_table option_table = { synopsis, options, ARRAY_SIZE(options) };
 
 static bool on_screen;
 
@@ -40,15 +48,23 @@ static u64 kt_now_ms(void)
 static int kt_read_trace(const struct kt_view *view, struct kt_capture *capture)
 {
 	KT_CLEANUP(kt_device_close) struct kt_device device = { .fd = -1 };
+	int err;
 
 	if (view->from_dump)
 		return kt_dump_read(capture, view->input);
-	if (view->input)
-		return kt_capture_load(capture, view->input) ?: kt_capture_need_calls(capture);
-	return kt_device_open(&device) ?: kt_live_read(&device, capture, true);
+	if (view->input) {
+		err = kt_capture_load(capture, view->input);
+		if (err)
+			return err;
+		return kt_capture_need_calls(capture);
+	}
+	err = kt_device_open(&device);
+	if (err)
+		return err;
+	return kt_live_read(&device, capture, true);
 }
 
-/* The filters and the grouping stay. */
+/* Replaces the trace in @view with @capture, keeping the filters and the grouping. */
 static int kt_view_open(struct kt_view *view, struct kt_capture *capture)
 {
 	KT_AUTO_FREE char *grouping = kt_format("%s", view->model.grouping ?: "");
@@ -58,7 +74,9 @@ static int kt_view_open(struct kt_view *view, struct kt_capture *capture)
 	memcpy(filters, view->model.filters, sizeof(filters));
 	memset(view->model.filters, 0, sizeof(filters));
 	kt_model_destroy(&view->model);
-	err = kt_model_init(&view->model, capture) ?: kt_model_group(&view->model, grouping);
+	err = kt_model_init(&view->model, capture);
+	if (!err)
+		err = kt_model_group(&view->model, grouping);
 	for (int id = 0; id < KT_FILTERS; id++) {
 		if (!err && filters[id])
 			err = kt_model_filter(&view->model, id, filters[id]);
@@ -73,7 +91,7 @@ static int kt_view_open(struct kt_view *view, struct kt_capture *capture)
 	return err;
 }
 
-/* If that fails, the old trace stays. */
+/* If the trace cannot be read, shows the error and keeps the old trace. */
 static int kt_view_reload(struct kt_view *view)
 {
 	KT_CLEANUP(kt_capture_destroy) struct kt_capture capture = {};
@@ -96,10 +114,13 @@ static int kt_view_work(struct kt_view *view)
 	u64 end = kt_now_ms() + SLICE_MS;
 	int err = 0;
 
-	while (!err && kt_view_is_busy(view) && kt_now_ms() < end)
-		err = view->search.direction ? kt_search_work(view) :
-					       kt_model_work(&view->model, view->tab);
-	/* Too many groups are no reason to leave. */
+	while (!err && kt_view_is_busy(view) && kt_now_ms() < end) {
+		if (view->search.direction)
+			err = kt_search_work(view);
+		else
+			err = kt_model_work(&view->model, view->tab);
+	}
+	/* If there are too many groups, fall back to the default grouping rather than exit. */
 	if (err && view->model.summary.groups.count == KT_MAX_GROUPS) {
 		snprintf(view->message, sizeof(view->message), "%s", kt_error());
 		return kt_model_group(&view->model, "");
@@ -122,11 +143,15 @@ static int kt_view_run(struct kt_view *view)
 			err = kt_draw(view);
 			next_draw = kt_now_ms() + REDRAW_MS;
 		}
+		if (err)
+			break;
 		timeout(busy ? 0 : -1);
 		errno = 0;
-		key = err ? ERR : getch();
+		key = getch();
 		if (key != ERR) {
-			err = kt_take_key(view, key) ?: view->reload ? kt_view_reload(view) : 0;
+			err = kt_handle_key(view, key);
+			if (!err && view->reload)
+				err = kt_view_reload(view);
 			next_draw = 0;
 		} else if (!busy && errno != EINTR) {
 			break;
@@ -135,7 +160,10 @@ static int kt_view_run(struct kt_view *view)
 	return err;
 }
 
-/* An exit() for want of memory or space has printed its message on the screen of curses. */
+/*
+ * The library calls exit() if it runs out of memory or disk space. Its message then goes to the
+ * curses screen, which endwin() discards, so print the message again.
+ */
 static void kt_leave_screen_at_exit(void)
 {
 	if (!on_screen)
@@ -146,7 +174,7 @@ static void kt_leave_screen_at_exit(void)
 
 static int kt_view_on_terminal(struct kt_view *view)
 {
-	/* Standard input may have brought the capture. */
+	/* Read keys from the terminal, because the capture may have come from standard input. */
 	KT_AUTO_FCLOSE FILE *keys = fopen("/dev/tty", "re");
 	SCREEN *screen = keys ? newterm(NULL, stdout, keys) : NULL;
 	int err;
@@ -176,16 +204,22 @@ static int kt_browse(const char *input, bool from_dump)
 	int err;
 
 	if (!isatty(STDOUT_FILENO))
-		return kt_fail(EINVAL, "standard output is no terminal; ktracedump prints reports");
-	view = (struct kt_view){ .input = input		    ?:
-						  from_dump ? "." :
-							      NULL,
-				 .from_dump = from_dump,
-				 .details = true };
-	err = kt_read_trace(&view, &capture) ?: kt_view_open(&view, &capture);
-	err = err ?: kt_view_on_terminal(&view);
-	err = err ?: kt_capture_check_complete(&view.model.capture);
-	return err ?: from_dump ? kt_dump_check_complete(&view.model.capture) : 0;
+		return kt_fail(
+			EINVAL,
+			"standard output is redirected, so there is no terminal; ktracedump prints reports");
+	if (!input && from_dump)
+		input = ".";
+	view = (struct kt_view){ .input = input, .from_dump = from_dump, .details = true };
+	err = kt_read_trace(&view, &capture);
+	if (!err)
+		err = kt_view_open(&view, &capture);
+	if (!err)
+		err = kt_view_on_terminal(&view);
+	if (!err)
+		err = kt_capture_check_complete(&view.model.capture);
+	if (!err && from_dump)
+		err = kt_dump_check_complete(&view.model.capture);
+	return err;
 }
 
 /*
@@ -203,35 +237,41 @@ static void kt_choose_locale(void)
 		setlocale(LC_CTYPE, "C.UTF-8");
 }
 
-int main(int argc, char *argv[])
+static int kt_dispatch(int argc, char *const argv[])
 {
-	static const struct option options[] = {
-		{ "input", required_argument, NULL, 'i' },
-		{ "dump", no_argument, NULL, 'm' },
-		{ "help", no_argument, NULL, '?' },
-		{ "version", no_argument, NULL, KT_FIRST_LONG_ONLY },
-		{},
-	};
 	const char *input = NULL;
 	bool from_dump = false;
 	int option;
 
+	optind = 0;
+	while ((option = kt_next_option(&option_table, argc, argv)) > 0) {
+		switch (option) {
+		case KT_OPT_HELP:
+			kt_print_help(&option_table);
+			printf("\nSee ktraceview(8). The keys are:\n\n%s", kt_help_text);
+			return 0;
+		case KT_OPT_VERSION:
+			puts("ktraceview " KT_VERSION);
+			return 0;
+		case 'm':
+			from_dump = true;
+			break;
+		default: /* -i or an operand */
+			if (input)
+				return kt_fail(EINVAL, "'%s' is a second capture; name one",
+					       optarg);
+			input = optarg;
+			break;
+		}
+	}
+	if (option < 0)
+		return option;
+	return kt_browse(input, from_dump);
+}
+
+int main(int argc, char *argv[])
+{
 	kt_hold_standard_descriptors();
 	kt_choose_locale();
-	while ((option = kt_next_option(argc, argv, options)) > 0) {
-		from_dump |= option == 'm';
-		if (option == 'm')
-			continue;
-		if (option == '?')
-			printf("%s%s", usage, kt_help_text);
-		else if (option == KT_FIRST_LONG_ONLY)
-			puts("ktraceview " KT_VERSION);
-		if (option != 'i' && option != KT_OPERAND)
-			return kt_exit_status(0);
-		if (input)
-			return kt_exit_status(
-				kt_fail(EINVAL, "'%s' is a second capture; name one", optarg));
-		input = optarg;
-	}
-	return kt_exit_status(option ?: kt_browse(input, from_dump));
+	return kt_exit_status(kt_dispatch(argc, argv));
 }

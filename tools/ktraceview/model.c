@@ -15,12 +15,15 @@ static void kt_model_restart_summary(struct kt_model *model)
 static int kt_model_set_grouping(struct kt_model *model, const char *columns)
 {
 	struct kt_table records;
+	int err;
 
 	kt_table_init(&records, kt_record_columns, KT_COLUMNS);
 	records.slots[KT_COL_H].shown = false;
 	kt_summary_destroy(&model->summary);
-	return kt_summary_init(&model->summary, &records, columns) ?:
-		       kt_table_hide(&model->summary.table, "Returns");
+	err = kt_summary_init(&model->summary, &records, columns);
+	if (err)
+		return err;
+	return kt_table_hide(&model->summary.table, "Returns");
 }
 
 int kt_model_group(struct kt_model *model, const char *columns)
@@ -91,7 +94,7 @@ void kt_model_destroy(struct kt_model *model)
 	free(model->activity);
 	kt_free_large(model->outline);
 	free(model->headings);
-	free(model->strands_pass);
+	free(model->context_passes);
 	kt_free_large(model->folded);
 	free(model->grouping);
 	kt_summary_destroy(&model->summary);
@@ -108,17 +111,24 @@ void kt_model_destroy(struct kt_model *model)
 static int kt_add_filter(struct kt_table *table, enum kt_filter_id id, const char *text)
 {
 	bool numbers = !text[strspn(text, "0123456789-,| ")];
-	const char *how = id == KT_BY_FUNCTION ? "Function:" :
-			  id == KT_BY_CPU      ? "Cpu:x" :
-			  numbers	       ? "PID:x" :
-						 "Comm:";
-	KT_AUTO_FREE char *spec = kt_format("%s:%s", how, text);
+	KT_AUTO_FREE char *spec = NULL;
 
+	if (!*text)
+		return 0;
 	if (id == KT_BY_CPU && (!numbers || strchr(text, '-')))
 		return kt_fail(EINVAL, "give the CPUs' numbers, such as 0 or 1,3");
-	for (char *at = spec; id != KT_BY_FUNCTION && numbers && *at; at++)
-		*at = (char)(*at == ',' || *at == ' ' ? '|' : *at);
-	return *text ? kt_table_add_filter(table, spec) : 0;
+
+	if (id == KT_BY_FUNCTION) {
+		spec = kt_format("Function::%s", text);
+	} else if (!numbers) {
+		spec = kt_format("Comm::%s", text);
+	} else {
+		/* Turn the list of numbers into the alternatives of a regular expression. */
+		spec = kt_format("%s:x:%s", id == KT_BY_CPU ? "Cpu" : "PID", text);
+		for (char *at = spec; (at = strpbrk(at, ", "));)
+			*at = '|';
+	}
+	return kt_table_add_filter(table, spec);
 }
 
 static int kt_model_make_filters(struct kt_model *model)
@@ -172,7 +182,7 @@ static int kt_model_scan(struct kt_model *model)
 		model->ranks[record->index] = model->scanned++;
 		model->passes[record->index] = passes;
 		if (kt_field(record, KT_FIELD_TAG) & KT_TAG_STOP)
-			model->stopper = record->index + 1;
+			model->stop_record = record->index + 1;
 		if (!passes)
 			continue;
 		model->rows.items[model->rows.count++] = record->index;
@@ -182,17 +192,19 @@ static int kt_model_scan(struct kt_model *model)
 	return KT_MIN(more, 0);
 }
 
-/* Threads first, as in the report. */
+/* Places the headings. As in ktracedump's tree, threads come before the other contexts. */
 static void kt_model_begin_outline(struct kt_model *model)
 {
 	size_t count = model->tree.strands.count;
 	u32 place = 0;
 
-	model->outline = model->outline ?: kt_alloc_large(kt_outline_size(model), sizeof(u32));
-	model->headings = model->headings ?: kt_alloc(count, sizeof(u32));
-	free(model->strands_pass);
+	if (!model->outline) {
+		model->outline = kt_alloc_large(kt_outline_size(model), sizeof(u32));
+		model->headings = kt_alloc(count, sizeof(u32));
+	}
+	free(model->context_passes);
 	kt_free_large(model->folded);
-	model->strands_pass = kt_alloc(count, sizeof(bool));
+	model->context_passes = kt_alloc(count, sizeof(bool));
 	model->folded = kt_alloc_large(kt_outline_size(model), sizeof(bool));
 	for (size_t i = 0; count && i < 2 * count; i++) {
 		const struct kt_strand *strand = &model->tree.strands.items[i % count];
@@ -215,10 +227,12 @@ static void kt_model_outline(struct kt_model *model)
 		u32 index = model->outlined;
 
 		model->outline[kt_outline_place(model, index)] = index;
-		model->strands_pass[model->tree.nodes[index].strand] |= model->passes[index];
+		if (model->passes[index])
+			model->context_passes[model->tree.nodes[index].strand] = true;
 	}
 }
 
+/* Advances the summary: adds a batch of records, finishes one group, or sorts the groups. */
 static int kt_model_count(struct kt_model *model)
 {
 	struct kt_summary *summary = &model->summary;
@@ -272,9 +286,11 @@ int kt_model_work(struct kt_model *model, enum kt_tab tab)
 		model->has_tree = !more;
 		return KT_MIN(more, 0);
 	}
+	if (tab == KT_TAB_SUMMARY)
+		return kt_model_count(model);
 	if (tab == KT_TAB_TREE)
 		kt_model_outline(model);
-	return tab == KT_TAB_SUMMARY ? kt_model_count(model) : 0;
+	return 0;
 }
 
 const char *kt_model_progress(const struct kt_model *model, enum kt_tab tab, u32 *percent)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What there is to see of a capture. It is worked out in small steps between
- * keys, and the records can be seen while that goes on.
+ * The data that the tabs show: a capture's filtered records, call tree and summary. They are
+ * computed in small steps between key presses, so the records can be browsed in the meantime.
  */
 #ifndef KT_MODEL_H
 #define KT_MODEL_H
@@ -10,7 +10,7 @@
 #include "store.h"
 
 #define KT_ACTIVITY_STEPS 1024
-/* In the outline, this marks a strand's number among the records' indexes. */
+/* An outline entry with this bit is a context's heading. Any other entry is a record's index. */
 #define KT_HEADING BIT(31)
 #define KT_MAX_VIEWED (KT_HEADING / 2)
 
@@ -24,46 +24,47 @@ struct kt_model {
 	u64 first_time;
 	u64 last_time;
 
-	/* The records that pass the filters, by time. */
+	/* The records tab: the records that pass the filters, in order of time. */
 	char *filters[KT_FILTERS]; /* as typed */
 	struct kt_table filtering;
 	struct kt_merge scan;
 	u64 scanned;
-	u64 stopper; /* the record that ended the trace, plus 1 */
+	u64 stop_record; /* index of the record that stopped the trace, plus 1; 0 if none */
 	KT_VEC(u32) rows;
-	u32 *ranks;
-	bool *passes;
-	u32 (*activity)[KT_ACTIVITY_STEPS]; /* for each stream */
+	u32 *ranks; /* for each record, its index in order of time */
+	bool *passes; /* for each record, whether it passes the filters */
+	u32 (*activity)[KT_ACTIVITY_STEPS]; /* for each stream, its records per time slot */
 
-	/* Each strand's heading, and then its calls. */
+	/* The tree tab. The outline has a heading for each context, followed by its calls. */
 	struct kt_tree tree;
 	bool has_tree;
 	u32 *outline;
-	u32 *headings; /* each strand's place in the outline */
-	bool *strands_pass;
-	bool *folded; /* by place in the outline */
+	u32 *headings; /* for each context, the place of its heading in the outline */
+	bool *context_passes; /* for each context, whether any of its records passes */
+	bool *folded; /* for each place in the outline */
 	u64 outlined;
 
+	/* The summary tab. */
 	char *grouping;
 	struct kt_summary summary;
 	struct kt_merge count;
-	u64 counted; /* records, and then groups, and then 1 for the sort */
+	u64 counted; /* steps done: one per record, then one per group, then one to sort */
 };
 
-/* Takes the capture over. */
+/* Takes ownership of the contents of @source. */
 int kt_model_init(struct kt_model *model, struct kt_capture *source);
 void kt_model_destroy(struct kt_model *model);
-/* An empty text lifts the filter. After an error, nothing has changed. */
+/* An empty @text removes the filter. On failure, the model is unchanged. */
 int kt_model_filter(struct kt_model *model, enum kt_filter_id id, const char *text);
 int kt_model_group(struct kt_model *model, const char *columns);
 
 bool kt_model_is_ready(const struct kt_model *model, enum kt_tab tab);
-/* A millisecond or so of work towards that. */
+/* Does about a millisecond of the work that @tab needs in order to be ready. */
 int kt_model_work(struct kt_model *model, enum kt_tab tab);
-/* What the work is at, and how many percent of that are done. */
+/* Returns the name of the current phase of the work, and sets @percent to its progress. */
 const char *kt_model_progress(const struct kt_model *model, enum kt_tab tab, u32 *percent);
 
-/* Makes the record model->row. */
+/* Loads the record with this index into model->row. */
 int kt_model_fetch(struct kt_model *model, u32 index);
 
 static inline u32 kt_activity_step(const struct kt_model *model, u64 time)

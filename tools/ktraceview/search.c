@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Looking for a text, some places at a time. */
-#include "view.h"
+#include "list.h"
+#include "search.h"
 
 #define SEARCH_STEP 256
 
@@ -19,7 +19,7 @@ void kt_search_start(struct kt_view *view, int direction)
 	view->wants_end = false;
 }
 
-/* 1 if the place holds the text, 0 if not, or an error. */
+/* Returns 1 if the line at @place contains the text, 0 if it does not, or a negative errno. */
 static int kt_search_test(struct kt_view *view, u64 place)
 {
 	static char line[KT_OUTPUT_RESERVE];
@@ -38,7 +38,7 @@ static int kt_search_test(struct kt_view *view, u64 place)
 			return err;
 		*kt_table_row(&view->search.table, &model->row, line) = 0;
 	}
-	return !!strcasestr(line, view->search.text);
+	return strcasestr(line, view->search.text) ? 1 : 0;
 }
 
 int kt_search_work(struct kt_view *view)

@@ -68,13 +68,14 @@ int kt_store_fetch(struct kt_store *store, u32 index)
 	size_t low = kt_bisect(i, store->capture->chunks.count - 1,
 			       store->chunks[i + 1].first_index <= index);
 	struct kt_cursor *record = &store->record;
-	const struct kt_stored_chunk *chunk;
-	int err;
+	const struct kt_stored_chunk *chunk = &store->chunks[low];
 
-	chunk = &store->chunks[low];
-	err = chunk->cached ? 0 : kt_store_unpack(store, low);
-	if (err)
-		return err;
+	if (!chunk->cached) {
+		int err = kt_store_unpack(store, low);
+
+		if (err)
+			return err;
+	}
 
 	record->stream = chunk->stream;
 	record->block = chunk->cached->block;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Any record of a capture by its index, through a cache of unpacked chunks. */
+/* Random access to a capture's records by index, through a cache of unpacked chunks. */
 #ifndef KT_STORE_H
 #define KT_STORE_H
 
@@ -16,7 +16,7 @@ struct kt_store {
 
 void kt_store_init(struct kt_store *store, const struct kt_capture *capture);
 void kt_store_destroy(struct kt_store *store);
-/* Sets store->record, with all fields. It cannot be moved on. */
+/* Points store->record at the record, with all its fields. That cursor cannot be advanced. */
 int kt_store_fetch(struct kt_store *store, u32 index);
 
 #endif

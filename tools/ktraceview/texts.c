@@ -1,29 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The help, the trace's header and a record's details. Lines may be wrapped at spaces. */
 #include "report/describe.h"
-#include "view.h"
+#include "texts.h"
 
 const char kt_help_text[] =
 	"Views\n"
 	"  1 2 3, Tab       records, tree, summary\n"
-	"  d, D             the detail pane on and off; the same on the whole screen\n"
-	"  i                about the trace, and what it lacks\n"
+	"  d, D             toggle the detail pane; show the details full screen\n"
+	"  i                describe the trace, including any lost records\n"
 	"Moving\n"
 	"  Up Down, k j     a line            PgUp PgDn, b Space   a page\n"
-	"  Home End, g G    first and last    < >                  sideways\n"
-	"  [ ]              back and forth in time, along the CPUs' strips\n"
+	"  Home End, g G    first and last    < >                  scroll sideways\n"
+	"  [ ]              jump back and forward in time\n"
 	"Finding\n"
-	"  /, n N           text in a function, thread name, argument or result\n"
-	"  p                only a process: its PID, or a pattern for its name\n"
-	"  c                only some CPUs, as 0 or 1,3\n"
-	"  f                only functions that match a regular expression\n"
-	"  x                no filters\n"
+	"  /, n N           search functions, thread names, arguments and results\n"
+	"  p                show only one process, by PID or by a pattern for its name\n"
+	"  c                show only some CPUs, such as 0 or 1,3\n"
+	"  f                show only functions that match a regular expression\n"
+	"  x                remove all filters\n"
 	"Tree\n"
-	"  Left Right, h l  fold, unfold; Enter does either; - and + for all\n"
-	"  ?name            only the stack's depth shows this call's parent\n"
-	"  <9  >9  1..9     without a return, microseconds are bounds\n"
+	"  Left Right, h l  fold, unfold; Enter toggles; - and + fold and unfold all\n"
+	"  ?name            this call's parent is a guess from the stack depth\n"
+	"  <9  >9  1..9     bounds in microseconds, for a call with no recorded return\n"
 	"Summary\n"
-	"  s, o, Enter      sort by the next column; group by others; see the calls\n"
+	"  s, o, Enter      sort by the next column; regroup; list the group's calls\n"
 	"Other\n"
 	"  r                read the trace again          q  quit\n";
 
@@ -43,7 +42,7 @@ char *kt_info_text(const struct kt_capture *capture, bool only_losses)
 	return text;
 }
 
-/* Nothing if the cell is empty. A list's commas become spaces, where lines can wrap. */
+/* Prints @label and the cell, unless the cell is empty. Commas become spaces, to allow wrapping. */
 static void kt_put_column(FILE *to, const char *label, const struct kt_column *column,
 			  struct kt_row *row)
 {

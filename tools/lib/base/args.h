@@ -1,40 +1,32 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reading command lines. */
+/* Splitting text into command-line words, and parsing the values of options. */
 #ifndef KT_ARGS_H
 #define KT_ARGS_H
 
-#include <getopt.h>
-
 #include "base/base.h"
 
-/* What kt_next_option() returns for a word that is no option. */
-#define KT_OPERAND 1
-#define KT_FIRST_LONG_ONLY 128
-#define KT_LEAST_DURATION_NS 1000
-
-/*
- * getopt_long() in the order typed, with our errors: 0 at the end, negative on
- * failure. An option's value is its short name, if it is low enough for one.
- * Set optind to 0 first.
- */
-int kt_next_option(int argc, char *const argv[], const struct option *options);
-/* Long options take one dash too, and a command may stand at optind in the end. */
-int kt_next_profile_option(int argc, char *const argv[], const struct option *options);
+#define KT_MIN_DURATION_NS 1000
 
 struct kt_words {
 	char *storage;
-	KT_VEC(char *) list; /* as argv: a name first and NULL behind */
+	KT_VEC(char *) list; /* like argv: the program's name, the words, and an uncounted NULL */
 };
 
-/* Splits at blanks, with the shell's quotes but none of its expansions. */
+/*
+ * Splits @text at white space. Quotes and backslashes work as in the shell, but nothing is
+ * expanded. If the first word starts with a letter, it gets a leading dash. @origin names the
+ * source of the text in error messages.
+ */
 int kt_words_split(struct kt_words *words, const char *text, const char *origin);
 void kt_words_destroy(struct kt_words *words);
 
+/* In the following functions, @what names the option in error messages. */
 int kt_parse_number(const char *text, const char *what, u64 min, u64 max, u64 *value);
-/* From 1 up, with k for 1024 or M for 1024k. */
+/* Parses a positive number, with an optional suffix: k for 1024 or M for 1024k. */
 int kt_parse_count(const char *text, const char *what, u64 max, u64 *value);
-int kt_parse_time(const char *text, const char *what, bool bare_seconds, u64 least, u64 *ns);
-/* The index of text among the words, which end with NULL. */
+/* Parses a time in ns, us, ms or s. If @bare_seconds is set, the unit defaults to seconds. */
+int kt_parse_time(const char *text, const char *what, bool bare_seconds, u64 min_ns, u64 *ns);
+/* Returns the index of @text in the NULL-terminated @words, ignoring case, or -EINVAL. */
 int kt_parse_choice(const char *text, const char *what, const char *const *words);
 
 #endif

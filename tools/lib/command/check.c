@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What a report's options come to, taken together. */
 #include <sys/stat.h>
 
-#include "command/command.h"
+#include "command/check.h"
 #include "report/summary.h"
 
-/* Later HP-UX releases called the SyMsk column PSR. */
+/*
+ * Later HP-UX releases called the SyMsk column PSR, so old scripts filter PSR by SyMsk's letters.
+ * Reject such a filter rather than match nothing, unless the pattern is too complex to tell.
+ */
 static int kt_check_psr_filter(const struct kt_filter *filter)
 {
 	for (const char *at = filter->pattern; *at; at++) {
@@ -36,7 +38,7 @@ int kt_report_check_not_dump(const struct kt_report *report, const char *dump)
 	return 0;
 }
 
-static int kt_settle_source(struct kt_report *report)
+static int kt_resolve_source(struct kt_report *report)
 {
 	const char *word = report->operand;
 
@@ -44,16 +46,18 @@ static int kt_settle_source(struct kt_report *report)
 		report->input = kt_format("%s", word ?: ".");
 		return 0;
 	}
-	if (word && report->grouping && !strpbrk(word, "./"))
-		return kt_fail(EINVAL, "'%s' is no option; to group by it, type --summary=%s", word,
-			       word);
-	return word ? kt_fail(EINVAL,
-			      "'%s' is no option; to read a capture, type '-i %s', and for a crash dump add -m",
-			      word, word) :
-		      0;
+	if (!word)
+		return 0;
+	if (report->grouping && !strpbrk(word, "./"))
+		return kt_fail(EINVAL, "'%s' is not an option; to group by it, type --summary=%s",
+			       word, word);
+	return kt_fail(
+		EINVAL,
+		"'%s' is not an option; to read a capture, type '-i %s', and for a crash dump add -m",
+		word, word);
 }
 
-static int kt_settle_shape(struct kt_report *report)
+static int kt_resolve_shape(struct kt_report *report)
 {
 	if (report->save && !report->output && (report->format || report->tree || report->grouping))
 		return kt_fail(
@@ -62,16 +66,27 @@ static int kt_settle_shape(struct kt_report *report)
 	if (report->grouping && (report->tree || report->format))
 		return kt_fail(EINVAL, "--summary is a table of its own; leave out %s",
 			       report->tree ? "--tree" : "--format, or choose csv or json");
-	report->shape = report->format		 ?:
-				report->grouping ? KT_SHAPE_SUMMARY :
-			report->tree		 ? KT_SHAPE_TREE :
-						   KT_SHAPE_RECORDS;
+	if (report->format)
+		report->shape = report->format;
+	else if (report->grouping)
+		report->shape = KT_SHAPE_SUMMARY;
+	else if (report->tree)
+		report->shape = KT_SHAPE_TREE;
+	else
+		report->shape = KT_SHAPE_RECORDS;
 	if (report->format && (report->functions || report->no_records))
 		return kt_fail(EINVAL,
 			       "that --format holds calls and nothing else; leave out -F and -N");
 	return 0;
 }
 
+static void kt_suggest_each(struct kt_table *table, const u8 *columns, size_t count, bool shown)
+{
+	for (size_t i = 0; i < count; i++)
+		kt_table_suggest(table, columns[i], shown);
+}
+
+/* Trees and Chrome traces have their own default columns. The user's choices take precedence. */
 static void kt_suggest_columns(struct kt_report *report)
 {
 	static const u8 unwanted[] = { KT_COL_ZSEQ,	KT_COL_PID,	KT_COL_SPN_D,
@@ -85,22 +100,23 @@ static void kt_suggest_columns(struct kt_report *report)
 	static const u8 in_events[] = { KT_COL_CALLER, KT_COL_SY_MSK, KT_COL_SPAN_USEC,
 					KT_COL_ARGS };
 	struct kt_table *table = &report->table;
-	bool events = report->shape == KT_SHAPE_CHROME, text = table->style == KT_STYLE_TEXT;
-	const u8 *wanted = events ? in_events : text ? in_text : in_data;
-	size_t count = events ? sizeof(in_events) : text ? sizeof(in_text) : sizeof(in_data);
+	bool events = report->shape == KT_SHAPE_CHROME;
 
 	if (report->shape != KT_SHAPE_TREE && !events)
 		return;
-	for (size_t i = 0; i < sizeof(unwanted); i++)
-		kt_table_suggest(table, unwanted[i], false);
+	kt_suggest_each(table, unwanted, ARRAY_SIZE(unwanted), false);
 	kt_table_suggest(table, KT_COL_H, !events);
-	for (size_t i = 0; i < count; i++)
-		kt_table_suggest(table, wanted[i], true);
+	if (events)
+		kt_suggest_each(table, in_events, ARRAY_SIZE(in_events), true);
+	else if (table->style == KT_STYLE_TEXT)
+		kt_suggest_each(table, in_text, ARRAY_SIZE(in_text), true);
+	else
+		kt_suggest_each(table, in_data, ARRAY_SIZE(in_data), true);
 	for (size_t i = KT_COL_DEPTH; report->all_columns && i < KT_COL_CALL; i++)
 		kt_table_suggest(table, i, true);
 }
 
-static int kt_settle_sort(struct kt_report *report)
+static int kt_resolve_sort(struct kt_report *report)
 {
 	const char *name = report->sort_name;
 	struct kt_slot *slot;
@@ -114,19 +130,26 @@ static int kt_settle_sort(struct kt_report *report)
 	}
 	err = kt_table_find(&report->table, name, strlen(name), &slot);
 	report->sort = err ? NULL : slot;
-	/* Time is the order that all of them start from, so it may stand in KTRACEDUMP_OPTS. */
-	if (kt_report_sorts_by_time(report) || (!report->shape && !report->follow))
+	/*
+	 * Only a plain list of records can be sorted by any column. Every report accepts a sort by
+	 * time, the order in which it reads the records, so that KTRACEDUMP_OPTS may ask for one.
+	 */
+	if (kt_report_sorts_by_time(report) ||
+	    (report->shape == KT_SHAPE_RECORDS && !report->follow))
 		return err;
+	/* Repeat the failed lookup, so that the error message is about the summary's columns. */
 	if (report->summary)
 		return kt_table_find(&report->summary->table, name, strlen(name), &slot);
-	return err ?: kt_fail(EINVAL, "this report has the order of time; leave out -S");
+	if (err)
+		return err;
+	return kt_fail(EINVAL, "this report is always in order of time; leave out -S");
 }
 
 static int kt_check_follow(const struct kt_report *report)
 {
 	if (report->input)
 		return kt_fail(EINVAL, "--follow reads the running kernel; leave out -i and -m");
-	if (report->shape || report->table.needs & KT_NEEDS_TREE)
+	if (report->shape != KT_SHAPE_RECORDS || report->table.needs & KT_NEEDS_TREE)
 		return kt_fail(
 			EINVAL,
 			"trees and summaries need the whole trace; use '--follow --save FILE', then read that with -i");
@@ -138,15 +161,22 @@ static int kt_check_follow(const struct kt_report *report)
 int kt_report_check(struct kt_report *report)
 {
 	struct kt_table *table = &report->table;
-	int err = kt_settle_source(report) ?: kt_settle_shape(report);
+	int err = kt_resolve_source(report);
 
+	if (!err)
+		err = kt_resolve_shape(report);
+	if (err)
+		return err;
 	kt_suggest_columns(report);
 	kt_table_prepare(table);
-	if (!err && report->grouping) {
+	if (report->grouping) {
 		report->summary = kt_alloc(1, sizeof(*report->summary));
 		err = kt_summary_init(report->summary, table, report->grouping);
 	}
-	err = err ?: kt_settle_sort(report) ?: report->follow ? kt_check_follow(report) : 0;
+	if (!err)
+		err = kt_resolve_sort(report);
+	if (!err && report->follow)
+		err = kt_check_follow(report);
 	if (err)
 		return err;
 	kt_vec_for_each(filter, &table->filters) {
@@ -173,7 +203,7 @@ int kt_report_check(struct kt_report *report)
 	return 0;
 }
 
-bool kt_report_takes_all(const struct kt_report *report)
+bool kt_report_keeps_all_records(const struct kt_report *report)
 {
 	if (report->save)
 		return true;
@@ -184,15 +214,20 @@ bool kt_report_takes_all(const struct kt_report *report)
 
 void kt_report_protect_output(const struct kt_report *report)
 {
-	bool saves_there = report->save && !strcmp(report->save, "-");
-	bool prints_there = report->output ? !strcmp(report->output, "-") : !report->save;
+	bool saves_to_stdout = report->save && !strcmp(report->save, "-");
+	bool prints_to_stdout = report->output ? !strcmp(report->output, "-") : !report->save;
 
-	if (saves_there || prints_there)
+	if (saves_to_stdout || prints_to_stdout)
 		kt_protect_standard_output();
 }
 
 int kt_report_check_files(const struct kt_report *report)
 {
+	int err;
+
 	kt_report_protect_output(report);
-	return kt_check_file(report->save) ?: kt_check_file(report->output);
+	err = kt_check_file(report->save);
+	if (err)
+		return err;
+	return kt_check_file(report->output);
 }

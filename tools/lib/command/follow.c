@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* --follow: printing and saving records as they come. */
 #include "capture/stream.h"
-#include "command/command.h"
+#include "command/check.h"
+#include "command/follow.h"
 #include "report/printer.h"
 #include "source/follow.h"
 #include "source/live.h"
 
-struct kt_following {
+struct kt_follow_state {
 	struct kt_follower follower;
 	struct kt_streamer streamer;
 	struct kt_printer printer;
@@ -21,7 +21,10 @@ static void kt_note_interrupt(int number)
 	interrupted = 1;
 }
 
-/* A second signal ends the program at once, should the output be stuck. */
+/*
+ * The first signal ends the loop in good order. The handler is then reset, so that a second signal
+ * kills the program even if the output is blocked. SIGHUP stays ignored under nohup.
+ */
 static void kt_catch_signals(void)
 {
 	static const int signals[] = { SIGHUP, SIGINT, SIGTERM };
@@ -37,14 +40,14 @@ static void kt_catch_signals(void)
 	}
 }
 
-static void kt_following_destroy(struct kt_following *following)
+static void kt_follow_state_destroy(struct kt_follow_state *state)
 {
-	kt_printer_destroy(&following->printer);
-	kt_streamer_destroy(&following->streamer);
-	kt_follower_destroy(&following->follower);
+	kt_printer_destroy(&state->printer);
+	kt_streamer_destroy(&state->streamer);
+	kt_follower_destroy(&state->follower);
 }
 
-static void kt_print_opening(struct kt_printer *printer)
+static void kt_print_follow_header(struct kt_printer *printer)
 {
 	const struct kt_notes comments = kt_lines(printer, "C ");
 	const struct kt_capture *capture = printer->capture;
@@ -60,78 +63,112 @@ static void kt_print_opening(struct kt_printer *printer)
 	kt_describe_status_word(&comments, capture);
 }
 
-static int kt_following_open(struct kt_following *following, struct kt_report *report)
+static int kt_follow_open(struct kt_follow_state *state, struct kt_report *report)
 {
-	int err = following->saves ? kt_writer_open(&following->streamer.writer, report->save) : 0;
+	int err;
 
-	if (!err && following->prints)
-		err = kt_printer_init(&following->printer, report, &following->follower.capture);
-	if (!err && following->prints)
-		kt_print_opening(&following->printer);
-	return err;
+	if (state->saves) {
+		err = kt_writer_open(&state->streamer.writer, report->save);
+		if (err)
+			return err;
+	}
+	if (state->prints) {
+		err = kt_printer_init(&state->printer, report, &state->follower.capture);
+		if (err)
+			return err;
+		kt_print_follow_header(&state->printer);
+	}
+	return 0;
 }
 
-/* A capture keeps its returns apart, as their calls may be in an earlier round. */
-static int kt_following_pass_on(struct kt_following *following)
+/*
+ * Saves and prints the batch of records that was just read. The batch is saved before its returns
+ * are paired with their calls, because a call may belong to an earlier batch.
+ */
+static int kt_follow_write_batch(struct kt_follow_state *state)
 {
-	struct kt_follower *follower = &following->follower;
+	struct kt_follower *follower = &state->follower;
 	const struct kt_capture *capture = &follower->capture;
-	int err = 0;
+	int err;
 
-	if (following->saves)
-		err = kt_streamer_put(&following->streamer, capture, follower->tables_changed);
-	if (err || !following->prints)
-		return err;
-	if (capture->nr_records || capture->gaps.count)
-		err = kt_follower_pair(follower) ?: kt_print_timeline(&following->printer);
-	return err ?: kt_output_commit(&following->printer.out);
+	if (state->saves) {
+		err = kt_streamer_put(&state->streamer, capture, follower->tables_changed);
+		if (err)
+			return err;
+	}
+	if (!state->prints)
+		return 0;
+	if (capture->nr_records || capture->gaps.count) {
+		err = kt_follower_pair(follower);
+		if (err)
+			return err;
+		err = kt_print_timeline(&state->printer);
+		if (err)
+			return err;
+	}
+	return kt_output_commit(&state->printer.out);
 }
 
-static int kt_following_close(struct kt_following *following)
+static int kt_follow_loop(struct kt_follow_state *state)
 {
-	const struct kt_capture *capture = &following->follower.capture;
-	struct kt_printer *printer = &following->printer;
+	for (;;) {
+		/* After a signal, read once more to collect the records that preceded it. */
+		bool last = interrupted;
+		int more = kt_follower_read(&state->follower), err;
+
+		if (more < 0)
+			return more;
+		err = kt_follow_write_batch(state);
+		if (err || !more || last)
+			return err;
+		kt_follower_rest(&state->follower);
+	}
+}
+
+static int kt_follow_close(struct kt_follow_state *state)
+{
+	const struct kt_capture *capture = &state->follower.capture;
+	struct kt_printer *printer = &state->printer;
 	struct kt_notes notes = {};
 	u64 kept = kt_capture_totals(capture).kept;
-	int err = following->saves ? kt_streamer_end(&following->streamer, capture) : 0;
+	int err = 0;
 
+	if (state->saves)
+		err = kt_streamer_end(&state->streamer, capture);
 	if (printer->decorated) {
 		notes = kt_lines(printer, "C ");
 		kt_describe_times(&notes, capture);
 		kt_describe_counts(&notes, capture);
 	}
 	kt_describe_losses(&notes, capture);
-	if (following->follower.wiped)
+	if (state->follower.wiped)
 		kt_warn("another command wiped the buffers, and with them the last records");
-	if (!err && following->saves)
+	if (err)
+		return err;
+	if (state->saves)
 		kt_info("saved %llu record%s", kept, kt_plural(kept));
-	return err ?: following->prints ? kt_output_commit(&printer->out) : 0;
+	return state->prints ? kt_output_commit(&printer->out) : 0;
 }
 
 int kt_report_follow(struct kt_report *report, struct kt_device *device)
 {
-	KT_CLEANUP(kt_following_destroy)
-	struct kt_following following = {
+	KT_CLEANUP(kt_follow_state_destroy)
+	struct kt_follow_state state = {
 		.saves = report->save,
 		.prints = !report->save || report->output,
 	};
-	int err, more = 1;
+	int err;
 
 	kt_progress_mute();
 	kt_catch_signals();
-	err = kt_follower_init(&following.follower, device, &interrupted) ?:
-		      kt_following_open(&following, report);
-	while (!err && more) {
-		bool last = interrupted;
-
-		more = kt_follower_read(&following.follower);
-		err = more < 0 ? more : kt_following_pass_on(&following);
-		more = more && !last;
-		if (!err && more)
-			kt_follower_rest(&following.follower);
-	}
-	err = err ?: kt_following_close(&following);
-	if (!err && kt_report_takes_all(report) && !following.follower.wiped)
-		kt_live_mark_read(device, &following.follower.capture);
+	err = kt_follower_init(&state.follower, device, &interrupted);
+	if (!err)
+		err = kt_follow_open(&state, report);
+	if (!err)
+		err = kt_follow_loop(&state);
+	if (!err)
+		err = kt_follow_close(&state);
+	if (!err && kt_report_keeps_all_records(report) && !state.follower.wiped)
+		kt_live_mark_read(device, &state.follower.capture);
 	return err;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A report of the running kernel's trace. */
-#include "command/command.h"
+#include "command/check.h"
+#include "command/follow.h"
+#include "command/live.h"
 #include "report/columns.h"
 #include "source/live.h"
 #include "types/btf.h"
@@ -17,11 +18,11 @@ int kt_report_live(struct kt_report *report, struct kt_device *device)
 		return kt_report_follow(report, device);
 	}
 	err = kt_live_read(device, &capture, report->save || !report->no_records);
-	/* The caller may have kept other commands out until now. Printing can block for long. */
+	/* Printing can block for a long time, so do not keep other commands waiting. */
 	kt_device_unlock(device);
 	if (!err)
 		err = kt_report_capture(report, &capture);
-	if (!err && kt_report_takes_all(report))
+	if (!err && kt_report_keeps_all_records(report))
 		kt_live_mark_read(device, &capture);
 	return err;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/args.h"
-#include "command/command.h"
+#include "command/options.h"
 #include "report/summary.h"
 
 #define DEFAULTS_VARIABLE "KTRACEDUMP_OPTS"
@@ -12,64 +12,93 @@ enum {
 	OPT_TREE,
 	OPT_SUMMARY,
 	OPT_FOLLOW,
-	OPT_VERSION
 };
 
-static const struct option options[] = {
-	{ "live", no_argument, NULL, 'D' },
-	{ "dump", no_argument, NULL, 'm' },
-	{ "input", required_argument, NULL, 'i' },
-	{ "save", required_argument, NULL, OPT_SAVE },
-	{ "show", required_argument, NULL, 'J' },
-	{ "hide", required_argument, NULL, 'j' },
-	{ "show-args", no_argument, NULL, 'a' },
-	{ "show-globals", no_argument, NULL, 'g' },
-	{ "show-all", no_argument, NULL, 'A' },
-	{ "psr-fields", no_argument, NULL, OPT_PSR_FIELDS },
-	{ "filter", required_argument, NULL, 'f' },
-	{ "sort", required_argument, NULL, 'S' },
-	{ "tree", no_argument, NULL, OPT_TREE },
-	{ "summary", optional_argument, NULL, OPT_SUMMARY },
-	{ "follow", no_argument, NULL, OPT_FOLLOW },
-	{ "no-header", no_argument, NULL, 'H' },
-	{ "no-records", no_argument, NULL, 'N' },
-	{ "functions", no_argument, NULL, 'F' },
-	{ "output", required_argument, NULL, 'o' },
-	{ "format", required_argument, NULL, OPT_FORMAT },
-	{ "help", no_argument, NULL, '?' },
-	{ "version", no_argument, NULL, OPT_VERSION },
-	{},
+enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON, FORMAT_CHROME, FORMAT_FOLDED };
+
+static const char *const formats[] = { "text", "csv", "json", "chrome", "folded", NULL };
+
+static const char synopsis[] =
+	"Usage: ktracedump [OPTION]...\n"
+	"       ktracedump -m [OPTION]... [DUMP]\n"
+	"Report the calls that ktracer recorded.\n"
+	"\n"
+	"Examples:\n"
+	"  ktracedump > ktrc.out                list each CPU's records, oldest first\n"
+	"  ktracedump -S AbsTime -J Caller -a   merge the CPUs; add callers and arguments\n"
+	"  ktracedump -f 'SyMsk::_$'            list the calls made with interrupts off\n"
+	"  ktracedump --tree                    show a call tree for each thread\n"
+	"  ktracedump --summary=Caller          total the calls and times of each caller\n"
+	"  ktracedump --save trace.ktr          save a capture, to read later with -i\n";
+
+static const struct kt_option options[] = {
+	KT_HEADING_ROW("Source of the records"),
+	{ "live", 'D', NULL, "read the running kernel's trace (the default)" },
+	{ "input", 'i', "FILE", "read a capture; - is standard input" },
+	{ "dump", 'm', NULL,
+	  "read DUMP, a crash dump or the folder that holds one\n"
+	  "(default: the current folder)" },
+	{ "follow", OPT_FOLLOW, NULL,
+	  "print records as they arrive, until recording stops\nor you press Ctrl-C" },
+
+	KT_HEADING_ROW("Rows"),
+	{ "tree", OPT_TREE, NULL, "print a call tree for each thread, and for interrupts" },
+	{ "summary", OPT_SUMMARY, "[=COL,...]",
+	  "group the calls by these columns (default: Function),\n"
+	  "and print one row for each group" },
+	{ "filter", 'f', "COL:FLAGS:REGEX",
+	  "keep only the rows in which COL matches REGEX;\n"
+	  "FLAGS are any of v, i, w and x, as in grep" },
+	{ "sort", 'S', "COL", "merge all CPUs into one list, sorted by COL" },
+	{ "no-records", 'N', NULL, "do not print the records" },
+	{ "functions", 'F', NULL, "print the function list" },
+	{ "no-header", 'H', NULL, "do not print the header, legend or column headings" },
+
+	KT_HEADING_ROW("Columns (COL is a column's number, or its name in any case)"),
+	{ "show", 'J', "COL[%FMT]", "show a column, optionally with a printf format" },
+	{ "hide", 'j', "COL", "hide a column; -j0 hides all columns" },
+	{ "show-args", 'a', NULL, "show the arguments" },
+	{ "show-globals", 'g', NULL, "show the recorded kernel variables" },
+	{ "show-all", 'A', NULL, "show all columns" },
+	{ "psr-fields", OPT_PSR_FIELDS, NULL, "show the status word (PSR) as named fields" },
+
+	KT_HEADING_ROW("Output"),
+	{ "output", 'o', "FILE", "write the report to FILE" },
+	{ "format", OPT_FORMAT, NULL,
+	  "json prints one object per line; chrome is for\n"
+	  "Perfetto, and folded is for flame graphs",
+	  .choices = formats },
+	{ "save", OPT_SAVE, "FILE",
+	  "save all records as a capture; no report is printed\nunless -o is given too" },
+	KT_HELP_AND_VERSION_ROWS,
 };
 
-bool kt_is_report_option(const char *word)
+const struct kt_option_table kt_report_options = { synopsis, options, ARRAY_SIZE(options) };
+
+static void kt_set_text(char **text, const char *value)
 {
-	for (const struct option *option = options; option->name; option++) {
-		if (!strncmp(word, "--", 2) && !strcmp(word + 2, option->name))
-			return true;
-	}
-	return false;
+	free(*text);
+	*text = value ? kt_format("%s", value) : NULL;
 }
 
 static int kt_set_path(char **path, const char *value)
 {
-	free(*path);
-	*path = value ? kt_format("%s", value) : NULL;
-	return value && !*value ?
-		       kt_fail(EINVAL, "a file name is empty; give one, or - for a pipe") :
-		       0;
+	kt_set_text(path, value);
+	if (value && !*value)
+		return kt_fail(EINVAL, "a file name is empty; give one, or - for a pipe");
+	return 0;
 }
 
-static int kt_show_columns(struct kt_report *report, int first, int count)
+static void kt_show_columns(struct kt_report *report, int first, int count)
 {
 	for (int i = first; i < first + count; i++) {
 		report->table.slots[i].shown = true;
 		report->table.slots[i].chosen = true;
 	}
-	return 0;
 }
 
-/* A format for the number is void with it. */
-static int kt_spell_out_psr(struct kt_report *report)
+/* Replaces the PSR column, which also discards any printf format that -J gave it. */
+static void kt_show_psr_fields(struct kt_report *report)
 {
 	report->table.slots[KT_COL_PSR] = (struct kt_slot){
 		.column = &kt_psr_fields_column,
@@ -77,33 +106,35 @@ static int kt_spell_out_psr(struct kt_report *report)
 		.shown = true,
 		.chosen = true,
 	};
-	return 0;
 }
 
-static int kt_set_style(struct kt_report *report, const char *name)
+static int kt_set_format(struct kt_report *report, const char *name)
 {
-	static const char *const formats[] = { "text", "csv", "json", "chrome", "folded", NULL };
+	static const struct {
+		enum kt_style style;
+		enum kt_shape shape;
+	} effects[] = {
+		[FORMAT_TEXT] = { KT_STYLE_TEXT, KT_SHAPE_RECORDS },
+		[FORMAT_CSV] = { KT_STYLE_CSV, KT_SHAPE_RECORDS },
+		[FORMAT_JSON] = { KT_STYLE_JSON, KT_SHAPE_RECORDS },
+		[FORMAT_CHROME] = { KT_STYLE_JSON, KT_SHAPE_CHROME },
+		[FORMAT_FOLDED] = { KT_STYLE_JSON, KT_SHAPE_FOLDED },
+	};
 	int format = kt_parse_choice(name, "--format", formats);
 
 	if (format < 0)
 		return format;
-	report->table.style = KT_MIN(format, KT_STYLE_JSON);
-	report->format = format > KT_STYLE_JSON ? KT_SHAPE_CHROME + format - KT_STYLE_JSON - 1 : 0;
+	report->table.style = effects[format].style;
+	report->format = effects[format].shape;
 	return 0;
 }
 
-static int kt_set_text(char **text, const char *value)
-{
-	free(*text);
-	*text = kt_format("%s", value);
-	return 0;
-}
-
-/* The tree's columns take time and memory, so they come only with --tree. */
-static int kt_show_all(struct kt_report *report)
+/* The call tree takes time and memory to build, so -A shows its columns only with --tree. */
+static void kt_show_all(struct kt_report *report)
 {
 	report->all_columns = true;
-	return kt_show_columns(report, 0, KT_COL_DEPTH) ?: kt_show_columns(report, KT_COL_ARGS, 1);
+	kt_show_columns(report, 0, KT_COL_DEPTH);
+	kt_show_columns(report, KT_COL_ARGS, 1);
 }
 
 static int kt_report_option(struct kt_report *report, int option, const char *value)
@@ -122,37 +153,58 @@ static int kt_report_option(struct kt_report *report, int option, const char *va
 		return kt_table_show(&report->table, value);
 	case 'j':
 		return kt_table_hide(&report->table, value);
-	case 'a':
-		return kt_show_columns(report, KT_COL_ARG, KT_MAX_ARGS);
-	case 'g':
-		return kt_show_columns(report, KT_COL_GLOBAL, KT_MAX_GLOBALS);
-	case 'A':
-		return kt_show_all(report);
-	case OPT_PSR_FIELDS:
-		return kt_spell_out_psr(report);
 	case 'f':
 		return kt_table_add_filter(&report->table, value);
-	case 'S':
-		return kt_set_text(&report->sort_name, value);
-	case OPT_SUMMARY:
-		return kt_set_text(&report->grouping, value ?: "Function");
 	case OPT_FORMAT:
-		return kt_set_style(report, value);
+		return kt_set_format(report, value);
 	case KT_OPERAND:
 		if (report->operand)
-			return kt_fail(EINVAL, "'%s' and '%s' are no options; see --help",
+			return kt_fail(EINVAL, "'%s' and '%s' are not options; see --help",
 				       report->operand, value);
 		return kt_set_path(&report->operand, value);
+	case 'a':
+		kt_show_columns(report, KT_COL_ARG, KT_MAX_ARGS);
+		break;
+	case 'g':
+		kt_show_columns(report, KT_COL_GLOBAL, KT_MAX_GLOBALS);
+		break;
+	case 'A':
+		kt_show_all(report);
+		break;
+	case OPT_PSR_FIELDS:
+		kt_show_psr_fields(report);
+		break;
+	case 'S':
+		kt_set_text(&report->sort_name, value);
+		break;
+	case OPT_SUMMARY:
+		kt_set_text(&report->grouping, value ?: "Function");
+		break;
+	case OPT_TREE:
+		report->tree = true;
+		break;
+	case OPT_FOLLOW:
+		report->follow = true;
+		break;
+	case 'H':
+		report->bare = true;
+		break;
+	case 'N':
+		report->no_records = true;
+		break;
+	case 'F':
+		report->functions = true;
+		break;
+	case KT_OPT_HELP:
+		report->help = true;
+		break;
+	case KT_OPT_VERSION:
+		report->version = true;
+		break;
 	default:
-		report->tree |= option == OPT_TREE;
-		report->follow |= option == OPT_FOLLOW;
-		report->bare |= option == 'H';
-		report->no_records |= option == 'N';
-		report->functions |= option == 'F';
-		report->help |= option == '?';
-		report->version |= option == OPT_VERSION;
-		return 0;
+		break;
 	}
+	return 0;
 }
 
 int kt_report_parse(struct kt_report *report, int argc, char *const argv[])
@@ -161,10 +213,10 @@ int kt_report_parse(struct kt_report *report, int argc, char *const argv[])
 	int option;
 
 	optind = 0;
-	while ((option = kt_next_option(argc, argv, options)) > 0) {
+	while ((option = kt_next_option(&kt_report_options, argc, argv)) > 0) {
 		int err;
 
-		/* An -i among the default options is still replaced: they are parsed apart. */
+		/* An -i in KTRACEDUMP_OPTS can be overridden, as a separate call parses it. */
 		if (option == 'i' && input && strcmp(input, optarg) != 0)
 			return kt_fail(EINVAL,
 				       "-i is given twice, with '%s' and '%s'; name one capture",
@@ -186,7 +238,9 @@ int kt_report_parse_text(struct kt_report *report, const char *text, const char 
 	if (err)
 		return err;
 	err = kt_report_parse(report, (int)words.list.count, words.list.items);
-	return err ? kt_fail(-err, "in %s: %s", origin, kt_error()) : 0;
+	if (err)
+		return kt_fail(-err, "in %s: %s", origin, kt_error());
+	return 0;
 }
 
 int kt_report_init(struct kt_report *report)

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Drawing the screen. From the top: tabs, the CPUs' activity strips, list, details and status. */
+#ifndef KT_DRAW_H
+#define KT_DRAW_H
+
+#include "view.h"
+
+void kt_draw_init(void);
+int kt_draw(struct kt_view *view);
+
+#endif
