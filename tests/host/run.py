@@ -9,6 +9,7 @@ import answers
 import branches
 import exports
 import marks
+import options
 import profiles
 import reports
 import sample_dumps
@@ -19,6 +20,6 @@ from commands import run_tests
 
 run_tests({name[5:]: test
            for module in (reports, answers, exports, viewer, profiles, traps, stacks, marks,
-                          branches, sample_dumps)
+                          branches, sample_dumps, options)
            for name, test in vars(module).items() if name.startswith("test_") and
            re.search("|".join(sys.argv[2:]), name)})
