@@ -1,16 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash disable=SC2016
-# The commands in the README and the man pages, taken from there and run in their order.
+# Runs the example commands of the README, the guide's recipes and the man pages, in their order.
 
-# expected COMMAND: a pattern for what it prints or writes. A new example needs one.
+# expected COMMAND: prints a pattern that its output must match, or "quiet" if it has no output.
+# A new example needs an entry here.
 expected() {
 	case $1 in
 	*'> trace.csv') echo '^T,[0-9]+,' ;;
 	*'> trace.json') echo '"ph":"[BXi]"' ;;
-	'ktracedump > '*) echo '^T .* nfs_file_write ' ;;
+	ktracedump | 'ktracedump > '*) echo '^T .* nfs_file_write ' ;;
 	'ktracer -R -w '*) echo '^T .* (filldir64|__schedule|do_exit) ' ;;
 	*'-g 2') echo '^T .* ksys_write +vfs_write ' ;;
-	*'cat /nowhere'*) echo 'ENOENT .*path_openat' ;;
+	*'cat /nowhere'*) echo '^T .* path_openat .*-ENOENT' ;;
+	*'-J DurUSec -J Call') echo '^ +-ENOENT +[0-9.]+ +path_openat$' ;;
+	*'modprobe loop'*) echo '^T .* loop_init ' ;;
+	*'-J Call -J Args') echo '^ +loop_add +i=0$' ;;
+	*"--returns -w 'ls /'"*) echo '^T .* vfs_open ' ;;
 	*'modprobe e1000'*) echo '^T .* e1000_init_module ' ;;
 	*'--wait -D --tree') echo '^T .* nfs_file_write' ;;
 	'ktracer -t') echo "^$ON" ;;
@@ -18,7 +23,7 @@ expected() {
 	*--summary*) echo '^S [a-z_]+' ;;
 	*SyMsk*) echo '^H .* Caller ' ;;
 	*'-S AbsTime'*) echo '^T .* nfs_file_write ' ;;
-	ktraceview) echo 'for help' ;;
+	ktraceview*) echo 'for help' ;;
 	*tprof*) echo '^ +SYM +[0-9]+ ' ;;
 	*-off) echo '^ +OFF +[0-9]+ ' ;;
 	*traps*) echo '^ +[0-9.]+ .* SYSCALL$' ;;
@@ -31,16 +36,17 @@ expected() {
 }
 
 ktraceview() {
-	TERM=vt100 LINES=24 COLUMNS=80 kt_work terminal 'for help' ktraceview || true
+	TERM=vt100 LINES=24 COLUMNS=80 kt_work terminal 'for help' ktraceview "$@" || true
 }
 
-# An emulated write may be slow enough by itself.
+# Stalls a write, and checks that --stop-when has fired. An ordinary emulated write may have been
+# slow enough already.
 stopped_by_a_stall() {
 	stall_a_write
 	ktracedump -N | grep -q '^C Stopped: .* by --stop-when'
 }
 
-# What the reader would do meanwhile.
+# accompany COMMAND: does what a user would do while that command waits.
 accompany() {
 	case $1 in
 	*--wait*) until_true stopped_by_a_stall ;;
@@ -52,13 +58,15 @@ accompany() {
 	esac
 }
 
-# A process that writes to NFS stands for 1234, and the tests' programs for the reader's.
+# Starts a process that writes to NFS, whose PID replaces the examples' PIDs, and creates stand-ins
+# for the programs that the examples profile.
 prepare() {
 	need_nfs
 	/usr/bin/mount -o remount,sync /mnt
 	printf '#!/bin/sh\nexec kt_marks %s\n' exact >marked
 	printf '#!/bin/sh\nexec kt_marks %s\n' busy >./make
-	chmod +x marked make
+	cp make gcc
+	chmod +x marked make gcc
 	PATH=$PATH:$PWD
 	sh -c 'while :; do echo text >/mnt/busy; usleep 300000; done' &
 	writer=$!
@@ -68,13 +76,17 @@ prepare() {
 run_examples() {
 	local line wanted status
 
-	sed -E "s/ +# .*//; s/\b1234\b/$writer/" >examples
+	sed -E "s/ +# .*//; s/ -p [0-9]+/ -p $writer/" >examples
 	[ -s examples ] || fail "there are no examples"
 	while read -r line <&4; do
 		echo "\$ $line"
 		wanted=$(expected "$line") status=0
 		accompany "$line" &
-		eval "$line" >answer 4<&- || status=$?
+		case $line in
+		# When ktraceprof starts a command, it reports to standard error.
+		ktraceprof*' -- '*) eval "$line" 2>answer 4<&- || status=$? ;;
+		*) eval "$line" >answer 4<&- || status=$? ;;
+		esac
 		wait $!
 		case $line in
 		*'cat /nowhere'*) same 1 $status "the workload's status" ;;
@@ -92,7 +104,15 @@ of_man_page() {
 
 test_readme() {
 	prepare
-	sed -n 's/^    \(ktrace[a-z]*\b\)/\1/p' /project/README.md >lines
+	# This guest has no crash dump. tests/host/dumps.py covers "ktracedump -m".
+	sed -n 's/^    \$ //p' /project/README.md | sed 's/^ktracedump -m .*/ktracer -f/' >lines
+	run_examples <lines
+	rmmod loop
+}
+
+test_recipes() {
+	prepare
+	sed -n '/^## Recipes/,$s/^    \$ //p' /project/docs/guide.md >lines
 	run_examples <lines
 }
 

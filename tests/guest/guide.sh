@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
-# The commands of docs/guide.md, taken from there.
+# Runs the investigations of docs/guide.md, and the example of docs/concepts.md.
 
-# commands HEADING
+# commands HEADING: prints the commands of the guide's section whose heading starts with that word.
 commands() {
 	sed -n "/^## $1/,/^## /s/^    \$ //p" /project/docs/guide.md
 }
@@ -39,6 +39,14 @@ test_who_runs_with_interrupts_off() {
 	same "$(rows 'SyMsk Ctx' | grep -c '_ task$')" "$(cat sum)" "calls with interrupts off"
 	has '^S __schedule ' answer
 	has '^T .*D_ .* finish_task_switch' answer
+}
+
+test_states_are_those_of_the_concepts_page() {
+	sed -n 's/^    \$ //p' /project/docs/concepts.md >script
+	sh -e script >answer
+	has "^$ON" answer
+	has '^Stopped: .* do_mkdirat' answer
+	same "$(sed -nE 's/^    ((ON|OFF);)/\1/p' /project/docs/concepts.md)" "$(grep -E '^(ON|OFF);' answer)"
 }
 
 test_returns_of_all_of_nfs() {
