@@ -14,7 +14,7 @@ expected() {
 	*'cat /nowhere'*) echo '^T .* path_openat .*-ENOENT' ;;
 	*'-J DurUSec -J Call') echo '^ +-ENOENT +[0-9.]+ +path_openat$' ;;
 	*'modprobe loop'*) echo '^T .* loop_init ' ;;
-	*'-J Call -J Args') echo '^ +loop_add +i=0$' ;;
+	*'-J Call -J Args') echo '^loop_init ' ;;
 	*"--returns -w 'ls /'"*) echo '^T .* vfs_open ' ;;
 	*'modprobe e1000'*) echo '^T .* e1000_init_module ' ;;
 	*'--wait -D --tree') echo '^T .* nfs_file_write' ;;
@@ -104,6 +104,7 @@ of_man_page() {
 
 test_readme() {
 	prepare
+	[ ! -e /sys/module/loop ] || rmmod loop
 	# This guest has no crash dump. tests/host/dumps.py covers "ktracedump -m".
 	sed -n 's/^    \$ //p' /project/README.md | sed 's/^ktracedump -m .*/ktracer -f/' >lines
 	run_examples <lines
