@@ -46,7 +46,7 @@ stopped_by_a_stall() {
 	ktracedump -N | grep -q '^C Stopped: .* by --stop-when'
 }
 
-# accompany COMMAND: does what a user would do while that command waits.
+# What the reader would do meanwhile.
 accompany() {
 	case $1 in
 	*--wait*) until_true stopped_by_a_stall ;;
@@ -58,8 +58,7 @@ accompany() {
 	esac
 }
 
-# Starts a process that writes to NFS, whose PID replaces the examples' PIDs, and creates stand-ins
-# for the programs that the examples profile.
+# A process that writes to NFS stands for 1234, and the tests' programs for the reader's.
 prepare() {
 	need_nfs
 	/usr/bin/mount -o remount,sync /mnt
