@@ -20,7 +20,7 @@ have = $(shell echo 'int main(void) {$(3)}' | $(CC) $(CPPFLAGS) $(LDFLAGS) -incl
 	-o /dev/null 2>/dev/null && echo yes)
 LIBBPF := $(call have,bpf/btf.h,-lbpf)
 DUMP_LIBS := -lkdumpfile -laddrxlat -lelf
-# That function came with version 0.5, as did others that the reader needs.
+# kdump_open_fdset() came with version 0.5, as did other functions that the dump reader needs.
 LIBKDUMPFILE := $(call have,libkdumpfile/kdumpfile.h,$(DUMP_LIBS),(void)kdump_open_fdset;)
 NCURSES := $(call have,curses.h,-lncursesw -ltinfo)
 LIBDW := $(call have,elfutils/libdw.h,-ldw)
@@ -42,7 +42,8 @@ BENCHMARKS := $(patsubst scripts/bench/%.c,$(OUT)/bench/%,$(wildcard scripts/ben
 LINK = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^
 
 .PHONY: FORCE all tools module arm64 ia64 deps workloads fuzz-programs test-programs bench-programs \
-	demo vm test test-ia64 test-debug test-install soak fuzz bench deb lint format print-cflags install install-tools install-module clean
+	demo vm check test test-all test-ia64 test-debug test-install soak fuzz bench deb lint format \
+	print-cflags install install-tools install-module clean
 .SECONDARY:
 .SECONDEXPANSION:
 
@@ -78,7 +79,7 @@ $(UNIT_TESTS): $(OUT)/tests/%: $(OUT)/obj/tests/unit/%.o $(OUT)/obj/tests/unit/s
 		$(filter-out %/main.o,$(call objects,tools/ktracer/*.c)) $(LIBRARY)
 	$(LINK) $(LDLIBS) -lcmocka
 
-# "make fuzz" links them with libFuzzer instead.
+# "make fuzz" links the targets with libFuzzer instead.
 FUZZ_MAIN ?= $(OUT)/obj/tests/fuzz/replay.o
 $(FUZZ_TARGETS): $(OUT)/tests/%: $(OUT)/obj/tests/fuzz/%.o $(OUT)/obj/tests/fuzz/fuzz.o $(FUZZ_MAIN) \
 		$(OUT)/obj/tests/unit/sample.o $(OUT)/obj/tools/ktracer/condition.o $(LIBRARY)
@@ -101,7 +102,7 @@ fuzz-programs: $(FUZZ_TARGETS) $(OUT)/tests/seeds
 test-programs: tools workloads fuzz-programs $(UNIT_TESTS)
 bench-programs: tools workloads $(BENCHMARKS)
 
-# The tests' and the benchmark's guest programs come along.
+# This also builds the programs that the tests and the benchmark run in a guest.
 arm64:
 	@scripts/deps.sh tools guests arm64
 	@root=$$(scripts/fetch-root.sh arm64-libraries) && \
@@ -128,21 +129,21 @@ demo vm:
 	@$(MAKE) -s $(or $(filter arm64 ia64,$(subst -, ,$(KERNEL))),tools)
 	@scripts/$@.sh $(KERNEL)
 
-test:
-	@scripts/deps.sh tools guests tests
-	@tests/run.sh
+check:
+	@scripts/deps.sh tools tests
+	@tests/run.sh $@
 
-test-ia64:
+test test-ia64:
 	@scripts/deps.sh tools guests tests
-	@tests/run.sh ia64
+	@tests/run.sh $@
 
-test-debug soak:
+test-all test-debug soak:
 	@scripts/deps.sh tools guests tests debug
-	@tests/run.sh $(@:test-%=%)
+	@tests/run.sh $@
 
 test-install:
 	@scripts/deps.sh tools guests deb install
-	@tests/run.sh install
+	@tests/run.sh $@
 
 fuzz:
 	@scripts/deps.sh tools tests fuzz

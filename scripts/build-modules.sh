@@ -30,7 +30,7 @@ kbuild() {
 		env -u MAKEFLAGS -u MAKELEVEL "${make[@]}" PAHOLE=true CONFIG_DEBUG_INFO_BTF_MODULES=
 		return
 	fi
-	# These headers want Debian 13's compiler, and that its own root.
+	# These headers need Debian 13's compiler, which runs only in a root of its own.
 	# shellcheck disable=SC2016
 	env -u MAKEFLAGS -u MAKELEVEL unshare --map-root-user --mount bash -ec '
 		root=$1 top=$2 kernel=$3

@@ -30,7 +30,7 @@ for library in LIBBPF LIBDW LIBIBERTY CAPSTONE; do
 done
 [[ -x $out/bin/ktraceview ]] || die "ktraceview was left out of $out"
 
-# Another C library's versions say nothing: 2.34 gave new ones to old functions.
+# The symbol versions of another glibc prove nothing: 2.34 gave new versions to old functions.
 [[ $sysroot == "$(realpath "$root")" ]] || exit 0
 newer=$(nm -D --undefined-only "$out"/bin/* |
 	awk -F '[ @]+|GLIBC_2\\.' -v oldest=$oldest \

@@ -19,7 +19,7 @@ apt_open() {
 	[[ $arch != source ]] || type=deb-src arch=amd64
 
 	APT_DIR=$(mktemp -d "$CACHE/apt.XXXXXX")
-	# On a disk that discards each file, removing a source tree takes minutes.
+	# In the background: on a disk that is mounted with discard, removing a source tree takes minutes.
 	trap 'rm -rf "$APT_DIR" >/dev/null 2>&1 9>&- &' EXIT
 	mkdir -p "$APT_DIR"/{lists,archives}/partial "$APT_DIR/none"
 	touch "$APT_DIR/status"

@@ -14,12 +14,12 @@ declare -A groups=(
 	[deb]="build-essential debhelper dh-dkms lintian"
 	[install]="git mmdebstrap genext2fs e2fsprogs"
 	[fuzz]="clang libclang-rt-dev"
-	[tests]="libcmocka-dev python3 spin tmux chromium g++ elfutils musl-tools valgrind bzip2 locales golang-go"
+	[tests]="libcmocka-dev python3 spin tmux chromium g++ elfutils musl-tools valgrind bzip2 xz-utils zstd locales golang-go"
 	[lint]="clang-format clang-tidy shellcheck sparse mandoc perl flake8"
 	[bench]="trace-cmd linux-perf valgrind time tmux python3"
 )
 
-# Debian's would displace those from elsewhere.
+# Debian's packages would replace a Node.js or a JDK that was installed in another way.
 command -v npm >/dev/null || groups[tests]+=" npm"
 command -v javac >/dev/null || groups[tests]+=" default-jdk-headless"
 

@@ -34,7 +34,7 @@ root=$CACHE/roots/$1
 
 unpack_root() {
 	say "Unpacking $packages into $root"
-	# Only Debian 12 has the one that the tools are linked with.
+	# Only Debian 12 has libcapstone4, which the tools are linked with.
 	[[ $packages != *libcapstone4* ]] || suite+=" bookworm"
 	# shellcheck disable=SC2086
 	apt_open "$(arch_of "${root##*/}")" $suite
@@ -43,7 +43,7 @@ unpack_root() {
 	apt_unpack "$root"
 	# The cross compiler has a C library of its own.
 	[[ $root != *-libraries ]] || rm "$root"/usr/lib/*/lib{c,m}.{a,so}
-	# Past an absolute link, the linker would take the static library beside a shared one.
+	# Absolute links point out of this root, and the linker would fall back to the static library.
 	[[ $root != *-libraries ]] || find "$root/usr/lib" -lname '/lib/*' -printf '%l %p\n' |
 		while read -r target link; do ln -sf "${target##*/}" "$link"; done
 	[[ $root != */old ]] || find "$root/usr" -lname '/*' -printf '%l %p\n' |

@@ -5,16 +5,16 @@
 # read-only to it, but for /out. Fails if its kernel complains.
 # It takes the commands that "make tools" or "make arm64" has built.
 #
-#   -k KERNEL   as in lib.sh             -a ARGS   more for the kernel
+#   -k KERNEL   as in lib.sh             -a ARGS   for the kernel's command line
 #   -r ROOT     guest, bench or soak     -o DIR    becomes /out
-#   -c CPUS     -m MIB     -t SECONDS    -i        a nanosecond is an instruction
-#   -e          the kernel is to complain; with -d, to die
+#   -c CPUS     -m MIB     -t SECONDS    -i        each instruction takes a nanosecond
+#   -e          expect the kernel to warn, or with -d to crash
 #   -d FILE     dump the memory there, at a panic or once the console says "dump me";
 #               for ktracedump to read it, the command must load qemu_fw_cfg
 #   -s FILE     a disk image, which becomes /dev/vda
 #   -v          arm64 has SVE, which is slow to emulate
 #
-# With PARALLEL=1, emulated CPUs do not take turns: see docs/development.md.
+# With PARALLEL=1, each emulated CPU has a thread of its own: see docs/development.md.
 # With STARVED=1, allocations may be made to fail.
 
 . "$(dirname "$0")/lib.sh"
@@ -58,7 +58,7 @@ trap 'rm -rf "$scratch"' EXIT
 # Emulated on a slow machine, ftrace takes half a minute to patch every function.
 append="watchdog_thresh=60 rcupdate.rcu_cpu_stall_timeout=120 $append"
 append="panic=$([[ $dump ]] && echo 0 || echo -1) oops=panic loglevel=6 KERNEL=$name $append"
-# The kernel's own count of allocations warns where its memory is made to fail.
+# The kernel's allocation profiling warns if one of its own allocations is made to fail.
 [[ ! ${STARVED-} ]] || append+=" STARVED=1 sysctl.vm.mem_profiling=0"
 prepare_machine
 qemu+=(-nodefaults -nic none -display none -no-reboot -smp "$cpus" -m "$memory"

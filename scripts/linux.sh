@@ -7,7 +7,7 @@
 
 export KBUILD_BUILD_USER=ktracer KBUILD_BUILD_HOST=guest
 
-# linux_unpack SERIES: and go there. It lasts until the calling shell ends.
+# linux_unpack SERIES: unpacks the source and goes there. It is removed when the shell ends.
 linux_unpack() {
 	local source=linux-source-$1
 

@@ -37,6 +37,8 @@ share() {
 }
 
 prepare_emulator() {
+	local threads
+
 	export QEMU_MODULE_DIR=$qemu_root/usr/lib/x86_64-linux-gnu/qemu
 	from_root "$qemu_root" /usr/bin/qemu-system-$program
 	qemu=("${FROM_ROOT[@]}" -L "$qemu_root/usr/share/qemu" -L "$qemu_root/usr/share/seabios")
@@ -46,9 +48,9 @@ prepare_emulator() {
 		# Without those flags, /dev/kvm may exist and still hang the guest.
 		qemu+=(-accel kvm -cpu host)
 	else
-		# In parallel, a CPU may go on running an instruction that another has replaced.
-		# arm64 replaces a breakpoint only while all stand still, and crawls if they take turns.
-		qemu+=(-accel "tcg,thread=$([[ ${PARALLEL-} || $program == aarch64 ]] && echo multi || echo single)" "${machine[@]}")
+		# docs/development.md explains why x86-64's CPUs share one thread, and arm64's do not.
+		[[ ${PARALLEL-} || $program == aarch64 ]] && threads=multi || threads=single
+		qemu+=(-accel "tcg,thread=$threads" "${machine[@]}")
 	fi
 	share out "$out"
 }
@@ -72,8 +74,8 @@ collect_output() {
 	:
 }
 
-# The monitor gets its orders when the console has said the word. A kdump kernel
-# would need the files that this one was started from.
+# Has QEMU's monitor dump the memory once the console shows a panic or "dump me". The kernel
+# and the initramfs go to /out, where a guest that loads a kdump kernel finds them.
 prepare_dump() {
 	rm -f "$dump"
 	cp -L "$kernel/vmlinuz" "$scratch/initramfs" "$out"

@@ -32,7 +32,7 @@ part_writer() {
 	"$BUILD/bench/writer"
 }
 
-# measure LABEL COMMAND...: its lines, which stand for records, and its cost.
+# measure LABEL COMMAND...: prints its number of lines (one for each record), time and memory.
 measure() {
 	local label=$1
 	shift
@@ -42,7 +42,7 @@ measure() {
 	echo "$label;${lines[$label]};$(<"$out/time")"
 }
 
-# The peers take turns, so that a busy spell of the machine hits both.
+# The two tools alternate, so that other load on the machine affects both.
 measure_reports() {
 	local dump=$BUILD/bin/ktracedump
 	local -A lines

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * stepper COMMAND...: the plain way to see each instruction of one thread. It tells
- * their number, in which an instruction that repeats in place counts once.
+ * stepper COMMAND...: the plain way to see each instruction of one thread. It prints
+ * how many there were. An instruction with a REP prefix counts once.
  */
 #include <elf.h>
 #include <stdio.h>

@@ -14,7 +14,7 @@ static inline double now_ns(void)
 	return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
-/* For one of count repetitions. Noise only ever adds, so the least is taken. */
+/* The time of one of count repetitions. Noise only adds time, so this takes the minimum. */
 static inline double least_ns(void (*repeat)(long), long count, int rounds)
 {
 	double least = 1e18;

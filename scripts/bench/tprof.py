@@ -29,7 +29,7 @@ def tprof(rate, command):
 
 
 def compare(label, command):
-    """Both watch the same run, at rates that do not keep step."""
+    """Both watch the same run, at different rates so that they do not synchronize."""
     output(*tprof(4000, perf(3701, command)))
     theirs = re.findall(r"^ *(\d+) +\S+ +\[.\] (.*?) *$", output(
         "perf", "report", "--stdio", "-q", "-F", "sample,dso,sym", "-s", "dso,sym"), re.M)
@@ -75,7 +75,7 @@ def reduction():
         subprocess.run(command, capture_output=True)
     ours = re.search(r"Total ticks: (\d+)", output(KTRACEPROF, "report"))[1]
     theirs = re.search(r"SAMPLE events: +(\d+)", output("perf", "report", "--stats"))[1]
-    # perf's rows are by command, module and symbol, as those of the first.
+    # perf's rows are by command, module and symbol, as ktraceprof's first report is.
     for count, program, words in ((ours, KTRACEPROF, "report -rsel 001 -pnm"),
                                   (ours, KTRACEPROF, "report"), (theirs, "perf", "report --stdio")):
         command = [program, *words.split()]

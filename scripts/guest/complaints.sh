@@ -2,8 +2,8 @@
 # shellcheck shell=dash
 # What counts as a complaint of the kernel, for the host and the guests.
 
-# complaints [GREP-OPTION]...: those in the log on standard input. Where allocations are
-# made to fail, the kernel may tell of its own, with a stack.
+# complaints [GREP-OPTION]...: prints the complaints in the log on standard input. With STARVED
+# set, the stack that the kernel prints for a failed allocation is expected, and does not count.
 complaints() {
 	local excuse='/: (vmalloc error|page allocation failure)/,/Call Trace:/s/Call Trace://'
 

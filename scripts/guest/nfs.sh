@@ -11,7 +11,7 @@ mount -t tmpfs tmpfs /export
 mount -t nfsd nfsd /proc/fs/nfsd
 exportfs -o rw,fsid=0,no_root_squash,no_subtree_check,insecure 127.0.0.1:/export
 rpc.mountd --no-nfs-version 3 --no-udp 2>/dev/null
-# It tells the server that no client has state to reclaim, which saves 90 s.
+# nfsdcld tells the server that no client has state to reclaim, which saves 90 s.
 mount -t rpc_pipefs rpc_pipefs /run/rpc_pipefs
 nfsdcld -p /run/rpc_pipefs -s /var/lib/nfs/nfsdcld
 until grep -qs ^inotify "/proc/$(pidof nfsdcld)"/fdinfo/*; do

@@ -29,6 +29,9 @@ cp "$PROGRAMS"/bin/* /usr/local/bin
 [ ! -e "$PROGRAMS/tests/kt_work" ] || cp "$PROGRAMS"/tests/kt_* /usr/local/bin
 insmod $MODULES/ktracer.ko
 
+hint="ktracer -R -w 'ls /' | less"
+# ia64's init defines before_command() and before_power_off().
+! type before_command >/dev/null || before_command
 cd /root || exit
 if [ -e /out/command ]; then
 	stty -F "$TTY" -opost
@@ -36,7 +39,7 @@ if [ -e /out/command ]; then
 	echo $? >/out/status
 else
 	insmod $MODULES/kt_fixture.ko
-	echo "ktracer is loaded. Try: ktracer -R -w 'ls /' | less. Files in /out stay; exit ends the guest." >"$TTY"
+	echo "ktracer is loaded. Try: $hint. Files in /out stay; exit ends the guest." >"$TTY"
 	setsid -c sh -l <>"$TTY" >&0 2>&1
 	echo 0 >/out/status
 fi

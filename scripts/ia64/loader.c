@@ -127,7 +127,7 @@ static void read_at(struct efi_file *file, uint64_t offset, uint64_t size, void 
 	      u"reading");
 }
 
-/* On pages of its own, which the kernel may free, and with a zero behind it. */
+/* Loads the file, with a terminating zero, onto pages of its own, which the kernel may free. */
 static uint64_t load_file(const uint16_t *name, uint64_t *size)
 {
 	struct efi_file *file = open_file(name);

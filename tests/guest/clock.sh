@@ -28,7 +28,7 @@ test_wall_time_follows_each_step() {
 			call_at $hours
 		done
 		agrees
-		# The table holds 1,024 pairs.
+		# Overflow the module's table of 1,024 clock samples.
 		kt_work polls 2500
 		ktracer -h
 		wait $!
@@ -45,6 +45,6 @@ test_slow_clock_is_reported() {
 	trap "echo $(cat $source/current_clocksource) >$source/current_clocksource" EXIT
 	echo hpet >$source/current_clocksource
 	ktracer --clock kernel -a ktf_target -B
-	cost=$(ktracedump -N | sed -n 's/^C Clock: .*a read takes \([0-9]*\) ns.*/\1/p')
+	cost=$(checked ktracedump -N | sed -n 's/^C Clock: .*a read takes \([0-9]*\) ns.*/\1/p')
 	[ "$cost" -ge 20 ] || fail "a read of the HPET takes '$cost' ns"
 }

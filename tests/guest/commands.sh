@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash disable=SC2154
-# The states, and the lines that HP-UX users type.
+# The tracer's states, and the command lines that HP-UX users type.
 
 test_states() {
 	same "$FREED" "$(state)"
@@ -67,7 +67,7 @@ test_other_lines() {
 	ktracer -R -w 'exec kt_work named work' >ktrc.out
 	grep -F getppid ktrc.out >calls
 	has '^T .*sys_getppid .* getppid$' calls
-	same "$(ktracer --list | wc -l)" "$(ktracedump -DNF | grep -c '^N')"
+	same "$(checked ktracer --list | wc -l)" "$(checked ktracedump -DNF | grep -c '^N')"
 	ktracer -L -D -N -w 'kt_work named work' >/dev/null
 	ktracedump -D -J TID -JStkPtr -f 'CPU::[0-7]' -f 'StkPtr::^0x(ff|e0|a0)' -f TID:v:-1 >report
 	has '^H +ZSeq Cpu +PID +TID SpnD Function +ElUSec +StkPtr SyMsk SymArg0$' report
@@ -89,12 +89,12 @@ test_capture_gives_the_same_report_without_root_or_module() {
 	ktracedump -AF >live
 	ktracedump --save trace.ktr
 	same 600 "$(stat -c %a trace.ktr)"
-	ktracedump --save - | ktracedump -i - -AF | cmp - live
+	checked ktracedump --save - | checked ktracedump -i - -AF | cmp - live
 	rmmod ktracer
 	chmod 644 trace.ktr
-	kt_work nobody ktracedump -i trace.ktr -AF | cmp - live
+	checked kt_work nobody ktracedump -i trace.ktr -AF | cmp - live
 
-	# The host reads it too: another machine, and another kernel.
+	# tests/run.sh checks that the host, with another kernel, prints the same report.
 	cp trace.ktr /out/travelled.ktr
 	cp live /out/travelled.txt
 }
@@ -121,7 +121,7 @@ test_time_limit_holds_through_a_stop() {
 	sleep 2
 	kill -CONT $!
 	wait $!
-	awk '/^C Started/ { start = $4 } /^C Stopped/ { end = $4 } END { exit end - start >= 4 }' report
+	awk '/^C Started/ { start = $4 } /^C Stopped/ { end = $4 } END { exit !start || !end || end - start >= 4 }' report
 }
 
 test_many_names_choose_what_their_glob_does() {
@@ -129,11 +129,11 @@ test_many_names_choose_what_their_glob_does() {
 	ktracedump -HNF >wanted
 	# shellcheck disable=SC2046
 	ktracer -z $(listed | sed 's/\..*//; s/^/-a /')
-	same "$(cat wanted)" "$(ktracedump -HNF)"
+	same "$(cat wanted)" "$(checked ktracedump -HNF)"
 }
 
 test_address_in_decimal() {
 	ktracer -a ktf_target -a ktf_echo
-	ktracer -r "$(ktracedump -HNF | awk '$2 == "ktf_echo" { print $4 }' | xargs printf %u)"
+	ktracer -r "$(checked ktracedump -HNF | awk '$2 == "ktf_echo" { print $4 }' | xargs printf %u)"
 	same ktf_target "$(listed)"
 }

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash disable=SC2153
-# --when, --stop-when and --wait. The fixture's echoes are, by their index:
+# --when, --stop-when and --wait. "fixture echoes" calls ktf_echo(VALUE, INDEX) with these values:
 # -2 -1 0 1 4096 4097 0xffffffff 1<<40 LONG_MIN
 
-# passing WANTED OPTION...
+# passing WANTED OPTION...: with these options, the calls with the indexes WANTED are recorded.
 passing() {
 	local wanted=$1
 	shift
@@ -33,7 +33,7 @@ test_a_glob_leaves_other_functions_alone() {
 	same "ktf_echo ktf_target ktf_target" "$(rows Function | xargs)"
 }
 
-test_results_hold_the_call_back() {
+test_results_defer_the_entry() {
 	need_returns
 	for hook in $HOOKS; do
 		ktracer --hook "$hook" -z -a ktf_echo --when none --returns -B
@@ -48,7 +48,7 @@ test_results_hold_the_call_back() {
 	passing "1 2" --when 'ret==-EPERM && arg1<4' --when 'arg1==2'
 }
 
-test_held_calls_are_put_where_they_began() {
+test_deferred_entries_keep_their_cpu_and_order() {
 	need_returns
 	ktracer -a ktf_recurse -a ktf_meet --when 'ktf_recurse:ret>0' -B
 	fixture part

@@ -17,11 +17,11 @@ test_known_sequence_gives_its_length() {
 # A system call would clear the SVE registers that the compiler keeps across the mark.
 test_a_mark_keeps_vector_registers() {
 	has ' sve ' /proc/cpuinfo
-	same "$(kt_marks vectors)" "$(ktraceprof pmu_trace -s '' -o report -- kt_marks vectors)"
+	same "$(checked kt_marks vectors)" "$(checked ktraceprof pmu_trace -s '' -o report -- kt_marks vectors)"
 	has '^Samples: 20$' report
 }
 
-# The emulated PMU has six counters for instructions, and eight profilers take turns on them.
+# The emulated PMU has six counters for instructions, so eight profilers must multiplex them.
 test_ticks_tell_of_a_shared_counter() {
 	ktraceprof tprof -event instructions -c 100000 -o alone -- kt_marks busy
 	lacks 'counter was free' alone

@@ -19,7 +19,7 @@ fi
 
 /usr/sbin/modprobe -a qemu_fw_cfg binfmt_misc
 insmod "$MODULES/kt_trouble.ko"
-# An earlier load leaves its rings behind in memory.
+# The rings of an earlier load stay in freed memory, and the reader must not take them.
 ktracer -a 'ktt_*' -B
 echo stale >/sys/module/kt_trouble/parameters/cause 2>/dev/null || true
 rmmod ktracer
@@ -33,7 +33,7 @@ oops)
 kdump)
 	kexec -p /out/vmlinuz --initrd=/out/initramfs --append="$(cat /proc/cmdline) nr_cpus=1 reset_devices irqpoll"
 	ktracer -R
-	# The filter must keep pages that a reader has mapped.
+	# makedumpfile's filter must keep pages that a reader has mapped.
 	ktracedump --follow --save /dev/null &
 	until grep -q ktracer /proc/$!/maps; do usleep 100000; done
 	usleep 500000

@@ -37,13 +37,13 @@ test_captures_and_reports_are_private() {
 }
 
 misuse() {
-	[ "$(kt_misuse "$(awk '$3 == "vfs_read" { print $1; exit }' /proc/kallsyms)")" -gt 600 ]
+	[ "$(checked kt_misuse "$(awk '$3 == "vfs_read" { print $1; exit }' /proc/kallsyms)")" -gt 600 ]
 }
 
 test_misused_ioctls_change_nothing() {
 	reload
 	misuse
-	same "" "$(trace_points)"
+	prints_nothing trace_points
 	ktracer -a ktf_target -S ktf_names --when 'ktf_target:arg0>0' -B
 	fixture count 3
 	misuse
@@ -75,7 +75,7 @@ test_ftrace_switched_off() {
 	echo 0 >/proc/sys/kernel/ftrace_enabled || skip "this kernel's ftrace cannot be switched off"
 	trap 'echo 1 >/proc/sys/kernel/ftrace_enabled' EXIT
 	fails "$ENOSYS" 'sysctl kernel.ftrace_enabled=1' ktracer -B
-	# Only there do kprobes go through ftrace.
+	# Only on x86-64 do kprobes go through ftrace.
 	[ "$ARCH" != x86_64 ] || fails "$ENOSYS" 'sysctl kernel.ftrace_enabled=1' ktracer --hook kprobe -B
 }
 
@@ -96,7 +96,7 @@ test_too_many_records_keep_the_old_buffers() {
 	fails "$ENOMEM" 'need 1.[34] GiB.*Use -A [0-9]+ at most' ktracer -A 6000000
 	fixture count 1
 	same "$ON 4 0 0" "$(state) $(counts)"
-	# What it recommends must fit.
+	# The size that the message recommends must fit.
 	ktracer -A "$(sed 's/.*Use -A \([0-9]*\).*/\1/' err)"
 }
 

@@ -7,7 +7,7 @@ cause() {
 	echo "$1" >/sys/module/kt_trouble/parameters/cause
 }
 
-# stops_on EVENT COMPLAINT COMMAND...: any other event leaves the trace alone.
+# stops_on EVENT COMPLAINT COMMAND...: COMMAND makes the kernel log COMPLAINT, and freezes the trace.
 stops_on() {
 	local event=$1 complaint=$2
 	shift 2
@@ -41,13 +41,14 @@ test_warning() {
 	dmesg -c >/dev/null
 }
 
-# Untraced calls lie between the two, and only the missing return shows the write to be open.
-test_call_that_owes_its_return_is_open() {
+# Untraced calls lie between vfs_write and param_attr_store, so only the missing return shows that
+# vfs_write is still in progress.
+test_call_without_its_return_is_open() {
 	cause warn
 	for cpus in all 0; do
 		ktracer --force -f -a vfs_write -a param_attr_store --returns --stop-on warn --cpus $cpus -B
 		taskset -c 0 sh -c 'echo first >/dev/null; echo warn >/sys/module/kt_trouble/parameters/cause'
-		ktracedump | grep -A2 '^C Open on CPU 0' >open.$cpus
+		checked ktracedump | grep -A2 '^C Open on CPU 0' >open.$cpus
 	done
 	dmesg -c >/dev/null
 	same "C    param_attr_store
@@ -80,7 +81,7 @@ test_rcu_stall() {
 	has '^C Stopped: .*; (that CPU was running sh, |dmesg names the CPU)' report
 }
 
-# A stall needs a grace period that is waited for.
+# RCU reports a stall only during a grace period, so keep starting them.
 stall() {
 	sh -c 'for _ in $(seq 20); do usleep 200000; : >/tmp/churn; rm /tmp/churn; done' &
 	cause spin

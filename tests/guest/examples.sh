@@ -37,10 +37,10 @@ ktraceview() {
 # An emulated write may be slow enough by itself.
 stopped_by_a_stall() {
 	stall_a_write
-	ktracedump -N | grep -q '^C Stopped: .* by --stop-when'
+	checked ktracedump -N | grep -q '^C Stopped: .* by --stop-when'
 }
 
-# What the reader would do meanwhile.
+# What a user would do while the command runs.
 accompany() {
 	case $1 in
 	*--wait*) until_true stopped_by_a_stall ;;
@@ -52,7 +52,7 @@ accompany() {
 	esac
 }
 
-# A process that writes to NFS stands for 1234, and the tests' programs for the reader's.
+# A process that writes to NFS stands in for the PID 1234, and kt_marks for the user's programs.
 prepare() {
 	need_nfs
 	/usr/bin/mount -o remount,sync /mnt
@@ -81,13 +81,13 @@ run_examples() {
 		*) same 0 $status status ;;
 		esac
 		[ "${line#* > }" = "$line" ] || cp "${line##* > }" answer
-		if [ "$wanted" = quiet ]; then same "" "$(cat answer)"; else has "$wanted" answer; fi
+		if [ "$wanted" = quiet ]; then prints_nothing cat answer; else has "$wanted" answer; fi
 		[ "${line#* -p }" = "$line" ] || sleep 1
 	done 4<examples
 }
 
 of_man_page() {
-	sed -n 's/^\(\.Dl \)\?\(ktrace[a-z]* \)/\2/p' "/project/docs/man/$1.8"
+	sed -n 's/^\(\.Dl \)\?\(ktrace[a-z]* \)/\2/p' "/project/docs/man/$1.8" | checked grep .
 }
 
 test_readme() {

@@ -2,7 +2,7 @@
 # shellcheck shell=dash disable=SC2153,SC2154
 # ktracedump --follow.
 
-# follow OUTPUT OPTION...: sets $follower, once that is at work.
+# follow OUTPUT OPTION...: starts ktracedump --follow, waits until it reads, and sets $follower.
 follow() {
 	local output=$1
 	shift
@@ -31,8 +31,8 @@ test_more_than_the_rings_hold() {
 	wait "$follower"
 	lacks '^G' live
 	has '^C Records: 300 kept, 0 overwritten, 0 dropped' live
-	same "$(grep ^T live | xargs -L1 | cut -d' ' -f-9)" \
-		"$(ktracedump -i stream.ktr -HS AbsTime -J SeqNum -J AbsTime -J ElTime | xargs -L1 | cut -d' ' -f-9)"
+	ktracedump -i stream.ktr -S AbsTime -J SeqNum -J AbsTime -J ElTime -J arg0 >saved
+	same "$(grep ^T live | tr -s ' ')" "$(grep ^T saved | tr -s ' ')"
 }
 
 test_gap_gives_the_cpu_and_the_exact_count() {
@@ -52,7 +52,7 @@ test_gap_gives_the_cpu_and_the_exact_count() {
 			"$(grep -B1 -A1 ^G $report | awk '{ print $1 == "G" ? $0 : $2 }' | xargs)"
 		has '^C CPU 1 overwrote 1134 records before --follow could read them' $report
 	done
-	same '{"H":"G","Cpu":1,"Lost":1134}' "$(ktracedump -i stream.ktr --format json 2>/dev/null | grep Lost)"
+	same '{"H":"G","Cpu":1,"Lost":1134}' "$(checked ktracedump -i stream.ktr --format json 2>/dev/null | grep Lost)"
 }
 
 test_own_work_is_left_out() {
@@ -102,7 +102,8 @@ test_ends_with_the_recording() {
 	wait "$follower"
 }
 
-# Its first call is the task's and returns in the interrupt, and its last the other way round.
+# irq_enter_rcu() is entered in task context and returns in the interrupt; irq_exit_rcu() does the
+# reverse. Leaving out the follower's own calls must not split either from its return.
 test_interrupts_of_the_follower_keep_their_returns() {
 	[ "$ARCH" != ia64 ] || skip "ia64's interrupts begin and end in other functions"
 	ktracer -A 64k -a irq_enter_rcu -a irq_exit_rcu --returns -B
@@ -149,8 +150,8 @@ test_stream_outlives_its_file() {
 	has '15 records were lost' err
 	same other "$(cat stream.ktr.1)"
 	stream_has 10 stream.ktr
-	same 3 "$(ktracedump -Hi stream.ktr.1.1 | grep -c ^T)"
-	same 15 "$(ktracedump -HS AbsTime -i stream.ktr.1.1 | awk '$1 == "G" { lost += $5 } END { print lost }')"
+	same 3 "$(checked ktracedump -Hi stream.ktr.1.1 | grep -c ^T)"
+	same 15 "$(checked ktracedump -HS AbsTime -i stream.ktr.1.1 | awk '$1 == "G" { lost += $5 } END { print lost }')"
 }
 
 test_stream_keeps_no_name_without_a_record() {

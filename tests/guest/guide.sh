@@ -44,7 +44,7 @@ test_who_runs_with_interrupts_off() {
 test_returns_of_all_of_nfs() {
 	need_nfs
 	ktracer -A 100k -m nfs -m nfsv4 -m sunrpc --returns -D -N -w 'echo text >/mnt/file; cat /mnt/file' >header
-	[ "$(ktracedump -HNF | grep -c ' returns$')" -gt 2400 ]
+	[ "$(checked ktracedump -HNF | grep -c ' returns$')" -gt 2400 ]
 	lacks 'missed|could not be hooked' header
 	same 5 "$(rows RetVal -f Function:x:nfs_file_write)"
 	same 0 "$(count_rows -f Comm:x:cat -f DurUSec:x:-)" "calls of cat without a return"

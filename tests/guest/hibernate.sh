@@ -39,6 +39,6 @@ run /ktracedump -j0 -JH -JComm -JAbsSec -JWallTime -S AbsTime -f Comm:x:'before|
 END
 
 ktracer -a __x64_sys_getppid -B
-# The counter must get further than the next boot's will.
+# Let the TSC pass the value that the next boot reaches, so that it is seen to fall.
 sleep 8
 exec chroot $root /busybox sh /script >/dev/console 2>&1

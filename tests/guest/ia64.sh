@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=dash
+# shellcheck shell=dash disable=SC2016
 # What only ia64 has. /assembly lists the labels of the kernel's assembly files.
 
 # fields CASE NAME...: those fields of the PSR, in the fixture's call of that case.
@@ -54,7 +54,8 @@ test_nargs_is_the_callers_output_registers() {
 	same "2 0x1 0x2 -" "$(rows 'Nargs arg0 arg1 arg2')"
 }
 
-# Without tracepoints we probe this function twice, which changes the way to our handler.
+# Without tracepoints, the module probes this function for task names too. The kernel then calls
+# both handlers through an aggregate kprobe, which adds a frame above them.
 test_arguments_where_probes_share_an_address() {
 	ktracer -a __set_task_comm --workload-only -D -N -w 'exec kt_work named one two' >/dev/null
 	same "0x0 0x0" "$(rows arg2 | tail -n 2 | xargs)" "whether each rename was an exec"
@@ -74,9 +75,10 @@ test_clock_is_the_itc() {
 }
 
 test_no_assembly_is_traceable() {
-	ktracer --list 'vmlinux:*' | awk '{ print $1 }' | sort -u >traceable
-	[ "$(wc -l <traceable)" -gt 5000 ] && [ "$(wc -l </assembly)" -gt 100 ]
-	same "" "$(grep -xFf /assembly traceable)"
+	checked ktracer --list 'vmlinux:*' | awk '{ print $1 }' | sort -u >traceable
+	[ "$(wc -l <traceable)" -gt 5000 ]
+	[ "$(wc -l </assembly)" -gt 100 ]
+	prints_nothing awk 'NR == FNR { labels[$0] = 1; next } $0 in labels' /assembly traceable
 	fails "$EINVAL" 'cannot be traced.*assembly' ktracer -a ia64_leave_kernel
 }
 
@@ -87,7 +89,7 @@ test_kprobes_take_every_traceable_function() {
 	ktracer --list >traceable
 	ktracer -a '*' -I 2>err
 	lacks refused err
-	# Ours are one for each function, four for the tasks and one to see that kprobes work.
+	# The module has one for each function, four for task changes and one for its self-test.
 	# The kernel has one for kretprobes.
 	same $(($(wc -l <traceable) + 6)) "$(wc -l </sys/kernel/debug/kprobes/list)"
 	ktracer -U
@@ -95,10 +97,11 @@ test_kprobes_take_every_traceable_function() {
 	lacks '^ia64_do_page_fault ' traceable
 }
 
-# Tasks are freed in softirqs, which land on the kprobes of a busy neighbour.
+# Tasks are freed in softirqs. The kprobe for that then nests within the kprobes of a task that
+# keeps the same CPU busy.
 test_steps_that_the_kernel_forgets_are_finished() {
 	local before
-	[ "$HOOKS" = kprobe ] || skip "behind ftrace's code, the fixture's kprobe needs no step"
+	[ "$HOOKS" = kprobe ] || skip "after ftrace's code, the fixture's kprobe needs no step"
 	need_steps
 	before=$(cat /proc/kt_fixture)
 	ktracer -a ktf_empty -B

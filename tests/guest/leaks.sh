@@ -1,67 +1,90 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=dash
-# What failures and unloading leave behind. LOADS is how often the module is loaded.
+# shellcheck shell=dash disable=SC2016
+# Leaks after failed allocations, and after unloading. LOADS asks for that many more loads.
+
+# Without a leak, the kernel's memory grows by 0 to 16 KiB in most loads, and by more in a few.
+MAX_KIB_PER_LOAD=32 NOISE_KIB=1024
 
 test_each_allocation_can_fail() {
-	can_fail_allocations || skip "this kernel has no fault injection"
+	has_fault_injection || skip "this kernel has no fault injection"
+	prepare_fault_injection
 	mount_tracefs
 	# Only a first start hooks the oops and the panic.
 	reload
 	for hook in $HOOKS; do
 		ktracer -f --hook "$hook" -a vfs_read -a ktf_target -S ktf_names --returns=ktf_target --traps
-		[ "$(kt_starve "$MODULES/kt_fixture.ko")" -gt 20 ]
+		[ "$(checked kt_starve "$MODULES/kt_fixture.ko")" -gt 20 ]
 		ktracer --no-traps -z -a ktf_target -B
 		fixture count 3
 		same "3 0 0" "$(counts)"
 	done
 }
 
-traces() {
+# What the module can leak, of the things that the kernel lists one by one.
+resources() {
 	trace_points
-	cat /proc/misc /sys/devices/system/cpu/hotplug/states
-	awk '{ print $1, $3 }' /proc/modules
-	grep -cE ' (vmap|vmalloc).* N0=[0-9]{2,}|vmap$' /proc/vmallocinfo
+	checked cat /proc/misc /sys/devices/system/cpu/hotplug/states
+	checked awk '{ print $1, $3 }' /proc/modules
+	# A vmalloc area whose caller has no name was allocated by a module that is gone.
+	checked awk '$3 ~ /^0x/ || / (vmap|vmalloc).* N0=[0-9][0-9]|vmap$/ { areas++ }
+		END { print areas + 0, "vmalloc areas" }' /proc/vmallocinfo
 }
 
-# In KiB: all that is neither free nor a cache.
+# In KiB: all memory that is neither free, on a per-CPU free list, a cache, nor a process's.
 kernel_memory() {
+	# Give RCU callbacks and work items the time to free what they hold.
+	sleep 1
 	echo 3 >/proc/sys/vm/drop_caches
-	awk '/^MemTotal/ { sum += $2 } /^(MemFree|Cached|AnonPages|SReclaimable)/ { sum -= $2 }
+	echo 1 >/proc/sys/vm/stat_refresh
+	checked awk '/^MemTotal/ { sum += $2 } /^(MemFree|Cached|AnonPages|SReclaimable)/ { sum -= $2 }
 		FILENAME ~ /zoneinfo/ && $1 == "count:" { sum -= $2 * 4 } END { print sum }' /proc/meminfo /proc/zoneinfo
 }
 
-# load_and_unload [HOOK]: with a trace by that hook in between.
+# load_and_unload [HOOK]...: with a trace by each of these hooks in between.
 load_and_unload() {
 	insmod "$MODULES/ktracer.ko"
-	if [ "$1" ]; then
-		ktracer --hook "$1" -A 20k -a vfs_read -m kt_fixture --returns=ktf_count --stop-on all --traps -p $$ -B 2>/dev/null
+	for hook; do
+		ktracer --hook "$hook" -A 20k -a vfs_read -m kt_fixture --returns=ktf_count --stop-on all --traps -p $$ -B 2>/dev/null
 		fixture count 5
-	fi
+	done
 	rmmod ktracer
 }
 
+# KASAN holds freed memory back. That kernel reports each leak itself, when the module unloads.
+can_measure_memory() {
+	[ ! -e "$FAULTS/kmemleak" ]
+}
+
+# shellcheck disable=SC2086
 test_loads_leave_nothing_behind() {
-	local before memory round=0
+	local before growth samples=5
 
+	mount_debugfs
+	can_measure_memory || samples=1
 	rmmod ktracer
-	for hook in $HOOKS; do
-		load_and_unload "$hook"
+	load_and_unload $HOOKS
+	kernel_memory >sizes
+	before=$(resources)
+	for _ in $(seq $samples); do
+		load_and_unload $HOOKS
+		kernel_memory >>sizes
 	done
-	sleep 1
-	before=$(traces) memory=$(kernel_memory)
-	# A trace takes ten times as long as a load, so each hook gets one in twenty.
-	while [ $round -lt "${LOADS-4}" ]; do
-		load_and_unload "$(echo "$HOOKS" | awk -v n=$((round % 20 + 1)) '{ print $n }')"
-		round=$((round + 1))
+	# A leak shows in each load and noise in few, so take the median of the five.
+	growth=$(awk 'NR > 1 { print $1 - last } { last = $1 }' sizes | sort -n | sed -n 3p)
+	! can_measure_memory || [ "$growth" -lt $MAX_KIB_PER_LOAD ] ||
+		fail "each load leaks $growth KiB: $(xargs <sizes)"
+
+	# A trace takes ten times as long as a load, so only one load in twenty has traces.
+	for load in $(seq "${LOADS-0}"); do
+		if [ $((load % 20)) = 1 ]; then load_and_unload $HOOKS; else load_and_unload; fi
 	done
-	sleep 1
-	same "$before" "$(traces)"
-	memory=$(($(kernel_memory) - memory))
-	# KASAN holds freed memory back, and that kernel has exact checks of its own.
-	[ -e "$FAULTS/kmemleak" ] || [ $memory -lt 8192 ] || fail "$memory KiB are gone"
+	growth=$(($(kernel_memory) - $(tail -n 1 sizes)))
+	! can_measure_memory || [ $growth -lt $((NOISE_KIB + ${LOADS-0} * MAX_KIB_PER_LOAD)) ] ||
+		fail "${LOADS-0} more loads leak $growth KiB"
+	same "$before" "$(resources)"
 }
 
-# It reports only what has been without a pointer for five seconds and two scans.
+# kmemleak reports an object only after five seconds and two scans without a pointer to it.
 test_kmemleak_finds_nothing() {
 	mount_debugfs
 	[ -e "$FAULTS/kmemleak" ] || skip "this kernel has no kmemleak"
@@ -69,6 +92,6 @@ test_kmemleak_finds_nothing() {
 	sleep 6
 	echo scan >"$FAULTS/kmemleak"
 	echo scan >"$FAULTS/kmemleak"
-	same "" "$(cat "$FAULTS/kmemleak")"
+	prints_nothing cat "$FAULTS/kmemleak"
 	has '^ debug_locks: +1$' /proc/lockdep_stats
 }

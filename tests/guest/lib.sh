@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=dash disable=SC2034
-# What the guest tests share. The shell is busybox's.
+# shellcheck shell=dash disable=SC2016,SC2034
+# Helpers for the guest tests, which run in busybox's shell with "set -e".
+#
+# "set -e" misses a failure within $(...), or anywhere but at the end of a pipeline. So fail()
+# records its message in a file that run_test() reads, and checked() calls it for such commands.
 
-SKIPPED=77
+NOTES=${NOTES-/tmp} # the folder for a test's log, failures and reason to skip
+SKIPPED=77 KILLED_BY_SIGPIPE=141
 EPERM=1 ENOMEM=12 EINVAL=22 ENOSPC=28 ENOSYS=38
 TRACEFS=/sys/kernel/tracing
 # CFA is how far a function's frame address lies above its stack pointer at entry.
@@ -16,29 +20,82 @@ HOOKS=kprobe
 [ ! -e /proc/sys/kernel/ftrace_enabled ] || HOOKS='ftrace kprobe'
 
 fail() {
-	echo "$*" >&2
+	echo "$*" >>"$NOTES/failures"
 	exit 1
 }
 
 skip() {
-	echo "$*"
+	echo "$*" >"$NOTES/skipped"
 	exit $SKIPPED
 }
 
-# same WANTED GOT [WHAT]
+# run_test NAME COMMAND...: prints the result line, and counts failures in $failed_tests.
+# Never call it in a condition, where the shell would ignore "set -e".
+run_test() {
+	local name=$1 started status
+	shift
+
+	started=$(date +%s)
+	: >"$NOTES/failures"
+	: >"$NOTES/skipped"
+	(
+		set -e
+		"$@"
+	) >"$NOTES/log" 2>&1
+	status=$?
+	dmesg -c | complaints -A20 >>"$NOTES/failures"
+
+	if [ ! -s "$NOTES/failures" ] && [ $status = 0 ]; then
+		echo "ok $name ($(($(date +%s) - started)) s)"
+	elif [ ! -s "$NOTES/failures" ] && [ $status = $SKIPPED ] && [ -s "$NOTES/skipped" ]; then
+		echo "skip $name: $(cat "$NOTES/skipped")"
+	else
+		echo "FAIL $name (status $status)"
+		{ tail -n 40 "$NOTES/log" && head -n 60 "$NOTES/failures"; } | cut -c -300 | sed 's/^/    /'
+		failed_tests=$((${failed_tests-0} + 1))
+	fi
+}
+
+# checked COMMAND...: if it fails, so does the test, also from within $(...) or a pipeline.
+# A reader such as "head" may close the pipe early, and until_true() expects failures.
+checked() {
+	local status=0
+
+	"$@" || status=$?
+	[ $status = 0 ] || [ $status = $KILLED_BY_SIGPIPE ] || [ "${polling-}" ] ||
+		fail "status $status from: $*"
+}
+
+# same WANTED GOT [WHAT]: WANTED must not be empty, or two commands that failed would agree.
 same() {
+	[ "$1" ] || fail "${3:-output}: the wanted text is empty; if it should be, use prints_nothing"
 	[ "$1" = "$2" ] || fail "${3:-output}: wanted
 $1
 but got
 $2"
 }
 
+# prints_nothing COMMAND...: and succeeds.
+prints_nothing() {
+	local output
+
+	output=$(checked "$@")
+	[ -z "$output" ] || fail "wanted nothing from '$*', but got
+$output"
+}
+
+# has PATTERN FILE
 has() {
 	grep -qE -- "$1" "$2" || fail "no '$1' in $2: $(head -n 30 "$2")"
 }
 
+# lacks PATTERN FILE: a missing file or a bad pattern fails the test too.
 lacks() {
-	! grep -E -- "$1" "$2" || fail "'$1' is in $2"
+	local status=0
+
+	grep -E -- "$1" "$2" || status=$?
+	[ $status != 0 ] || fail "'$1' is in $2"
+	[ $status = 1 ] || fail "cannot search $2 for '$1'"
 }
 
 # fails STATUS MESSAGE COMMAND...
@@ -70,32 +127,34 @@ rows() {
 	done
 	shift
 	# shellcheck disable=SC2086
-	ktracedump -H -S AbsTime -j0 $columns "$@"
+	checked ktracedump -H -S AbsTime -j0 $columns "$@"
 }
 
 count_rows() {
 	rows Cpu "$@" | wc -l
 }
 
+# The first line of "ktracer -t".
 state() {
-	ktracer -t | head -n 1
+	checked ktracer -t | head -n 1
 }
 
+# The names in the function list, sorted.
 listed() {
-	ktracedump -HNF | awk '{ print $2 }' | sort
+	checked ktracedump -HNF | awk '{ print $2 }' | sort
 }
 
 # counts [REPORT]: "kept overwritten dropped" from the header.
 counts() {
-	if [ $# = 0 ]; then ktracedump -N; else cat "$1"; fi |
+	if [ $# = 0 ]; then checked ktracedump -N; else checked cat "$1"; fi |
 		awk '$2 == "Records:" { print $3, $5, $7 }'
 }
 
 # until_true COMMAND...: waits for up to a minute.
 until_true() {
-	local tries=600
+	local tries=600 polling=yes
 	until "$@"; do
-		[ $((tries -= 1)) != 0 ] || fail "gave up waiting for: $*"
+		[ $((tries -= 1)) != 0 ] || fail "timed out waiting for: $*"
 		usleep 100000
 	done
 }
@@ -120,6 +179,7 @@ is_on() {
 	state | grep -q '^ON'
 }
 
+# Whether kallsyms lists variables. The search is slow, so a file caches the answer.
 has_variables() {
 	[ -e /tmp/has_variables ] || grep -cw -m 1 init_task /proc/kallsyms >/tmp/has_variables || true
 	[ "$(cat /tmp/has_variables)" = 1 ]
@@ -138,10 +198,9 @@ need_returns() {
 	[ "$ARCH $HOOKS" != "ia64 ftrace kprobe" ] || skip "with ftrace, ia64 has no kretprobes"
 }
 
-NO_STEPS="this emulator cannot single-step"
-
+# scripts/ia64/init creates that file.
 need_steps() {
-	[ ! -e /tmp/no_steps ] || skip "$NO_STEPS"
+	[ ! -e /tmp/no_steps ] || skip "this emulator cannot single-step"
 }
 
 need_btf() {
@@ -150,10 +209,12 @@ need_btf() {
 
 FAULTS=/sys/kernel/debug
 
-# Prepares the kernel's fault injection, for tasks that ask for it.
-can_fail_allocations() {
-	mount_debugfs
-	[ -e $FAULTS/failslab ] || return 1
+has_fault_injection() {
+	mount_debugfs && [ -e $FAULTS/failslab ]
+}
+
+# Lets any allocation fail, but only in tasks that opt in through make-it-fail or fail-nth.
+prepare_fault_injection() {
 	for kind in failslab fail_page_alloc; do
 		echo 0 >$FAULTS/$kind/verbose
 		echo N >$FAULTS/$kind/ignore-gfp-wait
@@ -170,11 +231,11 @@ need_nfs() {
 	sh /project/scripts/guest/nfs.sh
 }
 
-# It takes a second, if /mnt is mounted with sync.
+# Makes one write to NFS take a second, by taking the loopback down. /mnt must be mounted with sync.
 stall_a_write() {
 	rm -f turn
 	mkfifo turn
-	# Apart, as a process that closes the file would wait for the server too.
+	# Fork before the file is opened: a process that inherited it would wait for the server on close.
 	(
 		read -r _ <turn
 		ip link set lo down
@@ -194,23 +255,33 @@ mount_debugfs() {
 	[ -e /sys/kernel/debug/kprobes ] || mount -t debugfs debugfs /sys/kernel/debug
 }
 
-# But for the tripwires, which stay.
+# The functions that ftrace hooks, except for the oops and panic hooks, which stay until unloading.
 hooked() {
-	awk '$1 !~ /^(oops_enter|v?panic)$/ { print $1 }' "$TRACEFS/enabled_functions"
+	checked awk '$1 !~ /^(oops_enter|v?panic)$/ { print $1 }' "$TRACEFS/enabled_functions"
 }
 
+expect_no_ftrace_hooks() {
+	[ "$HOOKS" != kprobe ] || return 0
+	mount_tracefs
+	prints_nothing hooked
+}
+
+# All kprobes and ftrace hooks in the kernel.
 trace_points() {
-	mount_debugfs
-	# The first is ia64's own. The second is never armed, and holds the pool of calls that are open.
-	sed '/__kretprobe_trampoline/d; / r  *kt_canary.*DISABLED/d' /sys/kernel/debug/kprobes/list
-	[ "$HOOKS" = kprobe ] || { mount_tracefs && cat $TRACEFS/enabled_functions; }
+	checked mount_debugfs
+	# Leave out the kernel's own kprobe on ia64's kretprobe trampoline, and the module's disabled
+	# kretprobe, which only owns the pool of return instances.
+	checked sed '/__kretprobe_trampoline/d; / r  *kt_canary.*DISABLED/d' /sys/kernel/debug/kprobes/list
+	[ "$HOOKS" = kprobe ] || { mount_tracefs && checked cat $TRACEFS/enabled_functions; }
 }
 
 mount_tracefs() {
-	[ -e $TRACEFS/trace ] || mount -t tracefs tracefs $TRACEFS 2>/dev/null ||
-		skip "this kernel has no tracefs"
+	[ ! -e $TRACEFS/trace ] || return 0
+	grep -qw tracefs /proc/filesystems || skip "this kernel has no tracefs"
+	checked mount -t tracefs tracefs $TRACEFS
 }
 
+# The first line of "ktracer -t" in each state.
 ON='ON; Trace ACTIVE; Funcs INSTALLED; ALLOCATED;'
 ARMED='OFF; Trace NOT active; Funcs INSTALLED; ALLOCATED;'
 HALTED='OFF; Trace NOT active; Funcs NOT installed; ALLOCATED;'

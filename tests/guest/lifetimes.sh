@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash disable=SC2016,SC2153,SC2154
-# A thread is known by its lifetime, and an open call lasts as long as it is known to.
+# Threads that share a number are told apart, and a call without a return gets a true lower bound.
 
-# as_7777 COMMAND...
+# as_7777 COMMAND...: runs it with the PID 7777.
 as_7777() {
 	echo 7776 >/proc/sys/kernel/ns_last_pid
 	"$@" &
@@ -29,10 +29,10 @@ test_execve_by_another_thread_counts_once() {
 	finish_work
 	ktracer -h
 	same "T 0" "$(rows 'H RetVal' -f Function::execve)"
-	# The kernel calls it between the swap of the numbers and the rename.
+	# The kernel calls unshare_files() after the thread takes the leader's PID, and before its rename.
 	same "execer begin_new_exec" "$(rows 'Comm Parent' -f Function:x:unshare_files)"
 	same "kt_work - true -" "$(rows 'Comm Parent' -f Function:x:do_exit | xargs)"
-	same 2 "$(ktracedump --tree | grep -c '^C Thread')"
+	same 2 "$(checked ktracedump --tree | grep -c '^C Thread')"
 }
 
 test_exit_ends_with_its_thread() {
@@ -43,7 +43,7 @@ test_exit_ends_with_its_thread() {
 	ktracer -h
 	rows SpanUSec -f Comm:x:gone >span
 	has '^>[0-9]{1,6}\.[0-9]+$' span
-	same 0 "$(ktracedump -H --summary -f Comm:x:gone | awk '{ print $NF }')" "open calls"
+	same 0 "$(checked ktracedump -H --summary -f Comm:x:gone | awk '{ print $NF }')" "open calls"
 }
 
 # The first process of a namespace waits in do_exit() until all others there are reaped.

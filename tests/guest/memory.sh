@@ -7,10 +7,10 @@ available() {
 }
 
 buffer_bytes() {
-	ktracer -t | sed -n 's/^Buffers: .*, \(.*\) in all$/\1/p'
+	checked ktracer -t | sed -n 's/^Buffers: .*, \(.*\) in all$/\1/p'
 }
 
-# in_cgroup COMMAND...: with 24 MiB.
+# in_cgroup COMMAND...: runs it with a memory limit of 24 MiB.
 in_cgroup() {
 	sh -c 'echo $$ >/sys/fs/cgroup/small/cgroup.procs; exec "$@"' - "$@"
 }
@@ -19,7 +19,8 @@ in_cgroup() {
 mount_a_disk() {
 	dd if=/dev/zero of=disk.img bs=1M count=80 2>/dev/null
 	mke2fs -F disk.img >/dev/null
-	modprobe -a loop ext4 crc32c_generic
+	modprobe -a loop ext4
+	! grep -q /crc32c_generic.ko "/lib/modules/$(uname -r)/modules.dep" || modprobe crc32c_generic
 	mkdir disk
 	mount -t ext4 -o loop disk.img disk
 }
@@ -46,7 +47,7 @@ test_reader_stays_within_its_cgroup() {
 test_free_comes_before_the_new_buffers() {
 	local records
 
-	# Each set takes 55% of the memory, at 2 CPUs and 64 bytes.
+	# Each set of buffers takes 55% of the memory, at 2 CPUs and 64 bytes.
 	records=$(($(available) * 1024 * 55 / 100 / 128))
 	[ $records -le 6000000 ] || skip "this guest has too much memory"
 	ktracer --args 0 -A $records

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
-# Modules that come and go while they are traced.
+# Modules that load and unload while they are traced.
 
 test_init_and_exit_are_traced_at_every_load() {
 	rmmod kt_fixture
@@ -27,10 +27,10 @@ test_failed_init_is_traced() {
 	ktracer -m "$MODULES/kt_fixture.ko" -B
 	kt_work load "$MODULES/kt_fixture.ko" fail=1 && fail "it loaded"
 	same "ktf_init ktf_init_step ktf_target" "$(rows Function | xargs)"
-	same "" "$(listed)"
+	prints_nothing listed
 }
 
-test_only_traced_module_can_leave() {
+test_only_traced_module_can_unload() {
 	ktracer -a ktf_target -B
 	fixture count 2
 	rmmod kt_fixture
@@ -40,7 +40,7 @@ test_only_traced_module_can_leave() {
 	same "ktf_count ktf_target
 ktf_count ktf_target
 ktf_exit ktf_target" "$(rows 'Caller Function')"
-	[ ! -e "$TRACEFS/enabled_functions" ] || same "" "$(hooked)"
+	expect_no_ftrace_hooks
 
 	insmod "$MODULES/kt_fixture.ko"
 	same "ktf_init_step ktf_target" "$(rows 'Caller Function' | tail -n 1)"
@@ -56,7 +56,7 @@ test_installed_module_is_pending() {
 	fails "$EINVAL" 'list is empty' ktracer -B
 }
 
-test_tracer_can_leave_while_recording() {
+test_tracer_can_unload_while_recording() {
 	for hook in $HOOKS; do
 		ktracer --hook "$hook" -a 'vfs_read*' -m kt_fixture -B
 		reload

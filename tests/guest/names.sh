@@ -18,9 +18,9 @@ test_every_copy_of_a_name_is_traced() {
 
 test_every_copy_in_vmlinux_is_listed() {
 	local name
-	name=$(ktracer --list 'vmlinux:*' | awk '{ print $1 }' | sort | uniq -d | head -n 1)
+	name=$(checked ktracer --list 'vmlinux:*' | awk '{ print $1 }' | sort | uniq -d | head -n 1)
 	ktracer -a "vmlinux:$name"
-	[ "$(ktracedump -HNF | awk '{ print $4 }' | sort -u | wc -l)" -ge 2 ]
+	[ "$(checked ktracedump -HNF | awk '{ print $4 }' | sort -u | wc -l)" -ge 2 ]
 }
 
 test_a_name_selects_its_clones() {
@@ -43,8 +43,8 @@ test_an_alias_prints_under_the_kernels_name() {
 
 test_untraceable_members_are_counted() {
 	ktracer -a 'ktf_[ou]*' 2>err
-	has '3 functions; 1 skipped as untraceable' err
-	same "ktf_open ktf_original" "$(listed | grep -v obey | xargs)"
+	has '2 functions; 1 skipped as untraceable' err
+	same "ktf_open ktf_original" "$(listed | xargs)"
 }
 
 test_nameless_addresses_print_as_hex() {
@@ -64,7 +64,7 @@ test_unknown_names_are_explained() {
 	fails "$EINVAL" 'module binfmt_misc is not loaded' ktracer -a binfmt_misc_open
 	fails "$EINVAL" 'no loaded module' ktracer -a binfmt_misc:binfmt_misc_open
 	fails "$EINVAL" 'Did you mean kt_fixture' ktracer -m kt_fixtrue
-	fails "$EINVAL" "lies in vfs_read" ktracer -a "$(ktracer --list vfs_read | awk '{ print $3 }' | sed 's/.$/f/')"
+	fails "$EINVAL" "lies in vfs_read" ktracer -a "$(checked ktracer --list vfs_read | awk '{ print $3 }' | sed 's/.$/f/')"
 	fails "$EINVAL" 'no function matches' ktracer -a nothing_of_this_name -w 'touch ran'
 	[ ! -e ran ]
 	same "$FREED" "$(state)"
@@ -86,7 +86,7 @@ test_list_edits_act_left_to_right() {
 	has '^do_idle$' list
 	lacks '^(ktf_count|vfs_read)$' list
 	ktracer -z
-	same "" "$(listed)"
+	prints_nothing listed
 	fails "$EINVAL" 'list is empty' ktracer -B
 }
 
@@ -97,7 +97,7 @@ test_built_in_module() {
 	fails "$EINVAL" "built into this kernel.*-a 'binfmt_script_" ktracer -m binfmt-script
 
 	text=0x$(awk '$3 == "_stext" { print substr($1, 9); exit }' /proc/kallsyms)
-	address=0x$(ktracer --list load_script | awk '{ print substr($3, 11) }')
+	address=0x$(checked ktracer --list load_script | awk '{ print substr($3, 11) }')
 	printf '.text 00000000-00000000 = _stext\n.text %08x-%08x other binfmt_script\n' \
 		$((address - text)) $((address - text + 1)) >"$ranges"
 	ktracer -m binfmt_script

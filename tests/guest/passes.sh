@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
-# itrace with the module.
+# itrace with the module, which adds the kernel's calls to the program's tree.
 
-# calls_below USER-FUNCTION KERNEL-FUNCTION: in the file "tree".
+# calls_below USER-FUNCTION KERNEL-FUNCTION: counts the kernel calls, in the CSV file "tree".
 calls_below() {
 	awk -F, -v user="::$1$" -v kernel="::$2$" '
 		$3 <= level { level = 0 }
@@ -11,7 +11,7 @@ calls_below() {
 		END { print calls + 0 }' tree
 }
 
-# The same without its callees in user mode, which may fault on the C library's data.
+# The same, but not below USER-FUNCTION's callees, which may fault on the C library's data.
 calls_in() {
 	awk -F, -v user="::$1$" -v kernel="::$2$" '
 		{ owner[$3] = $2 == "U" ? $7 : owner[$3 - 1] }
@@ -27,14 +27,15 @@ test_system_calls_and_faults_show_their_functions() {
 	same 3 "$(calls_below '_*munmap' '__[a-z0-9]+_sys_munmap')"
 	same 3 "$(calls_below '_*munmap' unmap_vmas)"
 	same 108 "$(calls_in touch handle_mm_fault)" "one fault for each page"
-	same "" "$(ktraceprof report -ring0 0 | grep vmlinux:: | grep -v '::\[kernel\]$')"
+	ktraceprof report -ring0 0 >collapsed
+	prints_nothing sed -n '/::\[kernel\]$/d; /vmlinux::/p' collapsed
 
 	ktraceprof report -arc >arcs
 	same 3 "$(grep -A1 'munmap:.*INTRPT' arcs | grep -c ' K .*_sys_munmap:vmlinux')"
 	same 108 "$(grep -A1 ' touch:.*INTRPT' arcs | grep -cE ' K .*(lock_vma_under_rcu|down_read_trylock|do_mem_abort):')"
 	same 1 "$(grep -B1 -E ' (lock_vma_under_rcu|down_read_trylock|do_mem_abort):' arcs | awk '/ touch:/ { print $4 }' | uniq | wc -l)" \
 		"instructions that faulted"
-	same "$(grep -c INTRPT arcs)" "$(ktraceprof report -arc -ring0 0 | grep -c ' K ')"
+	same "$(grep -c INTRPT arcs)" "$(checked ktraceprof report -arc -ring0 0 | grep -c ' K ')"
 	same "$FREED" "$(state)"
 }
 
@@ -48,7 +49,7 @@ test_read_and_write_show_their_functions() {
 	lacks ptrace report
 }
 
-# Both callers have the same stack pointer, and take turns.
+# fresh() and again() alternate in calling one function, with the same stack pointer.
 test_faults_and_interrupts_find_their_callers() {
 	ktraceprof itrace --function turns -o report -- kt_marks turns
 	lacks 'ptrace|int3|debug_exception|brk|Note:' report

@@ -167,5 +167,5 @@ test_slow_kprobe_install_shows_progress_and_can_be_interrupted() {
 	has 'arming kprobes.*[0-9]%' screen
 	same 130 $status
 	same "$FREED" "$(state)"
-	[ ! -e "$TRACEFS/enabled_functions" ] || same "" "$(hooked)"
+	expect_no_ftrace_hooks
 }

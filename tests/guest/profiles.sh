@@ -8,12 +8,12 @@ need_perf() {
 
 # cell SECTION NAME KIND: from ktrace.ktr.
 cell() {
-	ktraceprof report --format csv --traps-reported "$3" 2>/dev/null |
+	checked ktraceprof report --format csv --traps-reported "$3" 2>/dev/null |
 		awk -F, -v section="$1" -v name="$2" '$1 == section && $7 == name { print $5 }'
 }
 
-# pass_on NAME: tests/captures/profiles has some of these.
-pass_on() {
+# export_profile NAME: copies ktrace.ktr to the host, as a sample for tests/captures/profiles.
+export_profile() {
 	cp ktrace.ktr "/out/$1.ktr"
 	ktraceprof genmsi -o "/out/$1.msi" 2>/dev/null
 }
@@ -31,10 +31,10 @@ test_known_traps_are_counted_exactly() {
 	[ "$ARCH" = ia64 ] || has 'kt_traps.c:[0-9]+$' report
 	[ "$ARCH" = ia64 ] || has '^Samples lost: 0$' report
 	same "$FREED" "$(state)"
-	pass_on traps
+	export_profile traps
 }
 
-# Of the kinds that a kernel without NMIs has.
+# interrupts FILE: sums a copy of /proc/interrupts by kind of trap.
 interrupts() {
 	awk -v cpus="$(nproc)" 'NR > 1 { sum = 0; for (i = 2; i <= cpus + 1; i++) sum += $i
 		if ($1 == "LOC:" || $NF == "arch_timer" || $NF == "timer" && $1 == "239:") timer += sum
@@ -44,7 +44,7 @@ interrupts() {
 		END { print "TIMER", timer + 0; print "IPI", ipi + 0; print "IRQ", irq + 0; if (nmi != "") print "NMI", nmi }' "$1"
 }
 
-# The kernel's counts are read just after the start and just before the end, so that ours lie a little above.
+# The kernel's counts are read on both sides of the start and of the end, which bounds our counts.
 test_interrupts_agree_with_the_kernels_counts() {
 	need_steps
 	cat >work <<-'END'
@@ -155,14 +155,14 @@ test_kinds_are_listed() {
 	has '^(MCHECK|SERROR|DTLB) +no ' kinds
 }
 
-test_ticks_name_a_module_that_has_left() {
+test_ticks_name_an_unloaded_module() {
 	need_steps
 	insmod "$MODULES/kt_trouble.ko"
 	ktraceprof tprof -rsel 00000001 -o report -- sh -c 'echo work >/sys/module/kt_trouble/parameters/cause; rmmod kt_trouble'
 	grep -A1 ' kt_trouble$' report >module || fail "$(cat report)"
 	has '^ +SYM +[0-9]{2,} .* ktt_work$' module
 	has '^ +MOD .* vmlinux$' report
-	pass_on tprof
+	export_profile tprof
 }
 
 test_ticks_without_root() {
@@ -178,7 +178,7 @@ test_ticks_without_root() {
 	fails "$EPERM" 'the whole system.*CAP_PERFMON' kt_work nobody ktraceprof tprof -a -e 1
 }
 
-# The program begins at once on the CPU that has come, before ktraceprof can know of that CPU.
+# The program runs on the new CPU at once, before ktraceprof can notice that the CPU is online.
 test_ticks_of_a_cpu_that_comes_online() {
 	local online=/sys/devices/system/cpu/cpu1/online
 

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash disable=SC2016,SC2153,SC2154
-# Reading a trace damages neither the trace nor the machine, and no command takes another's.
+# Reading a trace damages neither the trace nor the machine, and no command reports another's trace.
 
 test_snapshot_leaves_out_its_own_calls() {
 	ktracer -A 100 -a 'vm_insert_page*' -a 'insert_page*' -a ktf_target -B 2>/dev/null
@@ -23,7 +23,7 @@ test_snapshot_cuts_all_cpus_at_one_instant() {
 	ktracedump --save trace.ktr
 	# shellcheck disable=SC2086
 	kill $writers
-	cut=$(ktracedump -Ni trace.ktr | awk '/^C Still recording/ { print $6 }')
+	cut=$(checked ktracedump -Ni trace.ktr | awk '/^C Still recording/ { print $6 }')
 	rows AbsSec -i trace.ktr | awk -v cut="$cut" '$1 > cut { late++ } END { exit late || !NR }'
 }
 
@@ -56,9 +56,9 @@ freeze() {
 
 test_report_to_a_pipe_leaves_a_frozen_trace_unread() {
 	freeze
-	ktracedump | cat >/dev/null
+	checked ktracedump | cat >/dev/null
 	fails "$EPERM" 'nobody has read' ktracer -B
-	ktracedump --save - | cat >/dev/null
+	checked ktracedump --save - | cat >/dev/null
 	ktracer -B
 }
 
@@ -68,7 +68,8 @@ test_unloading_logs_an_unread_trace() {
 	dmesg | grep -q 'ktracer: unloading drops a frozen trace'
 	dmesg -c >/dev/null
 	reload
-	! dmesg | grep 'drops a frozen trace' || fail "there was no trace to drop"
+	dmesg >kernel
+	lacks 'drops a frozen trace' kernel
 }
 
 test_follow_shows_a_frozen_trace_and_ends() {
@@ -134,7 +135,7 @@ test_header_gives_the_list_that_was_traced() {
 	has '^C The list has changed since .* the 2 functions' report
 	same "ktf_sleep ktf_target" "$(listed | xargs)"
 	ktracedump --save trace.ktr
-	same ktf_echo "$(ktracedump -HNFi trace.ktr | awk '{ print $2 }')"
+	same ktf_echo "$(checked ktracedump -HNFi trace.ktr | awk '{ print $2 }')"
 
 	ktracer -z -a ktf_echo
 	ktracedump -N >report

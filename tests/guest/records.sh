@@ -46,7 +46,7 @@ check_status_word() {
 		same "0x1c5 0xc5" "$(rows PSR -f arg0::0x5 | while read -r psr; do printf '%#x\n' $((psr & 0x1cf)); done | xargs)"
 }
 
-# The fixture passes the kernel's own count, which is always 0 where it keeps none.
+# The fixture passes preempt_count() as arg1. That is always 0 on a kernel that keeps no count.
 check_depth() {
 	if [ "$(rows arg1 -f arg0:x:0x12)" = 0x0 ]; then
 		same - "$(rows SpnD | sort -u)"
@@ -76,7 +76,7 @@ check_contexts() {
 
 	ktracer --global ktf_frame -B
 	fixture contexts
-	# A global shows the frame of the call before.
+	# ktf_target() stores its frame address in ktf_frame, so each record has that of the previous call.
 	same "$(rows global0 | tail -n +2)" \
 		"$(rows StkPtr | head -n -1 | while read -r sp; do printf '%#x\n' $((sp + CFA)); done)" "stack pointers"
 }
@@ -90,7 +90,7 @@ test_contexts_by_kprobe() {
 	check_contexts kprobe
 }
 
-# ftrace then disables preemption around us, which must not count.
+# With a second tracer, ftrace disables preemption around our callback. SpnD must not count that.
 test_contexts_beside_another_tracer() {
 	mount_tracefs
 	echo ktf_target >"$TRACEFS/set_ftrace_filter"
@@ -165,7 +165,7 @@ test_globals_of_vmlinux() {
 
 test_unfit_globals_are_refused() {
 	fails "$EINVAL" function ktracer --global vfs_read
-	fails "$EINVAL" 'room for only 1' ktracer --global ktf_byte:8
+	fails "$EINVAL" 'only 1' ktracer --global ktf_byte:8
 	fails "$EINVAL" '1, 2, 4 or 8' ktracer --global jiffies:3
 	fails "$EINVAL" 'no variable' ktracer --global nothing_of_this_name
 	same "$FREED" "$(state)"

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# shellcheck shell=dash disable=SC2153
+# shellcheck shell=dash disable=SC2016,SC2153
 # --returns, and the types of arguments and results.
 
 ECHOES="-ENOENT? -1? 0x0 0x1 0x1000 0x1001 -1? 0x10000000000 0x8000000000000000"
@@ -17,13 +17,13 @@ test_values_and_recursion() {
 		rows DurUSec -f Function:x:ktf_recurse | sort -crn
 		same "- -" "$(rows 'RetVal DurUSec' -f Function:x:ktf_target)"
 		same "ktf_echo returns ktf_recurse returns ktf_target trace" \
-			"$(ktracedump -HNF | awk '{ print $2, $5 }' | sort | xargs)"
+			"$(checked ktracedump -HNF | awk '{ print $2, $5 }' | sort | xargs)"
 		rows 'Cpu SeqNum' | awk '$1 != next_of[$2] + 0 { exit 1 } { next_of[$2]++ }'
 	done
 }
 
-# The return hooks have their own ways to the entry.
-# An interrupt's SpnD includes that of whatever it has landed on.
+# With --returns, another hook records the entry, and must give the same fields.
+# An interrupt's SpnD is left out, because it includes that of the interrupted code.
 entries() {
 	rows 'SpnD Caller COff SyMsk Ctx' -a | sed -E '/irq$/s/^[0-9]+ //'
 }
@@ -65,7 +65,8 @@ test_hundreds_of_tasks_sleep_and_migrate() {
 	lacks missed header
 }
 
-# More open calls than any kernel has room for. Each is recorded or counted.
+# More calls are in progress than any kernel's pool of return instances can hold.
+# Each must be recorded or counted.
 test_missed_returns_are_counted() {
 	local calls returns
 	need_returns
@@ -77,7 +78,8 @@ test_missed_returns_are_counted() {
 	calls=$(sed -n 's/.*probes missed at least \([0-9]*\) call.*/\1/p' header)
 	returns=$(sed -n 's/^C At least \([0-9]*\) returns were missed.*/\1/p' header)
 	[ "$calls$returns" ] || fail "nothing was missed: $(cat header)"
-	same "" "$(rows 'arg0 RetVal' | awk '$2 != "-" && $2 != sprintf("0x%x", $1 + 256)')" "wrong values"
+	rows 'arg0 RetVal' >values
+	prints_nothing awk '$2 != "-" && $2 != sprintf("0x%x", $1 + 256)' values
 	# fprobe's own counter of calls loses an increment now and then.
 	set -- $((270 * 64 - $(count_rows) - ${calls:-0})) $(($(count_rows -f RetVal:x:-) - ${returns:-0}))
 	[ $(($1 >= 0 && $1 < 200 && $2 == 0)) = 1 ] || fail "uncounted: $*; $(cat header)"
@@ -111,12 +113,12 @@ test_return_on_another_cpu_than_those_traced() {
 	has '^C At least 1 return was missed' report
 }
 
-test_callers_behind_tail_calls() {
+test_callers_across_tail_calls() {
 	need_returns
 	ktracer -a 'ktf_tail_*' -B
 	fixture tail
 	rows 'Caller COff Function' >wanted
-	same ktf_obey_returns "$(cut -d' ' -f1 wanted | sort -u)"
+	same ktf_dispatch_returns "$(cut -d' ' -f1 wanted | sort -u)"
 	for functions in 'ktf_tail_*' ktf_tail_outer ktf_tail_middle; do
 		ktracer --returns="$functions" -B
 		fixture tail
@@ -129,13 +131,14 @@ test_return_without_its_call_has_a_row() {
 	need_returns
 	ktracer -A 4 -a 'ktf_echo*' --returns=ktf_echoes -B
 	on_cpu 0 echoes
-	same "R ktf_obey_returns ktf_echoes - -" "$(rows 'H Caller Function SyMsk arg0' | tail -n 1)"
+	same "R ktf_dispatch_returns ktf_echoes - -" "$(rows 'H Caller Function SyMsk arg0' | tail -n 1)"
 	rows DurUSec | tail -n 1 | grep -q '^[0-9]'
-	same "R0 T1 T1 T1" "$(ktracedump --tree -H -j0 -JH -JDepth 2>/dev/null | tr -d ' ' | xargs)"
+	same "R0 T1 T1 T1" "$(checked ktracedump --tree -H -j0 -JH -JDepth 2>/dev/null | tr -d ' ' | xargs)"
 
 	ktracer -A 8 -z --returns=ktf_recurse -B
 	on_cpu 0 recurse 6
-	ktracedump --summary -H | awk '{ exit !($3 == 6 && $6 == $12) }' || fail "$(ktracedump --summary)"
+	checked ktracedump --summary -H | awk 'NR == 1 { good = $3 == 6 && $6 == $12 } END { exit !good }' ||
+		fail "$(checked ktracedump --summary)"
 }
 
 test_calls_asleep_outlive_the_hook_and_the_module() {
@@ -215,7 +218,7 @@ test_types_from_btf() {
 	has '^0x[0-9a-f]{16},0x1,0x0,0x' args
 }
 
-# The kernel cannot free a pool that a sleeping task has a call in.
+# The kernel cannot free a pool of return instances while a sleeping task holds one of them.
 test_pool_with_a_sleeper_is_used_again() {
 	need_returns
 	mount_debugfs

@@ -51,7 +51,7 @@ test_cpus() {
 
 # Fails for a row that mixes two calls, or whose time or number does not rise.
 check_rows() {
-	ktracedump -H -j0 -JSeqNum -JCpu -JCaller -JAbsSec -a 2>/dev/null | awk '
+	checked ktracedump -H -j0 -JSeqNum -JCpu -JCaller -JAbsSec -a 2>/dev/null | awk '
 		$3 != "ktf_count" || $5 != $6 || $5 != $7 || $5 != $8 || $5 != $9 || $5 != $10 ||
 		($11 != "-" && ($5 != $11 || $5 != $12)) ||
 		($2 == cpu && ($1 <= number || $4 < time)) { print "bad row: " $0; exit 1 }
@@ -80,11 +80,11 @@ test_reader_racing_writers_sees_no_torn_record() {
 	same $(($(cat /proc/kt_fixture) - before)) "$(counts | awk '{ printf "%d", $1 + $2 + $3 }')" calls
 }
 
-# Each NMI goes round the ring, and some land within a record.
+# Each NMI wraps the whole ring around, and some interrupt the writing of a record.
 test_nmis_that_lap_the_ring_are_counted() {
 	local before
+	[ "$ARCH" = x86_64 ] || skip "this machine has no NMIs"
 	before=$(cat /proc/kt_fixture)
-	on_cpu 0 nmis 1 1 0 || skip "this machine has no NMIs"
 
 	ktracer -A 16 -a ktf_target -B
 	taskset -c 1 sh -c 'until [ -e enough ]; do echo count 20000 >/proc/kt_fixture; done' &
@@ -98,7 +98,7 @@ test_nmis_that_lap_the_ring_are_counted() {
 
 lap() {
 	on_cpu 0 nmis 1 300 40
-	ktracer -t | grep -q 'an NMI went round'
+	checked ktracer -t | grep -q 'an NMI went round'
 }
 
 test_missed_kprobes_are_counted() {
@@ -131,7 +131,7 @@ test_clock_is_the_counter_only_if_it_is_stable() {
 	same "$(rows AbsTime)" "$(rows AbsSec | tr -d .)"
 }
 
-test_cpus_come_and_go() {
+test_cpu_hotplug() {
 	local online=/sys/devices/system/cpu/cpu1/online
 	[ -e $online ] || skip "this kernel has no CPU hotplug"
 	[ "$ARCH" != ia64 ] || skip "ia64's CPUs cannot come online under a trace"
@@ -152,7 +152,7 @@ test_cpus_come_and_go() {
 		echo $value >$online
 	done
 	ktracer -h
-	[ "$(count_rows -f Cpu:x:1 -f Function::cpuhp)" -gt 0 ] || fail "CPU 1's departure left no record"
+	[ "$(count_rows -f Cpu:x:1 -f Function::cpuhp)" -gt 0 ] || fail "taking CPU 1 offline left no record"
 }
 
 test_stop_function_is_the_last_record() {

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash disable=SC1090,SC1091
-# run.sh [SUITE[:TEST]]...: in a guest, run the test_* functions of these files.
+# run.sh SUITE[:TEST]...: in a guest, run the test_* functions of these files.
 # Each gets a shell of its own, an empty folder and a freshly reset tracer.
 
 here=${0%/*}
@@ -15,20 +15,10 @@ reset() {
 	mkdir -m 777 /tmp/test
 }
 
-# /stepped lists the kernel's functions whose kprobes need a single step. Where
-# there is none, the tools find those on the kernel's blacklist.
-leave_out_stepped() {
-	local blacklist=/sys/kernel/debug/kprobes/blacklist
-
-	touch /tmp/no_steps
-	mount_debugfs
-	awk '{ print "0x" $1 "-\tstepped" }' /stepped | cat $blacklist - >/tmp/blacklist
-	mount --bind /tmp/blacklist $blacklist
-}
-
-# need_steps_for SUITE TEST: a kprobe in an interrupt that lands on another is
-# always stepped, so that no set of functions with interrupt code in it will do.
-# With ftrace in the kernel, the blacklist has no say and the fixture no padding.
+# need_steps_for SUITE TEST: skips a test that would crash an ia64 emulator without single steps.
+# A kprobe that is hit within another kprobe's handler is always stepped, so a test must not probe
+# interrupt code. On a kernel with ftrace no kprobe is safe: the tools ignore the blacklist there,
+# and the fixture's functions have no padding. See docs/development.md.
 need_steps_for() {
 	[ -e /tmp/no_steps ] || return 0
 	case $HOOKS:$2 in
@@ -38,38 +28,30 @@ need_steps_for() {
 	esac
 }
 
-run_test() {
-	local started status
-	started=$(date +%s)
+# The names of a suite's tests, or nothing if there is no such suite.
+tests_of() {
+	[ ! -e "$here/$1.sh" ] || sed -n 's/^test_\([A-Za-z0-9_]*\) *().*/\1/p' "$here/$1.sh"
+}
 
-	reset >/tmp/log 2>&1
-	(
-		set -e
-		cd /tmp/test
-		. "$here/$1.sh"
-		need_steps_for "$1" "$2"
-		"test_$2"
-	) >>/tmp/log 2>&1
-	status=$?
-	dmesg -c | complaints -A20 >>/tmp/log && status=1
-
-	case $status in
-	0) echo "ok $1:$2 ($(($(date +%s) - started)) s)" ;;
-	"$SKIPPED") echo "skip $1:$2: $(tail -n 1 /tmp/log)" ;;
-	*)
-		echo "FAIL $1:$2 (status $status)"
-		tail -n 40 /tmp/log | cut -c -300 | sed 's/^/    /'
-		;;
-	esac
+# start_test SUITE TEST
+start_test() {
+	tests_of "$1" | grep -qxF -- "$2" || fail "tests/guest/$1.sh has no test_$2"
+	reset
+	cd /tmp/test || exit
+	. "$here/$1.sh"
+	need_steps_for "$1" "$2"
+	"test_$2"
 }
 
 dmesg >/tmp/boot_log
-[ "$ARCH" != ia64 ] || kt_work step || leave_out_stepped
+[ $# != 0 ] || run_test arguments fail "name a suite, or a suite:test"
 for wanted; do
 	suite=${wanted%%:*}
 	names=${wanted#*:}
-	[ "$names" != "$wanted" ] || names=$(sed -n 's/^test_\([a-z0-9_]*\)() {$/\1/p' "$here/$suite.sh")
+	[ "$names" != "$wanted" ] || names=$(tests_of "$suite")
+	[ "$names" ] || run_test "$wanted" fail "no test in tests/guest matches '$wanted'"
 	for name in $names; do
-		run_test "$suite" "$name"
+		run_test "$suite:$name" start_test "$suite" "$name"
 	done
 done
+[ -z "${failed_tests-}" ] || { echo "failed tests: $failed_tests" && exit 1; }

@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
-# Many kprobes, or many possible CPUs. These tests want guests of their own.
+# Many kprobes, or many possible CPUs. tests/run.sh boots a special guest for each kind.
 
 available() {
 	awk '$1 == "MemAvailable:" { print $2 }' /proc/meminfo
 }
 
 probes() {
-	grep -c . /sys/kernel/debug/kprobes/list
+	checked awk 'END { print NR }' /sys/kernel/debug/kprobes/list
 }
 
 has_fewer_probes() {
@@ -43,7 +43,7 @@ test_returns_leave_memory_to_others() {
 }
 
 # On arm64 with one CPU, where thousands of kprobes take only seconds.
-test_modules_load_while_kprobes_go() {
+test_modules_load_while_kprobes_are_removed() {
 	local all remover
 
 	mount_debugfs

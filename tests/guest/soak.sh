@@ -1,21 +1,28 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash disable=SC2016,SC2030,SC2031,SC3028
-# Everything at once, on four CPUs, for DURATION seconds. In each round, commands
-# first fight over the tracer, and then a trace is counted in the remaining turmoil.
+# The soak test: on four CPUs, for DURATION seconds, under a background load of stress-ng, CPU
+# hotplug, module loads and other tracers. In each round, ktracer commands first race with each
+# other. Then they stop, and a trace must hold exactly the fixture's calls.
 
-FIGHT_SECONDS=25
+RACE_SECONDS=25
 
 pick() {
 	shift $((RANDOM % $#))
 	echo "$1"
 }
 
-# repeat END ACTION: in the background, until the file END is there.
+# repeat GROUP ACTION: runs ACTION again and again in the background, until "finish GROUP".
 repeat() {
 	(
-		RANDOM=$(wc -l <tally)
-		until [ -e "$1" ]; do
-			"$2" >/dev/null || echo "$2 failed" >>wrong
+		# "ACTION || ..." would turn "set -e" off within the action.
+		set +e
+		until [ -e "$1.stop" ]; do
+			(
+				set -e
+				"$2"
+			) >/dev/null
+			status=$?
+			[ $status = 0 ] || echo "$2 failed with status $status" >>wrong
 			echo "$2" >>tally
 		done
 	) &
@@ -23,10 +30,10 @@ repeat() {
 }
 
 finish() {
-	touch "$1"
+	touch "$1.stop"
 	# shellcheck disable=SC2046
 	wait $(cat "$1.pids")
-	rm "$1" "$1.pids"
+	rm "$1.stop" "$1.pids"
 }
 
 # note_crash STATUS COMMAND...
@@ -34,19 +41,19 @@ note_crash() {
 	[ "$1" -lt 128 ] || [ "$1" = 137 ] || echo "status $*" >>wrong
 }
 
-# Others' commands may thwart this one, but it must not crash. Some are killed,
-# and some get no memory.
-rough() {
-	local status=0 fed=$((RANDOM % 3))
+# run_with_faults COMMAND...: one run in four is killed, and in one of three allocations may fail.
+# The command may fail, also because of a racing command, but it must not crash.
+run_with_faults() {
+	local status=0 has_memory=$((RANDOM % 3))
 
-	sh -c '[ "$0" != 0 ] || echo 1 >/proc/self/make-it-fail; exec "$@"' $fed "$@" 2>/dev/null &
+	sh -c '[ "$0" != 0 ] || echo 1 >/proc/self/make-it-fail; exec "$@"' $has_memory "$@" 2>/dev/null &
 	if [ $((RANDOM % 4)) = 0 ]; then
 		usleep $((RANDOM * 40))
 		! kill -KILL $! 2>/dev/null || echo killed >>tally
 	fi
 	wait $! 2>/dev/null || status=$?
 	# An execve() that fails late ends in SIGSEGV. Only a true fault is in the kernel's log.
-	[ $fed$status = 0139 ] || note_crash $status "$@"
+	[ $has_memory$status = 0139 ] || note_crash $status "$@"
 }
 
 stress() {
@@ -54,8 +61,8 @@ stress() {
 		--pipe 1 --timer 1 --timer-freq 200 --open 1 --open-max 64
 }
 
-# 6.12 counts this server as a task, and so warns of a CPU that is "not properly vacated"
-# if the server is queued as the CPU goes. Emulation is slow enough for that.
+# 6.12 counts the scheduler's fair server as a task. So it warns that a CPU is "not properly
+# vacated" if the server is queued while the CPU goes offline, which happens under emulation.
 stop_fair_servers() {
 	mount_debugfs
 	for runtime in /sys/kernel/debug/sched/fair_server/cpu[23]/runtime; do
@@ -67,11 +74,16 @@ hotplug() {
 	local online
 	online=/sys/devices/system/cpu/cpu$(pick 2 3)/online
 
-	echo 0 >"$online" && sleep 1 && echo 1 >"$online" && sleep 2
+	echo 0 >"$online"
+	sleep 1
+	echo 1 >"$online"
+	sleep 2
 }
 
 other_module() {
-	rough /usr/sbin/modprobe binfmt_misc && sleep 1 && rough /usr/sbin/rmmod binfmt_misc
+	run_with_faults /usr/sbin/modprobe binfmt_misc
+	sleep 1
+	run_with_faults /usr/sbin/rmmod binfmt_misc
 }
 
 other_tracers() {
@@ -84,47 +96,50 @@ other_tracers() {
 	echo nop >"$TRACEFS/current_tracer"
 }
 
-# To the CPUs that stay.
+# Only CPUs 0 and 1 never go offline.
 nmis() {
-	on_cpu 0 nmis 1 20 10 && on_cpu 1 count 500 && usleep 300000
+	on_cpu 0 nmis 1 20 10
+	on_cpu 1 count 500
+	usleep 300000
 }
 
-# Switching all functions takes long, so most commands leave them on.
+# Hooking or unhooking all functions takes long, so most commands keep the function list.
 control() {
 	case $((RANDOM % 24)) in
-	0) rough ktracer --force -f -R ;;
-	1) rough ktracer --force -z --hook "$(pick ftrace kprobe)" -a 'vfs_[rw]*' -m binfmt_misc --returns -B ;;
-	2 | 3) rough ktracer --force --hook ftrace --returns=none -R ;;
-	4) rough ktracer --stop-on "$(pick all none)" ;;
-	5 | 6 | 7) rough ktracer --cpus "$(pick all 0-1 1-3)" -p "$(pick 0 0 1)" ;;
-	8 | 9 | 10) rough ktracer -t ;;
-	11 | 12) rough ktracer --force "$(pick --traps --no-traps)" -B ;;
-	*) rough ktracer --force -A "$(pick 1 300 2048 5000)" --args "$(pick 2 6)" -B ;;
-	esac && sleep 1
+	0) run_with_faults ktracer --force -f -R ;;
+	1) run_with_faults ktracer --force -z --hook "$(pick ftrace kprobe)" -a 'vfs_[rw]*' -m binfmt_misc --returns -B ;;
+	2 | 3) run_with_faults ktracer --force --hook ftrace --returns=none -R ;;
+	4) run_with_faults ktracer --stop-on "$(pick all none)" ;;
+	5 | 6 | 7) run_with_faults ktracer --cpus "$(pick all 0-1 1-3)" -p "$(pick 0 0 1)" ;;
+	8 | 9 | 10) run_with_faults ktracer -t ;;
+	11 | 12) run_with_faults ktracer --force "$(pick --traps --no-traps)" -B ;;
+	*) run_with_faults ktracer --force -A "$(pick 1 300 2048 5000)" --args "$(pick 2 6)" -B ;;
+	esac
+	sleep 1
 }
 
 # Each of the fixture's calls has equal arguments.
 report() {
-	rough ktracedump -H -j0 -JCaller -Jarg0 -Jarg1 -f Function:x:ktf_target >rows &&
-		head -n -1 rows | awk '$1 == "ktf_count" && $2 != $3 { print >"/dev/stderr"; exit 1 }'
+	run_with_faults ktracedump -H -j0 -JCaller -Jarg0 -Jarg1 -f Function:x:ktf_target >rows
+	head -n -1 rows | awk '$1 == "ktf_count" && $2 != $3 { print >"/dev/stderr"; exit 1 }'
 }
 
 other_report() {
-	rough ktracedump "$(pick --tree --summary --save=saved)"
+	run_with_faults ktracedump "$(pick --tree --summary --save=saved)"
 }
 
-# It is stopped with the rings mapped, and reads on in those that it had.
-sleepy_reader() {
+# A reader is stopped with the rings mapped, and continues after they have been replaced.
+stopped_reader() {
 	local status=0 reader
 
 	ktracedump --follow --save /dev/null 2>/dev/null &
 	reader=$!
 	while [ -e /proc/$reader/exe ] && ! grep -qs ' 10[0-9a-f]\{8\} .*/dev/ktracer' /proc/$reader/maps; do
-		[ ! -e truce ] || break
+		[ ! -e racers.stop ] || break
 		usleep 200000
 	done
 	kill -STOP $reader 2>/dev/null || true
-	rough ktracer --force -A "$(pick 100 3000)" -B
+	run_with_faults ktracer --force -A "$(pick 100 3000)" -B
 	kill -CONT $reader 2>/dev/null || true
 	sleep 1
 	kill -KILL $reader 2>/dev/null || true
@@ -132,9 +147,10 @@ sleepy_reader() {
 	note_crash $status ktracedump --follow
 }
 
-# fail_allocations N: in a thousand.
+# fail_allocations N: N in a thousand slab allocations fail, in tasks that opt in.
 fail_allocations() {
-	can_fail_allocations || return 0
+	has_fault_injection || return 0
+	prepare_fault_injection
 	echo 10 >"$FAULTS/failslab/interval"
 	echo "$1" >"$FAULTS/failslab/probability"
 }
@@ -144,15 +160,15 @@ progress() {
 	echo "$1 at $(cut -d. -f1 /proc/uptime) s" >>/out/progress
 }
 
-fight() {
-	progress fight
+race_commands() {
+	progress race
 	ktracer --force --hook ftrace --returns=none -R
 	fail_allocations 2
-	for action in control control report other_report sleepy_reader nmis; do
-		repeat truce $action
+	for action in control control report other_report stopped_reader nmis; do
+		repeat racers $action
 	done
-	sleep $FIGHT_SECONDS
-	finish truce
+	sleep $RACE_SECONDS
+	finish racers
 	fail_allocations 0
 }
 
@@ -168,29 +184,29 @@ count_among_all() {
 		[ "$(counts | cut -d' ' -f2)" -gt 0 ] || break
 	done
 	fail "of 300 calls among all functions, these are there: $found
-$(ktracer -t)"
+$(checked ktracer -t)"
 }
 
-count() {
+check_counts() {
 	local before
 
 	progress count
-	repeat truce other_report
+	repeat racers other_report
 	ktracer --force --hook ftrace --returns=none --cpus all --stop-on none --no-traps -A 30k -R
 	count_among_all
 
 	ktracer -f -A 16 -a ktf_target -B
 	before=$(cat /proc/kt_fixture)
-	repeat truce nmis
+	repeat racers nmis
 	for _ in 1 2 3; do
 		fixture count 20000
 	done
-	finish truce
+	finish racers
 	ktracer -h
 	same $(($(cat /proc/kt_fixture) - before)) "$(counts | awk '{ printf "%d", $1 + $2 + $3 }')" calls
 }
 
-test_turmoil() {
+test_commands_race_under_load() {
 	local end=$(($(date +%s) + ${DURATION-60}))
 
 	stop_fair_servers
@@ -201,15 +217,20 @@ test_turmoil() {
 	: >wrong
 	: >/out/progress
 	for action in stress hotplug other_module other_tracers; do
-		repeat peace $action
+		repeat background $action
 	done
-	trap 'touch peace truce' EXIT
-	while fight; count; [ "$(date +%s)" -lt $end ]; do
+	trap 'touch background.stop racers.stop' EXIT
+	while :; do
+		race_commands
+		check_counts
+		[ "$(date +%s)" -lt $end ] || break
 		echo round >>tally
 	done
-	finish peace
+	finish background
 	! lsmod | grep -q ^binfmt_misc || rmmod binfmt_misc
-	same "" "$(cat wrong; dmesg | grep -E ' ktrace[a-z]*\[[0-9]+\]')"
+	prints_nothing cat wrong
+	dmesg >kernel
+	lacks ' ktrace[a-z]*\[[0-9]+\]' kernel
 	sort tally | uniq -c | xargs >/out/tally
 	[ "$(sort -u tally | grep -vc killed)" = 10 ] || fail "something never ran: $(cat /out/tally)"
 }

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash disable=SC2016
-# cstack, on the oldest kernel of each processor. The host's tests have the rest.
+# cstack on each kernel. tests/host/stacks.py covers what does not depend on the kernel.
 
 awake() {
 	[ "$(cat "/proc/$waiter"/task/*/stat | grep -c ') R ')" -le "$1" ]
 }
 
-# look_at BUSY-THREADS ARGUMENT...: leaves each thread of kt_waits as a line in "stacks".
+# look_at BUSY-THREADS ARGUMENT...: runs kt_waits, and writes a line for each thread to "stacks".
 look_at() {
 	local busy=$1
 	shift
@@ -60,6 +60,6 @@ test_deadlock_with_kernel_frames() {
 }
 
 test_launched_program_is_undisturbed() {
-	same calm "$(ktraceprof cstack --kernel-stack -o report -- kt_calm 2000)"
+	same calm "$(checked ktraceprof cstack --kernel-stack -o report -- kt_calm 2000)"
 	has 'kt_calm::wait_once' report
 }

@@ -2,7 +2,7 @@
 # shellcheck shell=dash disable=SC2016,SC2153,SC2154
 # --tree and --summary.
 
-# known_tree MARK: the calls of a function without a hook get the mark.
+# known_tree MARK: the fixture's tree. MARK precedes the calls whose direct caller is not traced.
 known_tree() {
 	cat <<-END
 		ktf_tree_root
@@ -26,7 +26,7 @@ test_exact_from_entries_alone() {
 		ktracer --hook "$hook" -a 'ktf_tree_*' -a ktf_sleep -a ktf_recurse -B
 		fixture tree
 		fixture tree
-		same "$(known_tree '?' && known_tree '?')" "$(ktracedump --tree -H -j0 -JCall)"
+		same "$(known_tree '?' && known_tree '?')" "$(checked ktracedump --tree -H -j0 -JCall)"
 	done
 	rows 'Function SpanUSec' | head -n 13 >spans
 	has '^ktf_tree_root [0-9.]+\.\.[0-9.]+\??$' spans
@@ -42,7 +42,7 @@ test_exact_with_returns() {
 	need_returns
 	ktracer -a 'ktf_tree_*' -a ktf_sleep --returns -B
 	fixture tree
-	same "$(known_tree ' ')" "$(ktracedump --tree -H -j0 -JCall)"
+	same "$(known_tree ' ')" "$(checked ktracedump --tree -H -j0 -JCall)"
 	same "$(rows DurUSec)" "$(rows SpanUSec)"
 	rows 'DurUSec SelfUSec' | tr -d . | awk 'NR == 1 { left = $1 } { left -= $2 } END { exit left != 0 }'
 }
@@ -69,7 +69,7 @@ test_capture_for_the_check_of_bounds() {
 test_interrupts_are_set_apart() {
 	ktracer -a 'ktf_in_*' -a ktf_contexts -a ktf_target -B
 	on_cpu 1 contexts
-	ktracedump --tree -j0 -JH -JCall | grep -E '^T|traces$' | uniq >tree
+	checked ktracedump --tree -j0 -JH -JCall | grep -E '^T|traces$' | uniq >tree
 	for pair in 'Thread [0-9]+ of process [0-9]+, sh/ktf_contexts' 'Softirqs of CPU ./ktf_in_softirq' \
 		'Interrupts of CPU 1/ktf_in_irq'; do
 		grep -E -A1 "^C ${pair%/*};" tree >section
@@ -79,7 +79,7 @@ test_interrupts_are_set_apart() {
 
 test_softirqs_run_within_the_interrupts_last_call() {
 	[ "$ARCH" = x86_64 ] || skip "here their caller does not show that an interrupt ran them"
-	softirqs=$(ktracer --list | grep -wE -m1 'handle_softirqs' || echo __do_softirq)
+	softirqs=$(checked ktracer --list | grep -wE -m1 'handle_softirqs' || echo __do_softirq)
 	ktracer -A 64k -a irq_exit_rcu -a "${softirqs%% *}" --returns -B
 	until_true eval '[ "$(count_rows -f Caller::irq_exit -f Function::softirq)" -ge 20 ]'
 	ktracer -h

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash disable=SC2154
 # For tests/host/unwinder.py: one workload under -R, and again under the kernel's
-# unwinder. At the same time, we would trace the unwinder.
+# unwinder. In a single run, ktracer would record the unwinder's own calls too.
 
 test_stacks_are_recorded() {
 	mount_tracefs

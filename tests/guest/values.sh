@@ -2,7 +2,7 @@
 # shellcheck shell=dash disable=SC2153
 # The arguments and results of the kernel's own functions, in reports and in conditions.
 
-# Each system call of tracefs that the table has must agree with it in names, widths and signs.
+# Each system call of tracefs that syscall_table.c has must agree with it in names, widths and signs.
 # A newer kernel may have added arguments at the end.
 test_system_calls_agree_with_tracefs() {
 	mount_tracefs
@@ -34,7 +34,7 @@ test_system_calls_agree_with_tracefs() {
 		/^print fmt/ && count { compared++; if (at < count) print call, "has too many arguments" }
 		END { if (compared < 250) print "only", compared, "calls were compared" }
 	' /project/tools/lib/types/syscall_table.c formats >differences
-	same "" "$(cat differences)"
+	prints_nothing cat differences
 }
 
 test_system_calls_have_their_own_arguments() {

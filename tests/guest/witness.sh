@@ -2,7 +2,8 @@
 # shellcheck shell=dash disable=SC2154,SC2016
 # Against the kernel's own function tracer, running at the same time.
 
-# An interrupt that lands on a mark is within them for only one of the tracers: see below.
+# Prints the calls between the workload's two getppid() marks. Interrupt code next to a mark is
+# dropped, because the two tracers may see it on different sides of the mark: see compare().
 between_marks() {
 	awk '$1 ~ /sys_getppid$/ { marks++; next }
 		marks == 1 && /irq|interrupt/ { held = held $0 "\n"; next }
@@ -11,7 +12,7 @@ between_marks() {
 
 # An interrupt can land between the two tracers' callbacks. The first and last
 # calls of its entry code count as the task's, so one tracer has them before the
-# interrupted call, and the other behind it. Nothing else may differ.
+# interrupted call, and the other after it. Nothing else may differ.
 compare() {
 	awk 'NR == FNR { a[n++] = $0; next } { b[m++] = $0 }
 	END {
@@ -73,7 +74,7 @@ test_same_functions_as_the_function_tracer() {
 		[ "$(grep -c '^+[^+]' difference)" -lt 20 ]
 	fi
 	[ "$(wc -l <ours)" -gt 9000 ]
-	same "$(wc -l <ours)" "$(ktracer --list | wc -l)"
+	same "$(wc -l <ours)" "$(checked ktracer --list | wc -l)"
 }
 
 test_trace_points_leave_at_halt() {
@@ -81,5 +82,5 @@ test_trace_points_leave_at_halt() {
 	ktracer --hook ftrace -a vfs_read -a ktf_target -I
 	same "ktf_target vfs_read" "$(hooked | sort | xargs)"
 	ktracer -U
-	same "" "$(hooked)"
+	prints_nothing hooked
 }

@@ -188,12 +188,12 @@ def test_arcs_in_every_form():
 
 
 def test_itrace_does_no_harm_to_odd_programs():
-    build("habits", source="habits.c")
+    build("hazards", source="hazards.c")
     for mode, note in dict(ignore="ignores SIGTRAP", hold="holds a SIGTRAP", rseq="restartable",
                            seccomp="", patch="").items():
-        text = record("./habits", mode)
+        text = record("./hazards", mode)
         assert note in text and ("let go" in text) == bool(note), text[:900]
-    assert "only picks a variant" in record("--function", "strcmp", "./habits", "patch")
+    assert "only picks a variant" in record("--function", "strcmp", "./hazards", "patch")
 
 
 def test_killing_itrace_leaves_the_program_whole():

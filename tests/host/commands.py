@@ -1,10 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Running the commands in the folder that run.py was given."""
 
+import ctypes
+import functools
 import json
 import os
 import pathlib
+import platform
 import re
+import struct
 import subprocess
 import sys
 import tempfile
@@ -22,6 +26,32 @@ EINVAL = 22
 
 class Skip(Exception):
     """This machine cannot run the test, for the reason given."""
+
+
+@functools.cache
+def can_open_perf_event(in_kernel=False):
+    """Asks the kernel, because an error message of the product must never make a test skip."""
+    software, cpu_clock, exclude_kernel, exclude_hv = 1, 0, 1 << 5, 1 << 6
+    flags = exclude_hv if in_kernel else exclude_hv | exclude_kernel
+    attr = struct.pack("IIQ24xQ16x", software, 64, cpu_clock, flags)
+    number = {"x86_64": 298, "aarch64": 241}[platform.machine()]
+    event = ctypes.CDLL(None).syscall(number, attr, 0, -1, -1, 0)
+    if event >= 0:
+        os.close(event)
+    return event >= 0
+
+
+@functools.cache
+def can_attach_to_sibling():
+    """Opening /proc/PID/mem takes the same permission as PTRACE_ATTACH."""
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as sibling:
+        return not subprocess.run(["head", "-c0", f"/proc/{sibling.pid}/mem"],
+                                  capture_output=True).returncode
+
+
+def need_perf():
+    if not can_open_perf_event():
+        raise Skip("this machine does not allow perf events")
 
 
 def run(*words, status=0, **options):
@@ -44,9 +74,12 @@ def refused(message, *words, status=EINVAL, **options):
 
 
 def run_tests(tests):
-    """Each in an empty folder."""
+    """Runs each test in an empty folder. Exits with an error if one fails, or if there is none."""
+    if not tests:
+        sys.exit("no test matches")
+    failed = 0
     os.environ.pop("KTRACEDUMP_OPTS", None)
-    # ktracer loads the module where that is installed, and this kernel is not ours.
+    # ktracer would load the module if it is installed, and no test may touch the host's kernel.
     os.environ["MODPROBE_OPTIONS"] = "--dry-run"
     for name, test in tests.items():
         with tempfile.TemporaryDirectory() as folder:
@@ -58,6 +91,9 @@ def run_tests(tests):
                 print(f"skip {name}: {reason}", flush=True)
             except Exception as error:
                 frames = traceback.extract_tb(error.__traceback__)[1:]
-                way = " ".join(f"{frame.name}:{frame.lineno}" for frame in frames)
-                print(f"FAIL {name}: {way} {error!r:.300}", flush=True)
+                callers = " ".join(f"{frame.name}:{frame.lineno}" for frame in frames)
+                print(f"FAIL {name}: {callers} {error!r:.300}", flush=True)
                 traceback.print_exc()
+                failed += 1
+    if failed:
+        sys.exit(f"failed tests: {failed}")

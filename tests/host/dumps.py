@@ -39,7 +39,7 @@ def check_history(dump, reason):
     marks = [(at, row.split()[1]) for at, row in enumerate(rows) if row.startswith("ktt_mark")]
     assert [mark for _, mark in marks] == ["0x1", "0x2", "0x3"], rows[-50:]
     assert len(rows) == 2048 and len(rows) - marks[-1][0] < 500, rows[marks[-1][0]:]
-    # The way from a fault to its report is not traced, so it does not vouch for the rest.
+    # The calls from a fault to its oops are not traced, so the open calls may be marked uncertain.
     sure = "" if reason == "a panic" else r"\??"
     assert re.search(f"^C Open on CPU {cpu},.* sh:\n(C .*\n)*C +{sure}ktt_cause\n"
                      f"C +{sure}ktt_set\n(C .*\n)*C +\\??vfs_write\n", text, re.M), text[-2000:]

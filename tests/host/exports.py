@@ -23,8 +23,9 @@ def load(name, text):
     script.write_text(f"speedscope.loadFileFromBase64('{name}', "
                       f"'{base64.b64encode(text.encode()).decode()}')")
     # Chromium's sandbox cannot run as root.
+    sandbox = ["--no-sandbox"] if os.getuid() == 0 else []
     done = subprocess.run(
-        ["chromium", "--headless", *["--no-sandbox"][:os.getuid() == 0], "--user-data-dir=browser",
+        ["chromium", "--headless", *sandbox, "--user-data-dir=browser",
          "--host-resolver-rules=MAP * ~NOTFOUND", "--enable-unsafe-swiftshader",
          "--window-size=1400,8000", "--virtual-time-budget=20000", "--enable-logging=stderr",
          "--dump-dom", f"file://{page}#localProfilePath={script}&view=sandwich"],

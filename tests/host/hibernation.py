@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""hibernation.py BIN KERNEL: a trace goes on through a hibernation, after which the TSC restarts."""
+"""hibernation.py BIN KERNEL: a trace continues through a hibernation, in which the TSC restarts."""
 
 import datetime
 import pathlib
@@ -14,9 +14,9 @@ TOLERANCE_SECONDS = 5
 
 
 def boot(phase):
-    """Neither boot ends as guest.sh expects, so the console tells how it went."""
-    subprocess.run([TOP / "scripts/guest.sh", "-k", sys.argv[2], "-c", "1", "-m", "512", "-t", "600",
-                    "-s", "swap", "-o", pathlib.Path(phase).resolve(), "sh",
+    """Neither boot ends as guest.sh expects, so only the console shows the result."""
+    subprocess.run([TOP / "scripts/guest.sh", "-k", sys.argv[2], "-c", "1", "-m", "512",
+                    "-t", "600", "-s", "swap", "-o", pathlib.Path(phase).resolve(), "sh",
                     "/project/tests/guest/hibernate.sh", phase], capture_output=True)
     return pathlib.Path(phase, "console.log").read_text(errors="replace")
 

@@ -9,7 +9,7 @@ import subprocess
 import time
 
 from commands import BIN, TOP, Skip, refused, run
-from profiles import build, report, rows
+from profiles import build, rows
 from stacks import PLAIN, measure, states, workload
 
 INCLUDE = f"-I{TOP}/include"
@@ -109,7 +109,7 @@ def test_periods_that_end_in_the_kernel():
     assert "can sample those that end in the kernel" in text
 
 
-def test_time_on_another_kind_of_core_is_told():
+def test_time_on_another_kind_of_core_is_reported():
     if len(os.sched_getaffinity(0) & {0, 1}) < 2:
         raise Skip("this takes CPUs 0 and 1")
     workload("marks", INCLUDE)

@@ -10,7 +10,7 @@ import re
 import shutil
 import subprocess
 
-from commands import BIN, SAMPLE, TOP, Skip, refused, run
+from commands import BIN, SAMPLE, TOP, Skip, can_open_perf_event, need_perf, refused, run
 
 FAULTS = "-event", "page-faults", "-c", "1"
 KNOWN = {"knead": 300, "rise": 100, "shop::glaze(int, char)": 50}
@@ -22,11 +22,8 @@ def build(name, *options, source="bake.c"):
 
 
 def record(*words, how=FAULTS, program="ktraceprof", **options):
-    done = run(program, "tprof", "-o", "-", *how, *words, status=None, **options)
-    if b"perf_event_paranoid is" in done.stderr or b"module is not loaded" in done.stderr:
-        raise Skip("this machine does not allow perf events")
-    assert done.returncode == 0, done.stderr
-    return done.stdout.decode()
+    need_perf()
+    return run(program, "tprof", "-o", "-", *how, *words, **options).stdout.decode()
 
 
 def report(*words, **options):
@@ -259,11 +256,12 @@ def test_tprof_names_jit_code():
 
 
 def test_tprof_takes_the_kernels_symbols_from_a_map():
+    symbols = [line.split() for line in open("/proc/kallsyms") if "[" not in line]
+    if not can_open_perf_event(in_kernel=True) or not int(symbols[-1][0], 16):
+        raise Skip("the kernel's ticks or addresses are hidden")
     record("dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=300000", "status=none", how=())
     kernel = {key: count for key, count in ticks().items() if key[0] == "vmlinux"}
-    if not kernel:
-        raise Skip("the kernel's ticks or addresses are hidden")
-    symbols = [line.split() for line in open("/proc/kallsyms") if "[" not in line]
+    assert kernel
 
     def write_map(rename, shift):
         with open("System.map", "w") as file:

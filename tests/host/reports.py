@@ -12,7 +12,7 @@ from commands import BIN, CAPTURES, EINVAL, IA64, SAMPLE, TOP, dump, records, re
 
 
 def test_every_recorded_capture_opens_whole():
-    """Beside each is what its release printed. Later ones may add columns."""
+    """NAME.csv.gz is what the release that made NAME.ktr printed. Later ones may add columns."""
     captures = sorted(CAPTURES.glob("*.ktr"))
     assert captures
     for capture in captures:

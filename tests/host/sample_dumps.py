@@ -100,7 +100,7 @@ def rows(name, status=0):
 
 
 def test_every_sample_dump_opens_whole():
-    """Beside each is what its release printed. How a value is formatted may change."""
+    """NAME.csv.gz is what the release that made the dump printed. Values may change their form."""
     tables = sorted(DUMPS.glob("*.csv.gz"))
     assert tables
     for table in tables:

@@ -9,7 +9,7 @@ import shutil
 import subprocess
 import time
 
-from commands import CAPTURES, TOP, Skip, refused, run
+from commands import CAPTURES, TOP, Skip, can_attach_to_sibling, need_perf, refused, run
 from profiles import build, report, rows
 
 PLAIN = TOP / "build/bin/ktraceprof"
@@ -21,11 +21,10 @@ def workload(name, *options):
 
 def measure(verb, *words, program="ktraceprof", **options):
     """The program's output, and the report unless the words send that elsewhere."""
-    done = run(program, verb, "-o", "-", *words, status=None, **options)
-    if re.search(b"perf_event_paranoid is|ptrace_scope", done.stderr):
-        raise Skip(done.stderr.decode().strip())
-    assert done.returncode == 0, done
-    return done.stdout.decode()
+    need_perf()
+    if "-p" in words and not can_attach_to_sibling():
+        raise Skip("this machine does not allow attaching to another process")
+    return run(program, verb, "-o", "-", *words, **options).stdout.decode()
 
 
 def record(*words, **options):
@@ -55,7 +54,7 @@ def folded(*words):
 
 
 def stacks():
-    """Of -e 0: each thread's first row, with the names of all its frames."""
+    """After a run with -e 0: each thread's first row, with the names of all its frames."""
     threads = {}
     for row in rows():
         if row["Section"] == "Stack":
@@ -203,7 +202,7 @@ def test_cstack_reaches_the_start_of_node():
     assert share("Builtins_ArrayTimSort|Builtins_ArrayFrom", "node::Start") > 0.97
 
 
-def test_cstack_tells_how_to_mend_javas_stacks():
+def test_cstack_tells_how_to_fix_javas_stacks():
     subprocess.run(["javac", "-d", ".", TOP / "tests/programs/Busy.java"], check=True)
     assert "start Java with -XX:+PreserveFramePointer" in record("java", "Busy")
     record("java", "-XX:+PreserveFramePointer", "Busy")

@@ -22,7 +22,7 @@ def table(capture, *words):
 
 
 def test_every_recorded_profile_opens_whole():
-    """Beside each is what its release printed. Later ones may add columns."""
+    """NAME.csv.gz is what the release that made NAME.ktr printed. Later ones may add columns."""
     captures = sorted(CAPTURES.glob("profiles/*.ktr"))
     assert captures
     for capture in captures:

@@ -15,7 +15,7 @@ import tempfile
 
 DUMP = [sys.argv[1] + "/ktracedump", "-i", sys.argv[2] + ".ktr", "--format", "csv"]
 LEAST_SHARE = 0.98
-# Its edges count as the task's calls.
+# An interrupt's first and last calls run in task context, and are left out by their stack.
 INTERRUPT = re.compile(r"asm_(sysvec_|common_interrupt)|el[01]t?h?_64_irq")
 
 

@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash disable=SC1091
-# guest.sh TEST...: on a plain Debian. Each test goes on from what the last has left.
+# guest.sh TEST...: on a plain Debian. Each test starts from the state that the previous one left.
 
 . /out/lib.sh
 . /out/complaints.sh
 export DEBIAN_FRONTEND=noninteractive
 KERNEL_FOLDER=/lib/modules/$(uname -r)
 
-# The module must come by itself.
+# ktracer must load the module itself.
 expect_a_trace() {
 	lacks '^ktracer ' /proc/modules
 	ktracer -a vfs_read -D '-J Caller' -w 'cat /etc/passwd' >trace
@@ -17,7 +17,8 @@ expect_a_trace() {
 }
 
 expect_nothing_left() {
-	same "" "$(find /etc /opt /usr /var/lib/dkms -name 'ktrace*')" "files that are left"
+	mkdir -p /opt /var/lib/dkms
+	prints_nothing find /etc /opt /usr /var/lib/dkms -name 'ktrace*'
 }
 
 test_from_the_source() {
@@ -75,9 +76,9 @@ test_unit_has_started() {
 test_upgrade() {
 	local old
 
-	old=$(ktracer --version)
+	old=$(checked ktracer --version)
 	apt-get install -y /out/new/*.deb
-	same "$old.1" "$(ktracer --version)"
+	same "$old.1" "$(checked ktracer --version)"
 	same "ktracer/${old#* }.1," "$(dkms status | cut -d' ' -f1)"
 	has 'vfs_' /etc/default/ktracer
 	ktracedump >trace
@@ -91,27 +92,16 @@ test_removal() {
 	mount_tracefs
 	same vfs_read "$(hooked)"
 	apt-get purge -y ktracer ktracer-dkms
-	same "" "$(hooked)"
+	prints_nothing hooked
 	rmmod ktracer
-	same "" "$(dkms status)"
+	prints_nothing dkms status
 	fails 1 'not found' modprobe ktracer
 	expect_nothing_left
 }
 
 cd /tmp || exit
 for name; do
-	(
-		set -e
-		"test_$name"
-	) >log 2>&1
-	status=$?
-	dmesg -c | complaints -A20 >>log && status=1
-	if [ $status = 0 ]; then
-		echo "ok $name"
-	else
-		echo "FAIL $name"
-		tail -n 40 log | sed 's/^/    /'
-	fi
+	run_test "$name" "test_$name"
 done
 # Setting a mode waits until the last output has left the port.
 stty -F /dev/ttyS1 opost

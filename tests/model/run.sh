@@ -9,9 +9,13 @@ cd "$BUILD/model"
 
 # verdict [SPIN-OPTION]: holds, fails, or unclear.
 verdict() {
-	spin "$@" -a "$TOP/tests/model/ring.pml" >log
-	gcc -O1 -w -DSAFETY -o pan pan.c
-	./pan -n -w24 >log
+	# A stale verifier would give the verdict of the previous model.
+	rm -f pan pan.c
+	if ! { spin "$@" -a "$TOP/tests/model/ring.pml" && gcc -O1 -w -DSAFETY -o pan pan.c; } >log 2>&1; then
+		echo unclear
+		return
+	fi
+	./pan -n -w24 >log || true
 	if grep -q 'assertion violated' log; then
 		echo fails
 	elif grep -q 'errors: 0' log && ! grep -qE 'too small|not completed' log; then

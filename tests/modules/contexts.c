@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* One call from each context. A case's tens tell the context. */
+/* One call from each context. The high hex digit of the call's first argument names the context. */
 #include <linux/completion.h>
 #include <linux/irq_work.h>
 #include <linux/kprobes.h>
@@ -63,7 +63,7 @@ static KTF_KEEP void ktf_in_nmi(void)
 	ktf_with_interrupts(ktf_in_open_nmi);
 }
 
-/* Without ftrace's hook, so that its entry takes a kprobe on any processor. */
+/* notrace, so that a kprobe on its entry is a real breakpoint on every architecture. */
 static KTF_KEEP notrace void ktf_foreign(void)
 {
 	barrier();

@@ -42,7 +42,7 @@ KTF_KEEP void ktf_count(ulong first, ulong count)
 	}
 }
 
-/* ia64's register stack has a slot of flags after each 63, wherever they fall. */
+/* Every 64th slot of ia64's register stack holds NaT bits. It can fall among the arguments. */
 static KTF_KEEP void ktf_descend(ulong n, ulong levels)
 {
 	if (n == levels)
@@ -72,7 +72,7 @@ static int ktf_debug(void)
 	return 0;
 }
 
-static int ktf_obey(const char *verb, ulong a, ulong b, ulong c)
+static int ktf_dispatch(const char *verb, ulong a, ulong b, ulong c)
 {
 	if (!strcmp(verb, "count")) {
 		ktf_count(0, a);
@@ -95,8 +95,10 @@ static int ktf_obey(const char *verb, ulong a, ulong b, ulong c)
 				return -EOPNOTSUPP;
 			cond_resched();
 		}
+	} else if (!strcmp(verb, "dbg")) {
+		return ktf_debug();
 	} else {
-		return strcmp(verb, "dbg") ? ktf_obey_returns(verb, a, b) : ktf_debug();
+		return ktf_dispatch_returns(verb, a, b);
 	}
 	return 0;
 }
@@ -105,11 +107,15 @@ static ssize_t ktf_write(struct file *file, const char __user *from, size_t size
 {
 	char line[64] = "", verb[16];
 	ulong a = 0, b = 0, c = 0;
+	int err;
 
 	if (size >= sizeof(line) || copy_from_user(line, from, size) ||
 	    sscanf(line, "%15s %lu %lu %lu", verb, &a, &b, &c) < 1)
 		return -EINVAL;
-	return ktf_obey(verb, a, b, c) ?: size;
+	err = ktf_dispatch(verb, a, b, c);
+	if (err)
+		return err;
+	return size;
 }
 
 static int ktf_show(struct seq_file *file, void *data)
@@ -143,10 +149,13 @@ static int __init ktf_init(void)
 	int err = fail ? -ENODEV : ktf_arch_init();
 
 	ktf_init_step();
-	if (err || proc_create(KBUILD_MODNAME, 0600, NULL, &ktf_ops))
+	if (err)
 		return err;
-	ktf_arch_exit();
-	return -ENOMEM;
+	if (!proc_create(KBUILD_MODNAME, 0600, NULL, &ktf_ops)) {
+		ktf_arch_exit();
+		return -ENOMEM;
+	}
+	return 0;
 }
 
 static void __exit ktf_exit(void)

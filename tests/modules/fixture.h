@@ -9,7 +9,7 @@
 void *__builtin_dwarf_cfa(void); /* which sparse does not know */
 #endif
 
-/* Neither inlined, cloned, merged, nor spared any argument. */
+/* The compiler must not inline, clone or merge the function, nor drop an unused argument. */
 #define KTF_KEEP __attribute__((__noipa__))
 
 #ifdef CONFIG_IA64
@@ -20,7 +20,7 @@ void *__builtin_dwarf_cfa(void); /* which sparse does not know */
 
 void ktf_target(ulong a0, ulong a1, ulong a2, ulong a3, ulong a4, ulong a5, ulong a6, ulong a7);
 
-/* The arguments tell the case, and the depth as the kernel itself sees it. */
+/* Passes the test case's number, the kernel's own preemption depth, and known constants. */
 #define ktf_call(id)                                                                           \
 	ktf_target(id, preempt_count() & PREEMPT_MASK, 0x2222222222222222, 0xffffffff33333333, \
 		   0x44, 0x8000000000000055, 0x6666, 0x77777777)
@@ -29,22 +29,22 @@ void ktf_target(ulong a0, ulong a1, ulong a2, ulong a3, ulong a4, ulong a5, ulon
 void ktf_count(ulong first, ulong count);
 
 void ktf_contexts(void);
-/* From the handler of a kprobe of our own, where the kernel runs no other. */
+/* Calls ktf_target() from a kprobe handler, where the kernel skips all other kprobes. */
 int ktf_calls_in_kprobe(ulong count);
 void ktf_names(void);
 void ktf_alias(void);
 extern ulong ktf_long;
 /* The commands for returns, conditions and trees. */
-int ktf_obey_returns(const char *verb, ulong a, ulong b);
+int ktf_dispatch_returns(const char *verb, ulong a, ulong b);
 long ktf_tail_outer(long n);
 
 /* The architecture's part. Without NMIs, ktf_nmi() returns false. */
 int ktf_arch_init(void);
 void ktf_arch_exit(void);
 bool ktf_nmi(unsigned int cpu, void (*function)(void));
-/* From an interrupt handler: enables interrupts, but lets none in. */
+/* In an interrupt handler: calls @function with interrupts enabled, but masked by priority. */
 void ktf_with_interrupts(void (*function)(void));
-/* Flips each further bit of the status that is safe to flip. */
+/* Calls ktf_target() with each other bit of the status word flipped, where that is safe. */
 void ktf_status_bits(void);
 
 #endif

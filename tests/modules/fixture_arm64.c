@@ -4,7 +4,7 @@
 
 #include "fixture.h"
 
-/* A module has no way to raise one. */
+/* A module cannot raise an NMI on arm64. */
 bool ktf_nmi(unsigned int cpu, void (*function)(void))
 {
 	return false;

@@ -59,7 +59,7 @@ static KTF_KEEP void ktf_passes_three(void)
 	ktf_takes_three(1, 2, 3);
 }
 
-/* Without PSR.ic or PSR.dt, no module's code could run on. */
+/* PSR.ic and PSR.dt stay set, because a module's code cannot run without them. */
 KTF_KEEP void ktf_status_bits(void)
 {
 	ulong psr, tpr;

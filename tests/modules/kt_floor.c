@@ -20,7 +20,9 @@ static int __init floor_init(void)
 	if (!function)
 		return -EINVAL;
 	err = ftrace_set_filter(&floor_ops, function, strlen(function), 1);
-	return err ?: register_ftrace_function(&floor_ops);
+	if (err)
+		return err;
+	return register_ftrace_function(&floor_ops);
 }
 
 static void __exit floor_exit(void)
@@ -32,5 +34,5 @@ static void __exit floor_exit(void)
 module_init(floor_init);
 module_exit(floor_exit);
 
-MODULE_DESCRIPTION("The floor of ktracer's benchmark");
+MODULE_DESCRIPTION("An empty ftrace callback, as the baseline of ktracer's benchmark");
 MODULE_LICENSE("GPL");

@@ -7,7 +7,8 @@
 
 static ulong vector;
 module_param(vector, ulong, 0);
-MODULE_PARM_DESC(vector, "The address of a system vector's handler, to call instead");
+MODULE_PARM_DESC(vector,
+		 "The address of a system vector's handler, to call instead of raising an IRQ");
 
 static char *name = "timer0";
 module_param(name, charp, 0);

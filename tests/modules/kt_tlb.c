@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Mends a fault of ia64's Linux 6.1, so that the guests can run it unpatched.
- * The kernel moves CPU 0's per-CPU data and leaves the old place in the TLB.
- * There it then stores how to flush the TLB, so CPU 0 never flushes again.
+ * Works around a bug of ia64's Linux 6.1, so that the guests can run it unpatched. At boot the
+ * kernel moves CPU 0's per-CPU data, but leaves the old mapping in the TLB. It then stores the
+ * parameters of a TLB flush through that stale mapping, so CPU 0 never flushes its TLB again.
  */
 #include <linux/module.h>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Does to the kernel what is written to its parameter, after three known calls. */
+/* Makes three known calls, then the oops, panic, warning or stall that is written to "cause". */
 #include <linux/completion.h>
 #include <linux/module.h>
 #include <linux/timekeeping.h>
@@ -22,7 +22,7 @@ static KTF_KEEP void ktt_spin(uint seconds)
 	preempt_enable();
 }
 
-/* No trouble, but ticks for a profile. */
+/* Harmless: spins for a second, to give a profile some ticks. */
 static KTF_KEEP void ktt_work(void)
 {
 	for (ulong end = jiffies + HZ; time_before(jiffies, end);)

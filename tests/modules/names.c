@@ -13,7 +13,7 @@ ulong ktf_long;
 static u64 ktf_array[4];
 static DEFINE_PER_CPU(ulong, ktf_per_cpu);
 
-/* fixture.c has another. */
+/* fixture.c has a static function of the same name. */
 static KTF_KEEP void ktf_twin(void)
 {
 	ktf_call(0xb);

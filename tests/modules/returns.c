@@ -37,7 +37,7 @@ static KTF_KEEP long ktf_sleep(ulong ms)
 	return ms;
 }
 
-/* Sleeps until that many tasks do, and then moves to the other CPU. */
+/* Sleeps until @tasks tasks have arrived here, and then moves to the other CPU. */
 static KTF_KEEP long ktf_meet(ulong tasks)
 {
 	int cpu = raw_smp_processor_id();
@@ -78,9 +78,9 @@ static KTF_KEEP void ktf_tree_twig(ulong id)
 /* Its frame is larger than its sibling's whole subtree. */
 static KTF_KEEP void ktf_tree_big(ulong id)
 {
-	char room[512];
+	char padding[512];
 
-	barrier_data(room);
+	barrier_data(padding);
 	ktf_tree_twig(id + 1);
 	ktf_hidden();
 }
@@ -102,7 +102,7 @@ static KTF_KEEP void ktf_hold(struct mutex *lock, ulong ms)
 	mutex_unlock(lock);
 }
 
-int ktf_obey_returns(const char *verb, ulong a, ulong b)
+int ktf_dispatch_returns(const char *verb, ulong a, ulong b)
 {
 	if (!strcmp(verb, "echoes")) {
 		ktf_echoes();

@@ -40,8 +40,8 @@ static __attribute__((noinline)) void *baker(void *unused)
 	return NULL;
 }
 
-/* One library after the other comes to the same address. */
-static void borrow(const char *path)
+/* Unloads the library again, so that the next one is loaded at the same address. */
+static void call_library(const char *path)
 {
 	void *library = dlopen(path, RTLD_NOW);
 
@@ -51,7 +51,7 @@ static void borrow(const char *path)
 	dlclose(library);
 }
 
-static void obey(const char *verb)
+static void dispatch(const char *verb)
 {
 	pthread_t thread;
 
@@ -72,7 +72,7 @@ static void obey(const char *verb)
 		if (write(STDOUT_FILENO, "\n", 1) < 0 || read(STDIN_FILENO, &thread, 1) < 0)
 			err(1, "wait");
 	} else if (strstr(verb, ".so")) {
-		borrow(verb);
+		call_library(verb);
 	}
 	wait(NULL);
 }
@@ -80,6 +80,6 @@ static void obey(const char *verb)
 int main(int argc, char *argv[])
 {
 	for (int i = 1; i < argc; i++)
-		obey(argv[i]);
+		dispatch(argv[i]);
 	return 0;
 }

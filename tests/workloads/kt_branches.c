@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Each word on the line is a way to branch, for itrace to follow. It prints a sum of
- * all results, which tracing must not change. "exec" goes on with the words behind it.
+ * Each argument names a way to branch, for itrace to follow. It prints a sum of
+ * all results, which tracing must not change. "exec" continues with the arguments after it.
  */
 #include <pthread.h>
 #include <setjmp.h>
@@ -82,7 +82,7 @@ static KEPT void handler(int number, siginfo_t *info, void *context)
 	if (number == SIGSEGV)
 		mprotect(guarded, 1, PROT_READ | PROT_WRITE);
 	if (number == SIGILL)
-		siglongjmp(escape, 1 + (info->si_addr == guarded));
+		siglongjmp(escape, info->si_addr == guarded ? 2 : 1);
 }
 
 static void handle(int number)
@@ -107,7 +107,7 @@ static KEPT void signals(void)
 	*(volatile char *)guarded = 7;
 	sum += *guarded;
 
-	/* No instruction on either processor. */
+	/* An illegal instruction on both x86-64 and arm64. */
 	memcpy(guarded, "\x0f\x0b\0", 4);
 	mprotect(guarded, 1, PROT_READ | PROT_EXEC);
 	outcome = sigsetjmp(escape, 1);
@@ -117,7 +117,7 @@ static KEPT void signals(void)
 	sum += outcome + ticks;
 }
 
-/* Signals land on each instruction of the copies, sooner or later. */
+/* Sooner or later, a signal interrupts each instruction of itrace's copies of the code. */
 static KEPT void storm(void)
 {
 	handle(SIGALRM);
@@ -186,7 +186,6 @@ static KEPT void rewrite(void)
 	}
 }
 
-/* Until its input ends. It checks its own results, as their number varies. */
 static void *read_all(void *done)
 {
 	while (getchar() != EOF)
@@ -195,6 +194,7 @@ static void *read_all(void *done)
 	return NULL;
 }
 
+/* Computes until standard input ends. The number of results varies, so it checks them itself. */
 static KEPT void linger(void)
 {
 	volatile int done = 0;

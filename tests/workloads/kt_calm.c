@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * kt_calm MS: fails if a call is interrupted or ends early, or a signal goes astray.
- * These are the calls that a debugger's stop disturbs. Threads come and go meanwhile.
+ * kt_calm MS: fails if a call is interrupted or ends early, or a signal is lost.
+ * These are the calls that a debugger's stop disturbs. Threads start and exit meanwhile.
  */
 #include <errno.h>
 #include <pthread.h>
@@ -72,6 +72,6 @@ int main(int argc, char *argv[])
 		for (long way = 0; way < 3; way++)
 			pthread_join(threads[way], NULL);
 	}
-	puts(sent == caught ? "calm" : "signals went astray");
+	puts(sent == caught ? "calm" : "signals were lost");
 	return sent != caught;
 }

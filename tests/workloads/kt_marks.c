@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Known work between marks. It is C++ too.
+ * Known work between marks. The tests also compile it as C++.
  *
  *   exact         2,001 instructions from mark 1 to 2, and none from 2 to 3, fifty times
  *   faults        mark n comes n page faults after the one before; in a thread and a child too
@@ -96,7 +96,7 @@ static KEPT int again(char *byte)
 	return poke(byte) + 2;
 }
 
-/* For several ticks of the timer. */
+/* Runs for several ticks of the timer. */
 static KEPT void spin(void)
 {
 	for (int i = 0; i < 2000; i++)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * kt_misuse FUNCTION-ADDRESS: sends each ioctl wrong in every way that does not
- * fit the tracer's present state. Each must fail as the contract says, and
- * leave all that can be read of the tracer as it was. Prints how many did.
+ * kt_misuse FUNCTION-ADDRESS: sends each ioctl with every kind of invalid argument, and those
+ * that the tracer's present state forbids. Each must fail with the error that abi.h gives, and
+ * leave the tracer's readable state unchanged. Prints the number of refusals.
  */
 #include <sys/mman.h>
 
@@ -24,7 +24,7 @@ static const struct command {
 	unsigned int number;
 	u32 size;
 	u32 flags;
-	u32 least; /* size, if part of the request is optional */
+	u32 min_size; /* if part of the request is optional */
 	bool replies;
 } commands[] = {
 	COMMAND(INFO, kt_info_request, .replies = true),
@@ -87,7 +87,7 @@ static void misuse_head(const struct command *command)
 	refuse_head(EFAULT, command, hole - size, size + 8, 0, "a request that runs into a hole");
 
 	refuse_head(EINVAL, command, page, 0, 0, "size 0");
-	refuse_head(EINVAL, command, page, (command->least ?: size) - 1, 0, "a byte short");
+	refuse_head(EINVAL, command, page, (command->min_size ?: size) - 1, 0, "a byte short");
 	refuse_head(E2BIG, command, page, page_size + 1, 0, "more than a page");
 	refuse_head(E2BIG, command, page, ~0U, 0, "the largest size");
 	page[size] = 1;
@@ -110,7 +110,7 @@ static void misuse_head(const struct command *command)
 	REFUSE(wanted, CONFIGURE, kt_configure_request, .head.flags = KT_REQ_FORCE, \
 	       .which = KT_SET_##name | KT_SET_LINEAR, .settings = { .linear = 1, __VA_ARGS__ })
 
-/* Each comes with a sound setting, which must not be taken either. */
+/* Each request also has a valid setting, which must not be applied either. */
 static void misuse_settings(void)
 {
 	REFUSE_SETTING(EINVAL, RECORDS, .records = KT_MAX_RECORDS + 1);
@@ -175,7 +175,7 @@ static void misuse_lists(void)
 	REFUSE_FUNCTIONS(EINVAL, { function, KT_FUNC_TRACE | KT_FUNC_MODULE });
 	REFUSE_FUNCTIONS(EINVAL, { function, KT_FUNC_STOP | KT_FUNC_RETURN });
 	REFUSE_FUNCTIONS(EINVAL, { function, KT_FUNC_TRACE | 1 << KT_FUNC_TERMS_SHIFT });
-	/* Without its symbols, ia64 refuses the first already. */
+	/* Until it has vmlinux's symbols, ia64 refuses even the first entry, with another error. */
 	if (desc.regions[KT_REGION_VMLINUX].size)
 		REFUSE_FUNCTIONS(EINVAL, { function, KT_FUNC_TRACE }, { function, KT_FUNC_TRACE });
 	REFUSE_LIST(EINVAL, ITEMS(kt_rule, rules, { .set = KT_FUNC_MODULE }));
@@ -191,17 +191,18 @@ static void misuse_lists(void)
 static void misuse_symbols(void)
 {
 	struct kt_object *object = (void *)page;
-	int unsound = desc.system.text_base ? EEXIST : EINVAL;
+	int invalid_error = desc.system.text_base ? EEXIST : EINVAL;
 
 	REFUSE(EINVAL, READ, kt_data_request, .region = KT_REGION_SLOTS);
 	REFUSE(ENOSPC, READ, kt_data_request, .data = (unsigned long)page, .length = 1);
 	REFUSE(EINVAL, SET_VMLINUX, kt_data_request, .region = KT_REGION_MODULES);
-	REFUSE(unsound, SET_VMLINUX, kt_data_request, .region = KT_REGION_VMLINUX);
-	REFUSE(unsound, SET_VMLINUX, kt_data_request, .region = KT_REGION_VMLINUX, .length = ~0U);
+	REFUSE(invalid_error, SET_VMLINUX, kt_data_request, .region = KT_REGION_VMLINUX);
+	REFUSE(invalid_error, SET_VMLINUX, kt_data_request, .region = KT_REGION_VMLINUX,
+	       .length = ~0U);
 	REFUSE(desc.system.text_base ? EEXIST : EFAULT, SET_VMLINUX, kt_data_request,
 	       .region = KT_REGION_VMLINUX, .length = page_size);
 	*object = (struct kt_object){ .size = page_size, .nr_symbols = ~0U };
-	REFUSE(unsound, SET_VMLINUX, kt_data_request, .region = KT_REGION_VMLINUX,
+	REFUSE(invalid_error, SET_VMLINUX, kt_data_request, .region = KT_REGION_VMLINUX,
 	       .data = (unsigned long)object, .length = page_size);
 }
 
@@ -221,7 +222,7 @@ static void misuse_order(void)
 	if (desc.status.state == KT_STATE_ON)
 		REFUSE(ESTALE, SEEN, kt_seen_request, .end_time = desc.trace.end_time);
 	REFUSE(ESTALE, SEEN, kt_seen_request, .end_time = desc.trace.end_time + 1);
-	refuse(ENOTTY, "the number behind the last", KT_IOC_CLAIM + 1, page, "unknown");
+	refuse(ENOTTY, "the number after the last", KT_IOC_CLAIM + 1, page, "unknown");
 }
 
 static void refuse_map(int wanted, u64 offset, size_t size, const char *what)
@@ -254,7 +255,7 @@ static void misuse_as_nobody(void)
 	refuse_map(EPERM, KT_MAP_OFFSET(KT_REGION_SLOTS), 1, "as nobody");
 	check_error(EACCES, open(DEVICE, O_RDONLY) < 0, "open", "as nobody");
 	if (seteuid(0) || read_state() != state_before)
-		errx(1, "nobody has changed the tracer");
+		errx(1, "the user nobody was able to change the tracer");
 }
 
 int main(int argc, char *argv[])

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * kt_shop MS: threads that run, sleep, spin and wait on two mutexes. It times each of
- * these itself, and prints the sums as the truth.
+ * these itself, and prints the sums, which cstack's shares must match.
  */
 #include <pthread.h>
 #include <stdio.h>

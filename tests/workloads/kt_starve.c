@@ -10,13 +10,13 @@
 
 static int fail_nth, fixture;
 
-static void obey(unsigned int number, u32 flags)
+static void send_request(unsigned int number, u32 flags)
 {
 	if (ioctl(device, number, &(struct kt_request){ sizeof(struct kt_request), flags }))
 		err(1, "ioctl %#x", number);
 }
 
-/* Whether the last failure that was asked for has happened. */
+/* Whether the failure that inject() asked for has happened. Also cancels it. */
 static bool was_injected(void)
 {
 	char left[16] = "";
@@ -47,7 +47,7 @@ static u32 count_hooks(void)
 	return lines;
 }
 
-/* The kernel gets by without some of its memory, so a request may also succeed: in full. */
+/* Some allocations are optional, so the request may succeed, but then with all of its hooks. */
 static u32 starve(const char *name, unsigned int number, void *request, void (*undo)(void))
 {
 	u32 failures = 0, fewest_hooks = ~0U;
@@ -66,8 +66,9 @@ static u32 starve(const char *name, unsigned int number, void *request, void (*u
 			errx(1, "%s, allocation %d: %s", name, nth, strerror(error));
 		if (error && read_state() != before)
 			errx(1, "%s, allocation %d: it failed, but changed the tracer", name, nth);
-		failures += !!error;
-		if (!error)
+		if (error)
+			failures++;
+		else
 			fewest_hooks = KT_MIN(fewest_hooks, count_hooks());
 		if (!injected && fewest_hooks < count_hooks())
 			errx(1, "%s succeeded once with only %u hooks", name, fewest_hooks);
@@ -78,7 +79,7 @@ static u32 starve(const char *name, unsigned int number, void *request, void (*u
 
 static void wipe(void)
 {
-	obey(KT_IOC_WIPE, KT_REQ_FORCE);
+	send_request(KT_IOC_WIPE, KT_REQ_FORCE);
 }
 
 static void shrink(void)
@@ -99,7 +100,7 @@ static void stop_on_nothing(void)
 
 static void halt(void)
 {
-	obey(KT_IOC_HALT, 0);
+	send_request(KT_IOC_HALT, 0);
 }
 
 static void unload_fixture(void)
@@ -108,7 +109,7 @@ static void unload_fixture(void)
 		err(1, "unloading kt_fixture");
 }
 
-/* What takes hooks away cannot be refused, and a new trace must start after it. */
+/* Removing hooks must succeed even if an allocation fails, and a new trace must then start. */
 static void starve_removal(void (*removal)(void))
 {
 	struct kt_start_request start = { { sizeof(start), KT_REQ_FORCE | KT_REQ_WIPE } };

@@ -3,7 +3,7 @@
  * Threads for cstack to look at. Each mode prints "ready", and ends with its input.
  *
  *   all [BLOCK-DEVICE]   one thread on each primitive, named on_TYPE
- *   ring                 three threads in a deadlock, and one behind it
+ *   ring                 three threads in a deadlock, and one that waits for them
  *   shapes               stacks that are hard to unwind
  *   crowd N              of N threads, a quarter sleep in one function and the rest in another
  */
@@ -26,7 +26,7 @@
 #include <unistd.h>
 
 #define KEPT __attribute__((noipa))
-/* What follows the action keeps it from being a tail call. */
+/* The return statement keeps the action from being a tail call. */
 #define THREAD(name, ...)                      \
 	static KEPT void *name(void *argument) \
 	{                                      \
@@ -66,8 +66,8 @@ static void lock_file(const char *path)
 	flock(open(path, O_RDONLY), LOCK_EX);
 }
 
-/* Its parent sleeps uninterruptibly for as long as this one lives. */
-static void borrow(void)
+/* The caller sleeps uninterruptibly for as long as its vfork() child lives. */
+static void wait_in_vfork(void)
 {
 	/* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork) */
 	if (!vfork())
@@ -94,7 +94,7 @@ THREAD(on_socket, recv(sockets[0], &word, 1, 0))
 THREAD(on_file, lock_file(argument))
 THREAD(on_poll, poll(&polled, 1, -1))
 THREAD(on_epoll, epoll_wait(poller, &(struct epoll_event){}, 1, -1))
-THREAD(on_kernel, borrow())
+THREAD(on_kernel, wait_in_vfork())
 THREAD(on_nothing, sleep(1000))
 
 static void wait_on_all(char *program, char *block_device)
@@ -147,7 +147,7 @@ static KEPT void rest(void *kept, long busy)
 		pause();
 }
 
-/* Its room is full of the return addresses of earlier calls of itself. */
+/* Its alloca() area is full of stale return addresses from earlier, recursive calls. */
 static KEPT int stretch(size_t size, int earlier, long busy)
 {
 	if (earlier >= 0)
@@ -158,11 +158,11 @@ static KEPT int stretch(size_t size, int earlier, long busy)
 
 static KEPT int descend(int depth, long busy)
 {
-	char room[1000];
+	char padding[1000];
 
 	if (depth)
 		return descend(depth - 1, busy) + forever;
-	rest(room, busy);
+	rest(padding, busy);
 	return 0;
 }
 
@@ -173,11 +173,11 @@ static KEPT long with_many(long a, long b, long c, long d, long e, long f, long 
 
 static KEPT void handler(int number)
 {
-	char room[100];
+	char padding[100];
 
 	/* Its first call has arguments on the stack, which are no part of its frame. */
 	with_many(1, 2, 3, 4, 5, 6, 7, 8, 9);
-	rest(room, number == SIGUSR2);
+	rest(padding, number == SIGUSR2);
 	forever++;
 }
 

@@ -73,7 +73,7 @@ static void *write_to_fixture(void *text)
 	return NULL;
 }
 
-/* crowd THREADS TEXT: each writes it to the fixture. */
+/* crowd THREADS TEXT: each thread writes TEXT to the fixture. */
 static void run_crowd(char *const args[])
 {
 	long count = number(args[0]) % MAX_THREADS;
@@ -124,7 +124,8 @@ static void run_varied(char *const args[])
 
 		check(write(fd, block, sizeof(block)), "write");
 		page = mmap(NULL, sizeof(block), PROT_WRITE, MAP_PRIVATE, fd, 0);
-		check(page == MAP_FAILED ? -1 : 0, "mmap");
+		if (page == MAP_FAILED)
+			err(1, "mmap");
 		*page = 1;
 		munmap(page, sizeof(block));
 		check(pipe(ends), "pipe");
@@ -150,7 +151,7 @@ static void run_reuse(char *const args[])
 		errx(1, "the child became %d", child);
 }
 
-/* terminal TEXT COMMAND...: on a terminal; Ctrl-C once it has printed TEXT. */
+/* terminal TEXT COMMAND...: runs it on a terminal, and types Ctrl-C once it has printed TEXT. */
 static void run_on_terminal(char *const args[])
 {
 	static char seen[1 << 20];
@@ -223,7 +224,8 @@ static void run_scribble(char *const args[])
 	int fd = open("/dev/ktracer", O_RDONLY);
 	void *page = mmap(NULL, 1, PROT_READ, MAP_SHARED, fd, 0);
 
-	check(page == MAP_FAILED ? -1 : 0, "mmap");
+	if (page == MAP_FAILED)
+		err(1, "mmap");
 	if (open("/dev/ktracer", O_RDWR) >= 0 || !mprotect(page, 1, PROT_WRITE) ||
 	    mmap(NULL, 1, PROT_WRITE, MAP_SHARED, fd, 0) != MAP_FAILED ||
 	    mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE, fd, 0) != MAP_FAILED)
@@ -255,7 +257,7 @@ static void run_forks(char *const args[])
 	}
 }
 
-/* polls COUNT: each read of the descriptor takes a pair of clocks. */
+/* polls COUNT: each read of the descriptor adds a clock sample. */
 static void run_polls(char *const args[])
 {
 	struct kt_desc desc;

@@ -26,7 +26,7 @@ static size_t read_region(u32 region, void *to, size_t size)
 	return request.length;
 }
 
-/* Time passes and tasks come and go, whatever we do. */
+/* A hash of the tracer's state, without the clock samples and task names, which always change. */
 static u64 read_state(void)
 {
 	static const u32 regions[] = { KT_REGION_RINGS, KT_REGION_FUNCTIONS, KT_REGION_RULES,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* habits MODE: what itrace must see coming. It ends with 0 if nothing has disturbed it. */
+/* hazards MODE: does something that itrace could break. Exits with 0 if it ran undisturbed. */
 #include <linux/seccomp.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -23,7 +23,7 @@ static void handler(int number)
 		siglongjmp(escape, 1);
 }
 
-static int hold_back(void)
+static int block_sigtrap(void)
 {
 	sigset_t trap;
 
@@ -52,7 +52,7 @@ static int patch(void)
 	return sigsetjmp(escape, 1) ? 0 : answer();
 }
 
-static void arm_sequence(void)
+static void arm_restartable_sequence(void)
 {
 	static const unsigned int signed_abort[] = { RSEQ_SIG, 0 };
 	static struct rseq_cs sequence = { .start_ip = 1,
@@ -67,10 +67,10 @@ int main(int argc, char *argv[])
 	signal(SIGSEGV, handler);
 	signal(SIGTRAP, strcmp(argv[1], "ignore") ? handler : SIG_IGN);
 	if (!strcmp(argv[1], "rseq"))
-		arm_sequence();
+		arm_restartable_sequence();
 	if (!strcmp(argv[1], "seccomp") && !prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT))
 		syscall(SYS_exit, 0);
 	if (!strcmp(argv[1], "patch"))
 		return patch();
-	return strcmp(argv[1], "hold") ? raise(SIGTRAP) : hold_back();
+	return strcmp(argv[1], "hold") ? raise(SIGTRAP) : block_sigtrap();
 }
