@@ -19,6 +19,11 @@ has_lines() {
 	[ "$(grep -c "$2" "$3")" -ge "$1" ]
 }
 
+# ElUSec, the next column, depends on the clock samples that were known when a row was printed.
+up_to_eltime() {
+	grep ^T "$1" | tr -s ' ' | cut -d' ' -f-9
+}
+
 test_more_than_the_rings_hold() {
 	ktracer -A 64 -a ktf_target
 	follow live -J SeqNum -J AbsTime -J ElTime -J arg0 --save stream.ktr -o -
@@ -31,8 +36,8 @@ test_more_than_the_rings_hold() {
 	wait "$follower"
 	lacks '^G' live
 	has '^C Records: 300 kept, 0 overwritten, 0 dropped' live
-	ktracedump -i stream.ktr -S AbsTime -J SeqNum -J AbsTime -J ElTime -J arg0 >saved
-	same "$(grep ^T live | tr -s ' ')" "$(grep ^T saved | tr -s ' ')"
+	ktracedump -i stream.ktr -S AbsTime -J SeqNum -J AbsTime -J ElTime >saved
+	same "$(up_to_eltime live)" "$(up_to_eltime saved)"
 }
 
 test_gap_gives_the_cpu_and_the_exact_count() {

@@ -68,11 +68,11 @@ checked() {
 
 # same WANTED GOT [WHAT]: WANTED must not be empty, or two commands that failed would agree.
 same() {
-	[ "$1" ] || fail "${3:-output}: the wanted text is empty; if it should be, use prints_nothing"
-	[ "$1" = "$2" ] || fail "${3:-output}: wanted
-$1
-but got
-$2"
+	[ "$1" ] || fail "${3:-output}: the wanted text is empty; for that, use prints_nothing"
+	[ "$1" != "$2" ] || return 0
+	printf '%s\n' "$1" >"$NOTES/wanted"
+	fail "${3:-output}: wanted (-), but got (+)
+$(printf '%s\n' "$2" | diff -U3 "$NOTES/wanted" - | tail -n +3)"
 }
 
 # prints_nothing COMMAND...: and succeeds.

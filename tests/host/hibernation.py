@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""hibernation.py BIN KERNEL: a trace continues through a hibernation, in which the TSC restarts."""
+"""hibernation.py BIN KERNEL: a trace goes on through a hibernation, which restarts the TSC."""
 
 import datetime
 import pathlib
@@ -14,9 +14,10 @@ TOLERANCE_SECONDS = 5
 
 
 def boot(phase):
-    """Neither boot ends as guest.sh expects, so only the console shows the result."""
+    """Neither boot ends as guest.sh expects, so the console tells how it went."""
     subprocess.run([TOP / "scripts/guest.sh", "-k", sys.argv[2], "-c", "1", "-m", "512",
-                    "-t", "600", "-s", "swap", "-o", pathlib.Path(phase).resolve(), "sh",
+                    "-t", "600",
+                    "-s", "swap", "-o", pathlib.Path(phase).resolve(), "sh",
                     "/project/tests/guest/hibernate.sh", phase], capture_output=True)
     return pathlib.Path(phase, "console.log").read_text(errors="replace")
 
@@ -26,12 +27,12 @@ def test_times_keep_rising_through_a_hibernation():
         swap.truncate(SWAP_BYTES)
     console = boot("sleep") + boot("wake")
     witnesses = re.findall(r"^witness (\w+) (\S+) (\d+) (\d+)", console, re.M)
-    rows = re.findall(r"^T (\w+) +(\S+) (\S+)Z", console, re.M)
-    assert [row[0] for row in rows] == ["before", "after"], console[-3000:]
+    rows = re.findall(r"^T +(\S+) (\w+) +(\S+)Z", console, re.M)
+    assert [row[1] for row in rows] == ["before", "after"], console[-3000:]
     assert not re.search("WARNING:|BUG:|in doubt", console), console[-3000:]
     if int(witnesses[1][3]) > int(witnesses[0][3]):
         raise Skip("the counter did not fall")
-    for (_, uptime, date, _), (_, seconds, wall_time) in zip(witnesses, rows):
+    for (_, uptime, date, _), (seconds, _, wall_time) in zip(witnesses, rows):
         moment = datetime.datetime.fromisoformat(wall_time[:19] + "+00:00")
         assert 0 <= float(seconds) - float(uptime) < TOLERANCE_SECONDS, (witnesses, rows)
         assert 0 <= moment.timestamp() - int(date) < TOLERANCE_SECONDS, (witnesses, rows)
