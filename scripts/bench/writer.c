@@ -5,7 +5,7 @@
  */
 #include <x86intrin.h>
 
-#include "kmod/ring.h"
+#include "kmod/ring/ring.h"
 #include "timer.h"
 
 #define ARGS 6
@@ -26,16 +26,16 @@ static __attribute__((noinline)) void record(u64 n)
 
 	if (!kt_ring_claim(&ring, &claim, (const u32 *)&state, counter))
 		return;
-	claim.record->function = n;
-	claim.record->caller = (u64)__builtin_return_address(0);
-	claim.record->sp = n;
-	claim.record->psr = __readeflags();
-	claim.record->tid = n;
-	claim.record->pid = n;
-	claim.record->preempt = n;
-	claim.record->aux = n;
+	claim.call->function = n;
+	claim.call->caller = (u64)__builtin_return_address(0);
+	claim.call->sp = n;
+	claim.call->psr = __readeflags();
+	claim.call->ids.tid = n;
+	claim.call->ids.pid = n;
+	claim.call->preempt = n;
+	claim.call->aux = n;
 	for (int i = 0; i < ARGS; i++)
-		claim.record->values[i] = n + i;
+		claim.call->values[i] = n + i;
 	kt_ring_commit(&claim, KT_RECORD_CALL);
 }
 
@@ -53,7 +53,7 @@ static void read_counter(long count)
 
 static double measure(u64 capacity)
 {
-	u64 size = sizeof(struct kt_record) + ARGS * sizeof(u64);
+	u64 size = sizeof(struct kt_call_record) + ARGS * sizeof(u64);
 	KT_AUTO_FREE void *slots = kt_alloc(capacity, size);
 
 	ring = (struct kt_ring){

@@ -6,9 +6,9 @@
 #include "fuzz.h"
 #include "ktracer/condition.h"
 
-static void check_inherited(const struct kt_watches *typed)
+static void check_inherited(const struct kt_clauses *typed)
 {
-	struct kt_watches inherited = {};
+	struct kt_clauses inherited = {};
 	struct kt_watch_text text = {};
 
 	if (kt_clauses_write(typed, &text))
@@ -34,11 +34,11 @@ static void check_inherited(const struct kt_watches *typed)
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	KT_AUTO_FREE char *text = kt_copy(data, size);
-	struct kt_watches clauses = {};
+	struct kt_clauses clauses = {};
 	char *rest = text, *line;
 
 	while ((line = strtok_r(rest, "\n", &rest)))
-		kt_watches_add(&clauses, (u8)*line % KT_CLAUSE_KINDS, line + 1);
+		kt_clauses_add(&clauses, (u8)*line % KT_CLAUSE_KINDS, line + 1);
 	check_inherited(&clauses);
 	free(clauses.all.items);
 	return 0;

@@ -126,14 +126,14 @@ static struct kt_ring put_ring(const struct kt_block *block)
 
 	sample_ring_init(&ring, RECORDS);
 	for (u32 i = 0; i < RECORDS + 3; i++) {
-		struct kt_record *record = (void *)(ring.slots + i % RECORDS * ring.slot_size);
+		struct kt_call_record *record = (void *)(ring.slots + i % RECORDS * ring.slot_size);
 
 		sample_write(&ring, i / 2);
 		record->function = block->fields[KT_FIELD_FUNCTION][i / 2 % block->count];
 		record->caller = block->fields[KT_FIELD_CALLER][i / 2 % block->count];
-		record->sp = i % 2 ? record->time - 1 :
+		record->sp = i % 2 ? record->header.time - 1 :
 				     block->fields[KT_FIELD_SP][i / 2 % block->count];
-		record->stamp += i % 2 ? KT_RECORD_RETURN - KT_RECORD_CALL : KT_TAG_OPEN;
+		record->header.stamp += i % 2 ? KT_RECORD_RETURN - KT_RECORD_CALL : KT_TAG_OPEN;
 	}
 	put((const void *)ring.slots, RECORDS * ring.slot_size);
 	sample_ring_destroy(&ring);

@@ -271,7 +271,7 @@ trace_points() {
 	checked mount_debugfs
 	# Leave out the kernel's own kprobe on ia64's kretprobe trampoline, and the module's disabled
 	# kretprobe, which only owns the pool of return instances.
-	checked sed '/__kretprobe_trampoline/d; / r  *kt_canary.*DISABLED/d' /sys/kernel/debug/kprobes/list
+	checked sed '/__kretprobe_trampoline/d; / r  *kt_selftest_target.*DISABLED/d' /sys/kernel/debug/kprobes/list
 	[ "$HOOKS" = kprobe ] || { mount_tracefs && checked cat $TRACEFS/enabled_functions; }
 }
 

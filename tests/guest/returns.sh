@@ -172,7 +172,7 @@ test_module_loads_with_returns() {
 
 test_too_many_returns_are_refused() {
 	need_returns
-	fails "$EINVAL" 'the most is 5000; name some' ktracer --returns -R
+	fails "$EINVAL" 'the limit is 5000; name some' ktracer --returns -R
 	same "$FREED" "$(state)"
 }
 
@@ -227,9 +227,9 @@ test_pool_with_a_sleeper_is_used_again() {
 	fixture recurse 1 2 &
 	until_true has_rows
 	ktracer -h
-	grep ' r  *kt_canary' /sys/kernel/debug/kprobes/list >kept
+	grep ' r  *kt_selftest_target' /sys/kernel/debug/kprobes/list >kept
 	ktracer -B
-	same "$(wc -l <kept)" "$(grep -c ' r  *kt_canary' /sys/kernel/debug/kprobes/list)"
+	same "$(wc -l <kept)" "$(grep -c ' r  *kt_selftest_target' /sys/kernel/debug/kprobes/list)"
 	sh -c 'echo recurse 1 2 >/proc/kt_fixture'
 	wait $!
 	same T "$(rows H)"

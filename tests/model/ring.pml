@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The ring of kmod/ring.h and tools/lib/source/ring.c under weak memory
+ * The ring of kmod/ring/ring.h and tools/lib/source/ring.c under weak memory
  * ordering, for spin. An emulator on x86 cannot show these reorderings.
  *
  * The writers share a CPU, so they see each other's stores at once. The reader

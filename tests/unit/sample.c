@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "capture/pair.h"
-#include "kmod/ring.h"
+#include "kmod/ring/ring.h"
 #include "command/command.h"
 #include "sample.h"
 
@@ -34,7 +34,7 @@ void sample_ring_init(struct kt_ring *ring, u32 capacity)
 		.limit = KT_NEVER,
 		.capacity = capacity,
 		.last = capacity - 1,
-		.slot_size = sizeof(struct kt_record) + SAMPLE_ARGS * sizeof(u64),
+		.slot_size = sizeof(struct kt_call_record) + SAMPLE_ARGS * sizeof(u64),
 	};
 	while (ring->mask + 1 < capacity)
 		ring->mask = 2 * ring->mask + 1;
@@ -47,14 +47,14 @@ void sample_ring_destroy(struct kt_ring *ring)
 	free((void *)ring->slots);
 }
 
-void sample_fill(struct kt_record *record, u64 n)
+void sample_fill(struct kt_call_record *record, u64 n)
 {
 	record->function = SAMPLE_TEXT + n % 7 * SAMPLE_FUNCTION_SIZE;
 	record->caller = SAMPLE_TEXT + (n % 5 + 20) * SAMPLE_FUNCTION_SIZE + 9;
 	record->sp = n;
 	record->psr = n;
-	record->tid = n % 3;
-	record->pid = n % 3;
+	record->ids.tid = n % 3;
+	record->ids.pid = n % 3;
 	record->preempt = n % 4;
 	record->aux = KT_X86_AUX_PG;
 	for (int i = 0; i < SAMPLE_ARGS; i++)
@@ -68,7 +68,7 @@ bool sample_write(struct kt_ring *ring, u64 n)
 
 	if (!kt_ring_claim(ring, &claim, &on, sample_clock))
 		return false;
-	sample_fill(claim.record, n);
+	sample_fill(claim.call, n);
 	kt_ring_commit(&claim, KT_RECORD_CALL);
 	return true;
 }
@@ -83,7 +83,7 @@ struct kt_ring_image sample_image(const struct kt_ring *ring, u32 cpu)
 
 static struct kt_object *sample_vmlinux(void)
 {
-	static const struct kt_object model = { .name = KT_VMLINUX, .gone = KT_NEVER };
+	static const struct kt_object model = { .name = KT_VMLINUX, .unload_time = KT_NEVER };
 	struct kt_object_builder builder = {};
 
 	for (u64 i = 0; i < SAMPLE_FUNCTIONS; i++) {

@@ -26,7 +26,7 @@ void sample_seed(u64 seed);
 void sample_ring_init(struct kt_ring *ring, u32 capacity);
 void sample_ring_destroy(struct kt_ring *ring);
 /* Derives every field from @n, so that a mix of two records can be detected. */
-void sample_fill(struct kt_record *record, u64 n);
+void sample_fill(struct kt_call_record *record, u64 n);
 bool sample_write(struct kt_ring *ring, u64 n);
 /* Returns a later time at each call. */
 u64 sample_clock(void);

@@ -5,10 +5,10 @@
 
 static struct kt_clause parsed(const char *text)
 {
-	struct kt_watches clauses = {};
+	struct kt_clauses clauses = {};
 	struct kt_clause clause;
 
-	assert_int_equal(kt_watches_add(&clauses, KT_WATCH_WHEN, text), 0);
+	assert_int_equal(kt_clauses_add(&clauses, KT_WATCH_WHEN, text), 0);
 	clause = clauses.all.items[0];
 	free(clauses.all.items);
 	return clause;
@@ -51,9 +51,9 @@ static void bad_conditions_name_the_cause(void **state)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct kt_watches clauses = {};
+		struct kt_clauses clauses = {};
 
-		assert_int_equal(kt_watches_add(&clauses, KT_WATCH_WHEN, cases[i][0]), -EINVAL);
+		assert_int_equal(kt_clauses_add(&clauses, KT_WATCH_WHEN, cases[i][0]), -EINVAL);
 		assert_non_null(strstr(kt_error(), cases[i][1]));
 	}
 }
@@ -63,10 +63,10 @@ static void earlier_options_stay_unless_given_again(void **state)
 	const struct kt_watch_text earlier = {
 		"--returns\n--returns=f*\n--when a>1\n--stop-when b>2\n"
 	};
-	struct kt_watches clauses = {};
+	struct kt_clauses clauses = {};
 	struct kt_watch_text text = {};
 
-	assert_int_equal(kt_watches_add(&clauses, KT_WATCH_WHEN, "none"), 0);
+	assert_int_equal(kt_clauses_add(&clauses, KT_WATCH_WHEN, "none"), 0);
 	assert_int_equal(kt_clauses_inherit(&clauses, &earlier), 0);
 	assert_int_equal(kt_clauses_write(&clauses, &text), 0);
 	assert_string_equal(text.lines, "--returns\n--returns=f*\n--stop-when b>2\n");

@@ -3,7 +3,7 @@
 #include "capture/cursor.h"
 #include "capture/load.h"
 #include "capture/save.h"
-#include "kmod/ring.h"
+#include "kmod/ring/ring.h"
 #include "sample.h"
 
 #define SEEDS 150
@@ -14,7 +14,7 @@ enum outcome { WHOLE, OPEN, DROPPED };
 
 struct call {
 	enum outcome outcome;
-	u64 words[sizeof(struct kt_record) / sizeof(u64) + SAMPLE_ARGS];
+	u64 words[sizeof(struct kt_call_record) / sizeof(u64) + SAMPLE_ARGS];
 };
 
 /* A ring, and its model: every call that was offered to it since the last wipe. */
@@ -70,7 +70,7 @@ static bool write_call(struct history *history, int nesting, bool may_crash)
 
 	assert_int_equal(kt_ring_claim(&history->ring, &claim, &on, sample_clock), !dropped);
 	kt_vec_push(&history->calls, (struct call){ dropped ? DROPPED : OPEN });
-	if (dropped || !claim.record)
+	if (dropped || !claim.call)
 		return true;
 	history->slots_taken++;
 	for (u64 left = nesting < MAX_NESTING && !random_below(12) ? random_below(12) : 0; left;
@@ -83,9 +83,9 @@ static bool write_call(struct history *history, int nesting, bool may_crash)
 
 	call = &history->calls.items[number];
 	call->outcome = WHOLE;
-	call->words[1] = claim.record->time;
+	call->words[1] = claim.header->time;
 	for (size_t i = 2; i < ARRAY_SIZE(call->words); i++)
-		((u64 *)claim.record)[i] = call->words[i] = any_word();
+		((u64 *)claim.call)[i] = call->words[i] = any_word();
 	kt_ring_commit(&claim, KT_RECORD_CALL);
 	return true;
 }

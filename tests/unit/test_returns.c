@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* When the lack of a return proves that a call is still running, and when it does not. */
 #include "capture/pair.h"
-#include "kmod/ring.h"
+#include "kmod/ring/ring.h"
 #include "sample.h"
 
 #define IN_IRQ 0x10000
@@ -48,14 +48,14 @@ static u64 put(struct history *history, u8 tag, u64 function, u64 caller, u64 sp
 
 	if (!kt_ring_claim(&history->ring, &claim, &on, sample_clock))
 		abort();
-	claim.record->function = SAMPLE_TEXT + function * SAMPLE_FUNCTION_SIZE;
-	claim.record->caller = caller;
-	claim.record->sp = sp;
-	claim.record->tid = history->thread;
-	claim.record->pid = history->thread;
-	claim.record->preempt = history->preempt;
+	claim.call->function = SAMPLE_TEXT + function * SAMPLE_FUNCTION_SIZE;
+	claim.call->caller = caller;
+	claim.call->sp = sp;
+	claim.call->ids.tid = history->thread;
+	claim.call->ids.pid = history->thread;
+	claim.call->preempt = history->preempt;
 	kt_ring_commit(&claim, tag);
-	return claim.record->time;
+	return claim.header->time;
 }
 
 static u64 call(struct history *history, u64 function, u64 depth)

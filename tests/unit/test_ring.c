@@ -4,7 +4,7 @@
 #include <signal.h>
 
 #include "capture/cursor.h"
-#include "kmod/ring.h"
+#include "kmod/ring/ring.h"
 #include "sample.h"
 
 #define RACE_ROUNDS 3000
@@ -79,7 +79,7 @@ static void nested_writer_never_takes_an_open_slot(void **state)
 	assert_int_equal(check_ring().unfinished, 1);
 	assert_rows("1 1\n2 2\n");
 
-	sample_fill(outer.record, 0);
+	sample_fill(outer.call, 0);
 	kt_ring_commit(&outer, KT_RECORD_CALL);
 	assert_rows("0 0\n1 1\n2 2\n");
 	assert_true(sample_write(&ring, 5));
@@ -104,7 +104,7 @@ static void time_rises_when_a_claim_is_interrupted(void **state)
 
 	sample_ring_init(&ring, 8);
 	assert_true(kt_ring_claim(&ring, &claim, &on, interrupted_clock));
-	sample_fill(claim.record, 3);
+	sample_fill(claim.call, 3);
 	kt_ring_commit(&claim, KT_RECORD_CALL);
 	assert_int_equal(check_ring().kept, 3);
 	assert_rows("0 1\n1 2\n2 3\n");

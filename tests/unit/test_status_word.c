@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ia64's PSR as SyMsk and by field. The bit numbers are the architecture manual's. */
-#include "kmod/ring.h"
+#include "kmod/ring/ring.h"
 #include "sample.h"
 
 #define PP BIT(21)
@@ -22,9 +22,9 @@ static void assert_report(u64 psr, u32 aux, u8 tag, const char *options, const c
 	sample_ring_init(&ring, 1);
 	if (!kt_ring_claim(&ring, &claim, &on, sample_clock))
 		abort();
-	sample_fill(claim.record, 1);
-	claim.record->psr = psr;
-	claim.record->aux = aux;
+	sample_fill(claim.call, 1);
+	claim.call->psr = psr;
+	claim.call->aux = aux;
 	kt_ring_commit(&claim, KT_RECORD_CALL | tag);
 
 	sample_capture_init(&capture, &ring, 1);

@@ -22,15 +22,16 @@ static int set_up(void **state)
 	add(&builder, 0x1040, 0x20, KT_SYM_TEXT, "ret_from_fork");
 	add(&builder, 0x1060, 0x20, KT_SYM_TEXT, "return_to_handler");
 	add(&builder, 0x2000, 0x100, KT_SYM_UNSIZED, "data");
-	objects[0] = kt_object_finish(&builder, &(struct kt_object){ .gone = KT_NEVER });
+	objects[0] = kt_object_finish(&builder, &(struct kt_object){ .unload_time = KT_NEVER });
 
 	add(&builder, 0x5000, 0x20, KT_SYM_TEXT, "old");
 	add(&builder, 0x6000, 0x20, KT_SYM_TEXT | KT_SYM_INIT, "old_init");
-	objects[1] = kt_object_finish(&builder, &(struct kt_object){
-							.came = 10, .init_gone = 20, .gone = 30 });
+	objects[1] = kt_object_finish(&builder, &(struct kt_object){ .load_time = 10,
+								     .init_freed_time = 20,
+								     .unload_time = 30 });
 	add(&builder, 0x5000, 0x20, KT_SYM_TEXT, "new");
-	objects[2] = kt_object_finish(&builder,
-				      &(struct kt_object){ .came = 40, .gone = KT_NEVER });
+	objects[2] = kt_object_finish(&builder, &(struct kt_object){ .load_time = 40,
+								     .unload_time = KT_NEVER });
 
 	kt_symbolizer_init(&symbolizer, objects, ARRAY_SIZE(objects));
 	return 0;

@@ -56,7 +56,7 @@ static void describe_in(const char *module, u32 arch, const char *symbols, int b
 {
 	KT_CLEANUP(kt_btf_destroy) struct kt_btf btf = { .open = open_btf, .source = &btf_file };
 	struct kt_symbol symbol = { SAMPLE_TEXT, SYMBOL_SIZE, .flags = KT_SYM_TEXT };
-	struct kt_object model = { .gone = KT_NEVER };
+	struct kt_object model = { .unload_time = KT_NEVER };
 	struct kt_object_builder builder = {};
 
 	reset_subject(NULL);
@@ -107,10 +107,10 @@ static const char *result(u64 bits)
 static int compile(const char *condition, struct kt_term *term)
 {
 	struct kt_term_doubts doubts = {};
-	struct kt_watches watches = {};
+	struct kt_clauses watches = {};
 	int err;
 
-	assert_int_equal(kt_watches_add(&watches, KT_WATCH_WHEN, condition), 0);
+	assert_int_equal(kt_clauses_add(&watches, KT_WATCH_WHEN, condition), 0);
 	*term = (struct kt_term){};
 	err = kt_make_term(&subject.capture, watches.all.items->comparisons, &subject.prototype,
 			   term, &doubts);

@@ -166,7 +166,7 @@ static void misuse_lists(void)
 	REFUSE_LIST(E2BIG, .nr_functions = KT_MAX_FUNCTIONS + 1);
 	REFUSE_LIST(E2BIG, .nr_rules = KT_MAX_RULES + 1);
 	REFUSE_LIST(E2BIG, .nr_terms = KT_MAX_TERMS + 1);
-	REFUSE_LIST(E2BIG, .text_length = KT_MAX_WATCH_TEXT + 1);
+	REFUSE_LIST(E2BIG, .text_length = KT_MAX_CONDITION_TEXT + 1);
 
 	REFUSE_FUNCTIONS(ENXIO, { (unsigned long)page, KT_FUNC_TRACE });
 	REFUSE_FUNCTIONS(ENXIO, { desc.regions[KT_REGION_DESC].addr, KT_FUNC_TRACE });

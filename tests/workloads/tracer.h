@@ -30,7 +30,7 @@ static size_t read_region(u32 region, void *to, size_t size)
 static u64 read_state(void)
 {
 	static const u32 regions[] = { KT_REGION_RINGS, KT_REGION_FUNCTIONS, KT_REGION_RULES,
-				       KT_REGION_WATCH, KT_REGION_WATCHED };
+				       KT_REGION_CONDITION_TEXT, KT_REGION_TRACED_CONDITION_TEXT };
 	static u8 bytes[1 << 16];
 	u64 hash;
 

@@ -79,7 +79,7 @@ static void kt_kernel_merge(struct kt_run *run, struct kt_listed_objects *fresh,
 	struct kt_capture *capture = run->capture;
 
 	kt_vec_for_each(known, &capture->objects) {
-		bool stays = (*known)->gone != KT_NEVER || !strcmp((*known)->name, PROGRAMS);
+		bool stays = (*known)->unload_time != KT_NEVER || !strcmp((*known)->name, PROGRAMS);
 
 		for (size_t i = 0; !stays && i < fresh->all.count; i++) {
 			stays = kt_same_symbols(*known, fresh->all.items[i]);
@@ -87,17 +87,17 @@ static void kt_kernel_merge(struct kt_run *run, struct kt_listed_objects *fresh,
 				fresh->all.items[i]->name[0] = 0;
 		}
 		if (!stays)
-			(*known)->gone = now;
+			(*known)->unload_time = now;
 	}
 	kt_vec_for_each(object, &fresh->all) {
-		(*object)->came = run->modules_time;
+		(*object)->load_time = run->modules_time;
 		kt_vec_for_each(known, &capture->objects) {
-			if ((*known)->gone != now || !(*object)->name[0] ||
+			if ((*known)->unload_time != now || !(*object)->name[0] ||
 			    !strcmp((*known)->name, (*object)->name) ||
 			    !kt_overlap(*known, *object))
 				continue;
-			(*known)->gone = run->modules_time;
-			(*object)->came = now;
+			(*known)->unload_time = run->modules_time;
+			(*object)->load_time = now;
 		}
 		if ((*object)->name[0] &&
 		    (!run->modules_time || strcmp((*object)->name, PROGRAMS) != 0))
@@ -126,8 +126,8 @@ void kt_kernel_poll(struct kt_run *run, bool at_once)
 void kt_kernel_note_program(struct kt_run *run, u64 time, u64 addr, u32 size, const char *name)
 {
 	const struct kt_object model = { .name = PROGRAMS,
-					 .came = time,
-					 .gone = name ? KT_NEVER : time };
+					 .load_time = time,
+					 .unload_time = name ? KT_NEVER : time };
 	struct kt_object_builder builder = {};
 
 	kt_object_add(&builder,
@@ -141,7 +141,8 @@ static int kt_program_compare(const void *left, const void *right)
 	const struct kt_object *a = *(struct kt_object *const *)left,
 			       *b = *(struct kt_object *const *)right;
 
-	return KT_COMPARE(a->symbols->addr, b->symbols->addr) ?: KT_COMPARE(a->came, b->came);
+	return KT_COMPARE(a->symbols->addr, b->symbols->addr) ?:
+		       KT_COMPARE(a->load_time, b->load_time);
 }
 
 /* Each lasts until the next news of its address, which another CPU's ring may have brought. */
@@ -153,8 +154,8 @@ void kt_kernel_add_programs(struct kt_run *run)
 	for (size_t i = 0; i < run->programs.count; i++) {
 		if (i + 1 < run->programs.count &&
 		    all[i + 1]->symbols->addr == all[i]->symbols->addr)
-			all[i]->gone = KT_MIN(all[i]->gone, all[i + 1]->came);
-		if (all[i]->gone > all[i]->came)
+			all[i]->unload_time = KT_MIN(all[i]->unload_time, all[i + 1]->load_time);
+		if (all[i]->unload_time > all[i]->load_time)
 			kt_vec_push(&run->capture->objects, kt_copy(all[i], all[i]->size));
 	}
 }

@@ -64,7 +64,7 @@ int kt_trapper_follow(const struct kt_run *run, struct kt_device *device,
 			   BUDGET_PER_CPU);
 	const struct kt_start_request start = {
 		.head.flags = run->options->verb == KT_ITRACE ? KT_REQ_INTERRUPTS : 0,
-		.records = KT_MAX(bytes / sizeof(struct kt_record), KT_DEFAULT_RECORDS),
+		.records = KT_MAX(bytes / sizeof(struct kt_call_record), KT_DEFAULT_RECORDS),
 		.workload = run->options->system ? 0 :
 			    run->child		 ?:
 						   run->options->pid,

@@ -81,7 +81,7 @@ struct kt_pattern kt_pattern_of(const char *typed)
 
 bool kt_pattern_matches_object(const struct kt_pattern *pattern, const struct kt_object *object)
 {
-	return object->gone == KT_NEVER &&
+	return object->unload_time == KT_NEVER &&
 	       (!pattern->module.name[0] || !fnmatch(pattern->module.name, object->name, 0));
 }
 
@@ -104,7 +104,7 @@ bool kt_pattern_matches_name(const struct kt_pattern *pattern, const char *name)
 
 bool kt_symbol_is_freed(const struct kt_object *object, const struct kt_symbol *symbol)
 {
-	return symbol->flags & KT_SYM_INIT && object->init_gone != KT_NEVER;
+	return symbol->flags & KT_SYM_INIT && object->init_freed_time != KT_NEVER;
 }
 
 static void kt_matches_add(struct kt_matches *matches, const struct kt_object *object,

@@ -262,7 +262,7 @@ static int kt_parse_condition(struct kt_clause *clause)
 	return 0;
 }
 
-static void kt_clauses_remove(struct kt_watches *clauses, enum kt_clause_kind kind)
+static void kt_clauses_remove(struct kt_clauses *clauses, enum kt_clause_kind kind)
 {
 	size_t kept = 0;
 
@@ -273,7 +273,7 @@ static void kt_clauses_remove(struct kt_watches *clauses, enum kt_clause_kind ki
 	clauses->all.count = kept;
 }
 
-int kt_watches_add(struct kt_watches *clauses, enum kt_clause_kind kind, const char *text)
+int kt_clauses_add(struct kt_clauses *clauses, enum kt_clause_kind kind, const char *text)
 {
 	struct kt_clause clause = { .kind = kind };
 	size_t length = 0, conditions = kind == KT_CLAUSE_RETURNS ? 0 : 1;
@@ -312,7 +312,7 @@ int kt_watches_add(struct kt_watches *clauses, enum kt_clause_kind kind, const c
 	return 0;
 }
 
-int kt_clauses_inherit(struct kt_watches *clauses, const struct kt_watch_text *earlier)
+int kt_clauses_inherit(struct kt_clauses *clauses, const struct kt_watch_text *earlier)
 {
 	KT_AUTO_FREE char *copy = kt_copy(earlier->lines, sizeof(earlier->lines));
 	u32 given = clauses->kinds;
@@ -328,7 +328,7 @@ int kt_clauses_inherit(struct kt_watches *clauses, const struct kt_watch_text *e
 			/* Skip the space or "=" before the value. */
 			if (line[length])
 				length++;
-			err = kt_watches_add(clauses, kind, line + length);
+			err = kt_clauses_add(clauses, kind, line + length);
 			if (err)
 				return kt_fail(
 					-err,
@@ -341,7 +341,7 @@ int kt_clauses_inherit(struct kt_watches *clauses, const struct kt_watch_text *e
 	return 0;
 }
 
-int kt_clauses_write(const struct kt_watches *clauses, struct kt_watch_text *text)
+int kt_clauses_write(const struct kt_clauses *clauses, struct kt_watch_text *text)
 {
 	size_t used = 0;
 

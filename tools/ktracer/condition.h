@@ -36,7 +36,7 @@ struct kt_clause {
 	bool inherited; /* from an earlier command */
 };
 
-struct kt_watches {
+struct kt_clauses {
 	KT_VEC(struct kt_clause) all;
 	u32 kinds; /* a bit for each kind that was given, even if only as "none" */
 };
@@ -44,10 +44,10 @@ struct kt_watches {
 /* Returns the name of the option, such as "--when". */
 const char *kt_clause_option(enum kt_clause_kind kind);
 /* Parses and appends a clause. The text "none" instead removes all clauses of @kind. */
-int kt_watches_add(struct kt_watches *clauses, enum kt_clause_kind kind, const char *text);
+int kt_clauses_add(struct kt_clauses *clauses, enum kt_clause_kind kind, const char *text);
 /* Adds the clauses in @earlier, except for the kinds that @clauses already has a bit for. */
-int kt_clauses_inherit(struct kt_watches *clauses, const struct kt_watch_text *earlier);
+int kt_clauses_inherit(struct kt_clauses *clauses, const struct kt_watch_text *earlier);
 /* Formats the clauses, one on each line, for the module to store. */
-int kt_clauses_write(const struct kt_watches *clauses, struct kt_watch_text *text);
+int kt_clauses_write(const struct kt_clauses *clauses, struct kt_watch_text *text);
 
 #endif

@@ -154,7 +154,7 @@ static int kt_install_call(struct kt_device *device, unsigned long number,
 			       "the function list has just been emptied; add to it with -a or -m");
 	if (!err && !device->desc.status.installed &&
 	    (device->desc.settings.hook != KT_HOOK_FTRACE ||
-	     device->desc.regions[KT_REGION_WATCH].size))
+	     device->desc.regions[KT_REGION_CONDITION_TEXT].size))
 		kt_warn_if_refused(device);
 	return err;
 }

@@ -303,11 +303,11 @@ static int kt_parse_option(struct kt_command_line *line, int option, const char 
 
 	switch (option) {
 	case OPT_RETURNS:
-		return kt_watches_add(&line->clauses, KT_CLAUSE_RETURNS, value ?: "");
+		return kt_clauses_add(&line->clauses, KT_CLAUSE_RETURNS, value ?: "");
 	case OPT_WHEN:
-		return kt_watches_add(&line->clauses, KT_WATCH_WHEN, value ?: "");
+		return kt_clauses_add(&line->clauses, KT_WATCH_WHEN, value ?: "");
 	case OPT_STOP_WHEN:
-		return kt_watches_add(&line->clauses, KT_CLAUSE_STOP_WHEN, value ?: "");
+		return kt_clauses_add(&line->clauses, KT_CLAUSE_STOP_WHEN, value ?: "");
 	case 'D':
 		kt_vec_push(&line->report_options, value);
 		break;

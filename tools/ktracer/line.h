@@ -19,7 +19,7 @@ struct kt_command_line {
 	struct kt_settings settings;
 	u64 which; /* a KT_SET_* bit for each setting given after the last -f */
 	const char *globals[KT_MAX_GLOBALS];
-	struct kt_watches clauses;
+	struct kt_clauses clauses;
 	u32 stop_on;
 	bool traps;
 

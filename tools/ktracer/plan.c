@@ -17,7 +17,7 @@ struct kt_planner {
 	struct kt_capture live;
 	struct kt_catalog catalog;
 	struct kt_selection selection;
-	struct kt_watches clauses;
+	struct kt_clauses clauses;
 	bool edited; /* the list has changed since the last KT_DO_SET_LIST */
 	bool emptied; /* -f has emptied the list, perhaps before the selection was loaded */
 	bool added; /* some name on the line matched a function or a module */
@@ -107,7 +107,7 @@ static int kt_plan_add_clause_functions(struct kt_planner *planner)
  */
 static int kt_plan_merge_clauses(struct kt_planner *planner)
 {
-	const struct kt_watches *given = &planner->line->clauses;
+	const struct kt_clauses *given = &planner->line->clauses;
 
 	planner->clauses.all.count = 0;
 	planner->clauses.kinds = given->kinds;

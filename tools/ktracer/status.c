@@ -41,7 +41,7 @@ int kt_print_status(struct kt_device *device)
 			kt_note(&notes, "Process %u has ended; 'ktracer -p 0' lifts the filter",
 				desc->settings.pids[i]);
 	}
-	kt_live_read_watch(device, KT_REGION_WATCHED, &live);
+	kt_live_read_watch(device, KT_REGION_TRACED_CONDITION_TEXT, &live);
 	kt_describe_times(&notes, &live);
 	kt_describe_counts(&notes, &live);
 	kt_describe_losses(&notes, &live);
@@ -71,7 +71,7 @@ int kt_wait_for_stop(struct kt_device *device, bool started_here)
 	if (!err)
 		err = kt_live_read_outline(device, &live);
 	if (!err)
-		err = kt_live_read_watch(device, KT_REGION_WATCHED, &live);
+		err = kt_live_read_watch(device, KT_REGION_TRACED_CONDITION_TEXT, &live);
 	if (err)
 		return err;
 	if (!live.trace.starts) {

@@ -18,7 +18,7 @@ struct kt_clause_stats {
 
 struct kt_compiler {
 	struct kt_selection *selection;
-	const struct kt_watches *clauses;
+	const struct kt_clauses *clauses;
 	struct kt_function_list *list;
 	struct kt_btf btf;
 	struct kt_capture types; /* holds only the system description and the enumerators */
@@ -146,7 +146,7 @@ static void kt_compile_modules(struct kt_compiler *compiler)
 	const struct kt_catalog *catalog = compiler->selection->catalog;
 
 	kt_vec_for_each(object, &catalog->live->objects) {
-		if (*object == catalog->vmlinux || (*object)->gone != KT_NEVER)
+		if (*object == catalog->vmlinux || (*object)->unload_time != KT_NEVER)
 			continue;
 		for (u32 i = 0; i < (*object)->nr_symbols; i++) {
 			const struct kt_match match = { *object, &(*object)->symbols[i] };
@@ -258,7 +258,7 @@ static int kt_check_limits(const struct kt_compiler *compiler, u32 max_returns)
 }
 
 int kt_compile_clauses(struct kt_function_list *list, struct kt_selection *selection,
-		       const struct kt_watches *clauses, u32 max_returns)
+		       const struct kt_clauses *clauses, u32 max_returns)
 {
 	KT_CLEANUP(kt_compiler_destroy)
 	struct kt_compiler compiler = { .selection = selection, .clauses = clauses, .list = list };

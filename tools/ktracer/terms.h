@@ -10,7 +10,7 @@
  * the number of functions whose returns the module can hook.
  */
 int kt_compile_clauses(struct kt_function_list *list, struct kt_selection *selection,
-		       const struct kt_watches *clauses, u32 max_returns);
+		       const struct kt_clauses *clauses, u32 max_returns);
 /* Whether @clause is --returns='MODULE:*', which also applies when the module loads later. */
 bool kt_clause_covers_module(const struct kt_clause *clause, const struct kt_pattern *pattern);
 

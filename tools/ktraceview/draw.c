@@ -194,12 +194,12 @@ static int kt_draw_place(struct kt_view *view, const struct kt_table *table, u64
 	if (view->tab == KT_TAB_SUMMARY) {
 		kt_table_row(table, &model->summary.groups.items[place], line);
 	} else if (record == KT_NO_RECORD) {
-		const struct kt_strand *strand =
-			&model->tree.strands.items[model->outline[place] & ~KT_HEADING];
-		KT_AUTO_FREE char *title = kt_strand_title(&model->capture, strand);
+		const struct kt_tree_context *ctx =
+			&model->tree.contexts.items[model->outline[place] & ~KT_HEADING];
+		KT_AUTO_FREE char *title = kt_context_title(&model->capture, ctx);
 
-		snprintf(line, sizeof(line), " %s; %u call%s", title, strand->count,
-			 kt_plural(strand->count));
+		snprintf(line, sizeof(line), " %s; %u call%s", title, ctx->count,
+			 kt_plural(ctx->count));
 		attributes = A_BOLD | COLOR_PAIR(COLOUR_HEADING);
 	} else {
 		int err = kt_model_fetch(model, record);

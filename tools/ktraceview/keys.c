@@ -165,7 +165,7 @@ static bool kt_handle_tree_key(struct kt_view *view, int key)
 	if (key == '+') {
 		memset(model->folded, false, kt_outline_size(model));
 	} else if (key == '-') {
-		for (size_t i = 0; i < model->tree.strands.count; i++)
+		for (size_t i = 0; i < model->tree.contexts.count; i++)
 			model->folded[model->headings[i]] = true;
 		while (kt_list_parent(view, *cursor) != KT_NOWHERE)
 			*cursor = kt_list_parent(view, *cursor);

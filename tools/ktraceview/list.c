@@ -28,7 +28,7 @@ u32 kt_list_descendants(const struct kt_view *view, u64 place)
 	const struct kt_tree *tree = &view->model.tree;
 	u32 item = view->model.outline[place];
 
-	return item & KT_HEADING ? tree->strands.items[item & ~KT_HEADING].count :
+	return item & KT_HEADING ? tree->contexts.items[item & ~KT_HEADING].count :
 				   tree->nodes[item].descendants;
 }
 
@@ -40,7 +40,7 @@ u64 kt_list_parent(const struct kt_view *view, u64 place)
 	if (model->outline[place] & KT_HEADING)
 		return KT_NOWHERE;
 	node = &model->tree.nodes[model->outline[place]];
-	return node->parent == KT_NO_NODE ? model->headings[node->strand] :
+	return node->parent == KT_NO_NODE ? model->headings[node->ctx] :
 					    kt_outline_place(model, node->parent);
 }
 

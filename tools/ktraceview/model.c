@@ -195,7 +195,7 @@ static int kt_model_scan(struct kt_model *model)
 /* Places the headings. As in ktracedump's tree, threads come before the other contexts. */
 static void kt_model_begin_outline(struct kt_model *model)
 {
-	size_t count = model->tree.strands.count;
+	size_t count = model->tree.contexts.count;
 	u32 place = 0;
 
 	if (!model->outline) {
@@ -207,13 +207,13 @@ static void kt_model_begin_outline(struct kt_model *model)
 	model->context_passes = kt_alloc(count, sizeof(bool));
 	model->folded = kt_alloc_large(kt_outline_size(model), sizeof(bool));
 	for (size_t i = 0; count && i < 2 * count; i++) {
-		const struct kt_strand *strand = &model->tree.strands.items[i % count];
+		const struct kt_tree_context *ctx = &model->tree.contexts.items[i % count];
 
-		if ((strand->context == KT_IN_TASK) != (i < count))
+		if ((ctx->context == KT_IN_TASK) != (i < count))
 			continue;
 		model->headings[i % count] = place;
 		model->outline[place] = KT_HEADING | i % count;
-		place += 1 + strand->count;
+		place += 1 + ctx->count;
 	}
 }
 
@@ -228,7 +228,7 @@ static void kt_model_outline(struct kt_model *model)
 
 		model->outline[kt_outline_place(model, index)] = index;
 		if (model->passes[index])
-			model->context_passes[model->tree.nodes[index].strand] = true;
+			model->context_passes[model->tree.nodes[index].ctx] = true;
 	}
 }
 

@@ -76,14 +76,14 @@ static inline u32 kt_activity_step(const struct kt_model *model, u64 time)
 
 static inline u64 kt_outline_size(const struct kt_model *model)
 {
-	return model->capture.nr_records + model->tree.strands.count;
+	return model->capture.nr_records + model->tree.contexts.count;
 }
 
 static inline u32 kt_outline_place(const struct kt_model *model, u32 index)
 {
 	const struct kt_node *node = &model->tree.nodes[index];
 
-	return model->headings[node->strand] + 1 + node->place;
+	return model->headings[node->ctx] + 1 + node->place;
 }
 
 #endif

@@ -11,7 +11,7 @@
 
 struct kt_pass {
 	enum kt_cause { KT_BY_TRACER, KT_BY_SYSCALL, KT_BY_FAULT, KT_BY_INTERRUPT } cause;
-	KT_VEC(struct kt_call_record {
+	KT_VEC(struct kt_pass_call {
 		u64 fields[KT_FIELD_ARG];
 		enum kt_context context;
 	}) records;

@@ -110,7 +110,7 @@ static bool kt_is_kind(const struct kt_pass *pass, const char *name)
 	return !strcmp(kt_trap_kinds(kt_own_arch())[pass->kind].name ?: "", name);
 }
 
-static bool kt_begins_pass(const struct kt_passes *passes, const struct kt_call_record *record,
+static bool kt_begins_pass(const struct kt_passes *passes, const struct kt_pass_call *record,
 			   const struct kt_pass *pass)
 {
 	static const char *const notifying[] = { "exc_", "do_int3", "notify_d", "atomic_notifier",
@@ -176,7 +176,7 @@ static void kt_take_trap(const struct kt_passes *passes, struct kt_pass_queue *q
 static void kt_take_call(struct kt_pass_queue *queue, const struct kt_cursor *record)
 {
 	struct kt_pass *pass = &queue->all.items[queue->all.count - 1];
-	struct kt_call_record copy = { .context = kt_context_of(record) };
+	struct kt_pass_call copy = { .context = kt_context_of(record) };
 
 	if (pass->cause == KT_BY_TRACER && pass->records.count == 2 * MAX_PRELUDE) {
 		memcpy(pass->records.items, pass->records.items + MAX_PRELUDE,

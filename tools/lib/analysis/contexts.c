@@ -13,8 +13,8 @@ static bool kt_interrupts_are_on(const struct kt_tree *tree, const struct kt_cur
 
 static u32 kt_new_context(struct kt_tree *tree, enum kt_context context)
 {
-	kt_vec_push(&tree->strands, (struct kt_strand){ .context = context });
-	return tree->strands.count;
+	kt_vec_push(&tree->contexts, (struct kt_tree_context){ .context = context });
+	return tree->contexts.count;
 }
 
 /*
@@ -25,7 +25,7 @@ static u32 kt_new_context(struct kt_tree *tree, enum kt_context context)
  * handlers ran.
  */
 static enum kt_context kt_effective_context(struct kt_tree *tree, const struct kt_cursor *record,
-					    struct kt_strand *thread, u64 *irq_stack)
+					    struct kt_tree_context *thread, u64 *irq_stack)
 {
 	enum kt_context context = kt_context_of(record);
 	u64 sp = kt_field(record, KT_FIELD_SP);
@@ -51,7 +51,7 @@ static enum kt_context kt_effective_context(struct kt_tree *tree, const struct k
 	return context;
 }
 
-static bool kt_returns_after(const struct kt_strand *ctx, u64 time)
+static bool kt_returns_after(const struct kt_tree_context *ctx, u64 time)
 {
 	kt_vec_for_each(frame, &ctx->frames) {
 		if (kt_is_running(frame) && frame->deadline > time)
@@ -64,7 +64,7 @@ static bool kt_returns_after(const struct kt_strand *ctx, u64 time)
  * Ends all calls of an interrupt's context, because its CPU has made @record in a context
  * that the interrupt had preempted.
  */
-static void kt_end_interrupt(struct kt_tree *tree, struct kt_strand *ctx,
+static void kt_end_interrupt(struct kt_tree *tree, struct kt_tree_context *ctx,
 			     const struct kt_cursor *record, u64 now)
 {
 	/*
@@ -85,8 +85,8 @@ static void kt_end_interrupt(struct kt_tree *tree, struct kt_strand *ctx,
 	}
 }
 
-struct kt_strand *kt_tree_enter_context(struct kt_tree *tree, const struct kt_cursor *record,
-					u64 now, const struct kt_thread **entry)
+struct kt_tree_context *kt_tree_enter_context(struct kt_tree *tree, const struct kt_cursor *record,
+					      u64 now, const struct kt_thread **entry)
 {
 	struct kt_tree_cpu *cpu = &tree->cpus[record->stream - tree->capture->streams.items];
 	u32 thread = kt_thread_serial(&tree->thread_serials, record, entry);
@@ -99,11 +99,11 @@ struct kt_strand *kt_tree_enter_context(struct kt_tree *tree, const struct kt_cu
 	index = tree->by_thread.items[thread - 1];
 	same_thread = cpu->contexts[KT_IN_TASK] == index;
 	cpu->contexts[KT_IN_TASK] = index;
-	context = kt_effective_context(tree, record, &tree->strands.items[index - 1],
+	context = kt_effective_context(tree, record, &tree->contexts.items[index - 1],
 				       &cpu->irq_stack);
 	/* The preempt count is lowered before an interrupt's last call returns. */
 	if (context == KT_IN_TASK && same_thread && interrupts[KT_IN_IRQ] &&
-	    kt_returns_after(&tree->strands.items[interrupts[KT_IN_IRQ] - 1], now))
+	    kt_returns_after(&tree->contexts.items[interrupts[KT_IN_IRQ] - 1], now))
 		context = KT_IN_IRQ;
 	if (context != KT_IN_TASK) {
 		if (!interrupts[context])
@@ -117,8 +117,8 @@ struct kt_strand *kt_tree_enter_context(struct kt_tree *tree, const struct kt_cu
 	 */
 	for (u32 higher = context + 1; higher < KT_CONTEXTS; higher++) {
 		if (interrupts[higher] && !(context == KT_IN_SOFTIRQ && higher == KT_IN_IRQ))
-			kt_end_interrupt(tree, &tree->strands.items[interrupts[higher] - 1], record,
-					 now);
+			kt_end_interrupt(tree, &tree->contexts.items[interrupts[higher] - 1],
+					 record, now);
 	}
-	return &tree->strands.items[index - 1];
+	return &tree->contexts.items[index - 1];
 }

@@ -19,7 +19,7 @@ struct kt_tree_cpu {
  * to the record's thread. It also ends the calls of the interrupts that the record shows
  * to be over. @now is the record's time in nanoseconds.
  */
-struct kt_strand *kt_tree_enter_context(struct kt_tree *tree, const struct kt_cursor *record,
-					u64 now, const struct kt_thread **entry);
+struct kt_tree_context *kt_tree_enter_context(struct kt_tree *tree, const struct kt_cursor *record,
+					      u64 now, const struct kt_thread **entry);
 
 #endif

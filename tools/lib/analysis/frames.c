@@ -10,7 +10,8 @@ static void kt_set_upper_bound(struct kt_node *node, const struct kt_tree_frame 
 	node->max_ns = by == KT_NEVER ? KT_NEVER : by - frame->start;
 }
 
-void kt_pop_frame(struct kt_tree *tree, struct kt_strand *ctx, u64 by, enum kt_certainty certainty)
+void kt_pop_frame(struct kt_tree *tree, struct kt_tree_context *ctx, u64 by,
+		  enum kt_certainty certainty)
 {
 	const struct kt_tree_frame *frame = &ctx->frames.items[--ctx->frames.count];
 	struct kt_node *node = &tree->nodes[frame->node];
@@ -34,7 +35,7 @@ void kt_pop_frame(struct kt_tree *tree, struct kt_strand *ctx, u64 by, enum kt_c
 		parent->proven = KT_MAX(parent->proven, frame->exact ? end : frame->proven);
 }
 
-void kt_pop_all_frames(struct kt_tree *tree, struct kt_strand *ctx, u64 by,
+void kt_pop_all_frames(struct kt_tree *tree, struct kt_tree_context *ctx, u64 by,
 		       enum kt_certainty certainty)
 {
 	while (ctx->frames.count)

@@ -33,7 +33,7 @@ struct kt_tree_frame {
 enum kt_certainty { KT_GUESSED, KT_PROVEN };
 
 /* The innermost frame, or NULL. */
-static inline struct kt_tree_frame *kt_top_frame(const struct kt_strand *ctx)
+static inline struct kt_tree_frame *kt_top_frame(const struct kt_tree_context *ctx)
 {
 	return ctx->frames.count ? &ctx->frames.items[ctx->frames.count - 1] : NULL;
 }
@@ -57,8 +57,9 @@ static inline bool kt_on_different_stacks(const struct kt_tree *tree, u64 sp, u6
  * Ends the innermost call, which had returned by the time @by, and completes its node. @by
  * is KT_NEVER if no such time is known.
  */
-void kt_pop_frame(struct kt_tree *tree, struct kt_strand *ctx, u64 by, enum kt_certainty certainty);
-void kt_pop_all_frames(struct kt_tree *tree, struct kt_strand *ctx, u64 by,
+void kt_pop_frame(struct kt_tree *tree, struct kt_tree_context *ctx, u64 by,
+		  enum kt_certainty certainty);
+void kt_pop_all_frames(struct kt_tree *tree, struct kt_tree_context *ctx, u64 by,
 		       enum kt_certainty certainty);
 
 #endif

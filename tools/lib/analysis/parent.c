@@ -62,7 +62,7 @@ static bool kt_is_near(const struct kt_tree *tree, u32 one, u32 other)
  * the top frame. A function that is declared inline but compiled out of line has no hook,
  * and the compiler places it in the object file of its callers.
  */
-static bool kt_has_nearer_ancestor(const struct kt_tree *tree, const struct kt_strand *ctx,
+static bool kt_has_nearer_ancestor(const struct kt_tree *tree, const struct kt_tree_context *ctx,
 				   const struct kt_tree_frame *call)
 {
 	const struct kt_tree_frame *frame = kt_top_frame(ctx);
@@ -77,7 +77,7 @@ static bool kt_has_nearer_ancestor(const struct kt_tree *tree, const struct kt_s
 }
 
 /* Guesses whether the top frame's call has returned, when the caller of @call is in no frame. */
-static bool kt_seems_returned(const struct kt_tree *tree, const struct kt_strand *ctx,
+static bool kt_seems_returned(const struct kt_tree *tree, const struct kt_tree_context *ctx,
 			      const struct kt_tree_frame *call)
 {
 	const struct kt_tree_frame *frame = kt_top_frame(ctx);
@@ -102,7 +102,7 @@ static bool kt_seems_returned(const struct kt_tree *tree, const struct kt_strand
 	       function->calls;
 }
 
-static void kt_count_ambiguous_call(struct kt_tree *tree, const struct kt_strand *ctx,
+static void kt_count_ambiguous_call(struct kt_tree *tree, const struct kt_tree_context *ctx,
 				    const struct kt_tree_frame *call)
 {
 	struct kt_tree_frame *frame = kt_top_frame(ctx);
@@ -114,7 +114,7 @@ static void kt_count_ambiguous_call(struct kt_tree *tree, const struct kt_strand
 	}
 }
 
-static enum kt_link kt_guess_parent(struct kt_tree *tree, struct kt_strand *ctx,
+static enum kt_link kt_guess_parent(struct kt_tree *tree, struct kt_tree_context *ctx,
 				    const struct kt_tree_frame *call)
 {
 	const struct kt_tree_frame *top;
@@ -137,7 +137,7 @@ static enum kt_link kt_guess_parent(struct kt_tree *tree, struct kt_strand *ctx,
  * Ends all frames, because @call belongs to a new entry into the kernel. System calls do
  * not nest, so a new one proves the end of the previous one and of the calls within it.
  */
-static void kt_pop_earlier_entry(struct kt_tree *tree, struct kt_strand *ctx,
+static void kt_pop_earlier_entry(struct kt_tree *tree, struct kt_tree_context *ctx,
 				 const struct kt_tree_frame *call)
 {
 	size_t outside = 0;
@@ -150,7 +150,7 @@ static void kt_pop_earlier_entry(struct kt_tree *tree, struct kt_strand *ctx,
 }
 
 /* Ends the calls whose return has passed, or whose frame is no longer on the stack. */
-static void kt_pop_returned(struct kt_tree *tree, struct kt_strand *ctx,
+static void kt_pop_returned(struct kt_tree *tree, struct kt_tree_context *ctx,
 			    const struct kt_tree_frame *call)
 {
 	const struct kt_tree_frame *top;
@@ -168,7 +168,7 @@ static void kt_pop_returned(struct kt_tree *tree, struct kt_strand *ctx,
 	}
 }
 
-enum kt_link kt_find_parent(struct kt_tree *tree, struct kt_strand *ctx,
+enum kt_link kt_find_parent(struct kt_tree *tree, struct kt_tree_context *ctx,
 			    const struct kt_tree_frame *call)
 {
 	size_t at;

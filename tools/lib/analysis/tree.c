@@ -47,11 +47,11 @@ void kt_tree_init(struct kt_tree *tree, const struct kt_capture *capture)
 
 void kt_tree_destroy(struct kt_tree *tree)
 {
-	kt_vec_for_each(ctx, &tree->strands) {
+	kt_vec_for_each(ctx, &tree->contexts) {
 		free(ctx->frames.items);
 		free(ctx->lost.items);
 	}
-	free(tree->strands.items);
+	free(tree->contexts.items);
 	free(tree->functions.items);
 	kt_free_large(tree->nodes);
 	kt_free_large(tree->last_direct_calls);
@@ -110,8 +110,8 @@ static u32 kt_function_index(struct kt_tree *tree, const struct kt_place *place,
 	return *known - 1;
 }
 
-static void kt_add_call(struct kt_tree *tree, struct kt_strand *ctx, const struct kt_cursor *record,
-			struct kt_tree_frame call)
+static void kt_add_call(struct kt_tree *tree, struct kt_tree_context *ctx,
+			const struct kt_cursor *record, struct kt_tree_frame call)
 {
 	u64 caller = kt_field(record, KT_FIELD_CALLER);
 	struct kt_node *node = &tree->nodes[call.node];
@@ -149,13 +149,13 @@ static void kt_add_call(struct kt_tree *tree, struct kt_strand *ctx, const struc
 	kt_vec_push(&ctx->frames, call);
 }
 
-static struct kt_node *kt_new_node(struct kt_tree *tree, struct kt_strand *ctx,
+static struct kt_node *kt_new_node(struct kt_tree *tree, struct kt_tree_context *ctx,
 				   const struct kt_tree_frame *call)
 {
 	tree->nodes[call->node] = (struct kt_node){
 		.parent = KT_NO_NODE,
 		.function = call->function,
-		.strand = ctx - tree->strands.items,
+		.ctx = ctx - tree->contexts.items,
 		.place = ctx->count,
 	};
 	return &tree->nodes[call->node];
@@ -165,8 +165,8 @@ static struct kt_node *kt_new_node(struct kt_tree *tree, struct kt_strand *ctx,
  * Adds a trap, or a record of an unknown type, as a leaf. A trap has the stack pointer of
  * the interrupted thread, which tells nothing about the calls of an interrupt.
  */
-static void kt_add_leaf(struct kt_tree *tree, struct kt_strand *ctx, const struct kt_cursor *record,
-			const struct kt_tree_frame *leaf)
+static void kt_add_leaf(struct kt_tree *tree, struct kt_tree_context *ctx,
+			const struct kt_cursor *record, const struct kt_tree_frame *leaf)
 {
 	bool use_sp = ctx->context == KT_IN_TASK && kt_has_field(record, KT_FIELD_SP);
 	u64 sp = kt_field(record, KT_FIELD_SP);
@@ -192,7 +192,7 @@ static void kt_add_leaf(struct kt_tree *tree, struct kt_strand *ctx, const struc
  * A return whose call was lost still tells when the call began. The first pass collects
  * such calls, and the second inserts each here at its start time.
  */
-static void kt_add_lost_calls(struct kt_tree *tree, struct kt_strand *ctx, u64 now)
+static void kt_add_lost_calls(struct kt_tree *tree, struct kt_tree_context *ctx, u64 now)
 {
 	while (ctx->next_lost < ctx->lost.count && ctx->lost.items[ctx->next_lost].start <= now) {
 		struct kt_tree_frame call = ctx->lost.items[ctx->next_lost++];
@@ -215,7 +215,7 @@ static void kt_add_lost_calls(struct kt_tree *tree, struct kt_strand *ctx, u64 n
  * After a gap in the records, a call without a return may have ended and been made again,
  * so it is ended without an upper bound.
  */
-static void kt_pass_gaps(struct kt_tree *tree, struct kt_strand *ctx, u64 time)
+static void kt_pass_gaps(struct kt_tree *tree, struct kt_tree_context *ctx, u64 time)
 {
 	const struct kt_capture *capture = tree->capture;
 
@@ -241,7 +241,7 @@ static u32 kt_function_of_record(struct kt_tree *tree, const struct kt_cursor *r
 }
 
 /* @call is the frame of a return that pairing found no call for. */
-static void kt_collect_lost_call(struct kt_tree *tree, struct kt_strand *ctx,
+static void kt_collect_lost_call(struct kt_tree *tree, struct kt_tree_context *ctx,
 				 const struct kt_cursor *record, struct kt_tree_frame call)
 {
 	call.exact = true;
@@ -256,13 +256,13 @@ static void kt_add_record(struct kt_tree *tree, const struct kt_cursor *record)
 	u64 now = kt_clock_boot_ns(&tree->clock, record->time);
 	u64 tag = kt_field(record, KT_FIELD_TAG);
 	const struct kt_thread *thread;
-	struct kt_strand *ctx = kt_tree_enter_context(tree, record, now, &thread);
+	struct kt_tree_context *ctx = kt_tree_enter_context(tree, record, now, &thread);
 	struct kt_tree_frame call = {
 		.node = record->index,
 		.function = kt_function_of_record(tree, record),
 		.exact = tag & KT_TAG_RETURNED,
 		.in_progress = tag & KT_TAG_IN_PROGRESS,
-		.unreturned = (tag & (KT_TAG_OPEN | KT_TAG_HELD)) == KT_TAG_OPEN,
+		.unreturned = (tag & (KT_TAG_OPEN | KT_TAG_DEFERRED)) == KT_TAG_OPEN,
 		.syscall = kt_record_info(record)->syscall,
 		.context_guessed = ctx->context > kt_context_of(record),
 		.start = now,
@@ -312,7 +312,7 @@ static int kt_frame_compare(const void *left, const void *right)
 
 static void kt_tree_rewind(struct kt_tree *tree)
 {
-	kt_vec_for_each(ctx, &tree->strands) {
+	kt_vec_for_each(ctx, &tree->contexts) {
 		kt_vec_sort(&ctx->lost, kt_frame_compare);
 		ctx->count = 0;
 		ctx->calls = 0;
@@ -334,13 +334,13 @@ static u64 kt_last_open_time(const struct kt_tree *tree)
 
 	if (capture->origin.recording)
 		return capture->origin.read_time;
-	kt_vec_for_each(ctx, &tree->strands)
+	kt_vec_for_each(ctx, &tree->contexts)
 		last = KT_MAX(last, ctx->time);
 	return last;
 }
 
 /* Until when the context's thread is known to have lived, in ticks, or KT_NEVER. */
-static u64 kt_context_end_time(const struct kt_tree *tree, const struct kt_strand *ctx)
+static u64 kt_context_end_time(const struct kt_tree *tree, const struct kt_tree_context *ctx)
 {
 	if (ctx->context != KT_IN_TASK)
 		return KT_NEVER;
@@ -361,7 +361,7 @@ static u64 kt_context_end_time(const struct kt_tree *tree, const struct kt_stran
  * is not made for an idle task, which may abandon its stack, or for an interrupt, which is
  * short.
  */
-static void kt_end_context(struct kt_tree *tree, struct kt_strand *ctx, u64 last)
+static void kt_end_context(struct kt_tree *tree, struct kt_tree_context *ctx, u64 last)
 {
 	u64 end = kt_context_end_time(tree, ctx);
 	u64 until = kt_clock_boot_ns(&tree->clock, KT_MIN(end, last));
@@ -384,7 +384,7 @@ static void kt_tree_end(struct kt_tree *tree)
 {
 	u64 last = kt_last_open_time(tree);
 
-	kt_vec_for_each(ctx, &tree->strands)
+	kt_vec_for_each(ctx, &tree->contexts)
 		kt_end_context(tree, ctx, last);
 }
 

@@ -40,7 +40,7 @@ struct kt_node {
 	};
 	u32 parent; /* index in kt_tree.nodes, or KT_NO_NODE */
 	u32 function; /* index in kt_tree.functions */
-	u32 strand; /* index of its execution context */
+	u32 ctx; /* index of its execution context */
 
 	u32 place; /* position among the nodes of its execution context, in time order */
 	u32 descendants;
@@ -59,7 +59,7 @@ static inline u64 kt_node_max_ns(const struct kt_node *node)
  * An execution context, in which calls nest: a thread, or the softirqs, interrupts or NMIs
  * of one CPU.
  */
-struct kt_strand {
+struct kt_tree_context {
 	enum kt_context context;
 	/* These four describe its latest record. */
 	u32 cpu;
@@ -91,7 +91,7 @@ struct kt_tree {
 	const struct kt_capture *capture;
 	const struct kt_arch_info *arch;
 	struct kt_node *nodes; /* by record index */
-	KT_VEC(struct kt_strand) strands;
+	KT_VEC(struct kt_tree_context) contexts;
 	KT_VEC(struct kt_tree_function) functions;
 	u64 done; /* records processed, added up over the passes */
 

@@ -75,7 +75,7 @@ static bool kt_object_is_valid(const struct kt_object *object, size_t available)
 static void kt_capture_add_object(struct kt_capture *capture, const struct kt_object *object)
 {
 	kt_vec_for_each(known, &capture->objects) {
-		if (known != capture->objects.items && (*known)->came == object->came &&
+		if (known != capture->objects.items && (*known)->load_time == object->load_time &&
 		    !strcmp((*known)->name, object->name)) {
 			free(*known);
 			*known = kt_copy(object, object->size);
@@ -268,7 +268,8 @@ bool kt_capture_has_when(const struct kt_capture *capture)
 bool kt_capture_has_module(const struct kt_capture *capture, const char *name)
 {
 	kt_vec_for_each(object, &capture->objects) {
-		if ((*object)->gone == KT_NEVER && !strncmp((*object)->name, name, KT_NAME_LEN))
+		if ((*object)->unload_time == KT_NEVER &&
+		    !strncmp((*object)->name, name, KT_NAME_LEN))
 			return true;
 	}
 	return false;

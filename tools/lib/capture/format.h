@@ -140,7 +140,7 @@ KT_ASSERT_SIZE(kt_gap, 24);
  * Conditions are numbered in this order.
  */
 struct kt_watch_text {
-	char lines[KT_MAX_WATCH_TEXT];
+	char lines[KT_MAX_CONDITION_TEXT];
 };
 
 struct kt_enumerator {

@@ -122,7 +122,7 @@ static bool kt_expects_return(const struct kt_capture *capture, const struct kt_
 	u64 tag = kt_field(record, KT_FIELD_TAG);
 	u32 tid = kt_field(record, KT_FIELD_IDS);
 
-	if (tag & KT_TAG_HELD)
+	if (tag & KT_TAG_DEFERRED)
 		return false;
 	/*
 	 * The module collects the kretprobes' miss counts only with each clock sample. In a dump,
@@ -150,7 +150,7 @@ static void kt_match_call(struct kt_pairer *pairer, const struct kt_cursor *reco
 {
 	u64 tag = kt_field(record, KT_FIELD_TAG);
 	struct kt_open_call call = {
-		.time = tag & KT_TAG_HELD ? 0 : record->time,
+		.time = tag & KT_TAG_DEFERRED ? 0 : record->time,
 		.sp = kt_field(record, KT_FIELD_SP),
 		.caller = kt_field(record, KT_FIELD_CALLER),
 		.index = record->index,
@@ -212,7 +212,7 @@ static struct kt_open_stack *kt_open_stack_of_return(struct kt_pairer *pairer,
 /* A thread's calls nest, so any open calls within the one that returns have lost their returns. */
 static void kt_match_return(struct kt_pairer *pairer, const struct kt_cursor *record)
 {
-	bool deferred = kt_field(record, KT_FIELD_TAG) & KT_TAG_HELD;
+	bool deferred = kt_field(record, KT_FIELD_TAG) & KT_TAG_DEFERRED;
 	u64 duration = kt_field(record, KT_FIELD_DURATION);
 	u64 start = deferred ? 0 : kt_return_call_time(record);
 	struct kt_open_stack *open = kt_open_stack_of_return(pairer, record, start);

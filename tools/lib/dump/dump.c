@@ -15,7 +15,7 @@
 #define HEAD_WORDS 32
 #define KERNEL_ADDRESS_BITS 0xff00000000000000ULL
 #define WINDOW_SLOTS 256
-#define MAX_SLOT_BYTES (sizeof(struct kt_record) + (KT_MAX_ARGS + KT_MAX_GLOBALS) * sizeof(u64))
+#define MAX_SLOT_BYTES sizeof(union kt_ring_record)
 
 struct kt_dump {
 	struct kt_memory memory;
@@ -179,7 +179,7 @@ static void kt_dump_read_tables(const struct kt_dump *dump, struct kt_capture *c
 	READ_VEC(changed ? KT_REGION_TRACED_FUNCTIONS : KT_REGION_FUNCTIONS, &capture->functions);
 	READ_VEC(changed ? KT_REGION_TRACED_RULES : KT_REGION_RULES, &capture->rules);
 	READ_VEC(KT_REGION_MODULE_BTF, &capture->module_btf);
-	READ_VEC(KT_REGION_WATCHED, &bytes);
+	READ_VEC(KT_REGION_TRACED_CONDITION_TEXT, &bytes);
 	memcpy(capture->watch.lines, bytes.items,
 	       KT_MIN(bytes.count, sizeof(capture->watch.lines)));
 	free(bytes.items);

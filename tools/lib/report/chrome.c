@@ -50,7 +50,7 @@ static u32 kt_track_pid(struct kt_tracks *tracks, u32 pid, const struct kt_threa
 static struct kt_track kt_track_create(struct kt_tracks *tracks, const struct kt_printer *printer,
 				       u32 index)
 {
-	const struct kt_strand *ctx = &printer->tree.strands.items[index];
+	const struct kt_tree_context *ctx = &printer->tree.contexts.items[index];
 	struct kt_track track;
 
 	if (ctx->context != KT_IN_TASK || !ctx->ids)
@@ -69,7 +69,8 @@ static struct kt_track kt_track_of(struct kt_tracks *tracks, const struct kt_pri
 				   u32 index)
 {
 	if (!tracks->of_context)
-		tracks->of_context = kt_alloc(printer->tree.strands.count, sizeof(struct kt_track));
+		tracks->of_context = kt_alloc(printer->tree.contexts.count,
+					      sizeof(struct kt_track));
 	if (!tracks->of_context[index].tid)
 		tracks->of_context[index] = kt_track_create(tracks, printer, index);
 	return tracks->of_context[index];
@@ -87,7 +88,7 @@ static void kt_print_name(struct kt_printer *printer, const char *kind, struct k
 }
 
 /* A track with a substitute ID has the real one in its name. */
-static void kt_print_thread_names(struct kt_printer *printer, const struct kt_strand *ctx,
+static void kt_print_thread_names(struct kt_printer *printer, const struct kt_tree_context *ctx,
 				  struct kt_track track)
 {
 	const struct kt_text name = kt_exec_context_name(ctx, ctx->thread);
@@ -106,8 +107,8 @@ static void kt_print_thread_names(struct kt_printer *printer, const struct kt_st
 
 static void kt_print_names(struct kt_printer *printer, struct kt_tracks *tracks)
 {
-	for (u32 i = 0; i < printer->tree.strands.count; i++) {
-		const struct kt_strand *ctx = &printer->tree.strands.items[i];
+	for (u32 i = 0; i < printer->tree.contexts.count; i++) {
+		const struct kt_tree_context *ctx = &printer->tree.contexts.items[i];
 		KT_AUTO_FREE char *title = NULL;
 		struct kt_track track;
 
@@ -118,7 +119,7 @@ static void kt_print_names(struct kt_printer *printer, struct kt_tracks *tracks)
 			kt_print_thread_names(printer, ctx, track);
 			continue;
 		}
-		title = kt_strand_title(printer->capture, ctx);
+		title = kt_context_title(printer->capture, ctx);
 		kt_print_name(printer, "thread", track, title);
 	}
 }
@@ -158,7 +159,7 @@ static void kt_print_event(struct kt_printer *printer, struct kt_tracks *tracks)
 {
 	struct kt_row *row = &printer->row;
 	const struct kt_node *node = kt_row_node(row);
-	struct kt_track track = kt_track_of(tracks, printer, node->strand);
+	struct kt_track track = kt_track_of(tracks, printer, node->ctx);
 	bool exact = node->flags & KT_NODE_EXACT;
 	bool tight = !exact && node->flags & KT_NODE_TIGHT && node->max_ns > node->min_ns;
 	u64 start = kt_event_time(printer, row->record->time);

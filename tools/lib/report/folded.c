@@ -22,7 +22,7 @@ struct kt_folder {
 
 static u32 kt_root_stack(struct kt_folder *folder, const struct kt_printer *printer, u32 ctx)
 {
-	const struct kt_text name = kt_exec_context_name(&printer->tree.strands.items[ctx],
+	const struct kt_text name = kt_exec_context_name(&printer->tree.contexts.items[ctx],
 							 kt_record_thread(printer->row.record));
 	u64 *number = kt_map_at(&folder->by_name, kt_hash(name.text, strlen(name.text)));
 
@@ -38,7 +38,7 @@ static u32 kt_root_stack(struct kt_folder *folder, const struct kt_printer *prin
 static u32 kt_stack_of(struct kt_folder *folder, const struct kt_printer *printer, u32 index)
 {
 	const struct kt_node *nodes = printer->tree.nodes;
-	u32 ctx = nodes[index].strand, stack;
+	u32 ctx = nodes[index].ctx, stack;
 
 	for (; index != KT_NO_NODE && !folder->of_node[index]; index = nodes[index].parent)
 		kt_vec_push(&folder->path, index);

@@ -69,7 +69,7 @@ static int kt_find_innermost(struct kt_open_calls *calls, size_t number)
 	kt_cursor_init(&cursor, &calls->tail, &calls->tail.streams.items[number], KT_FIELD(IDS));
 	while ((more = kt_cursor_next(&cursor)) > 0) {
 		enum kt_context context =
-			calls->tree.strands.items[calls->tree.nodes[cursor.index].strand].context;
+			calls->tree.contexts.items[calls->tree.nodes[cursor.index].ctx].context;
 
 		for (u32 other = 0; other < KT_CONTEXTS; other++) {
 			if (other > context || ids != kt_field(&cursor, KT_FIELD_IDS))
@@ -136,8 +136,8 @@ static void kt_print_chain(const struct kt_notes *notes, const struct kt_open_ca
 			   const char *where, bool failed_here, u32 index)
 {
 	const struct kt_tree *tree = &calls->tree;
-	KT_AUTO_FREE char *title = kt_strand_title(&calls->tail,
-						   &tree->strands.items[tree->nodes[index].strand]);
+	KT_AUTO_FREE char *title = kt_context_title(&calls->tail,
+						    &tree->contexts.items[tree->nodes[index].ctx]);
 	bool sure = false, begun = false;
 
 	for (; index != KT_NO_NODE; index = tree->nodes[index].parent) {
@@ -181,8 +181,8 @@ static u32 kt_find_subject(const struct kt_open_calls *calls)
 		return KT_NO_NODE;
 	ctx = tree->by_thread.items[number - 1] - 1;
 	for (u32 i = 0; i < capture->nr_records; i++) {
-		if (tree->nodes[i].strand == ctx &&
-		    tree->nodes[i].place + 1 == tree->strands.items[ctx].count)
+		if (tree->nodes[i].ctx == ctx &&
+		    tree->nodes[i].place + 1 == tree->contexts.items[ctx].count)
 			return i;
 	}
 	return KT_NO_NODE;

@@ -163,7 +163,7 @@ static void kt_summary_add_time(struct kt_summary *summary, struct kt_group *gro
 {
 	const struct kt_node *node = kt_row_node(row);
 	u64 start = kt_clock_boot_ns(&row->clock, row->record->time), end = start + node->min_ns;
-	u64 key = (u64)(group - summary->groups.items) << 32 | node->strand;
+	u64 key = (u64)(group - summary->groups.items) << 32 | node->ctx;
 	u64 *covered_until = kt_map_at(&summary->covered_until, key);
 	u64 *covered_ns = kt_map_at(&summary->covered_ns, key);
 	u64 uncounted;

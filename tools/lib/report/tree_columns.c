@@ -88,7 +88,8 @@ bool kt_get_call(void *data, u32 param, struct kt_cell *cell)
 	return kt_cell_text(cell, cell->scratch, end - cell->scratch, true);
 }
 
-struct kt_text kt_exec_context_name(const struct kt_strand *ctx, const struct kt_thread *thread)
+struct kt_text kt_exec_context_name(const struct kt_tree_context *ctx,
+				    const struct kt_thread *thread)
 {
 	struct kt_text name = { "-" };
 
@@ -101,14 +102,14 @@ struct kt_text kt_exec_context_name(const struct kt_strand *ctx, const struct kt
 	return name;
 }
 
-bool kt_exec_context_ids(const struct kt_capture *capture, const struct kt_strand *ctx, u32 *tid,
-			 u32 *pid)
+bool kt_exec_context_ids(const struct kt_capture *capture, const struct kt_tree_context *ctx,
+			 u32 *tid, u32 *pid)
 {
 	return kt_translate_ids(capture, ctx->ids, ctx->thread ? ctx->thread->since : ctx->time,
 				tid, pid);
 }
 
-char *kt_strand_title(const struct kt_capture *capture, const struct kt_strand *ctx)
+char *kt_context_title(const struct kt_capture *capture, const struct kt_tree_context *ctx)
 {
 	static const char *const kinds[KT_CONTEXTS] = { "Idle task", "Softirqs", "Interrupts",
 							"NMIs" };

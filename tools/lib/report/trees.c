@@ -10,9 +10,9 @@ struct kt_tree_printer {
 	bool *begun; /* for each execution context: its title has been added */
 };
 
-static char *kt_put_title(struct kt_printer *printer, const struct kt_strand *ctx, char *to)
+static char *kt_put_title(struct kt_printer *printer, const struct kt_tree_context *ctx, char *to)
 {
-	KT_AUTO_FREE char *title = kt_strand_title(printer->capture, ctx);
+	KT_AUTO_FREE char *title = kt_context_title(printer->capture, ctx);
 
 	to += sprintf(to, "%s%s; %u traces\n", kt_lines(printer, "C ").prefix, title, ctx->count);
 	return kt_table_heading(printer->table, to);
@@ -26,19 +26,19 @@ static int kt_sort_call(struct kt_printer *printer, void *data)
 {
 	struct kt_tree_printer *trees = data;
 	const struct kt_node *node = kt_row_node(&printer->row);
-	const struct kt_strand *ctx = &printer->tree.strands.items[node->strand];
+	const struct kt_tree_context *ctx = &printer->tree.contexts.items[node->ctx];
 	bool thread = ctx->context == KT_IN_TASK;
 	const u32 key[] = { htobe32(thread ? 0 : ctx->cpu + 1),
-			    htobe32(thread ? node->strand : ctx->context), htobe32(node->place) };
+			    htobe32(thread ? node->ctx : ctx->context), htobe32(node->place) };
 	char *line = kt_output_cursor(&printer->out);
 	int err = 0;
 
 	if (!trees->begun)
-		trees->begun = kt_alloc(printer->tree.strands.count, sizeof(bool));
-	if (printer->decorated && !trees->begun[node->strand])
+		trees->begun = kt_alloc(printer->tree.contexts.count, sizeof(bool));
+	if (printer->decorated && !trees->begun[node->ctx])
 		err = kt_sorter_add(&trees->sorter, (const char *)key, sizeof(key) - sizeof(*key),
 				    line, kt_put_title(printer, ctx, line) - line);
-	trees->begun[node->strand] = true;
+	trees->begun[node->ctx] = true;
 	if (err)
 		return err;
 	return kt_sorter_add(&trees->sorter, (const char *)key, sizeof(key), line,

@@ -96,7 +96,7 @@ int kt_follower_init(struct kt_follower *follower, struct kt_device *device,
 		return err;
 	if (kt_list_has_returns(capture))
 		capture->origin.flags |= KT_ORIGIN_RETURNS;
-	return kt_live_read_watch(device, KT_REGION_WATCHED, capture);
+	return kt_live_read_watch(device, KT_REGION_TRACED_CONDITION_TEXT, capture);
 }
 
 void kt_follower_destroy(struct kt_follower *follower)

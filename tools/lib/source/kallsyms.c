@@ -167,7 +167,7 @@ static void kt_add_modules(struct kt_listed_objects *objects, struct kt_module_s
 	}
 	kt_vec_sort(&symbols->all, kt_by_module);
 	for (size_t i = 0; i < count; i++) {
-		struct kt_object model = { .gone = KT_NEVER };
+		struct kt_object model = { .unload_time = KT_NEVER };
 
 		if (!kt_is_padding(all[i].name))
 			kt_object_add(&builder, all[i].symbol, all[i].name);
@@ -180,7 +180,7 @@ static void kt_add_modules(struct kt_listed_objects *objects, struct kt_module_s
 
 int kt_kallsyms_read(struct kt_listed_objects *objects, bool modules)
 {
-	static const struct kt_object model = { .name = KT_VMLINUX, .gone = KT_NEVER };
+	static const struct kt_object model = { .name = KT_VMLINUX, .unload_time = KT_NEVER };
 	struct kt_module_symbols symbols = {};
 	struct kt_object_builder builder = {};
 	int err = kt_read_kallsyms(&builder, modules ? &symbols : NULL);

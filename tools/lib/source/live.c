@@ -148,7 +148,7 @@ int kt_live_read_outline(struct kt_device *device, struct kt_capture *capture)
 	if (!err)
 		err = kt_live_read_list(device, capture);
 	if (!err)
-		err = kt_live_read_watch(device, KT_REGION_WATCH, capture);
+		err = kt_live_read_watch(device, KT_REGION_CONDITION_TEXT, capture);
 	return err;
 }
 
@@ -200,7 +200,7 @@ static int kt_live_read_tables(struct kt_device *device, struct kt_capture *capt
 	int err = kt_live_read_traced_list(device, capture);
 
 	if (!err)
-		err = kt_live_read_watch(device, KT_REGION_WATCHED, capture);
+		err = kt_live_read_watch(device, KT_REGION_TRACED_CONDITION_TEXT, capture);
 	if (!err)
 		err = kt_live_read_threads(device, capture);
 	if (!err)

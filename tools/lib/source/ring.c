@@ -2,8 +2,7 @@
 #include "capture/record_types.h"
 #include "source/ring.h"
 
-#define FIXED_WORDS (sizeof(struct kt_record) / sizeof(u64))
-#define MAX_SLOT_WORDS (FIXED_WORDS + KT_MAX_ARGS + KT_MAX_GLOBALS)
+#define FIXED_WORDS (sizeof(struct kt_call_record) / sizeof(u64))
 
 #define COPY_STEP_SLOTS 1024
 
@@ -28,7 +27,7 @@ void kt_ring_read_header(struct kt_ring *to, const struct kt_ring *live)
 }
 
 static __always_inline enum kt_slot_state kt_slot_copy(const struct kt_ring_image *image, u64 pos,
-						       struct kt_record *to)
+						       union kt_ring_record *to)
 {
 	size_t words = image->header.slot_size / sizeof(u64);
 	u64 index = pos & image->header.mask, stamp;
@@ -42,7 +41,7 @@ static __always_inline enum kt_slot_state kt_slot_copy(const struct kt_ring_imag
 		return KT_SLOT_MISSING;
 	/* Pairs with the release in kt_ring_commit(). */
 	stamp = load_acquire(slot);
-	to->stamp = stamp;
+	to->header.stamp = stamp;
 	if (stamp >> KT_TAG_BITS > pos)
 		return KT_SLOT_OVERWRITTEN;
 	if (stamp >> KT_TAG_BITS < pos || !(stamp & KT_TAG_MASK))
@@ -50,19 +49,20 @@ static __always_inline enum kt_slot_state kt_slot_copy(const struct kt_ring_imag
 
 #pragma GCC unroll 8
 	for (size_t i = 1; i < FIXED_WORDS; i++)
-		((u64 *)to)[i] = load_relaxed(&slot[i]);
+		to->words[i] = load_relaxed(&slot[i]);
 	for (size_t i = FIXED_WORDS; i < words; i++)
-		((u64 *)to)[i] = load_relaxed(&slot[i]);
+		to->words[i] = load_relaxed(&slot[i]);
 	/*
 	 * Pairs with smp_wmb() in kt_ring_claim(): if we read any field of a newer record, we also
 	 * read its changed stamp.
 	 */
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	to->stamp = load_relaxed(slot);
-	return to->stamp == stamp ? KT_SLOT_WHOLE : KT_SLOT_OVERWRITTEN;
+	to->header.stamp = load_relaxed(slot);
+	return to->header.stamp == stamp ? KT_SLOT_WHOLE : KT_SLOT_OVERWRITTEN;
 }
 
-enum kt_slot_state kt_ring_copy(const struct kt_ring_image *image, u64 pos, struct kt_record *to)
+enum kt_slot_state kt_ring_copy(const struct kt_ring_image *image, u64 pos,
+				union kt_ring_record *to)
 {
 	return kt_slot_copy(image, pos, to);
 }
@@ -125,7 +125,7 @@ bool kt_ring_copy_step(struct kt_ring_walk *walk, u8 *to)
 	const struct kt_ring *ring = &walk->image->header;
 
 	for (int i = 0; i < COPY_STEP_SLOTS && kt_walk_has_more(walk); i++) {
-		struct kt_record *slot;
+		union kt_ring_record *slot;
 
 		walk->pos = kt_ring_previous(ring, walk->pos);
 		slot = (void *)(to + (walk->pos & ring->mask) * ring->slot_size);
@@ -140,59 +140,98 @@ bool kt_ring_copy_step(struct kt_ring_walk *walk, u8 *to)
 void kt_ring_trim(struct kt_ring_image *image, u64 time)
 {
 	struct kt_ring *ring = &image->header;
-	u64 words[MAX_SLOT_WORDS] = {};
-	struct kt_record *record = (void *)words;
+	union kt_ring_record record = {};
 
 	for (u64 left = kt_ring_counts(image).kept; left; left--) {
 		u64 pos = kt_ring_previous(ring, ring->head);
-		enum kt_slot_state state = kt_ring_copy(image, pos, record);
+		enum kt_slot_state state = kt_ring_copy(image, pos, &record);
 
-		if (state == KT_SLOT_OVERWRITTEN || (state == KT_SLOT_WHOLE && record->time < time))
+		if (state == KT_SLOT_OVERWRITTEN)
+			return;
+		if (state == KT_SLOT_WHOLE && record.header.time < time)
 			return;
 		ring->head = pos;
 	}
 }
 
-/*
- * The writer of a return leaves the slot's arguments as an earlier record had them, so
- * clear them. The call's time may be from another CPU, whose counter can be slightly
- * ahead.
- */
-static void kt_block_set_return(const struct kt_block *block, u32 at,
-				const struct kt_record *record)
-{
-	u64 *const *fields = block->fields;
-
-	for (int field = KT_FIELD_ARG; field < KT_FIELD_GLOBAL && fields[field]; field++)
-		fields[field][at] = 0;
-	fields[KT_FIELD_TAG][at] |= KT_TAG_RETURNED;
-	fields[KT_FIELD_PSR][at] = 0;
-	fields[KT_FIELD_RETVAL][at] = record->psr;
-	fields[KT_FIELD_DURATION][at] = record->time - KT_MIN(record->sp, record->time);
-}
-
-static void kt_block_set(const struct kt_block *block, u32 at, const struct kt_record *record,
-			 u64 seq, const struct kt_settings *settings)
+/* The fields that are at the same place in every type of record. */
+static void kt_block_set_common(const struct kt_block *block, u32 at,
+				const struct kt_call_record *record, u64 seq,
+				const struct kt_settings *settings)
 {
 	u64 *const *fields = block->fields;
 
 	fields[KT_FIELD_SEQ][at] = seq;
-	fields[KT_FIELD_TIME][at] = record->time;
-	fields[KT_FIELD_TAG][at] = record->stamp & KT_TAG_MASK;
-	fields[KT_FIELD_FUNCTION][at] = record->function;
-	fields[KT_FIELD_CALLER][at] = record->caller;
-	fields[KT_FIELD_SP][at] = record->sp;
-	fields[KT_FIELD_PSR][at] = record->psr;
-	fields[KT_FIELD_IDS][at] = record->tid | (u64)record->pid << 32;
-	fields[KT_FIELD_STATE][at] = record->preempt | (u64)record->aux << 32;
+	fields[KT_FIELD_TIME][at] = record->header.time;
+	fields[KT_FIELD_TAG][at] = record->header.stamp & KT_TAG_MASK;
+	fields[KT_FIELD_IDS][at] = record->ids.tid | (u64)record->ids.pid << 32;
 	for (u32 i = 0; i < settings->args; i++)
 		fields[KT_FIELD_ARG + i][at] = record->values[i];
 	for (u32 i = 0; i < settings->nr_globals; i++)
 		fields[KT_FIELD_GLOBAL + i][at] = record->values[settings->args + i];
 	fields[KT_FIELD_RETVAL][at] = 0;
 	fields[KT_FIELD_DURATION][at] = 0;
-	if (kt_record_info_of(record->stamp)->role == KT_ROLE_RETURN)
-		kt_block_set_return(block, at, record);
+}
+
+static void kt_block_set_call(const struct kt_block *block, u32 at,
+			      const struct kt_call_record *call)
+{
+	u64 *const *fields = block->fields;
+
+	fields[KT_FIELD_FUNCTION][at] = call->function;
+	fields[KT_FIELD_CALLER][at] = call->caller;
+	fields[KT_FIELD_SP][at] = call->sp;
+	fields[KT_FIELD_PSR][at] = call->psr;
+	fields[KT_FIELD_STATE][at] = call->preempt | (u64)call->aux << 32;
+}
+
+static void kt_block_set_trap(const struct kt_block *block, u32 at,
+			      const struct kt_trap_record *trap)
+{
+	u64 *const *fields = block->fields;
+
+	fields[KT_FIELD_FUNCTION][at] = trap->kind;
+	fields[KT_FIELD_CALLER][at] = trap->pc;
+	fields[KT_FIELD_SP][at] = trap->sp;
+	fields[KT_FIELD_PSR][at] = trap->psr;
+	fields[KT_FIELD_STATE][at] = trap->preempt | (u64)trap->aux << 32;
+}
+
+static void kt_block_set_return(const struct kt_block *block, u32 at,
+				const struct kt_return_record *ret)
+{
+	u64 *const *fields = block->fields;
+	u64 time = ret->header.time;
+
+	fields[KT_FIELD_TAG][at] |= KT_TAG_RETURNED;
+	fields[KT_FIELD_FUNCTION][at] = ret->function;
+	fields[KT_FIELD_CALLER][at] = ret->caller;
+	fields[KT_FIELD_SP][at] = ret->call_time;
+	fields[KT_FIELD_PSR][at] = 0;
+	fields[KT_FIELD_STATE][at] = ret->preempt | (u64)ret->call_cpu << 32;
+	fields[KT_FIELD_RETVAL][at] = ret->value;
+	/* The call's time may be from another CPU, whose counter can be slightly ahead. */
+	fields[KT_FIELD_DURATION][at] = time - KT_MIN(ret->call_time, time);
+	/* The writer of a return leaves the slot's arguments as an earlier record had them. */
+	for (int field = KT_FIELD_ARG; field < KT_FIELD_GLOBAL && fields[field]; field++)
+		fields[field][at] = 0;
+}
+
+static void kt_block_set(const struct kt_block *block, u32 at, const union kt_ring_record *record,
+			 u64 seq, const struct kt_settings *settings)
+{
+	kt_block_set_common(block, at, &record->call, seq, settings);
+	switch (record->header.stamp & KT_TAG_TYPE) {
+	case KT_RECORD_RETURN:
+		kt_block_set_return(block, at, &record->ret);
+		break;
+	case KT_RECORD_TRAP:
+		kt_block_set_trap(block, at, &record->trap);
+		break;
+	default:
+		/* An unknown type keeps its tag, so no report takes it for a call. */
+		kt_block_set_call(block, at, &record->call);
+	}
 }
 
 /* Writes the block's records from index @first on. A walk fills the block from its end. */
@@ -218,13 +257,13 @@ static void kt_block_flush(const struct kt_block *block, u32 first, u32 capacity
 }
 
 /* A deferred entry has the time at which it was written, just before its return. */
-static bool kt_is_call_of(const struct kt_record *call, const struct kt_record *ret)
+static bool kt_is_call_of(const struct kt_record_header *call, const struct kt_return_record *ret)
 {
 	if (kt_record_info_of(call->stamp)->role != KT_ROLE_CALL)
 		return false;
-	if (ret->stamp & KT_TAG_HELD)
-		return call->stamp & KT_TAG_HELD;
-	return call->time == ret->sp;
+	if (ret->header.stamp & KT_TAG_DEFERRED)
+		return call->stamp & KT_TAG_DEFERRED;
+	return call->time == ret->call_time;
 }
 
 /*
@@ -233,27 +272,28 @@ static bool kt_is_call_of(const struct kt_record *call, const struct kt_record *
  * call and its return must be hidden together.
  */
 static u32 kt_preempt_at_call(const struct kt_ring_image *image, u64 pos,
-			      const struct kt_record *record)
+			      const union kt_ring_record *record)
 {
-	u64 words[MAX_SLOT_WORDS] = {};
-	struct kt_record *call = (void *)words;
+	const struct kt_return_record *ret = &record->ret;
+	union kt_ring_record earlier;
 
-	if (kt_record_info_of(record->stamp)->role != KT_ROLE_RETURN || record->aux != image->cpu)
-		return record->preempt;
-	while (pos) {
+	if (kt_record_info_of(record->header.stamp)->role != KT_ROLE_RETURN)
+		return record->call.preempt;
+	while (pos && ret->call_cpu == image->cpu) {
 		pos = kt_ring_previous(&image->header, pos);
-		if (kt_ring_copy(image, pos, call) != KT_SLOT_WHOLE || call->time < record->sp)
+		if (kt_ring_copy(image, pos, &earlier) != KT_SLOT_WHOLE ||
+		    earlier.header.time < ret->call_time)
 			break;
-		if (kt_is_call_of(call, record))
-			return call->preempt;
+		if (kt_is_call_of(&earlier.header, ret))
+			return earlier.call.preempt;
 	}
-	return record->preempt;
+	return ret->preempt;
 }
 
-static bool kt_is_hidden(const struct kt_ring_image *image, u64 pos, const struct kt_record *record,
-			 const struct kt_system *system)
+static bool kt_is_hidden(const struct kt_ring_image *image, u64 pos,
+			 const union kt_ring_record *record, const struct kt_system *system)
 {
-	return image->hidden_pid && record->pid == image->hidden_pid &&
+	return image->hidden_pid && record->call.ids.pid == image->hidden_pid &&
 	       !(kt_preempt_at_call(image, pos, record) &
 		 (system->softirq_mask | system->hardirq_mask | system->nmi_mask));
 }
@@ -275,8 +315,7 @@ bool kt_ring_encode_step(struct kt_ring_walk *walk, const struct kt_block *block
 	const struct kt_ring *ring = &image->header;
 	const u64 all_dropped = kt_ring_dropped(ring);
 	const u32 capacity = kt_chunk_capacity(capture);
-	u64 words[MAX_SLOT_WORDS] = {};
-	struct kt_record *record = (void *)words;
+	union kt_ring_record record = {};
 	/* A local copy, which the stores to the block cannot alias. */
 	struct kt_ring_walk at = *walk;
 	u32 first = capacity;
@@ -285,7 +324,7 @@ bool kt_ring_encode_step(struct kt_ring_walk *walk, const struct kt_block *block
 		enum kt_slot_state state;
 
 		at.pos = kt_ring_previous(ring, at.pos);
-		state = kt_slot_copy(image, at.pos, record);
+		state = kt_slot_copy(image, at.pos, &record);
 		/*
 		 * In a live ring the writer has overtaken us, so all older records are gone too. In
 		 * a dump no writer runs, so a newer stamp means that the slot is damaged.
@@ -299,13 +338,13 @@ bool kt_ring_encode_step(struct kt_ring_walk *walk, const struct kt_block *block
 			at.counts.unfinished++;
 		} else if (state != KT_SLOT_WHOLE) {
 			at.counts.missing++;
-		} else if (kt_is_hidden(image, at.pos, record, &capture->system)) {
+		} else if (kt_is_hidden(image, at.pos, &record, &capture->system)) {
 			/* Shift the older sequence numbers, so that this leaves no gap. */
 			at.first_seq++;
 		} else {
 			u64 dropped = at.pos >= ring->gap ? all_dropped : ring->gap_base;
 
-			kt_block_set(block, --first, record, at.first_seq + at.left + dropped,
+			kt_block_set(block, --first, &record, at.first_seq + at.left + dropped,
 				     &capture->trace.settings);
 			at.counts.kept++;
 		}

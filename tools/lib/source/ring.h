@@ -23,12 +23,22 @@ struct kt_ring_image {
 	void *source;
 };
 
+/* A copy of one slot. The tag in its stamp tells which member applies. */
+union kt_ring_record {
+	struct kt_record_header header;
+	struct kt_call_record call;
+	struct kt_return_record ret;
+	struct kt_trap_record trap;
+	u64 words[sizeof(struct kt_call_record) / sizeof(u64) + KT_MAX_ARGS + KT_MAX_GLOBALS];
+};
+
 enum kt_slot_state { KT_SLOT_WHOLE, KT_SLOT_UNFINISHED, KT_SLOT_OVERWRITTEN, KT_SLOT_MISSING };
 
 /* Copies a ring's header so that its head and its counts of drops are consistent. */
 void kt_ring_read_header(struct kt_ring *to, const struct kt_ring *live);
 /* Copies the record at @pos. Unless the result is KT_SLOT_WHOLE, only its stamp is valid. */
-enum kt_slot_state kt_ring_copy(const struct kt_ring_image *image, u64 pos, struct kt_record *to);
+enum kt_slot_state kt_ring_copy(const struct kt_ring_image *image, u64 pos,
+				union kt_ring_record *to);
 
 /* Whether the ring's geometry is valid, and is the one that @trace describes. */
 bool kt_ring_fits(const struct kt_ring *ring, const struct kt_trace *trace);

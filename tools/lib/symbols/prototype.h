@@ -55,7 +55,7 @@ KT_ASSERT_SIZE(kt_type, 32);
 
 struct kt_prototype {
 	__u64 addr;
-	__u64 came; /* the load time of the function's kt_object */
+	__u64 load_time; /* the load time of the function's kt_object */
 	__u32 nr_args; /* how many registers the arguments use */
 	__u32 flags;
 	struct kt_type result;
@@ -73,7 +73,7 @@ static inline int kt_prototype_compare(const void *left, const void *right)
 
 	if (a->addr != b->addr)
 		return KT_COMPARE(a->addr, b->addr);
-	return KT_COMPARE(a->came, b->came);
+	return KT_COMPARE(a->load_time, b->load_time);
 }
 
 #endif

@@ -61,7 +61,7 @@ static void kt_place_set_symbol(struct kt_place *place, const struct kt_object *
 
 static void kt_place_set_prototype(const struct kt_symbolizer *symbolizer, struct kt_place *place)
 {
-	const struct kt_prototype key = { place->addr - place->offset, place->object->came };
+	const struct kt_prototype key = { place->addr - place->offset, place->object->load_time };
 
 	place->prototype = bsearch(&key, symbolizer->prototypes, symbolizer->nr_prototypes,
 				   sizeof(key), kt_prototype_compare);
@@ -80,13 +80,13 @@ void kt_symbolizer_fill(const struct kt_symbolizer *symbolizer, struct kt_place 
 
 		if (!symbol || !kt_symbol_contains(symbol, addr))
 			continue;
-		freed = symbol->flags & KT_SYM_INIT ? object->init_gone : object->gone;
-		if (time < object->came) {
-			until = KT_MIN(until, object->came);
+		freed = symbol->flags & KT_SYM_INIT ? object->init_freed_time : object->unload_time;
+		if (time < object->load_time) {
+			until = KT_MIN(until, object->load_time);
 		} else if (time >= freed) {
 			place->from = KT_MAX(place->from, freed);
 		} else {
-			place->from = KT_MAX(place->from, object->came);
+			place->from = KT_MAX(place->from, object->load_time);
 			until = KT_MIN(until, freed);
 			kt_place_set_symbol(place, object, symbol);
 		}

@@ -47,7 +47,7 @@ bool kt_btf_prototype(struct kt_btf *btf, struct kt_capture *capture,
 
 	*prototype = (struct kt_prototype){
 		.addr = symbol->addr,
-		.came = object->came,
+		.load_time = object->load_time,
 		.flags = KT_PROTOTYPE_MORE,
 		.result = kt_unknown_type,
 	};
@@ -71,7 +71,8 @@ static void kt_btf_add_prototype(struct kt_btf *btf, struct kt_capture *capture,
 	 * Multiply the load time by a large odd number, so that different (address, load time)
 	 * pairs are unlikely to give the same key.
 	 */
-	if ((*kt_map_at(&btf->typed, place->addr + place->object->came * 0x9e3779b97f4a7c15ULL))++)
+	if ((*kt_map_at(&btf->typed,
+			place->addr + place->object->load_time * 0x9e3779b97f4a7c15ULL))++)
 		return;
 	if (kt_btf_prototype(btf, capture, place->object,
 			     kt_symbol_below(place->object, place->addr), &prototype))

@@ -17,7 +17,7 @@
 /* The BTF of vmlinux or of one load of a module. Both maps are keyed by the hash of a name. */
 struct kt_btf_object {
 	char name[KT_NAME_LEN];
-	u64 came;
+	u64 load_time;
 	struct btf *btf; /* NULL if the object has no BTF */
 	struct kt_map functions; /* the id of the function's type */
 	struct kt_map symbols; /* how many text symbols have the name */
@@ -51,7 +51,8 @@ static const struct kt_module_btf *kt_find_saved_btf(const struct kt_capture *ca
 		if (item->size > total - at - sizeof(*item))
 			return NULL;
 		if (!strncmp(item->name, object->name, KT_NAME_LEN) &&
-		    item->first_came <= object->came && object->came <= item->last_came)
+		    item->first_load_time <= object->load_time &&
+		    object->load_time <= item->last_load_time)
 			return item;
 		at += sizeof(*item) + (item->size + 7) / 8 * 8;
 	}
@@ -78,7 +79,7 @@ static int kt_btf_open(const struct kt_btf *btf, const struct kt_capture *captur
 	 * For an unloaded module use the saved copy: a loaded one of that name may be another
 	 * build.
 	 */
-	if (object && object->gone != KT_NEVER)
+	if (object && object->unload_time != KT_NEVER)
 		return kt_open_saved_btf(capture, object);
 	if (btf->open)
 		return btf->open(btf->source, object);
@@ -108,9 +109,9 @@ static struct btf *kt_btf_read(struct kt_btf *btf, const struct kt_capture *capt
 	KT_AUTO_FREE char *path = kt_format(KT_BTF_FOLDER "%s", object->name);
 
 	/* Parsing vmlinux's BTF is slow, so skip it if this object has no BTF anyway. */
-	if (object->gone != KT_NEVER && !kt_find_saved_btf(capture, object))
+	if (object->unload_time != KT_NEVER && !kt_find_saved_btf(capture, object))
 		return NULL;
-	if (object->gone == KT_NEVER && !btf->open && access(path, R_OK))
+	if (object->unload_time == KT_NEVER && !btf->open && access(path, R_OK))
 		return NULL;
 	if (!btf->base_tried)
 		btf->base = kt_btf_parse(btf, capture, NULL);
@@ -195,12 +196,13 @@ static const struct kt_btf_object *kt_btf_object(struct kt_btf *btf,
 	struct kt_btf_object *added;
 
 	kt_vec_for_each(known, &btf->objects) {
-		if ((*known)->came == object->came && !strcmp((*known)->name, object->name))
+		if ((*known)->load_time == object->load_time &&
+		    !strcmp((*known)->name, object->name))
 			return *known;
 	}
 	added = kt_alloc(1, sizeof(*added));
 	memcpy(added->name, object->name, sizeof(added->name));
-	added->came = object->came;
+	added->load_time = object->load_time;
 	added->btf = kt_btf_read(btf, capture, object);
 	if (added->btf)
 		kt_btf_index(added, object);

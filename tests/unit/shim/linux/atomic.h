@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* As much of the kernel's header as kmod/ring.h needs in userspace. */
+/* As much of the kernel's header as kmod/ring/ring.h needs in userspace. */
 #ifndef KT_SHIM_ATOMIC_H
 #define KT_SHIM_ATOMIC_H
 
