@@ -75,7 +75,7 @@ $(OUT)/bin/%: $$(call objects,tools/$$*/*.c tools/$$*/*/*.c) $(LIBRARY)
 TEST_INCLUDES := -Itests/unit/shim -Itests/unit -Itools -iquote .
 $(OUT)/obj/tests/%.o $(OUT)/obj/scripts/%.o: KT_CFLAGS += $(TEST_INCLUDES)
 
-$(UNIT_TESTS): $(OUT)/tests/%: $(OUT)/obj/tests/unit/%.o $(OUT)/obj/tests/unit/sample.o \
+$(UNIT_TESTS) $(OUT)/tests/ktracer_help: $(OUT)/tests/%: $(OUT)/obj/tests/unit/%.o $(OUT)/obj/tests/unit/sample.o \
 		$(filter-out %/main.o,$(call objects,tools/ktracer/*.c)) $(LIBRARY)
 	$(LINK) $(LDLIBS) -lcmocka
 
@@ -99,7 +99,7 @@ $(OUT)/bench/compress: LDLIBS = -l:libzstd.a
 
 workloads: $(WORKLOADS)
 fuzz-programs: $(FUZZ_TARGETS) $(OUT)/tests/seeds
-test-programs: tools workloads fuzz-programs $(UNIT_TESTS)
+test-programs: tools workloads fuzz-programs $(UNIT_TESTS) $(OUT)/tests/ktracer_help
 bench-programs: tools workloads $(BENCHMARKS)
 
 # This also builds the programs that the tests and the benchmark run in a guest.

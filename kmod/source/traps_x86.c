@@ -12,7 +12,8 @@
 
 #define SYSCALL_BYTES 2
 #define HYPERV_FEATURES_LEAF 0x40000003
-#define HYPERV_DIRECT_TIMERS BIT(19)
+#define HYPERV_SYNTHETIC_TIMERS BIT(3) /* in EAX */
+#define HYPERV_DIRECT_TIMERS BIT(19) /* in EDX */
 #define NOTIFIED                                                                     \
 	(BIT(X86_TRAP_DE) | BIT(X86_TRAP_DB) | BIT(X86_TRAP_BP) | BIT(X86_TRAP_OF) | \
 	 BIT(X86_TRAP_BR) | BIT(X86_TRAP_UD) | BIT(X86_TRAP_TS) | BIT(X86_TRAP_NP) | \
@@ -175,8 +176,9 @@ u64 kt_arch_traps_hidden(u64 unhooked)
 
 	if (!hypervisor_is_type(X86_HYPER_MS_HYPERV))
 		return 0;
-	/* Without direct timers, Hyper-V sends a timer's expiry as a message over VMBus. */
-	if (!(cpuid_edx(HYPERV_FEATURES_LEAF) & HYPERV_DIRECT_TIMERS))
+	/* Unless Hyper-V's synthetic timers are direct, they expire as messages over VMBus. */
+	if (cpuid_eax(HYPERV_FEATURES_LEAF) & HYPERV_SYNTHETIC_TIMERS &&
+	    !(cpuid_edx(HYPERV_FEATURES_LEAF) & HYPERV_DIRECT_TIMERS))
 		hidden |= BIT(KT_TRAP_TIMER);
 	return hidden;
 }

@@ -32,6 +32,14 @@ test_a_mistake_changes_nothing() {
 	same "3 0 0" "$(counts)"
 }
 
+test_help_and_version() {
+	ktracer --help >help
+	has '^  -a, --' help
+	same "$(cat help)" "$(checked ktracer '-?')"
+	ktracer --version >version
+	has '^ktracer [0-9]' version
+}
+
 test_empty_reports_say_why() {
 	ktracedump >report 2>err
 	has 'never started' err

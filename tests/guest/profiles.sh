@@ -193,4 +193,10 @@ test_ticks_of_a_cpu_that_comes_online() {
 		has '^ +SYM +[0-9]{2,} .* busy$' report
 		has '^Note: A CPU came online 1 time during the run' report
 	done
+	# Here ktraceprof never sees the CPU online.
+	echo 0 >$online
+	ktraceprof tprof -o report -- sh -c "kill -STOP \$PPID; echo 1 >$online; taskset 2 kt_marks busy
+		echo 0 >$online; kill -CONT \$PPID"
+	has '^Note: A CPU came online 1 time during the run' report
+	has 'lost: [1-9]' report
 }

@@ -119,6 +119,13 @@ def test_itrace_follows_coroutines():
     assert [totals()[0]["branches::" + name] for name in ("ping", "pong", "resumed")] == [1, 1, 10]
 
 
+def test_itrace_watches_a_switch_that_once_stayed_on_its_stack():
+    build("frames", source="frames.c")
+    record("./frames", "yield")
+    assert {path for path in paths("frames") if path.endswith("nothing")} == {
+        "coroutine nothing", "yield earlier pushes nothing"}, paths("frames")
+
+
 def test_itrace_follows_goroutines():
     subprocess.run(["go", "build", TOP / "tests/programs/grow.go"], check=True,
                    env={**os.environ, "GOCACHE": os.path.abspath("cache")})

@@ -126,7 +126,8 @@ def test_ignored_signals_end_no_wait():
     workload("sleeper")
     for verb in "pmu_trace", "itrace":
         waits = re.findall(r"^\w+ (\d+)$", measure(verb, "-o", "report", "./sleeper"), re.M)
-        assert len(waits) == 5
+        assert len(waits) == 6
+        assert measure(verb, "-o", "report", "./sleeper", "threads") == "0 waits failed\n"
         with subprocess.Popen(["./sleeper", "forever"], stdin=subprocess.PIPE) as program:
             while states(program.pid) != ["S"]:
                 time.sleep(0.01)

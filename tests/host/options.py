@@ -9,9 +9,13 @@ from commands import BIN, TOP, run
 COMMANDS = "ktracer", "ktracedump", "ktraceview", "ktraceprof"
 
 
+def program(command):
+    return BIN / ("../tests/ktracer_help" if command == "ktracer" else command)
+
+
 def table_options(command):
     """Returns (short option or "", long option) for each entry of the command's table."""
-    usage = run(command, "--help").stdout.decode()
+    usage = run(program(command), "--help").stdout.decode()
     options = re.findall(r"^  (?:(-.), |    )(--?[\w-]+)", usage, re.M)
     assert ("-?", "--help") in options and ("", "--version") in options, (command, options)
     return options
@@ -27,8 +31,8 @@ def manual_items(command):
 def complete(command, previous, word, position=2):
     script = 'COMP_CWORD=$1; . "$0"; shift; _ktracer "$@"; echo "${COMPREPLY[@]}"'
     return subprocess.check_output(
-        ["bash", "-c", script, TOP / "packaging/completion.bash", str(position), BIN / command,
-         word, previous], text=True).split()
+        ["bash", "-c", script, TOP / "packaging/completion.bash", str(position),
+         program(command), word, previous], text=True).split()
 
 
 def test_man_pages_cover_the_option_tables():
@@ -44,6 +48,19 @@ def test_man_pages_cover_the_option_tables():
     assert not missing, missing
 
 
+def test_man_pages_have_no_other_options():
+    for command in "ktracer", "ktracedump", "ktraceview":
+        known = {long for _, long in table_options(command)}
+        named = {name for item in manual_items(command) for name in item if name[:2] == "--"}
+        assert named <= known, (command, named - known)
+
+
+def test_help_and_version():
+    for command in "ktracedump", "ktraceview", "ktraceprof":
+        assert run(command, "-?").stdout == run(command, "--help").stdout
+        assert run(command, "--version").stdout.decode().startswith(command + " ")
+
+
 def test_completion_offers_the_option_tables():
     for command in COMMANDS:
         wanted = {name for option in table_options(command) for name in option} - {"", "-?"}
@@ -54,7 +71,9 @@ def test_completion_follows_the_placeholders():
     assert complete("ktracer", "--hook", "") == ["auto", "ftrace", "kprobe"]
     assert complete("ktraceprof", "--thread", "s") == ["sum-all"]
     assert "1" in complete("ktraceprof", "-p", "1")
+    assert complete("ktracedump", "--format", "c") == ["chrome", "csv"]
     assert "vfs_write" in complete("ktracer", "--list", "vfs_wr")
+    assert "vmlinux" in complete("ktracer", "-m", "vml")
     # The value of --returns needs "=", and ktracedump's -m does not take a module.
     assert complete("ktracer", "--returns", "vfs_wr") == []
     assert complete("ktracedump", "-m", "vml") == []

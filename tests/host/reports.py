@@ -8,7 +8,7 @@ import pathlib
 import re
 import subprocess
 
-from commands import BIN, CAPTURES, EINVAL, IA64, SAMPLE, TOP, dump, records, refused, run
+from commands import CAPTURES, EINVAL, IA64, SAMPLE, TOP, dump, records, refused, run
 
 
 def test_every_recorded_capture_opens_whole():
@@ -92,7 +92,6 @@ def test_bad_options():
             ("leave out -i", "--follow"), ("leave out -F", "--format=chrome", "-F"),
             ("not a hyphen.*'-NF'", "\u2013NF"), ("-i x.ktr", "x.ktr")):
         refused(message, "ktracedump", "-i", SAMPLE, *words)
-    refused("not a hyphen.*'-B'", "ktracer", "-a", "x", "\u2013B")
 
 
 def test_bad_captures():
@@ -127,16 +126,6 @@ def test_save_says_that_it_takes_no_filter():
     assert re.search(rb"saved [1-9]\d* records, which is all", said)
 
 
-def test_help_and_manual_name_the_same_options():
-    for command in "ktracer", "ktracedump", "ktraceview":
-        usage = run(command, "-?").stdout.decode()
-        manual = (TOP / f"docs/man/{command}.8").read_text()
-        heads = "".join(re.findall(r"^\.It Fl .*", manual, re.M))
-        assert usage == run(command, "--help").stdout.decode()
-        assert set(re.findall(r"--([a-z-]+)", usage)) == set(re.findall(r" -([a-z-]+)", heads))
-        assert run(command, "--version").stdout.decode().startswith(command + " ")
-
-
 def test_install():
     subprocess.run(["make", "-s", "-C", TOP, "install-tools", "PREFIX=/opt/k",
                     f"DESTDIR={os.getcwd()}"], check=True)
@@ -156,17 +145,3 @@ def test_ia64_records_decode():
         "_Q_DI", "_Q_D_", "pQ_D_", "_QPD_"]
     assert rows["0x30"]["TPR"] == "0xe0"
     assert len(records("--psr-fields", "-f", "PSR:w:pk=1", capture=IA64)) == 1
-
-
-def test_bash_completes_options_and_names():
-    def complete(*words):
-        script = 'COMP_CWORD=$1; . "$0"; shift; _ktracer "$@"; echo "${COMPREPLY[@]}"'
-        return subprocess.check_output(
-            ["bash", "-c", script, TOP / "packaging/completion.bash", str(len(words) - 1),
-             BIN / words[0], words[-1], words[-2]], text=True).split()
-
-    assert complete("ktracer", "--stop-") == ["--stop-at", "--stop-on", "--stop-when"]
-    assert "vfs_write" in complete("ktracer", "-a", "vfs_wr")
-    assert "vmlinux" in complete("ktracer", "-m", "vml")
-    assert complete("ktraceprof", "t") == ["tprof", "traps"]
-    assert complete("ktracedump", "--format", "c") == ["chrome", "csv"]

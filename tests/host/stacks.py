@@ -196,6 +196,24 @@ def test_cstack_passes_trampolines_and_names_signal_frames():
     assert share("::spin", "::main;libc.so.6::raise;.*::__restore_rt;frames::handler;") == 1
 
 
+def test_cstack_neither_drops_nor_invents_callers_of_assembly():
+    build("frames", "-fno-omit-frame-pointer", source="frames.c")
+    record("-s", "2ms", "./frames", "assembly")
+    paths = {re.sub(r"[^;]*::", "", path.split("::main;")[-1]) for path in folded()
+             if path.endswith("::spin")}
+    assert paths == {"assembly;pushes;inner;spin", "assembly;by_pointer;pushes;inner;spin",
+                     "assembly;*unknown*;aligns;inner;spin"}, paths
+
+
+def test_cstack_stops_a_threads_clock_after_one_sample():
+    build("frames", source="frames.c")
+    build("clocks.so", "-shared", "-fPIC", source="clocks.c")
+    text = record("-s", "30ms", "./frames", "chain", program=PLAIN,
+                  env={"LD_PRELOAD": os.path.abspath("clocks.so")})
+    ran_ns = sorted(map(int, re.findall(r"^clock ran for (\d+)$", text, re.M)))
+    assert len(ran_ns) > 3 and ran_ns[len(ran_ns) // 2] < 5e6, ran_ns
+
+
 def test_cstack_reaches_the_start_of_node():
     record("-s", "2ms", "node", "-e", "for (let i = 0; i < 100; i++)"
            "Array.from({ length: 2e4 }, Math.random).sort((x, y) => x - y)")

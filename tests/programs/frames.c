@@ -5,6 +5,8 @@
  *   deep N        N frames of recursion
  *   chain         main, outer, padded, inner and spin
  *   trampoline    twice through generated code that keeps no frame pointer, as Python's does
+ *   assembly      through assembly code that has neither tables nor a frame pointer
+ *   yield         in a coroutine, after a switch of the main stack to itself
  *   signal        within a signal's handler
  */
 #include <signal.h>
@@ -69,6 +71,76 @@ static KEPT void evaluate(long levels)
 	sink++;
 }
 
+/*
+ * Each calls its argument. The frame of "pushes" is left as an earlier, deeper call had it, so it
+ * holds stale return addresses. "aligns" has a frame whose size its code does not tell.
+ */
+void pushes(void (*function)(void));
+void aligns(void (*function)(void));
+asm(".text\n"
+    ".type pushes, @function\n"
+    "pushes: push %rbx; sub $96, %rsp; call *%rdi; xor %eax, %eax; add $96, %rsp; pop %rbx; ret\n"
+    ".size pushes, . - pushes\n"
+    ".type aligns, @function\n"
+    "aligns: push %rbx; mov %rsp, %rbx; sub $64, %rsp; and $-32, %rsp; call *%rdi\n"
+    "mov %rbx, %rsp; pop %rbx; ret\n"
+    ".size aligns, . - aligns\n");
+
+static KEPT void nothing(void)
+{
+}
+
+static KEPT void earlier(void)
+{
+	pushes(nothing);
+	sink++;
+}
+
+static KEPT void by_pointer(void (*code)(void (*)(void)))
+{
+	code(inner);
+	sink++;
+}
+
+static KEPT void assembly(void)
+{
+	void (*volatile indirect)(void (*)(void (*)(void))) = by_pointer;
+
+	earlier();
+	pushes(inner);
+	indirect(pushes);
+	indirect(aligns);
+	sink++;
+}
+
+/* Saves the stack pointer in *from, and continues on the stack *to. */
+void transfer(void **from, void **to);
+asm(".text\n"
+    ".type transfer, @function\n"
+    "transfer: push %rbx; mov %rsp, (%rdi); mov (%rsi), %rsp; pop %rbx; ret\n"
+    ".size transfer, . - transfer\n");
+
+static void *main_sp, *other_sp;
+
+static KEPT void coroutine(void)
+{
+	nothing();
+	transfer(&other_sp, &main_sp);
+	abort();
+}
+
+static KEPT void yield(void)
+{
+	static void *stack[4096] __attribute__((aligned(16)));
+
+	transfer(&main_sp, &main_sp);
+	stack[4090] = coroutine;
+	other_sp = &stack[4089];
+	transfer(&main_sp, &other_sp);
+	earlier();
+	sink++;
+}
+
 static void handler(int number)
 {
 	outer();
@@ -90,6 +162,10 @@ int main(int argc, char *argv[])
 		memcpy(trampoline, code, sizeof(code));
 		evaluate(2);
 	}
+	if (!strcmp(argv[1], "assembly"))
+		assembly();
+	if (!strcmp(argv[1], "yield"))
+		yield();
 	if (!strcmp(argv[1], "signal")) {
 		signal(SIGUSR1, handler);
 		raise(SIGUSR1);

@@ -3,20 +3,26 @@
  * Waits in each kind of call that fails with EINTR even if no handler runs, while its children
  * exit. It ends with 0 if each call returned what it does without a tracer, and not too early.
  * With the argument "forever", it waits in epoll_wait() until standard input ends.
+ * With "threads", it waits there again and again while another thread's children exit.
  */
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/sem.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #define WAIT_MS 400
 #define CHILDREN 3
+#define FORKS 300
 
 static const struct timespec timeout = { .tv_nsec = WAIT_MS * 1000000L };
 static int poller, semaphores, sockets[2];
@@ -70,6 +76,22 @@ static int on_socket(void)
 	return (int)read(sockets[0], &byte, 1);
 }
 
+/* The first connection fills the listener's queue, so the second has to wait. */
+static int on_connect(void)
+{
+	const struct timeval patience = { .tv_usec = WAIT_MS * 1000L };
+	int listener = socket(AF_UNIX, SOCK_STREAM, 0), second = socket(AF_UNIX, SOCK_STREAM, 0);
+	struct sockaddr_un address = { AF_UNIX };
+	socklen_t size = sizeof(address);
+
+	if (bind(listener, (void *)&address, sizeof(address.sun_family)) || listen(listener, 0) ||
+	    getsockname(listener, (void *)&address, &size) ||
+	    connect(socket(AF_UNIX, SOCK_STREAM, 0), (void *)&address, size))
+		return -1;
+	setsockopt(second, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
+	return connect(second, (void *)&address, size);
+}
+
 /* The error is 0 for a call that returns 0. */
 static int check(const char *name, int (*wait_once)(void), int wanted_error)
 {
@@ -121,6 +143,34 @@ static int check_real_signal(void)
 	return failed;
 }
 
+static void *fork_children(void *done)
+{
+	for (int i = 0; i < FORKS; i++) {
+		if (!fork())
+			_exit(0);
+		usleep(i % 4 * 100);
+	}
+	while (wait(NULL) > 0)
+		continue;
+	*(atomic_bool *)done = 1;
+	return NULL;
+}
+
+static int check_threads(void)
+{
+	struct epoll_event event;
+	atomic_bool done = 0;
+	pthread_t thread;
+	int failures = 0;
+
+	pthread_create(&thread, NULL, fork_children, &done);
+	while (!done)
+		failures += epoll_wait(poller, &event, 1, 2) != 0;
+	pthread_join(thread, NULL);
+	printf("%d waits failed\n", failures);
+	return failures != 0;
+}
+
 int main(int argc, char *argv[])
 {
 	const struct timeval patience = { .tv_usec = WAIT_MS * 1000L };
@@ -128,6 +178,8 @@ int main(int argc, char *argv[])
 	int failures = 0;
 
 	poller = epoll_create1(0);
+	if (argc > 1 && !strcmp(argv[1], "threads"))
+		return check_threads();
 	if (argc > 1) {
 		epoll_ctl(poller, EPOLL_CTL_ADD, STDIN_FILENO, &event);
 		return epoll_wait(poller, &event, 1, -1) != 1;
@@ -140,6 +192,7 @@ int main(int argc, char *argv[])
 	failures += check("sigtimedwait", on_signal, EAGAIN);
 	failures += check("semtimedop", on_semaphore, EAGAIN);
 	failures += check("read", on_socket, EAGAIN);
+	failures += check("connect", on_connect, EAGAIN);
 	semctl(semaphores, 0, IPC_RMID);
 	return failures + check_real_signal();
 }

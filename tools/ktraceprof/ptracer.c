@@ -183,6 +183,32 @@ static int kt_pending_signal(int status)
 	return kt_stop_event(status) || kt_is_syscall_stop(status) ? 0 : WSTOPSIG(status);
 }
 
+/*
+ * The traced parent of @pid, if that has several threads which run freely and would discard the
+ * SIGCHLD without ptrace. Otherwise 0.
+ */
+static pid_t kt_endangered_parent(const struct kt_ptracer *tracer, pid_t pid)
+{
+	pid_t parent;
+
+	if (tracer->method->stop || kt_status_number(pid, "Tgid:") != pid)
+		return 0;
+	parent = (pid_t)kt_status_number(pid, "PPid:");
+	if (!kt_tracee_find(tracer, parent) || kt_status_number(parent, "Threads:") < 2)
+		return 0;
+	return kt_ignored_signals(parent) & BIT(SIGCHLD - 1) ? parent : 0;
+}
+
+/* A process that is traced until it is reaped sends its SIGCHLD at a moment that we choose. */
+static void kt_tracee_await_exit(struct kt_ptracer *tracer, struct kt_tracee *tracee)
+{
+	pid_t tid = tracee->tid;
+
+	kt_tracee_remove(tracer, tracee);
+	kt_tracee_add(tracer, tid);
+	kt_ptrace(PTRACE_CONT, tid, 0, 0);
+}
+
 static void kt_tracee_release(struct kt_ptracer *tracer, struct kt_tracee *tracee, int status)
 {
 	int signal = kt_pending_signal(status);
@@ -202,7 +228,11 @@ static void kt_tracee_release(struct kt_ptracer *tracer, struct kt_tracee *trace
 				"The marks of %s were off, as it was loaded later; start the program with KTRACE_PMU=1 in its environment",
 				missed);
 	}
-	kt_ptracer_drop(tracer, tracee, signal);
+	if (kt_stop_event(status) == PTRACE_EVENT_EXIT && !tracer->ending &&
+	    kt_endangered_parent(tracer, tracee->tid))
+		kt_tracee_await_exit(tracer, tracee);
+	else
+		kt_ptracer_drop(tracer, tracee, signal);
 }
 
 /* An exec makes a new tracee, which may have had another number. */
@@ -254,6 +284,25 @@ static void kt_ptracer_handle(struct kt_ptracer *tracer, pid_t tid, int status)
 		kt_tracee_continue(tracee, status);
 }
 
+/* As waitpid(), but it prepares the parent of a process for the SIGCHLD that reaping sends. */
+static pid_t kt_ptracer_wait(const struct kt_ptracer *tracer, int *status)
+{
+	siginfo_t info = {};
+	pid_t parent = 0;
+
+	if (tracer->method->stop)
+		return waitpid(-1, status, WNOHANG | __WALL);
+	if (waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WALL) || !info.si_pid)
+		return 0;
+	if (info.si_code != CLD_TRAPPED)
+		parent = kt_endangered_parent(tracer, info.si_pid);
+	kt_vec_for_each(tracee, &tracer->tracees) {
+		if (parent && (*tracee)->pid == parent)
+			kt_restart_protect(&(*tracee)->restart, (*tracee)->tid);
+	}
+	return waitpid(info.si_pid, status, WNOHANG | __WALL);
+}
+
 static void kt_ptracer_take_stops(struct kt_ptracer *tracer)
 {
 	struct signalfd_siginfo info;
@@ -262,7 +311,7 @@ static void kt_ptracer_take_stops(struct kt_ptracer *tracer)
 
 	if (read(tracer->stops, &info, sizeof(info)) < 0 && !tracer->more_stops)
 		return;
-	while (left-- && (tid = waitpid(-1, &status, WNOHANG | __WALL)) > 0)
+	while (left-- && (tid = kt_ptracer_wait(tracer, &status)) > 0)
 		kt_ptracer_handle(tracer, tid, status);
 	tracer->more_stops = left < 0;
 }

@@ -139,6 +139,27 @@ static void kt_restart_note_signal(struct kt_restart *restart, pid_t tid, int st
 		kt_restart_decide(restart, tid, cpu);
 }
 
+void kt_restart_protect(const struct kt_restart *restart, pid_t tid)
+{
+	KT_AUTO_FREE char *line = NULL;
+	struct kt_system_call call;
+	struct kt_timeout timeout;
+	char *at;
+
+	if (kt_restart_needs_stops(restart))
+		return;
+	line = kt_read_proc(tid, "syscall");
+	if (!line)
+		return;
+	call.number = strtol(line, &at, 10);
+	if (at == line)
+		return;
+	for (u32 i = 0; i < ARRAY_SIZE(call.args); i++)
+		call.args[i] = strtoull(at, &at, 16);
+	if (kt_find_timeout(tid, &call, &timeout))
+		kt_ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+}
+
 void kt_restart_note_stop(struct kt_restart *restart, pid_t tid, int status)
 {
 	int event = kt_stop_event(status);

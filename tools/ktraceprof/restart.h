@@ -3,7 +3,8 @@
  * The kernel discards a signal that a process ignores, unless ptrace is attached. Then the signal
  * wakes the thread, as do attaching and detaching, and a few system calls fail with EINTR where
  * the program alone would have gone on waiting. The tracer has the thread make such a call
- * again, and ends it when its original timeout is due.
+ * again, and ends it when its timeout is due. Where the tracer has not seen the call begin, that
+ * timeout counts from the first wake-up, so the call can end late, but never early.
  */
 #ifndef KT_RESTART_H
 #define KT_RESTART_H
@@ -37,6 +38,14 @@ long kt_restart_result(struct kt_restart *restart, pid_t tid);
 
 /* For each stop of a thread that otherwise runs freely. It changes the registers as needed. */
 void kt_restart_note_stop(struct kt_restart *restart, pid_t tid, int status);
+
+/*
+ * The kernel wakes one thread for a process's signal, but another thread can take the signal
+ * first. The woken thread then returns EINTR without any stop. Call this just before an ignored
+ * signal is sent. If the thread sleeps in a call that would fail, it interrupts the thread, which
+ * ensures a stop.
+ */
+void kt_restart_protect(const struct kt_restart *restart, pid_t tid);
 
 /* Whether the thread must be resumed so that it stops at its next system call. */
 static inline bool kt_restart_needs_stops(const struct kt_restart *restart)

@@ -237,6 +237,16 @@ static void kt_close_if_ended(struct kt_run *run, struct kt_sampled_cpu *cpu)
 	}
 }
 
+/* An event without a ring counts, but the kernel drops its samples. Returns how long it ran. */
+static u64 kt_count_unsampled(struct kt_run *run, int fd)
+{
+	const struct kt_event_values values = kt_read_event(fd);
+
+	if (run->sampler->attr.sample_period)
+		kt_add_lost(run, values.count / run->sampler->attr.sample_period);
+	return values.running;
+}
+
 static int kt_take_up_cpu(struct kt_run *run, struct kt_sampled_cpu *cpu)
 {
 	struct kt_sampler *sampler = run->sampler;
@@ -250,9 +260,7 @@ static int kt_take_up_cpu(struct kt_run *run, struct kt_sampled_cpu *cpu)
 		err = kt_connect(cpu, *fd);
 		if (err)
 			return err;
-		/* The event has counted without a ring, and the kernel dropped its samples. */
-		if (sampler->attr.sample_period)
-			kt_add_lost(run, kt_read_event(*fd).count / sampler->attr.sample_period);
+		kt_count_unsampled(run, *fd);
 	}
 	return 0;
 }
@@ -321,6 +329,20 @@ static void kt_check_running_time(struct kt_run *run)
 			100 * (double)running / (double)enabled);
 }
 
+/* A CPU that came online and went offline again between two polls never got a ring. */
+static void kt_count_brief_cpu(struct kt_run *run, const struct kt_sampled_cpu *cpu)
+{
+	struct kt_sampler *sampler = run->sampler;
+	u64 unsampled_ns = 0;
+
+	kt_vec_for_each(fd, &cpu->events)
+		unsampled_ns += kt_count_unsampled(run, *fd);
+	if (unsampled_ns && !cpu->refused) {
+		sampler->came_online++;
+		sampler->longest_gap = KT_MAX(sampler->longest_gap, unsampled_ns);
+	}
+}
+
 /* A ring tells of a loss only ahead of a later record, so the events are asked. */
 void kt_sampler_finish(struct kt_run *run)
 {
@@ -339,6 +361,8 @@ void kt_sampler_finish(struct kt_run *run)
 	kt_vec_for_each(cpu, &sampler->cpus) {
 		kt_vec_for_each(fd, &cpu->events)
 			kt_add_lost(run, kt_read_event(*fd).lost);
+		if (!cpu->ring.head)
+			kt_count_brief_cpu(run, cpu);
 		kt_perf_flush(run, &cpu->ring);
 		if (cpu->ring.ticks)
 			kt_capture_cpu(capture, cpu->ring.cpu)->kept = cpu->ring.ticks;

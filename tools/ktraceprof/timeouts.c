@@ -35,19 +35,38 @@ static u64 kt_uring_timeout(pid_t tid, const u64 *args)
 	return kt_read_timespec(tid, addr);
 }
 
-/* Among descriptors, only a socket with a timeout fails so. */
-static bool kt_socket_timeout(pid_t tid, u64 fd, int option, long result,
-			      struct kt_timeout *timeout)
+static bool kt_get_socket_option(pid_t tid, u64 fd, int option, void *value, socklen_t size)
 {
 	KT_AUTO_CLOSE int process = (int)syscall(__NR_pidfd_open, kt_status_number(tid, "Tgid:"),
 						 0);
 	KT_AUTO_CLOSE int copy = (int)syscall(__NR_pidfd_getfd, process, (int)fd, 0);
+
+	return !getsockopt(copy, SOL_SOCKET, option, value, &size);
+}
+
+/* A call on a descriptor fails with EINTR only if that is a socket with a timeout. */
+static bool kt_socket_timeout(pid_t tid, u64 fd, int option, long result,
+			      struct kt_timeout *timeout)
+{
 	struct timeval time = {};
 
-	if (getsockopt(copy, SOL_SOCKET, option, &time, &(socklen_t){ sizeof(time) }))
+	if (!kt_get_socket_option(tid, fd, option, &time, sizeof(time)))
 		return false;
 	*timeout = (struct kt_timeout){ kt_to_ns(time.tv_sec, time.tv_usec * 1000), result };
 	return timeout->ns;
+}
+
+/* Each family of sockets has its own error for a connect() that times out. */
+static bool kt_connect_timeout(pid_t tid, u64 fd, struct kt_timeout *timeout)
+{
+	int family = AF_UNSPEC;
+
+	kt_get_socket_option(tid, fd, SO_DOMAIN, &family, sizeof(family));
+	if (family == AF_UNIX)
+		return kt_socket_timeout(tid, fd, SO_SNDTIMEO, -EAGAIN, timeout);
+	if (family == AF_INET || family == AF_INET6)
+		return kt_socket_timeout(tid, fd, SO_SNDTIMEO, -EINPROGRESS, timeout);
+	return false;
 }
 
 bool kt_find_timeout(pid_t tid, const struct kt_system_call *call, struct kt_timeout *timeout)
@@ -96,7 +115,7 @@ bool kt_find_timeout(pid_t tid, const struct kt_system_call *call, struct kt_tim
 	case __NR_sendfile:
 		return kt_socket_timeout(tid, args[0], SO_SNDTIMEO, -EAGAIN, timeout);
 	case __NR_connect:
-		return kt_socket_timeout(tid, args[0], SO_SNDTIMEO, -EINPROGRESS, timeout);
+		return kt_connect_timeout(tid, args[0], timeout);
 	default:
 		return false;
 	}

@@ -63,6 +63,7 @@ int kt_stacker_start(struct kt_run *run)
 		kt_kernel_poll(run, true);
 	}
 	kt_set_urgent(true);
+	kt_ticks_defer_suspension(true);
 	run->due = stacker->origin = kt_clock_ns(CLOCK_MONOTONIC);
 	srand48((long)run->due);
 	return 0;
@@ -171,6 +172,7 @@ static void kt_stacker_finish(struct kt_stacker *stacker)
 		kt_catch_up(stacker);
 	}
 	kt_threads_forget(stacker, true);
+	kt_ticks_defer_suspension(false);
 	kt_add_remarks(stacker);
 }
 

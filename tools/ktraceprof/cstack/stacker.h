@@ -111,6 +111,8 @@ int kt_thread_check(pid_t tid);
 void kt_tick_ask(struct kt_stacker *stacker, struct kt_watched *thread);
 /* Disables the events that have delivered their sample. */
 void kt_ticks_stop(struct kt_stacker *stacker);
+/* While @defer is set, Ctrl-Z takes effect only in kt_ticks_stop(), with all events disabled. */
+void kt_ticks_defer_suspension(bool defer);
 /* Takes the ticks and changes up to now, in their order. */
 void kt_catch_up(struct kt_stacker *stacker);
 /* The same, but only if there are changes. */

@@ -7,6 +7,7 @@
  * would have the kernel do that, but on Linux 6.16 and 6.17, and wherever their change was
  * backported, a clock event that stops itself waits for its own timer and hangs the CPU.
  */
+#include <signal.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -20,7 +21,6 @@
 /* The ring holds one sample, so further ticks cost the thread no copy. */
 #define COPY_BYTES (56 << 10)
 #define DELAY_NS 50000
-#define EVENTS_PER_WAIT 64
 
 #define X86_REGISTERS 0xff01ffULL
 #define A64_REGISTERS 0x1ffffffffULL
@@ -69,7 +69,7 @@ static int kt_tick_open(const struct kt_stacker *stacker, struct kt_watched *thr
 	}
 	thread->ring = ring;
 	if (epoll_ctl(stacker->ticks_fd, EPOLL_CTL_ADD, thread->event_fd,
-		      &(struct epoll_event){ EPOLLIN | EPOLLET, { .ptr = thread } })) {
+		      &(struct epoll_event){ EPOLLIN | EPOLLET })) {
 		int err = -errno;
 
 		kt_tick_unmap(thread);
@@ -118,20 +118,41 @@ static void kt_tick_disable(struct kt_watched *thread)
 	thread->ticking = false;
 }
 
+void kt_ticks_defer_suspension(bool defer)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGTSTP);
+	sigprocmask(defer ? SIG_BLOCK : SIG_UNBLOCK, &signals, NULL);
+}
+
+/* An enabled event would go on interrupting its thread while Ctrl-Z has the collector stopped. */
+static void kt_ticks_suspend(struct kt_stacker *stacker)
+{
+	kt_vec_for_each(thread, &stacker->threads) {
+		if ((*thread)->ticking)
+			(*thread)->armed = false;
+		kt_tick_disable(*thread);
+	}
+	kt_ticks_defer_suspension(false);
+	kt_ticks_defer_suspension(true);
+}
+
+/*
+ * A perf event reports each wake-up to only one poll, and the run's ppoll() has taken that. So
+ * the epoll descriptor cannot tell which events have a sample, and each ring is checked.
+ */
 void kt_ticks_stop(struct kt_stacker *stacker)
 {
-	struct epoll_event events[EVENTS_PER_WAIT];
-	int count;
+	sigset_t pending;
 
-	do {
-		count = epoll_wait(stacker->ticks_fd, events, EVENTS_PER_WAIT, 0);
-		for (int i = 0; i < count; i++) {
-			struct kt_watched *thread = events[i].data.ptr;
-
-			if (kt_tick_time(thread->ring))
-				kt_tick_disable(thread);
-		}
-	} while (count == EVENTS_PER_WAIT);
+	kt_vec_for_each(thread, &stacker->threads) {
+		if ((*thread)->ticking && kt_tick_time((*thread)->ring))
+			kt_tick_disable(*thread);
+	}
+	if (!sigpending(&pending) && sigismember(&pending, SIGTSTP))
+		kt_ticks_suspend(stacker);
 }
 
 void kt_tick_ask(struct kt_stacker *stacker, struct kt_watched *thread)

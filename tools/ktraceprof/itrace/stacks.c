@@ -30,6 +30,9 @@ static bool kt_stays_in_frame(const struct kt_traced *thread, u64 before, u64 af
 {
 	const struct kt_calls *calls = &thread->calls;
 
+	/* A coroutine that yields to itself leaves the pointer as it was, but its next yield may not. */
+	if (after == before)
+		return false;
 	if (after < before)
 		return before - after <= MAX_LOCAL_GROWTH;
 	if (!calls->stack.count || calls->stack.items[calls->stack.count - 1].unwound)

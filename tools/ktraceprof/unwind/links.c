@@ -239,6 +239,31 @@ bool kt_has_frame_pointer(struct kt_unwinder *unwinder, const struct kt_target *
 	return addr - kt_function_start(&function) >= *setup;
 }
 
+bool kt_frame_size(const struct kt_target *target, u64 addr, u64 *size)
+{
+	const struct kt_location function = kt_locate(target, addr);
+	s64 depth = 0, body_depth = 0;
+	bool exact = true;
+
+	kt_for_each_instruction(insn, &function) {
+		const u8 *code = kt_elf_bytes(function.binary->file, insn.addr - function.bias,
+					      insn.size);
+
+		if (!code || insn.addr + insn.size > addr)
+			break;
+		if (insn.loads_sp || kt_stretches(&function, &insn))
+			exact = false;
+		depth -= kt_move_of(&insn, code).bytes;
+		/* The code after an epilogue is reached by a branch from the function's body. */
+		if (insn.flow == KT_FLOW_RETURN || (insn.flow == KT_FLOW_JUMP && !depth))
+			depth = body_depth;
+		else if (insn.flow != KT_FLOW_ON)
+			body_depth = depth;
+	}
+	*size = KT_MAX(depth, 0);
+	return exact && depth >= 0;
+}
+
 u64 kt_frame_floor(struct kt_unwinder *unwinder, const struct kt_target *target, u64 addr)
 {
 	const struct kt_location function = kt_locate(target, addr);

@@ -29,6 +29,7 @@ struct kt_cursor_frame {
 	bool exact; /* its address is no return address */
 	bool strict;
 	bool after_record; /* the last step without a rule was by a frame pointer */
+	bool after_unknown; /* the last step has passed over a frame */
 };
 
 void kt_unwinder_destroy(struct kt_unwinder *unwinder)
@@ -214,15 +215,26 @@ static enum kt_stack_end kt_guess_return(struct kt_walk *walk, struct kt_cursor_
 	return end;
 }
 
-/* Takes the nearest word that certainly is the return address of a call of this function. */
+/*
+ * On x86 the return address is just above the function's frame. If the frame's size is uncertain,
+ * the nearest word above its least size that follows a direct call of the function will do. The
+ * frame itself is never searched, as it can hold the return addresses of earlier calls.
+ */
 static bool kt_step_by_search(struct kt_walk *walk, u64 addr, struct kt_registers *registers)
 {
-	u64 sp = registers->value[KT_SP], word;
+	u64 size, top, word;
+	bool exact;
 
-	for (u64 at = sp; !KT_ON_ARM64 && at - sp < NEAR_WORDS * sizeof(u64); at += sizeof(u64)) {
+	if (KT_ON_ARM64)
+		return false;
+	exact = kt_frame_size(&walk->stack->target, addr, &size);
+	top = registers->value[KT_SP] + size;
+	for (u64 at = top; at - top < NEAR_WORDS * sizeof(u64); at += sizeof(u64)) {
+		enum kt_call_link needed = exact && at == top ? KT_LINK_POSSIBLE : KT_LINK_SURE;
+
 		if (!kt_stack_word(walk->stack, at, &word))
 			break;
-		if (kt_link_of(walk, word, addr) != KT_LINK_SURE)
+		if (kt_link_of(walk, word, addr) < needed)
 			continue;
 		/* The frame pointer is most likely intact. Each later step by it is checked. */
 		registers->known &= BIT(KT_FP);
@@ -276,6 +288,7 @@ static enum kt_ascent kt_step_without_rule(struct kt_walk *walk, u64 addr,
 	bool frameless = location.span &&
 			 !kt_has_frame_pointer(walk->unwinder, &walk->stack->target, addr);
 	bool after_record = frame->after_record;
+	u64 callee;
 
 	frame->after_record = false;
 	if (kt_is_entry_code(&location, addr))
@@ -297,6 +310,14 @@ static enum kt_ascent kt_step_without_rule(struct kt_walk *walk, u64 addr,
 		return KT_UP_OUTERMOST;
 	caller = *registers;
 	if (kt_step_record(walk->stack, registers->value[KT_FP], &caller)) {
+		/* This function has made no record, so the record is that of a caller. */
+		if (frameless && kt_link_of(walk, caller.pc, addr) != KT_LINK_SURE &&
+		    kt_find_callee(&walk->stack->target, caller.pc, &callee)) {
+			frame->after_record = true;
+			frame->after_unknown = true;
+			*registers = caller;
+			return KT_UP_CALLER;
+		}
 		frame->after_record = kt_accept_caller(walk, addr, &caller, registers);
 		if (frame->after_record)
 			return KT_UP_CALLER;
@@ -377,6 +398,12 @@ static enum kt_stack_end kt_walk_on(struct kt_walk *walk, struct kt_cursor_frame
 		frame.exact = step == KT_UP_SIGNAL;
 		if (!frame.exact || !KT_ON_ARM64)
 			frame.registers.known &= ~BIT(KT_RA);
+		if (frame.after_unknown) {
+			if (++count == walk->depth)
+				return KT_END_DEEPER;
+			stack->frames[count] = 0;
+			frame.after_unknown = false;
+		}
 	}
 }
 /* NOLINTEND(misc-no-recursion) */

@@ -90,6 +90,11 @@ u64 kt_find_call(struct kt_unwinder *unwinder, const struct kt_target *target, u
 		 u64 addr);
 /* Whether the function at that address has set its frame pointer by then. It must have a symbol. */
 bool kt_has_frame_pointer(struct kt_unwinder *unwinder, const struct kt_target *target, u64 addr);
+/*
+ * Sets *size to the bytes that the function at @addr has put on the stack when it gets there.
+ * Returns false if the frame may be larger than that. The function must have a symbol.
+ */
+bool kt_frame_size(const struct kt_target *target, u64 addr, u64 *size);
 /* The least distance from the stack pointer to the frame pointer, and this if it may be more. */
 #define KT_FRAME_VARIES 1ULL
 u64 kt_frame_floor(struct kt_unwinder *unwinder, const struct kt_target *target, u64 addr);

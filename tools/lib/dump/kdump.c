@@ -83,7 +83,8 @@ int kt_kdump_parse(int fd, struct kt_kdump *kdump)
 	/* Skip the first bitmap, of the frames that are RAM. The second has those in the dump. */
 	kdump->bitmap += bitmap_bytes / 2;
 	if (header.bitmap_pages % 2 || sub.nr_frames > bitmap_bytes / 2 * 8 ||
-	    kdump->first_frame > kdump->end_frame || kdump->end_frame > sub.nr_frames)
+	    header.nr_frames > sub.nr_frames || kdump->first_frame > kdump->end_frame ||
+	    kdump->end_frame > sub.nr_frames)
 		return -EINVAL;
 	return 0;
 }

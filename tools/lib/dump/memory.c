@@ -108,6 +108,7 @@ static int kt_memory_open_library(struct kt_memory *memory)
 	kdump_set_number_attr(memory->dump, KDUMP_ATTR_FILE_MMAP_POLICY, KDUMP_MMAP_NEVER);
 	if (kdump_open_fdset(memory->dump, memory->parts.count, fds))
 		return kt_memory_fail_unreadable(memory);
+	memory->opened = true;
 	return 0;
 }
 
@@ -163,7 +164,8 @@ int kt_memory_open(struct kt_memory *memory, const char *path)
 void kt_memory_destroy(struct kt_memory *memory)
 {
 	kt_xlat_destroy(memory);
-	if (memory->dump)
+	/* In libkdumpfile 0.5.1, kdump_free() can crash on a dump that failed to open. */
+	if (memory->opened)
 		kdump_free(memory->dump);
 	kt_parts_destroy(&memory->parts);
 	kt_vec_for_each(cause, &memory->lost)

@@ -13,6 +13,7 @@ struct kt_memory {
 
 	/* libkdumpfile's objects. */
 	struct _kdump_ctx *dump;
+	bool opened; /* the library has accepted the files */
 	struct _addrxlat_ctx *xlat_context;
 	struct _addrxlat_sys *xlat_system;
 	struct _addrxlat_cb *xlat_hook;
