@@ -16,13 +16,26 @@ fi
 say "clang-format"
 clang-format --dry-run --Werror "${kernel_code[@]}" "${user_code[@]}"
 
-# A folder of the library includes only those before it.
+# check_layers ROOT FOLDER...: each folder includes only itself and the folders before it.
+check_layers() {
+	local root=$1 folder allowed=''
+	shift
+
+	for folder; do
+		[[ -d $root/$folder ]] || die "$root has no folder $folder"
+		allowed+=${allowed:+|}$folder
+		! grep -rn '^#include "' "$root/$folder" | grep -vE "\"($allowed)/" ||
+			die "these includes run against the order of the layers in $root: $*"
+	done
+	for folder in "$root"/*/; do
+		[[ " $* " == *" $(basename "$folder") "* ]] || die "$folder is in no layer"
+	done
+}
+
 say "layers"
-layers=(base table code symbols capture types binary analysis source dump profile report command)
-for ((i = 0; i < ${#layers[@]}; i++)); do
-	! grep -rn '^#include "' "tools/lib/${layers[i]}" | grep -vE "\"($(tr ' ' '|' <<<"${layers[*]::i+1}"))/" ||
-		die "these run against the order: ${layers[*]}"
-done
+check_layers kmod compat arch base ring meta probe record source control
+check_layers tools/lib base table code symbols capture types binary analysis source dump profile \
+	report command
 
 say "shellcheck, flake8, mandoc"
 shellcheck --external-sources --source-path=SCRIPTDIR "${shell_code[@]}"
