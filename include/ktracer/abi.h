@@ -50,7 +50,7 @@
 #define KT_TAG_DEFERRED 0x10 /* the call was written only when it had returned */
 #define KT_TAG_OPEN 0x20 /* its return is to follow */
 #define KT_TAG_STOP 0x40 /* this call ended the recording */
-#define KT_TAG_KPROBE 0x80 /* a kprobe made it, so kt_system's masks with index 1 apply */
+#define KT_TAG_KPROBE 0x80 /* from a kprobe or a trap, so kt_system's masks with index 1 apply */
 
 enum kt_record_type {
 	KT_RECORD_CALL = 1, /* struct kt_call_record */
@@ -180,7 +180,8 @@ KT_ASSERT_SIZE(kt_return_record, 64);
  * @ids: the current thread
  * @preempt: the kernel's preempt count; &struct kt_system has its masks
  * @aux: as in a call
- * @values: in place of the first argument, the trap's address, code or number; then as in a call
+ * @values: in place of the first argument, the trap's address, code or number, and 0 in place of
+ *          the other arguments; then the globals
  */
 struct kt_trap_record {
 	struct kt_record_header header;

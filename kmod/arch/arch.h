@@ -14,7 +14,7 @@
  * kt_arch_kprobe_*()      the same values for a call that a kprobe hooked
  * kt_arch_return_value()  the result, from the registers of a return hook
  *
- * All of those are inline and untraced, and may be called in any context. arch/common.h has
+ * All of those are untraced, and may be called in any context. arch/common.h has
  * defaults for the rest.
  */
 #ifndef KT_ARCH_ARCH_H
@@ -48,7 +48,7 @@ void kt_arch_init(struct kt_system *system);
 /**
  * kt_arch_counter_hz() - get the cycle counter's frequency
  *
- * Context: Process context. May sleep.
+ * Context: Process context.
  * Return: The frequency, or 0 unless the counter is steady and agrees across CPUs.
  */
 u64 kt_arch_counter_hz(void);
@@ -57,7 +57,7 @@ u64 kt_arch_counter_hz(void);
  * kt_arch_in_image() - test whether an address lies in vmlinux
  * @addr: any address
  *
- * Context: Process context. May sleep.
+ * Context: Process context.
  * Return: True if it does.
  */
 bool kt_arch_in_image(unsigned long addr);

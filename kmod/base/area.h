@@ -21,7 +21,7 @@ struct kt_area {
 /**
  * kt_area_limit() - get the most memory that the module may allocate now
  *
- * Context: Process context. May sleep.
+ * Context: Process context.
  * Return: The limit in bytes.
  */
 u64 kt_area_limit(void);

@@ -42,7 +42,7 @@ void kt_clock_pairs_catch_up(void);
 
 /**
  * kt_clock_pairs_add_step() - add the pair at a step of the kernel's time
- * @pair: the times just after the step
+ * @pair: the times just before or just after the step
  *
  * Context: The timekeeper's notifier, with interrupts masked.
  */

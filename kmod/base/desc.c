@@ -84,6 +84,14 @@ void kt_desc_publish_session(const struct kt_status *status, const struct kt_set
 	to->no_returns = trace->no_returns;
 }
 
+void kt_desc_publish_list_flags(u32 flags)
+{
+	u32 others = page.desc.trace.flags & ~(KT_TRACE_LIST_CHANGED | KT_TRACE_LISTS_MIXED);
+
+	lockdep_assert_held(&kt_lock);
+	WRITE_ONCE(page.desc.trace.flags, others | flags);
+}
+
 void kt_desc_publish_state(enum kt_state state, bool unread, const struct kt_ending *ending)
 {
 	struct kt_trace *to = &page.desc.trace;

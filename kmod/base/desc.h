@@ -44,7 +44,7 @@ void kt_desc_init(void);
  * @addr: its address; the memory must stay until another address is published
  * @size: its size in bytes
  *
- * Context: Any context. The table's own lock must be held.
+ * Context: Any context. The caller must exclude other writers of that table.
  */
 void kt_desc_publish_region(enum kt_region_id id, const void *addr, size_t size);
 
@@ -59,6 +59,16 @@ void kt_desc_publish_region(enum kt_region_id id, const void *addr, size_t size)
  */
 void kt_desc_publish_session(const struct kt_status *status, const struct kt_settings *settings,
 			     const struct kt_trace *trace, const struct kt_settings *in_force);
+
+/**
+ * kt_desc_publish_list_flags() - tell readers which function list the records belong to
+ * @flags: KT_TRACE_LIST_CHANGED and KT_TRACE_LISTS_MIXED
+ *
+ * These flags select a region, so they must change together with the regions of the lists.
+ *
+ * Context: Process context, with kt_lock held.
+ */
+void kt_desc_publish_list_flags(u32 flags);
 
 /**
  * kt_desc_publish_state() - publish whether the trace is recording, and how it ended
@@ -84,7 +94,7 @@ void kt_desc_publish_tested(bool tested);
  * @lost: how many entries were evicted or not stored
  * @evicted_until: the time by which all evicted entries were outdated
  *
- * Context: Any context. The task table's lock must be held.
+ * Context: Any context. The caller must exclude other writers of the task table.
  */
 void kt_desc_publish_tasks(u32 changes, u32 lost, u64 evicted_until);
 

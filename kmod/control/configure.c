@@ -70,10 +70,10 @@ static int kt_change_settings(struct kt_session *session,
 	if (kt_state() != KT_STATE_ON || !(new_processes || new_cpus))
 		return 0;
 
+	trace->starts++;
 	if (new_processes)
 		kt_session_apply_processes(session, NULL);
 	kt_session_apply_cpus(session);
-	trace->starts++;
 	return 0;
 }
 

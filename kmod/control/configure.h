@@ -14,7 +14,7 @@
  * the trace, and one that affects the size or meaning of records wipes it.
  *
  * Context: Process context, with kt_lock held. It may drop the lock now and then.
- * Return: 0, or a negative error code with nothing changed.
+ * Return: 0, or a negative error code. The settings and the records are kept after an error.
  */
 int kt_session_configure(struct kt_session *session, const struct kt_configure_request *request);
 

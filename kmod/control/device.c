@@ -129,10 +129,7 @@ static int kt_device_read(const struct kt_data_request *request,
 
 static int kt_device_seen(const struct kt_seen_request *request)
 {
-	if (kt_state() == KT_STATE_ON || request->end_time != kt_recorder.ending.time)
-		return -ESTALE;
-	kt_recorder_mark_read();
-	return 0;
+	return kt_recorder_mark_read(request->end_time);
 }
 
 static int kt_device_hide(struct file *file, struct kt_hide_request __user *reply)

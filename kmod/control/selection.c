@@ -27,6 +27,7 @@ static void *kt_duplicate(const void *items, size_t size)
 static void kt_forget_traced(struct kt_selection *selection)
 {
 	selection->flags &= ~KT_TRACE_LIST_CHANGED;
+	kt_desc_publish_list_flags(selection->flags);
 	kt_publish_list(&(struct kt_function_list){}, KT_REGION_TRACED_FUNCTIONS,
 			KT_REGION_TRACED_RULES);
 	kt_list_destroy(&selection->traced);
@@ -53,6 +54,7 @@ static void kt_begin_change(struct kt_selection *selection)
 	}
 	kt_publish_list(traced, KT_REGION_TRACED_FUNCTIONS, KT_REGION_TRACED_RULES);
 	selection->flags |= KT_TRACE_LIST_CHANGED;
+	kt_desc_publish_list_flags(selection->flags);
 }
 
 /* Publishes the active list, and drops the copy if the active list is as it was traced. */

@@ -34,6 +34,7 @@ void kt_session_count_misses(struct kt_session *session)
 	struct kt_trace *trace = &session->trace;
 	enum kt_state state;
 
+	lockdep_assert_held(&kt_lock);
 	if (!session->calls.installed)
 		return;
 	fresh.calls += kt_traps_take_misses() + kt_calls_take_misses(&session->calls);
@@ -62,6 +63,7 @@ void kt_session_count_refusals(struct kt_session *session)
 	const struct kt_function_list *list = &session->selection.active;
 	struct kt_trace *trace = &session->trace;
 
+	lockdep_assert_held(&kt_lock);
 	trace->refused = max(trace->refused, kt_list_count(list, KT_FUNC_REFUSED));
 	trace->no_returns = max(trace->no_returns, kt_list_count(list, KT_FUNC_NO_RETURN));
 }
@@ -129,6 +131,7 @@ static void kt_session_unhook(struct kt_session *session)
 
 void kt_session_halt(struct kt_session *session)
 {
+	lockdep_assert_held(&kt_lock);
 	kt_session_stop(session);
 	kt_calls_remove_in_batches(&session->calls);
 	kt_session_unhook(session);
@@ -136,6 +139,7 @@ void kt_session_halt(struct kt_session *session)
 
 void kt_session_abort(struct kt_session *session)
 {
+	lockdep_assert_held(&kt_lock);
 	kt_freeze(KT_END_HOOK_FAILED, 0, NULL, 0);
 	kt_session_stop(session);
 	kt_session_unhook(session);
@@ -146,6 +150,7 @@ int kt_session_install(struct kt_session *session)
 	const struct kt_trace *trace = &session->trace;
 	int err;
 
+	lockdep_assert_held(&kt_lock);
 	if (session->calls.installed)
 		return 0;
 	if (kt_list_is_empty(&session->selection.active) && !trace->traps)
@@ -201,7 +206,6 @@ static void kt_session_reset_counts(struct kt_session *session)
 {
 	struct kt_trace *trace = &session->trace;
 
-	trace->epoch++;
 	trace->start_time = 0;
 	trace->starts = 0;
 	trace->probe_misses = 0;
@@ -215,12 +219,17 @@ static void kt_session_reset_counts(struct kt_session *session)
 	trace->unarmed_modules = session->unfollowed_modules;
 }
 
-void kt_session_renew(struct kt_session *session, const struct kt_storage *storage)
+/* Empties the trace. Unless @storage is NULL, it replaces the trace's memory. */
+static void kt_session_reset(struct kt_session *session, const struct kt_storage *storage)
 {
 	const struct kt_settings *settings = &session->config.settings;
 
 	lockdep_assert_held(&kt_lock);
-	if (storage && storage->capacity)
+	session->trace.epoch++;
+	kt_session_publish(session);
+	/* A follower reads the mapped rings without a lock, and then checks that the epoch is its own. */
+	smp_wmb();
+	if (storage)
 		kt_storage_use(session, storage);
 	kt_session_reset_counts(session);
 	kt_processes_put(&session->filtered);
@@ -231,24 +240,31 @@ void kt_session_renew(struct kt_session *session, const struct kt_storage *stora
 	kt_recorder_reset(settings, session->trace.traps);
 	kt_conditions_reset();
 	kt_selection_note_wipe(&session->selection);
-	/* A reader of the mapped rings must see the new epoch before it sees them emptied. */
-	kt_session_publish(session);
 	kt_rings_wipe(settings);
 	kt_tasks_wipe();
 	kt_module_symbols_wipe();
 	kt_module_btf_wipe();
+	kt_session_publish(session);
+}
+
+void kt_session_renew(struct kt_session *session, const struct kt_storage *storage)
+{
+	kt_session_reset(session, storage && storage->capacity ? storage : NULL);
 }
 
 void kt_session_apply_processes(struct kt_session *session, const struct kt_processes *workload)
 {
 	struct kt_settings *in_force = &kt_recorder.settings;
 
+	lockdep_assert_held(&kt_lock);
 	kt_processes_put(&session->filtered);
 	kt_processes_copy(&session->filtered, workload ?: &session->config.processes);
 	kt_processes_number(&session->filtered, &init_pid_ns, in_force->pids);
 	in_force->nr_pids = session->filtered.count;
 	in_force->children = workload || session->config.settings.children;
 	session->for_workload = workload;
+	/* Publish the new filter before it takes effect, in case the kernel crashes in between. */
+	kt_session_publish(session);
 	session->live_pids = kt_filter_apply(&session->filtered, in_force->children);
 }
 
@@ -256,8 +272,10 @@ void kt_session_apply_cpus(struct kt_session *session)
 {
 	struct kt_settings *in_force = &kt_recorder.settings;
 
+	lockdep_assert_held(&kt_lock);
 	in_force->linear = session->config.settings.linear;
 	memcpy(in_force->cpus, session->config.settings.cpus, sizeof(in_force->cpus));
+	kt_session_publish(session);
 	kt_rings_select(in_force);
 }
 
@@ -290,6 +308,7 @@ int kt_session_set_list(struct kt_session *session, const struct kt_list_request
 	struct kt_function_list list;
 	int err = kt_create_list(&list, request, false);
 
+	lockdep_assert_held(&kt_lock);
 	if (err)
 		return err;
 	session->selection.staged = &list;
@@ -361,6 +380,7 @@ int kt_session_start(struct kt_session *session, const struct kt_start_request *
 	struct kt_processes workload;
 	int err;
 
+	lockdep_assert_held(&kt_lock);
 	if (request->records > KT_MAX_RECORDS)
 		return -EINVAL;
 	if (kt_state() == KT_STATE_ON && !(request->head.flags & KT_REQ_WIPE) && !request->workload)
@@ -403,8 +423,7 @@ int kt_session_free(struct kt_session *session, u32 flags)
 	session->trace.traps = 0;
 	session->trace.trap_jitter = 0;
 	kt_config_reset(&session->config);
-	kt_storage_use(session, &(struct kt_storage){});
-	kt_session_renew(session, NULL);
+	kt_session_reset(session, &(struct kt_storage){});
 	return 0;
 }
 

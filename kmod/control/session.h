@@ -125,7 +125,7 @@ int kt_session_check_list(const struct kt_list_request *request);
  * @session: the session
  *
  * Context: Process context, with kt_lock held. It may drop the lock now and then.
- * Return: 0, or a negative error code with nothing changed.
+ * Return: 0, or a negative error code with no function or trap hooked.
  */
 int kt_session_install(struct kt_session *session);
 
@@ -135,7 +135,7 @@ int kt_session_install(struct kt_session *session);
  * @request: how to start
  *
  * Context: Process context, with kt_lock held. It may drop the lock now and then.
- * Return: 0, or a negative error code with nothing changed.
+ * Return: 0, or a negative error code. The records are kept after an error.
  */
 int kt_session_start(struct kt_session *session, const struct kt_start_request *request);
 

@@ -11,7 +11,7 @@ struct module;
  * kt_module_get_at() - find the live module that contains an address
  * @addr: an address outside the module's init sections
  *
- * Context: Process context. May sleep.
+ * Context: Process context.
  * Return: A reference to the module, or NULL.
  */
 struct module *kt_module_get_at(unsigned long addr);

@@ -14,7 +14,7 @@ struct module;
  * kt_symtab_size() - measure a module's table
  * @mod: a module that is loading, or that the caller holds a reference to
  *
- * Context: Process context. May sleep.
+ * Context: Process context.
  * Return: The size in bytes.
  */
 size_t kt_symtab_size(const struct module *mod);

@@ -311,6 +311,7 @@ void kt_tasks_start(void)
 {
 	struct task_struct *process, *thread;
 
+	lockdep_assert_held(&kt_lock);
 	raw_spin_lock_irq(&tasks.lock);
 	tasks.tracking = true;
 	tasks.table->scan++;
@@ -371,6 +372,7 @@ void kt_tasks_check_exits(void)
 
 void kt_tasks_stop(void)
 {
+	lockdep_assert_held(&kt_lock);
 	raw_spin_lock_irq(&tasks.lock);
 	tasks.tracking = false;
 	raw_spin_unlock_irq(&tasks.lock);
@@ -378,6 +380,7 @@ void kt_tasks_stop(void)
 
 int kt_tasks_read(struct kt_task __user *to, u32 count)
 {
+	lockdep_assert_held(&kt_lock);
 	for (u32 i = 0; i < count; i++) {
 		struct kt_task entry;
 

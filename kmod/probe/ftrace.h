@@ -47,7 +47,7 @@ int kt_ftrace_remove_sites(struct kt_ftrace_probe *probe, unsigned long *sites, 
 
 /**
  * kt_ftrace_enable() - register a probe, unless it is registered already
- * @probe: with its callback set and at least one site; ftrace takes no sites for all functions
+ * @probe: with its callback set and at least one site, as an empty filter would hook every function
  * @permanent: make the kernel refuse kernel.ftrace_enabled=0, which would silence the probe
  *
  * Context: Process context, with kt_lock held.

@@ -2,12 +2,14 @@
 #include <linux/module.h>
 #include <linux/sched.h>
 
+#include "base/lock.h"
 #include "probe/stuck.h"
 
 static bool stuck;
 
 void kt_probe_stuck(void)
 {
+	lockdep_assert_held(&kt_lock);
 	if (stuck)
 		return;
 	pr_err("the kernel cannot remove our trace points; tracing needs a reboot\n");

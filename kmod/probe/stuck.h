@@ -8,14 +8,14 @@
 /**
  * kt_probe_stuck() - note that a probe could not be removed, and pin this module
  *
- * Context: Process context. May sleep.
+ * Context: Process context, with kt_lock held.
  */
 void kt_probe_stuck(void);
 
 /**
  * kt_probes_are_stuck() - test whether any probe could not be removed
  *
- * Context: Process context. May sleep.
+ * Context: Process context, with kt_lock held.
  * Return: True if so.
  */
 bool kt_probes_are_stuck(void);

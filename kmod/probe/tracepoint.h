@@ -25,7 +25,7 @@ struct kt_tracepoint {
  * kt_tracepoint_exists() - test whether vmlinux has a tracepoint
  * @name: its name
  *
- * Context: Process context. May sleep.
+ * Context: Process context.
  * Return: True if so.
  */
 bool kt_tracepoint_exists(const char *name);

@@ -67,14 +67,19 @@ void kt_recorder_stop(void)
 	kt_recorder_publish(KT_STATE_OFF);
 }
 
-void kt_recorder_mark_read(void)
+int kt_recorder_mark_read(u64 end_time)
 {
+	enum kt_state state = kt_state();
+
 	lockdep_assert_held(&kt_lock);
-	/* The freeze may still be in progress on another CPU, and would set the flag again. */
-	if (kt_state() == KT_STATE_FROZEN)
+	/* The freeze may still be in progress on another CPU, and not have set its time yet. */
+	if (state == KT_STATE_FROZEN)
 		kt_rings_wait_for_writers();
+	if (state == KT_STATE_ON || end_time != kt_recorder.ending.time)
+		return -ESTALE;
 	WRITE_ONCE(kt_recorder.unread, false);
-	kt_recorder_publish(kt_state());
+	kt_recorder_publish(state);
+	return 0;
 }
 
 bool kt_freeze_begin(void)

@@ -58,10 +58,12 @@ void kt_recorder_stop(void);
 
 /**
  * kt_recorder_mark_read() - note that the frozen trace has been read
+ * @end_time: the end of the recording that the reader has seen
  *
- * Context: Process context, with kt_lock held. Recording must not be on.
+ * Context: Process context, with kt_lock held.
+ * Return: 0, or -ESTALE if the trace is recording or has ended at another time.
  */
-void kt_recorder_mark_read(void);
+int kt_recorder_mark_read(u64 end_time);
 
 /**
  * kt_freeze_begin() - switch from KT_STATE_ON to KT_STATE_FROZEN

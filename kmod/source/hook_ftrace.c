@@ -9,12 +9,12 @@
 #include "record/filter.h"
 #include "source/hook.h"
 
-enum { PLAIN, SYSCALL, STOP, STOP_SYSCALL, CONDITIONAL };
+enum { PLAIN, SYSCALL, STOP, STOP_SYSCALL, WITH_TERMS };
 
 static int kt_class_of(const struct kt_function *function)
 {
 	if (function->flags & KT_FUNC_TERMS)
-		return CONDITIONAL;
+		return WITH_TERMS;
 	if (function->flags & KT_FUNC_STOP)
 		return function->flags & KT_FUNC_SYSCALL ? STOP_SYSCALL : STOP;
 	return function->flags & KT_FUNC_SYSCALL ? SYSCALL : PLAIN;
@@ -100,7 +100,7 @@ static const ftrace_func_t callbacks[KT_FTRACE_CLASSES] = {
 	[SYSCALL] = kt_ftrace_syscall,
 	[STOP] = kt_ftrace_stop,
 	[STOP_SYSCALL] = kt_ftrace_stop,
-	[CONDITIONAL] = kt_ftrace_conditional,
+	[WITH_TERMS] = kt_ftrace_conditional,
 };
 
 static int kt_class_add(struct kt_calls *calls, int id, unsigned long *sites, u32 count)

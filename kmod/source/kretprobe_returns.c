@@ -18,7 +18,7 @@ struct kt_pending_entry {
 static DEFINE_PER_CPU(struct kt_pending_entry *, kt_pending_entry);
 /* Only the sum over all CPUs means anything. A call that never returns stays counted. */
 static DEFINE_PER_CPU(long, kt_open_calls);
-static struct kt_return_pools pools __read_mostly;
+static struct kt_return_pools pools;
 
 /* The kernel calls this once it has an instance for the call, and hooks the return on 0. */
 static int kt_kretprobe_take(struct kretprobe_instance *instance, struct pt_regs *regs)

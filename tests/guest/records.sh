@@ -157,7 +157,7 @@ test_globals_of_vmlinux() {
 	ktracer --global panic_timeout:4 -a ktf_target -B
 	fixture count 1
 	same "0xffffffff -" "$(rows 'global0 global1')"
-	fails "$EINVAL" 'stays readable' ktracer --global ktracer:kt_record_extras
+	fails "$EINVAL" 'stays readable' ktracer --global ktracer:kt_slow_path
 	fails "$EINVAL" per-CPU ktracer --global runqueues
 	fails "$EINVAL" 'init data' ktracer --global boot_command_line
 	fails "$EINVAL" 'variable' ktracer -a jiffies

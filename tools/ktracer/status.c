@@ -62,10 +62,7 @@ int kt_wait_for_stop(struct kt_device *device, bool started_here)
 	if (err)
 		return err;
 	kt_device_unlock(device);
-	/* A freeze sets the state first and end_reason last, so wait for both. */
-	while ((!own.exists || desc->trace.epoch == own.epoch) &&
-	       (desc->status.state == KT_STATE_ON ||
-		(desc->status.state == KT_STATE_FROZEN && !desc->trace.end_reason)))
+	while ((!own.exists || desc->trace.epoch == own.epoch) && desc->status.state == KT_STATE_ON)
 		usleep(WAIT_PERIOD_US);
 	err = kt_reclaim_trace(&own, device);
 	if (!err)

@@ -29,7 +29,7 @@
 #define KT_ARCH_DEFAULT_HOOK KT_HOOK_KPROBE
 #define KT_ARCH_FTRACE_IS_SAFE false
 #define KT_ARCH_TRAPS_BY_FTRACE 0
-/* Such kprobes would outlast an install, and steps.c repairs single steps only during one. */
+/* Kprobes for stop events would stay after a halt, when steps.c no longer repairs single steps. */
 #define KT_ARCH_STOP_EVENT_HOOK KT_STOP_EVENTS_UNHOOKED
 /* A kretprobe must be on the function's first bundle, which ftrace occupies if it is built in. */
 #define KT_ARCH_RETURNS (!IS_ENABLED(CONFIG_DYNAMIC_FTRACE))

@@ -4,7 +4,7 @@
 #define KT_ARCH_IA64_STEPS_H
 
 /**
- * kt_steps_init() - begin to repair lost single steps, before any kprobe is registered
+ * kt_steps_init() - begin to repair lost single steps, before any function of the kernel is probed
  *
  * Context: Process context. May sleep.
  * Return: 0, or a negative error code.

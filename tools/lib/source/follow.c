@@ -240,10 +240,7 @@ int kt_follower_read(struct kt_follower *follower)
 	capture->gaps.count = 0;
 	if (!err && desc->trace.epoch == epoch) {
 		kt_live_copy_desc(follower->device, capture);
-		/*
-		 * If the state has left ON and there is no reason yet, the CPU that froze the trace
-		 * is still writing its last record.
-		 */
+		/* The module publishes the reason only after the last record has been written. */
 		if (!desc->trace.end_reason)
 			capture->origin.recording = true;
 		err = kt_live_read_clock(follower->device, capture);
