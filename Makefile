@@ -10,7 +10,7 @@ IA64_KERNEL := $(or $(filter ia64-%,$(KERNEL)),ia64-6.1)
 
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 	-Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wwrite-strings -Wundef -Wvla
-KT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -Itools/lib -fno-strict-aliasing \
+KT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -Itools/lib -Itools -fno-strict-aliasing \
 	-pthread $(WARNINGS) $(WERROR)
 # ia64's headers would make __u64 a long, where printf is given %llu.
 KT_CFLAGS += -D_ASM_GENERIC_INT_L64_H -include asm-generic/int-ll64.h
@@ -72,11 +72,13 @@ $(OUT)/bin/%: $$(call objects,tools/$$*/*.c tools/$$*/*/*.c) $(LIBRARY)
 	$(LINK) $(LDLIBS)
 
 # The tests and the benchmark compile the module's ring in userspace.
-TEST_INCLUDES := -Itests/unit/shim -Itests/unit -Itools -iquote .
+TEST_INCLUDES := -Itests/unit/shim -Itests/unit -iquote .
 $(OUT)/obj/tests/%.o $(OUT)/obj/scripts/%.o: KT_CFLAGS += $(TEST_INCLUDES)
 
+# test_profile links with ktraceprof's folders, and the other unit tests with ktracer.
+tested = $(if $(filter test_profile,$(1)),tools/ktraceprof/*/*.c,$(filter-out %/main.c,$(wildcard tools/ktracer/*.c)))
 $(UNIT_TESTS) $(OUT)/tests/ktracer_help: $(OUT)/tests/%: $(OUT)/obj/tests/unit/%.o $(OUT)/obj/tests/unit/sample.o \
-		$(filter-out %/main.o,$(call objects,tools/ktracer/*.c)) $(LIBRARY)
+		$$(call objects,$$(call tested,$$*)) $(LIBRARY)
 	$(LINK) $(LDLIBS) -lcmocka
 
 # "make fuzz" links the targets with libFuzzer instead.

@@ -7,9 +7,9 @@
  *	KTRACE_PMU_ENABLE();		these two bound a region of the calling thread
  *	KTRACE_PMU_DISABLE();
  *
- * Unless the program is being measured, a mark tests one pointer. Else it reads a byte
- * that has a hardware watchpoint, at which the kernel reads the counters. A mark makes
- * no system call, so it keeps all vector registers, and no seccomp filter applies to it.
+ * While the program is not being measured, a mark only tests one pointer. Otherwise it reads
+ * a byte that has a hardware watchpoint, and the kernel samples the counters when that fires.
+ * A mark makes no system call, so it preserves all vector registers and is not subject to seccomp.
  */
 #ifndef KTRACER_PMU_H
 #define KTRACER_PMU_H
@@ -23,7 +23,7 @@
 #if defined(__linux__) && defined(__LP64__) && (defined(__x86_64__) || defined(__aarch64__))
 #include <stdlib.h>
 
-/* The watched byte while marks are measured, and else 0. Each program and library has its own. */
+/* The watched address, or 0 while marks are off. Each program and library has its own copy. */
 extern unsigned long ktrace_pmu_watched __asm__("ktrace_pmu_watched");
 __attribute__((weak, used, visibility("hidden"),
 	       section(KTRACE_PMU_SECTION))) unsigned long ktrace_pmu_watched;
@@ -31,7 +31,7 @@ __attribute__((weak, used, visibility("hidden"),
 /* <sys/auxv.h> would bring all the macros of <elf.h> into the program. */
 extern unsigned long ktrace_pmu_getauxval(unsigned long type) __asm__("getauxval");
 
-/* The byte is the first at AT_RANDOM, which every process has, and reads only as it starts. */
+/* The watched byte is the first of the AT_RANDOM bytes, which a process reads only at startup. */
 #define KTRACE_PMU_SWITCH(on) (ktrace_pmu_watched = (on) ? ktrace_pmu_getauxval(25) : 0)
 
 __attribute__((constructor(101))) static void ktrace_pmu_listen(void)

@@ -59,8 +59,8 @@ static void reduce(const struct kt_capture *capture)
 	if (kt_tally_create(&tally, capture, &search, &(struct kt_tally_options){}))
 		return;
 	kt_vec_for_each(leaf, &tally.leaves) {
-		free(kt_worker_label(&tally, leaf->actor.worker));
-		free(kt_part_label(&tally, leaf->site.part));
+		free(kt_thread_full_label(&tally, leaf->key.thread_index));
+		free(kt_func_label(&tally, leaf->site.func));
 	}
 }
 

@@ -4,47 +4,17 @@
 
 #include "base/text.h"
 #include "binary/jit_files.h"
-#include "groups.h"
-#include "report.h"
-#include "trapper.h"
+#include "ktraceprof/options.h"
+#include "ktraceprof/report/raw.h"
+#include "ktraceprof/run.h"
+#include "profile/extract.h"
 
 #define DEFAULT_GATHERED "ktrace.msi"
 
-static const struct {
-	int (*print)(struct kt_profile_report *report);
-	int (*fold)(struct kt_profile_report *report);
-} printers[KT_REPORT] = {
-	[KT_TPROF] = { kt_print_tprof, kt_print_folded_leaves },
-	[KT_TRAPS] = { kt_print_traps, kt_print_folded_leaves },
-	[KT_CSTACK] = { kt_print_cstack, kt_print_folded_paths },
-	[KT_PMU_TRACE] = { kt_print_pmu_trace },
-	[KT_ITRACE] = { kt_print_itrace, kt_print_folded_calls },
-};
-
-/* Its records are of that measurement. A trace of "ktracer --traps" will do for traps. */
-static int kt_measurement_of(const struct kt_capture *capture)
-{
-	u32 measurement = capture->profile.run.measurement;
-
-	if (measurement && measurement - KT_MEASURE_TPROF < KT_REPORT)
-		return (int)measurement - KT_MEASURE_TPROF;
-	if (!measurement && capture->trace.trap_kinds)
-		return KT_TRAPS;
-	if (measurement)
-		return kt_fail(
-			EINVAL,
-			"%s is of a measurement that this program does not know; use a newer one",
-			capture->name);
-	return kt_fail(
-		EINVAL,
-		"%s holds calls, and no profile; read it with 'ktracedump -i', or add -showx",
-		capture->name);
-}
-
-static int kt_load_gathered(struct kt_capture *gathered, const struct kt_options *options,
+static int kt_load_gathered(struct kt_capture *gathered, const char *path,
 			    const struct kt_capture *capture)
 {
-	int err = kt_capture_load(gathered, options->gathered);
+	int err = kt_capture_load(gathered, path);
 
 	if (!err && (gathered->trace.start_time != capture->trace.start_time ||
 		     gathered->profile.images.count != capture->profile.images.count))
@@ -55,7 +25,7 @@ static int kt_load_gathered(struct kt_capture *gathered, const struct kt_options
 	return err;
 }
 
-/* It is a capture too, without records. */
+/* genmsi: saves the symbols, lines and code that the report needs, as a capture without records. */
 static int kt_gather(struct kt_profile_report *report)
 {
 	const char *path = report->options->output ?: DEFAULT_GATHERED;
@@ -75,7 +45,9 @@ static int kt_gather(struct kt_profile_report *report)
 		copy.flags &= ~KT_IMAGE_EXTRACTED;
 		kt_vec_push(&to->images, copy);
 	}
-	err = kt_extract(&report->tally, to) ?: kt_capture_save(&gathered, path);
+	err = kt_extract(&report->tally, to);
+	if (!err)
+		err = kt_capture_save(&gathered, path);
 	kt_vec_for_each(binary, &report->tally.binaries) {
 		if (binary->problem)
 			kt_warn("%s %s", kt_phrase(binary->path, -1).text, binary->problem);
@@ -93,48 +65,63 @@ static void kt_profile_report_destroy(struct kt_profile_report *report)
 	kt_tally_destroy(&report->tally);
 }
 
-static int kt_reduce(const struct kt_options *options, const struct kt_capture *capture)
+static int kt_reduce(struct kt_invocation *invocation, const struct kt_capture *capture)
 {
+	const struct kt_report_options *options = &invocation->options.report;
 	KT_CLEANUP(kt_capture_destroy) struct kt_capture gathered = {};
-	struct kt_tally_options counting = options->tally;
 	struct kt_search search = options->search;
 	KT_CLEANUP(kt_profile_report_destroy)
 	struct kt_profile_report report = { options, capture };
-	int measurement = kt_measurement_of(capture);
-	int err = measurement < 0 ? measurement : kt_options_suit(options, measurement);
+	int index = kt_measurement_of(capture), err;
 
-	if (!err && capture->profile.run.flags & KT_PROFILE_GATHERED)
+	if (index < 0)
+		return index;
+	report.ops = kt_measurements[index];
+	err = kt_select_measurement(invocation, index);
+	if (err)
+		return err;
+	if (capture->profile.run.flags & KT_PROFILE_GATHERED)
 		return kt_fail(
 			EINVAL,
 			"%s holds only what genmsi has gathered; give it to -lmrg, and the capture to -i",
 			capture->name);
-	if (!err && options->gathered) {
-		err = kt_load_gathered(&gathered, options, capture);
+	if (invocation->gathered) {
+		err = kt_load_gathered(&gathered, invocation->gathered, capture);
+		if (err)
+			return err;
 		search.gathered = &gathered;
 	}
-	counting.plain_threads = options->style != KT_STYLE_TEXT;
-	counting.by_function = measurement == KT_TPROF;
-	kt_vec_for_each(grouping, &options->groupings)
-		counting.by_function &= !strchr(grouping->levels, KT_BY_OFFSET);
-	err = err ?: kt_tally_create(&report.tally, capture, &search, &counting);
-	if (err || options->verb == KT_GENMSI)
-		return err ?: kt_gather(&report);
+	err = kt_tally_create(&report.tally, capture, &search, &options->tally);
+	if (err)
+		return err;
+	if (invocation->verb == KT_VERB_GENMSI)
+		return kt_gather(&report);
 	err = kt_report_open(&report.out, options);
-	err = err   ?:
-		      (options->folded ? printers[measurement].fold :
-					 printers[measurement].print)(&report);
-	return err ?: kt_output_commit(&report.out);
+	if (err)
+		return err;
+	err = options->folded ? report.ops->print_folded(&report) : report.ops->print(&report);
+	if (err)
+		return err;
+	return kt_output_commit(&report.out);
 }
 
-static int kt_show(const struct kt_options *options, const struct kt_capture *capture)
+static int kt_show(struct kt_invocation *invocation, const struct kt_capture *capture)
 {
-	int err = options->raw ? kt_print_raw(options, capture) : kt_reduce(options, capture);
+	int err;
 
-	return err ?: kt_capture_check_complete(capture);
+	if (invocation->raw)
+		err = kt_print_raw(&invocation->options.report, capture);
+	else
+		err = kt_reduce(invocation, capture);
+	if (err)
+		return err;
+	return kt_capture_check_complete(capture);
 }
 
-/* The last capture gives way only to a whole new one. */
-static int kt_keep(const struct kt_capture *capture, const char *name)
+/*
+ * Saves @capture. An existing file is renamed to NAME.old, but only once the new one is complete.
+ */
+static int kt_save_with_backup(const struct kt_capture *capture, const char *name)
 {
 	KT_AUTO_FREE char *path = realpath(name, NULL), *fresh = NULL, *old = NULL;
 	struct stat status;
@@ -151,27 +138,28 @@ static int kt_keep(const struct kt_capture *capture, const char *name)
 	return err;
 }
 
-/* What would fail after a long run fails before it. */
-static int kt_check_ahead(const struct kt_options *options)
+/* Checks the report's files before the run, so that a typing error does not waste a long one. */
+static int kt_check_files(const struct kt_invocation *invocation)
 {
+	const struct kt_report_options *options = &invocation->options.report;
 	const char *const inputs[] = { options->search.vmlinux, options->search.system_map };
-	u32 kinds[KT_MAX_TRAP_COLUMNS];
+	int err;
 
-	if (options->gathered)
+	if (invocation->gathered)
 		return kt_fail(
 			EINVAL,
-			"-lmrg is for a capture that is there already; use it with 'ktraceprof report'");
-	if (options->traps_reported &&
-	    kt_parse_kinds(options->traps_reported, kt_own_arch(), kinds) < 0)
-		return -EINVAL;
+			"-lmrg applies only to a saved capture; use it with 'ktraceprof report'");
 	for (size_t i = 0; i < ARRAY_SIZE(inputs); i++) {
 		if (inputs[i] && access(inputs[i], R_OK))
 			return kt_fail_errno("cannot open %s", inputs[i]);
 	}
-	/* The file is no longer empty once the command has written to it. */
-	if (kt_reports_to_standard_error(options))
+	/* This must see standard error before the command has written to it. */
+	if (options->to_standard_error)
 		kt_protect_standard_error();
-	return kt_check_file(options->save) ?: kt_check_file(options->output);
+	err = kt_check_file(invocation->save);
+	if (err)
+		return err;
+	return kt_check_file(options->output);
 }
 
 static int kt_check_folders(const struct kt_search *search)
@@ -183,10 +171,11 @@ static int kt_check_folders(const struct kt_search *search)
 	return 0;
 }
 
-/* Before a run, the compiler may not have written its files yet. */
-static int kt_check_jit_path(const struct kt_options *options)
+/*
+ * Before a run only the folder must exist, because the JIT compiler has not written its files yet.
+ */
+static int kt_check_jit_path(const char *path, bool before_run)
 {
-	const char *path = options->search.jit_path;
 	KT_AUTO_FREE char *folder = NULL;
 
 	if (!path)
@@ -194,7 +183,7 @@ static int kt_check_jit_path(const struct kt_options *options)
 	folder = kt_format("%.*s.", (int)(basename(path) - path), path);
 	if (access(folder, X_OK))
 		return kt_fail_errno("cannot search %s, of -jdir", path);
-	if (options->verb >= KT_REPORT && !kt_jit_path_exists(path))
+	if (!before_run && !kt_jit_path_exists(path))
 		return kt_fail(
 			ENOENT,
 			"no folder is named %s, and no file's name begins so; give -jdir the folder or the prefix of the JIT compiler's files",
@@ -202,44 +191,73 @@ static int kt_check_jit_path(const struct kt_options *options)
 	return 0;
 }
 
-static int kt_obey(const struct kt_options *options)
+static bool kt_output_replaces_capture(const struct kt_invocation *invocation)
 {
-	const char *kept = options->verb < KT_REPORT ? options->save : options->input;
-	KT_CLEANUP(kt_capture_destroy) struct kt_capture capture = {};
-	int status = kt_check_folders(&options->search);
+	const char *capture = kt_verb_measures(invocation->verb) ? invocation->save :
+								   invocation->input;
+	const char *output = invocation->options.report.output;
 
-	if (!status)
-		status = kt_check_jit_path(options);
-	if (status || options->list_traps)
-		return status ?: kt_list_traps(options);
-	if (options->output && strcmp(options->output, "-") != 0 &&
-	    strcmp(options->output, "/dev/null") != 0 &&
-	    (kt_same_name(kept, options->output) ||
-	     (options->gathered && kt_same_name(options->gathered, options->output))))
+	if (!output || !strcmp(output, "-") || !strcmp(output, "/dev/null"))
+		return false;
+	return kt_same_name(capture, output) ||
+	       (invocation->gathered && kt_same_name(invocation->gathered, output));
+}
+
+/* Returns the exit status, or a negative errno. */
+static int kt_measure_and_save(const struct kt_invocation *invocation, struct kt_capture *capture)
+{
+	const struct kt_measurement_ops *ops = kt_measurements[invocation->verb];
+	int status, err = kt_check_files(invocation);
+
+	if (!err && ops->prepare)
+		err = ops->prepare(&invocation->options.run);
+	if (err)
+		return err;
+	status = kt_collect(ops, &invocation->options.run, capture);
+	if (status < 0)
+		return status;
+	err = kt_save_with_backup(capture, invocation->save);
+	return err ? err : status;
+}
+
+static int kt_dispatch(struct kt_invocation *invocation)
+{
+	const struct kt_options *options = &invocation->options;
+	KT_CLEANUP(kt_capture_destroy) struct kt_capture capture = {};
+	bool measures = kt_verb_measures(invocation->verb);
+	int status, err = kt_check_folders(&options->report.search);
+
+	if (!err)
+		err = kt_check_jit_path(options->report.search.jit_path, measures);
+	if (err)
+		return err;
+	if (options->action)
+		return options->action(options);
+	if (kt_output_replaces_capture(invocation))
 		return kt_fail(EINVAL, "that would replace %s; give -o another name",
-			       options->output);
-	if (options->verb >= KT_REPORT)
-		return kt_capture_load(&capture, options->input) ?: kt_show(options, &capture);
-	status = kt_check_ahead(options) ?: options->verb == KT_ITRACE ? kt_take_cover(options) : 0;
-	status = status ?: kt_collect(options, &capture);
-	return status < 0			? status :
-	       kt_keep(&capture, options->save) ?:
-	       kt_show(options, &capture)	?:
-						  status;
+			       options->report.output);
+	if (measures)
+		status = kt_measure_and_save(invocation, &capture);
+	else
+		status = kt_capture_load(&capture, invocation->input);
+	if (status < 0)
+		return status;
+	err = kt_show(invocation, &capture);
+	return err ? err : status;
 }
 
 int main(int argc, char *argv[])
 {
-	KT_CLEANUP(kt_options_destroy) struct kt_options options = {};
+	KT_CLEANUP(kt_invocation_destroy) struct kt_invocation invocation = {};
 	int err;
 
 	kt_hold_standard_descriptors();
-	err = kt_options_parse(&options, argc, argv);
-	if (!err && options.help)
-		fputs(kt_usage, stdout);
-	else if (!err && options.version)
+	err = kt_invocation_parse(&invocation, argc, argv);
+	if (err || invocation.help)
+		return kt_exit_status(err);
+	if (invocation.version)
 		puts("ktraceprof " KT_VERSION);
-	else if (!err)
-		err = kt_obey(&options);
+	else
+		err = kt_dispatch(&invocation);
 	return kt_exit_status(err);
 }

@@ -2,91 +2,216 @@
 #include <limits.h>
 
 #include "base/args.h"
-#include "options.h"
-#include "usage.h"
-#include "values.h"
+#include "base/text.h"
+#include "ktraceprof/options.h"
 
 #define DEFAULT_CAPTURE "ktrace.ktr"
-#define DEFAULT_FRAME_DEPTH 1024
-#define DEFAULT_ARCS (1 << 20)
 #define MIN_INTERVAL_NS 10000
 
-/* Returned by kt_parse_run_option() for an option that affects only the report. */
-#define NOT_A_RUN_OPTION 1
-
-static const char *const verbs[] = { "tprof",  "traps",	 "cstack", "pmu_trace",
-				     "itrace", "report", "genmsi", NULL };
-
-/* Holds the values that are applied after parsing, so that the order of options does not matter. */
-struct kt_parser {
-	struct kt_options *options;
-	const char *selection;
-	KT_VEC(const char *) files;
+enum {
+	OPT_SAVE = KT_FIRST_LONG_ONLY,
+	OPT_FORMAT,
+	OPT_TWIN,
+	OPT_RING0,
+	OPT_CLIP,
+	OPT_SUMMARY_CUTOFF,
+	OPT_SHOWX,
+	OPT_SYMPATH,
+	OPT_KMAP,
+	OPT_JDIR,
+	OPT_LMRG,
+	OPT_NV,
+	OPT_VERBOSE,
+	FIRST_FREE_ID,
 };
 
-static int kt_parse_run_option(struct kt_options *options, int option, const char *value)
+/* The first three are in the order of enum kt_style. */
+static const char *const format_choices[] = { "text", "csv", "json", "folded", NULL };
+
+static const struct kt_option common_options[] = {
+	KT_HEADING_ROW("Measuring"),
+	{ "pid", 'p', "PID", "measure this process and its descendants", KT_RUN_OPTION },
+	{ "system", 'a', NULL, "measure the whole system", KT_RUN_OPTION | KT_ACCEPTS_SYSTEM },
+	{ "for", 'e', "TIME", "stop after TIME [when the target exits, or at Ctrl-C]",
+	  KT_RUN_OPTION },
+	{ "save", OPT_SAVE, "FILE",
+	  "save the capture in FILE [ktrace.ktr]; the previous\n"
+	  "capture is kept as FILE.old",
+	  KT_RUN_OPTION },
+	{ "sampling", 's', "SPEC",
+	  "tprof, cstack: the time between samples [1ms, 10ms]\n"
+	  "traps: RATE[,VARIATION%] keeps one trap in RATE [1,5%]\n"
+	  "pmu_trace: RATE,VARIATION,EVENT takes a sample every\n"
+	  "RATE events; '' takes no periodic samples",
+	  KT_RUN_OPTION | KT_ACCEPTS_SAMPLING },
+
+	KT_HEADING_ROW("Reports (CUTOFF is PCT[,CUM_PCT[,MIN_COUNT]])"),
+	{ "input", 'i', "FILE", "read this capture [ktrace.ktr]" },
+	{ "output", 'o', "FILE",
+	  "write to FILE [standard output; standard error if a\n"
+	  "command is run; ktrace.msi for genmsi]" },
+	{ "format", OPT_FORMAT, NULL, "the output format; folded is for flame graphs",
+	  .choices = format_choices },
+	{ "twin", OPT_TWIN, "FIRST LAST", "tprof, traps: count only this range of ticks or traps",
+	  KT_ACCEPTS_WINDOW, .show_one_dash = true },
+	{ "ring0", OPT_RING0, "0|1", "0 merges all kernel code into one entry", KT_ACCEPTS_RING0,
+	  .show_one_dash = true },
+	{ "clip", OPT_CLIP, "PCT", "tprof, itrace: hide rows below this percentage",
+	  KT_ACCEPTS_CLIP, .show_one_dash = true },
+	{ "summary-cutoff", OPT_SUMMARY_CUTOFF, "CUTOFF",
+	  "limit the summary tables\n[traps: 0,100,5; cstack: 0.1,100,5]",
+	  KT_ACCEPTS_SUMMARY_CUTOFF },
+	{ "showx", OPT_SHOWX, NULL, "print only the raw records; works on any capture",
+	  .show_one_dash = true },
+
+	KT_HEADING_ROW("Symbols"),
+	{ "sympath", OPT_SYMPATH, "DIR,...", "also search here for binaries and debug files",
+	  .show_one_dash = true },
+	{ "vmlinux", 'k', "FILE", "read the kernel's symbols from this vmlinux",
+	  KT_ACCEPTS_KERNEL_FILE },
+	{ "kmap", OPT_KMAP, "FILE", "read the kernel's symbols from this System.map",
+	  KT_ACCEPTS_KERNEL_FILE, .show_one_dash = true },
+	{ "jdir", OPT_JDIR, "PATH", "the folder or name prefix of perf maps and jitdumps",
+	  .show_one_dash = true },
+	{ "lmrg", OPT_LMRG, "FILE", "use the symbols that genmsi gathered in FILE",
+	  .show_one_dash = true },
+	{ "nv", OPT_NV, NULL, "accept files that differ from those that were run",
+	  .show_one_dash = true },
+	{ "verbose", OPT_VERBOSE, NULL, "print the name of each file that is read",
+	  .show_one_dash = true },
+};
+
+static const struct kt_option help_options[] = {
+	KT_HEADING_ROW("Help"),
+	KT_HELP_AND_VERSION_ROWS,
+};
+
+/* Where a row of the merged table came from. */
+struct kt_option_origin {
+	int owner; /* the index of a measurement, or -1 for a common option */
+	int id; /* in the original table */
+};
+
+/* The common options and those of all measurements, merged into one table with unique IDs. */
+struct kt_parser {
+	struct kt_invocation *invocation;
+	KT_VEC(struct kt_option) rows;
+	KT_VEC(struct kt_option_origin) origins; /* one for each row */
+};
+
+static void kt_add_rows(struct kt_parser *parser, const struct kt_option *rows, size_t count,
+			int owner)
 {
-	u64 pid;
+	for (size_t i = 0; i < count; i++) {
+		struct kt_option row = rows[i];
+
+		if (owner >= 0 && !kt_option_has_letter(row.id))
+			row.id = FIRST_FREE_ID + (int)parser->rows.count;
+		kt_vec_push(&parser->rows, row);
+		kt_vec_push(&parser->origins, (struct kt_option_origin){ owner, rows[i].id });
+	}
+}
+
+/* Moves the letter of a measurement's alias from the row that has it to the aliased option. */
+static void kt_apply_alias(struct kt_parser *parser, int owner)
+{
+	const struct kt_measurement_ops *ops = kt_measurements[owner];
+
+	for (size_t i = 0; ops->alias.letter && i < parser->rows.count; i++) {
+		const struct kt_option_origin *origin = &parser->origins.items[i];
+
+		if (origin->owner == owner && origin->id == ops->alias.id)
+			parser->rows.items[i].id = ops->alias.letter;
+		else if (parser->rows.items[i].id == ops->alias.letter)
+			parser->rows.items[i] = (struct kt_option){};
+	}
+}
+
+/* Builds the table for @verb, or for --help if @verb is -1. */
+static struct kt_option_table kt_merge_tables(struct kt_parser *parser, int verb)
+{
+	parser->rows.count = parser->origins.count = 0;
+	kt_add_rows(parser, common_options, ARRAY_SIZE(common_options), -1);
+	for (int i = 0; i < KT_NR_MEASUREMENTS; i++)
+		kt_add_rows(parser, kt_measurements[i]->options, kt_measurements[i]->nr_options, i);
+	kt_add_rows(parser, help_options, ARRAY_SIZE(help_options), -1);
+	for (int i = 0; i < KT_NR_MEASUREMENTS; i++) {
+		if (verb == i || !kt_verb_measures(verb))
+			kt_apply_alias(parser, i);
+	}
+	return (struct kt_option_table){ "", parser->rows.items, parser->rows.count, true };
+}
+
+/* Returns the names of the measurements in @mask, with @separator between them. */
+static struct kt_text kt_measurement_names(u64 mask, const char *separator)
+{
+	struct kt_text names = {};
+	char *end = names.text;
+
+	for (int i = 0; i < KT_NR_MEASUREMENTS; i++) {
+		if (mask & BIT(i))
+			end = stpcpy(stpcpy(end, end == names.text ? "" : separator),
+				     kt_measurements[i]->name);
+	}
+	return names;
+}
+
+static void kt_print_usage(struct kt_parser *parser)
+{
+	const struct kt_option_table table = kt_merge_tables(parser, -1);
+
+	printf("Usage: ktraceprof %s [OPTION]... TARGET\n"
+	       "       ktraceprof report|genmsi [-i FILE] [OPTION]...\n"
+	       "Profile a program, or report a saved profile. TARGET is '-- COMMAND...',\n"
+	       "'-p PID' or '-a'. Long options take one dash or two. Defaults are in brackets.\n"
+	       "\n"
+	       "Examples:\n",
+	       kt_measurement_names(~0ULL, "|").text);
+	for (int i = 0; i < KT_NR_MEASUREMENTS; i++)
+		fputs(kt_measurements[i]->examples, stdout);
+	puts("  ktraceprof report -off                 the last run again, with tprof.micro");
+	kt_print_help(&table);
+	puts("\nSee ktraceprof(8).");
+}
+
+static bool kt_verb_has(int verb, u32 flag)
+{
+	return kt_verb_measures(verb) && kt_measurements[verb]->flags & flag;
+}
+
+static int kt_parse_run_option(struct kt_invocation *invocation, int id, const char *value)
+{
+	const struct kt_measurement_ops *ops = kt_measurements[invocation->verb];
+	struct kt_run_options *run = &invocation->options.run;
+	u64 pid = 0;
 	int err;
 
-	switch (option) {
+	switch (id) {
 	case 'p':
-		if (options->pid)
+		if (run->pid)
 			return kt_fail(EINVAL,
 				       "-p takes one process; name a common ancestor, or use -a");
 		err = kt_parse_number(value, "-p", 1, INT_MAX, &pid);
-		options->pid = (pid_t)pid;
+		run->pid = (pid_t)pid;
 		return err;
-	case 'a':
-		options->system = true;
-		return 0;
 	case 'e':
-		options->once = options->verb == KT_CSTACK && !strcmp(value, "0");
-		if (options->once)
+		run->once = ops->flags & KT_ACCEPTS_ONCE && !strcmp(value, "0");
+		if (run->once)
 			return 0;
-		return kt_parse_time(value, "-e (--for)", true, KT_MIN_DURATION_NS,
-				     &options->duration);
-	case OPT_SAVE:
-		options->save = value;
-		return 0;
+		return kt_parse_time(value, "-e (--for)", true, KT_MIN_DURATION_NS, &run->duration);
 	case 's':
-		if (options->verb == KT_TRAPS)
-			return kt_parse_rate(value, options);
-		if (options->verb == KT_PMU_TRACE)
-			return kt_parse_period(value, options);
-		return kt_parse_time(value, "-s", false, MIN_INTERVAL_NS, &options->interval);
-	case OPT_EVENT:
-		options->event = value;
-		return 0;
-	case 'c':
-		return kt_parse_number(value, "-c", 1, LLONG_MAX, &options->count);
-	case OPT_FRAME_DEPTH:
-		return kt_parse_number(value, "--frame-depth", 1, KT_MAX_FRAME_DEPTH,
-				       &options->depth);
-	case 'm':
-		options->metrics = value;
-		return 0;
-	case OPT_FUNCTION:
-		options->function = value;
-		return 0;
-	case OPT_MARKS:
-		options->between_marks = true;
-		return 0;
-	case OPT_NO_KERNEL:
-		options->no_kernel = true;
-		return 0;
-	case OPT_MAX_ARCS:
-		options->max_arcs = 0;
-		if (!strcmp(value, "0"))
-			return 0;
-		return kt_parse_count(value, "--max-arcs", KT_MAX_CAPTURE_RECORDS,
-				      &options->max_arcs);
-	case OPT_KERNEL_STACK:
-		options->kernel_stack = true;
-		return 0;
-	default:
-		return NOT_A_RUN_OPTION;
+		if (ops->parse_sampling)
+			return ops->parse_sampling(invocation->measurements[invocation->verb].priv,
+						   value);
+		return kt_parse_time(value, "-s", false, MIN_INTERVAL_NS, &run->interval);
+	case 'a':
+		run->system = true;
+		break;
+	case OPT_SAVE:
+		invocation->save = value;
+		break;
 	}
+	return 0;
 }
 
 static int kt_parse_window(struct kt_tally_options *tally, const char *first, const char *last)
@@ -99,14 +224,14 @@ static int kt_parse_window(struct kt_tally_options *tally, const char *first, co
 	return 0;
 }
 
-static int kt_parse_format(struct kt_options *options, const char *value)
+static int kt_parse_format(struct kt_report_options *report, const char *value)
 {
-	int choice = kt_parse_choice(value, "--format", kt_format_choices);
+	int choice = kt_parse_choice(value, "--format", format_choices);
 
 	if (choice < 0)
 		return choice;
-	options->folded = choice > KT_STYLE_JSON;
-	options->style = options->folded ? KT_STYLE_TEXT : choice;
+	report->folded = choice > KT_STYLE_JSON;
+	report->style = report->folded ? KT_STYLE_TEXT : choice;
 	return 0;
 }
 
@@ -119,41 +244,29 @@ static void kt_parse_folders(struct kt_search *search, const char *value)
 		kt_vec_push(&search->folders, kt_format("%s", folder));
 }
 
-/* Handles the report options that only set a flag or store their value. */
-static void kt_store_plain_option(struct kt_parser *parser, int option, const char *value)
+/* Handles the options that only set a flag or store their value. */
+static void kt_store_plain_option(struct kt_invocation *invocation, int id, const char *value)
 {
-	struct kt_options *options = parser->options;
+	struct kt_report_options *report = &invocation->options.report;
 	const struct {
-		int option;
+		int id;
 		const char **text;
 		bool *flag;
 	} plain[] = {
-		{ 'o', &options->output },
-		{ OPT_RSEL, &parser->selection },
-		{ OPT_TRAPS_REPORTED, &options->traps_reported },
-		{ OPT_SKIP_FUNCTIONS, &options->skipped },
-		{ 'k', &options->search.vmlinux },
-		{ OPT_KMAP, &options->search.system_map },
-		{ OPT_JDIR, &options->search.jit_path },
-		{ OPT_LMRG, &options->gathered },
-		{ OPT_LIST_TRAPS, .flag = &options->list_traps },
-		{ OPT_SHOWX, .flag = &options->raw },
-		{ OPT_PNM, .flag = &options->merge_names },
-		{ OPT_CPU, .flag = &options->tally.by_cpu },
-		{ OPT_OFF, .flag = &options->offsets },
-		{ OPT_COMPAT, .flag = &options->compat },
-		{ OPT_ARC, .flag = &options->arcs },
-		{ OPT_MERGE, .flag = &options->merge_arcs },
-		{ OPT_SS, .flag = &options->instructions },
-		{ OPT_SSX, .flag = &options->bytes },
-		{ OPT_NV, .flag = &options->search.trusting },
-		{ OPT_VERBOSE, .flag = &options->search.verbose },
-		{ KT_OPT_HELP, .flag = &options->help },
-		{ KT_OPT_VERSION, .flag = &options->version },
+		{ 'o', &report->output },
+		{ 'k', &report->search.vmlinux },
+		{ OPT_KMAP, &report->search.system_map },
+		{ OPT_JDIR, &report->search.jit_path },
+		{ OPT_LMRG, &invocation->gathered },
+		{ OPT_SHOWX, .flag = &invocation->raw },
+		{ OPT_NV, .flag = &report->search.skip_verification },
+		{ OPT_VERBOSE, .flag = &report->search.verbose },
+		{ KT_OPT_HELP, .flag = &invocation->help },
+		{ KT_OPT_VERSION, .flag = &invocation->version },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(plain); i++) {
-		if (plain[i].option != option)
+		if (plain[i].id != id)
 			continue;
 		if (plain[i].flag)
 			*plain[i].flag = true;
@@ -162,287 +275,250 @@ static void kt_store_plain_option(struct kt_parser *parser, int option, const ch
 	}
 }
 
-static int kt_parse_report_option(struct kt_parser *parser, int option, const char *value)
+static int kt_parse_report_option(struct kt_invocation *invocation, int id, const char *value,
+				  char *const argv[])
 {
-	struct kt_options *options = parser->options;
-	int choice, err;
-	u64 number;
-
-	switch (option) {
-	case 'i':
-		if (options->has_input && strcmp(options->input, value) != 0)
-			return kt_fail(EINVAL,
-				       "-i is given twice, with '%s' and '%s'; name one capture",
-				       options->input, value);
-		options->has_input = true;
-		options->input = value;
-		return 0;
-	case 'x':
-		kt_vec_push(&parser->files, value);
-		return 0;
-	case OPT_SYMPATH:
-		kt_parse_folders(&options->search, value);
-		return 0;
-	case OPT_FORMAT:
-		return kt_parse_format(options, value);
-	case OPT_CLIP:
-		return kt_parse_percent(value, "-clip", &options->clip);
-	case OPT_SUMMARY_CUTOFF:
-		return kt_parse_cutoff(value, "--summary-cutoff", &options->summary_cutoff);
-	case OPT_DETAIL_CUTOFF:
-		return kt_parse_cutoff(value, "--detail-cutoff", &options->detail_cutoff);
-	case OPT_CALLPATH_CUTOFF:
-		return kt_parse_cutoff(value, "--callpath-cutoff", &options->path_cutoff);
-	case OPT_PRIM_CUTOFF:
-		return kt_parse_cutoff(value, "--prim-cutoff", &options->primitive_cutoff);
-	case OPT_RING0:
-		err = kt_parse_number(value, "-ring0", 0, 1, &number);
-		options->tally.fold_kernel = !number;
-		return err;
-	case OPT_SORT_BY:
-		choice = kt_parse_choice(value, "--sort-by", kt_sort_choices);
-		if (choice < 0)
-			return choice;
-		options->sort_by = choice;
-		return 0;
-	case OPT_THREAD:
-		choice = kt_parse_choice(value, "--thread", kt_thread_choices);
-		if (choice < 0)
-			return choice;
-		options->each_thread = choice == 0;
-		return 0;
-	default:
-		kt_store_plain_option(parser, option, value);
-		return 0;
-	}
-}
-
-/*
- * Records which measurements do not accept @option. The error is raised later, because "report"
- * learns the measurement only from the capture.
- */
-static void kt_note_if_invalid(struct kt_options *options, int option, const char *word)
-{
-	const struct kt_option *entry = kt_profile_options.options;
-
-	while (entry->id != option)
-		entry++;
-	if (!entry->modes)
-		return;
-	for (enum kt_verb verb = KT_TPROF; verb < KT_REPORT; verb++) {
-		if (!(entry->modes & BIT(verb)) && !options->strangers[verb].word)
-			options->strangers[verb] = (struct kt_stranger){ word, entry->modes };
-	}
-}
-
-/* For itrace, report and genmsi, -c is short for --merge, and there is no --count. */
-static int kt_next_profile_option(enum kt_verb verb, int argc, char *const argv[])
-{
-	struct kt_option_table table = kt_profile_options;
-	KT_AUTO_FREE struct kt_option *entries = NULL;
-	int option;
-
-	if (verb < KT_ITRACE)
-		return kt_next_option(&table, argc, argv);
-
-	entries = kt_copy(table.options, table.count * sizeof(*entries));
-	for (size_t i = 0; i < table.count; i++) {
-		if (entries[i].id == 'c')
-			entries[i].name = NULL;
-		else if (entries[i].id == OPT_MERGE)
-			entries[i].id = 'c';
-	}
-	table.options = entries;
-	option = kt_next_option(&table, argc, argv);
-	return option == 'c' ? OPT_MERGE : option;
-}
-
-/* @word is the option as it was typed. -twin takes its second value from argv[optind]. */
-static int kt_parse_option(struct kt_parser *parser, int option, const char *word,
-			   char *const argv[])
-{
-	struct kt_options *options = parser->options;
+	struct kt_report_options *report = &invocation->options.report;
+	u64 number = 0;
 	int err;
 
-	if (optarg && !*optarg && !(option == 's' && options->verb == KT_PMU_TRACE))
+	switch (id) {
+	case 'i':
+		if (invocation->has_input && strcmp(invocation->input, value) != 0)
+			return kt_fail(EINVAL,
+				       "-i is given twice, with '%s' and '%s'; name one capture",
+				       invocation->input, value);
+		invocation->has_input = true;
+		invocation->input = value;
+		return 0;
+	case OPT_SYMPATH:
+		kt_parse_folders(&report->search, value);
+		return 0;
+	case OPT_FORMAT:
+		return kt_parse_format(report, value);
+	case OPT_TWIN:
+		return kt_parse_window(&report->tally, value, argv[optind] ? argv[optind++] : NULL);
+	case OPT_CLIP:
+		return kt_parse_percent(value, "-clip", &report->clip);
+	case OPT_SUMMARY_CUTOFF:
+		return kt_parse_cutoff(value, "--summary-cutoff", &report->summary_cutoff);
+	case OPT_RING0:
+		err = kt_parse_number(value, "-ring0", 0, 1, &number);
+		report->tally.fold_kernel = !number;
+		return err;
+	default:
+		kt_store_plain_option(invocation, id, value);
+		return 0;
+	}
+}
+
+/* Records which measurements do not accept an option, for kt_select_measurement() to report. */
+static void kt_note_if_invalid(struct kt_invocation *invocation, int owner, u32 modes,
+			       const char *word)
+{
+	u32 needed = modes & ~KT_RUN_OPTION;
+	u64 accepted_by = 0;
+
+	for (int i = 0; i < KT_NR_MEASUREMENTS; i++) {
+		if (owner == i || (owner < 0 && (kt_measurements[i]->flags & needed) == needed))
+			accepted_by |= BIT(i);
+	}
+	for (int i = 0; i < KT_NR_MEASUREMENTS; i++) {
+		if (accepted_by & BIT(i) || invocation->measurements[i].invalid)
+			continue;
+		invocation->measurements[i].invalid = word;
+		invocation->measurements[i].accepted_by = accepted_by;
+	}
+}
+
+/* @id is from the merged table, and @word is the option as it was typed. */
+static int kt_parse_option(const struct kt_parser *parser, int id, const char *word,
+			   char *const argv[])
+{
+	struct kt_invocation *invocation = parser->invocation;
+	const struct kt_option *row = parser->rows.items;
+	const char *value = optarg ?: "";
+	struct kt_option_origin origin;
+
+	if (optarg && !*optarg &&
+	    !(id == 's' && kt_verb_has(invocation->verb, KT_ACCEPTS_EMPTY_SAMPLING)))
 		return kt_fail(EINVAL, "the value of %s is empty; is a shell variable unset?",
 			       word);
-	kt_note_if_invalid(options, option, word);
-	if (option == OPT_TWIN)
-		return kt_parse_window(&options->tally, optarg,
-				       argv[optind] ? argv[optind++] : NULL);
-
-	err = kt_parse_run_option(options, option, optarg ?: "");
-	if (err == NOT_A_RUN_OPTION)
-		return kt_parse_report_option(parser, option, optarg ?: "");
-	if (options->verb >= KT_REPORT)
+	while (row->id != id)
+		row++;
+	origin = parser->origins.items[row - parser->rows.items];
+	if (row->modes & KT_RUN_OPTION && !kt_verb_measures(invocation->verb))
 		return kt_fail(
 			EINVAL,
 			"%s is an option of a run, and cannot change a capture; leave it out",
 			word);
-	return err;
+	kt_note_if_invalid(invocation, origin.owner, row->modes, word);
+	if (origin.owner >= 0)
+		return kt_measurements[origin.owner]->parse_option(
+			invocation->measurements[origin.owner].priv, &invocation->options,
+			origin.id, value);
+	if (row->modes & KT_RUN_OPTION)
+		return kt_parse_run_option(invocation, id, value);
+	return kt_parse_report_option(invocation, id, value, argv);
 }
 
 /* The first operand, or whatever follows "--", is the command to run. */
 static int kt_parse_words(struct kt_parser *parser, int argc, char *const argv[])
 {
+	const struct kt_option_table table = kt_merge_tables(parser, parser->invocation->verb);
+
 	optind = 0;
 	for (const char *word = argv[1];; word = argv[optind]) {
-		int option = kt_next_profile_option(parser->options->verb, argc, argv), err;
+		int id = kt_next_option(&table, argc, argv), err;
 
-		if (option < 0)
-			return option;
-		if (option == KT_OPERAND)
+		/* getopt_long_only() takes -? for an unknown long option. */
+		if (id < 0 && !strcmp(word, "-?"))
+			id = KT_OPT_HELP;
+		if (id < 0)
+			return id;
+		if (id == KT_OPERAND)
 			optind--;
-		if (option == KT_OPERAND || !option)
+		if (id == KT_OPERAND || !id)
 			break;
-		err = kt_parse_option(parser, option, word, argv);
+		err = kt_parse_option(parser, id, word, argv);
 		if (err)
 			return err;
 	}
 	if (optind && optind < argc)
-		parser->options->command = argv + optind;
+		parser->invocation->options.run.command = argv + optind;
 	return 0;
 }
 
-int kt_options_suit(const struct kt_options *options, enum kt_verb measurement)
+int kt_select_measurement(struct kt_invocation *invocation, int index)
 {
-	const struct kt_stranger *invalid = &options->strangers[measurement];
-	char owners[64] = "";
+	const struct kt_measurement_ops *ops = kt_measurements[index];
+	const void *priv = invocation->measurements[index].priv;
+	struct kt_options *options = &invocation->options;
 
-	if (options->folded && (measurement == KT_PMU_TRACE || options->arcs))
+	if (options->report.folded && !ops->print_folded)
 		return kt_fail(EINVAL,
 			       "this report has no stacks to fold; use --format csv or json");
-	if (!invalid->word)
-		return 0;
-	for (enum kt_verb verb = KT_TPROF; verb < KT_REPORT; verb++) {
-		if (invalid->owners & BIT(verb))
-			snprintf(owners + strlen(owners), sizeof(owners) - strlen(owners), "%s, ",
-				 verbs[verb]);
-	}
-	return kt_fail(EINVAL, "%s belongs to %sand this is %s; leave it out", invalid->word,
-		       owners, verbs[measurement]);
+	if (invocation->measurements[index].invalid)
+		return kt_fail(EINVAL, "%s belongs to %s, and this is %s; leave it out",
+			       invocation->measurements[index].invalid,
+			       kt_measurement_names(invocation->measurements[index].accepted_by,
+						    ", ")
+				       .text,
+			       ops->name);
+	options->run.priv = options->report.priv = priv;
+	return ops->configure ? ops->configure(priv, options) : 0;
 }
 
-static int kt_check_run(const struct kt_options *options)
+static int kt_check_run(struct kt_invocation *invocation)
 {
-	if (options->has_input)
+	const struct kt_run_options *run = &invocation->options.run;
+
+	if (invocation->has_input)
 		return kt_fail(
 			EINVAL,
 			"a run takes no -i; read a capture with 'ktraceprof report -i FILE'");
-	if (!options->command && !options->pid && !options->system && !options->list_traps)
+	if (!run->command && !run->pid && !run->system && !invocation->options.action)
 		return kt_fail(EINVAL,
 			       "there is nothing to measure; add '-- COMMAND', '-p PID' or '-a'");
-	if (options->pid && (options->command || options->system))
+	if (run->pid && (run->command || run->system))
 		return kt_fail(EINVAL, "-p cannot be combined with -a or a command; leave one out");
-	if (options->once && options->command)
+	if (run->once && run->command)
 		return kt_fail(
 			EINVAL,
 			"-e 0 looks at what is running already; give -p PID in place of the command");
-	if (options->function && options->between_marks)
-		return kt_fail(EINVAL,
-			       "--function and --marks both limit what is traced; leave one out");
-	if (options->verb != KT_PMU_TRACE &&
-	    (!options->event != !options->count || (options->event && options->interval)))
-		return kt_fail(EINVAL, "give either -s TIME, or both -event NAME and -c N");
-	if (!strcmp(options->save, "-"))
+	if (!strcmp(invocation->save, "-"))
 		return kt_fail(EINVAL,
 			       "a profile cannot go to standard output; give --save a file");
-	return kt_options_suit(options, options->verb);
+	return kt_select_measurement(invocation, invocation->verb);
 }
 
-static int kt_parser_finish(const struct kt_parser *parser)
+static int kt_finish_options(struct kt_invocation *invocation)
 {
-	struct kt_options *options = parser->options;
-	int err = kt_parse_selection(parser->selection, options);
+	struct kt_options *options = &invocation->options;
+	char *const *command = options->run.command;
 
-	if (err)
-		return err;
-	kt_vec_for_each(file, &parser->files) {
-		err = kt_parse_groupings(*file, options);
+	options->report.to_standard_error = command && !options->report.output;
+	options->report.tally.plain_threads = options->report.style != KT_STYLE_TEXT;
+	for (int i = 0; i < KT_NR_MEASUREMENTS; i++) {
+		int err = 0;
+
+		if (kt_measurements[i]->finish_options)
+			err = kt_measurements[i]->finish_options(invocation->measurements[i].priv,
+								 options);
 		if (err)
 			return err;
 	}
-	if (options->offsets)
-		kt_add_grouping(options, "345");
-	if (options->bytes)
-		options->instructions = true;
-	if ((options->merge_arcs || options->instructions) && !options->arcs)
-		return kt_fail(EINVAL, "-c, -ss and -ssx are forms of itrace's -arc; add -arc");
-	if (options->arcs && options->clip > 0)
-		return kt_fail(EINVAL,
-			       "-clip is for the tree, and -arc lists every branch; leave one out");
-	if (options->merge_arcs && options->instructions)
-		return kt_fail(EINVAL, "-c merges the lines that -ss expands; leave one out");
-	if (!options->groupings.count)
-		return kt_fail(EINVAL, "-rsel picks no report; put a 1 in it, or add -x");
-	if (options->search.vmlinux && options->search.system_map)
+	if (options->report.search.vmlinux && options->report.search.system_map)
 		return kt_fail(EINVAL,
 			       "-k and -kmap both name the kernel's symbols; leave one out");
-	if (options->verb < KT_REPORT)
-		return kt_check_run(options);
-	if (options->command)
+	if (kt_verb_measures(invocation->verb))
+		return kt_check_run(invocation);
+	if (command)
 		return kt_fail(EINVAL, "'%s' is not an option; to read a capture, type '-i %s'",
-			       *options->command, *options->command);
+			       *command, *command);
 	return 0;
 }
 
 static int kt_parse_command_line(struct kt_parser *parser, int argc, char *const argv[])
 {
-	struct kt_options *options = parser->options;
+	const char *verbs[KT_VERB_GENMSI + 2] = { [KT_VERB_REPORT] = "report", "genmsi" };
+	struct kt_invocation *invocation = parser->invocation;
 	int err;
 
+	for (int i = 0; i < KT_NR_MEASUREMENTS; i++)
+		verbs[i] = kt_measurements[i]->name;
 	if (argc > 1 && argv[1][0] != '-') {
-		int verb = kt_parse_choice(argv[1], "the first word", verbs);
-
-		if (verb < 0)
-			return verb;
-		options->verb = verb;
+		invocation->verb = kt_parse_choice(argv[1], "the first word", verbs);
+		if (invocation->verb < 0)
+			return invocation->verb;
 		return kt_parse_words(parser, argc - 1, argv + 1);
 	}
 
-	/* Only --help, --version, -showx and --list-traps work without a verb. */
+	/* Only --help, --version, -showx and actions such as --list-traps work without a verb. */
 	err = kt_parse_words(parser, argc, argv);
-	if (options->help || options->version)
+	if (invocation->help || invocation->version)
 		return err;
-	if (!err && (options->raw || options->list_traps))
+	if (!err && (invocation->raw || invocation->options.action))
 		return 0;
-	return kt_fail(
-		EINVAL,
-		"begin with tprof, traps, cstack, pmu_trace, itrace, report or genmsi; see 'ktraceprof --help'");
+	return kt_fail(EINVAL, "begin with %s, report or genmsi; see 'ktraceprof --help'",
+		       kt_measurement_names(~0ULL, ", ").text);
 }
 
-int kt_options_parse(struct kt_options *options, int argc, char *const argv[])
+int kt_invocation_parse(struct kt_invocation *invocation, int argc, char *const argv[])
 {
-	struct kt_parser parser = { .options = options, .selection = "11111111" };
+	struct kt_parser parser = { invocation };
 	int err;
 
-	*options = (struct kt_options){
-		.verb = KT_REPORT,
+	*invocation = (struct kt_invocation){
+		.verb = KT_VERB_REPORT,
 		.save = DEFAULT_CAPTURE,
 		.input = DEFAULT_CAPTURE,
-		.rate = 1,
-		.jitter = 5,
-		.depth = DEFAULT_FRAME_DEPTH,
-		.max_arcs = DEFAULT_ARCS,
-		.summary_cutoff = { -1, 100, 5 },
-		.path_cutoff = { 1, 100, 5 },
-		.primitive_cutoff = { 1, 100, 10 },
-		.detail_cutoff = { 1, 100, 5 },
+		.options.run.search = &invocation->options.report.search,
+		.options.report.summary_cutoff = { -1, 100, 5 },
 	};
+	for (int i = 0; i < KT_NR_MEASUREMENTS; i++)
+		invocation->measurements[i].priv = kt_copy(kt_measurements[i]->defaults,
+							   kt_measurements[i]->options_size);
 	err = kt_parse_command_line(&parser, argc, argv);
-	if (!err && options->help)
-		kt_print_help(&kt_profile_options);
-	else if (!err && !options->version)
-		err = kt_parser_finish(&parser);
-	free(parser.files.items);
+	if (!err && invocation->help)
+		kt_print_usage(&parser);
+	else if (!err && !invocation->version)
+		err = kt_finish_options(invocation);
+	free(parser.rows.items);
+	free(parser.origins.items);
 	return err;
 }
 
-void kt_options_destroy(struct kt_options *options)
+void kt_invocation_destroy(struct kt_invocation *invocation)
 {
-	kt_vec_for_each(folder, &options->search.folders)
+	struct kt_search *search = &invocation->options.report.search;
+
+	for (int i = 0; i < KT_NR_MEASUREMENTS; i++) {
+		if (kt_measurements[i]->free_options)
+			kt_measurements[i]->free_options(invocation->measurements[i].priv);
+		free(invocation->measurements[i].priv);
+	}
+	kt_vec_for_each(folder, &search->folders)
 		free(*folder);
-	free(options->search.folders.items);
-	free(options->groupings.items);
+	free(search->folders.items);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/text.h"
-#include "ends.h"
+#include "ktraceprof/cstack/ends.h"
+#include "ktraceprof/unwind/stack.h"
 #include "profile/paths.h"
 
 struct kt_stack_ends {
@@ -32,7 +33,7 @@ static struct kt_stack_ends kt_count_stack_ends(const struct kt_tally *tally)
 		if (strcmp(name, KT_BROKEN) != 0)
 			continue;
 		ends.broken += hit->count;
-		module = tally->parts.items[kt_frame_part(tally, outermost)].module;
+		module = tally->funcs.items[kt_frame_func(tally, outermost)].module;
 		broken_in[module] += hit->count;
 		if (broken_in[module] > most) {
 			most = broken_in[module];
@@ -44,7 +45,7 @@ static struct kt_stack_ends kt_count_stack_ends(const struct kt_tally *tally)
 
 static double kt_percent(const struct kt_tally *tally, u64 count)
 {
-	return (double)kt_share(count, tally->total) / 100;
+	return (double)kt_basis_points(count, tally->total) / 100;
 }
 
 void kt_print_stack_ends(struct kt_profile_report *report)
@@ -77,9 +78,9 @@ static const char *kt_remedy(const struct kt_tally *tally, const struct kt_modul
 	return "if that code lacks unwinding tables, build it with -fasynchronous-unwind-tables or -fno-omit-frame-pointer";
 }
 
-void kt_tell_stack_ends(struct kt_profile_report *report)
+void kt_note_stack_ends(struct kt_profile_report *report)
 {
-	const struct kt_notes notes = kt_doubts_of(report);
+	const struct kt_notes notes = kt_report_notes(report);
 	const struct kt_tally *tally = &report->tally;
 	const struct kt_stack_ends ends = kt_count_stack_ends(tally);
 

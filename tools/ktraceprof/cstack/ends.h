@@ -3,11 +3,11 @@
 #ifndef KT_CSTACK_ENDS_H
 #define KT_CSTACK_ENDS_H
 
-#include "../report.h"
+#include "ktraceprof/report/report.h"
 
-/* The header's line of shares. */
+/* Prints the header line with the shares of whole, cut and broken stacks. */
 void kt_print_stack_ends(struct kt_profile_report *report);
-/* A note with the remedy, for each kind that occurs. */
-void kt_tell_stack_ends(struct kt_profile_report *report);
+/* If any stacks were cut or broken, prints a note with the remedy. */
+void kt_note_stack_ends(struct kt_profile_report *report);
 
 #endif

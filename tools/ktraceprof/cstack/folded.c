@@ -1,52 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* cstack's paths for flame graphs: the outermost function first, and a primitive last. */
-#include "model.h"
+#include "ktraceprof/cstack/folded.h"
+#include "ktraceprof/cstack/model.h"
+#include "ktraceprof/cstack/report.h"
 
-static void kt_fold_scope(const struct kt_stacks *stacks, u32 worker)
+static void kt_fold_scope(const struct kt_path_model *model, u32 thread_index)
 {
 	KT_CLEANUP(kt_scope_destroy) struct kt_scope scope = {};
-	struct kt_profile_report *report = stacks->report;
-	KT_AUTO_FREE char *thread = worker == KT_ALL_THREADS ?
+	struct kt_profile_report *report = model->report;
+	KT_AUTO_FREE char *thread = thread_index == KT_ALL_THREADS ?
 					    NULL :
-					    kt_worker_label(&report->tally, worker);
-	KT_VEC(u32) parts = {};
+					    kt_thread_full_label(&report->tally, thread_index);
+	KT_VEC(u32) funcs = {};
 
-	kt_scope_create(&scope, stacks, worker);
+	kt_scope_create(&scope, model, thread_index);
 	kt_vec_for_each(path, &scope.paths.all) {
-		const struct kt_hit *hit = &stacks->tables->hits.items[path->key];
-		KT_AUTO_FREE char *primitive = kt_primitive_label(stacks, hit->primitive,
+		const struct kt_hit *hit = &model->tables->hits.items[path->key];
+		KT_AUTO_FREE char *primitive = kt_primitive_label(model, hit->primitive,
 								  hit->channel);
 
 		if (!path->rank)
 			continue;
 		if (thread)
 			kt_put_frame(&report->out, kt_phrase(thread, -1), ';');
-		for (u32 link = stacks->hit_nodes[path->key]; link;
-		     link = stacks->nodes.items[link - 1].caller)
-			kt_vec_push(&parts, stacks->nodes.items[link - 1].part);
-		while (parts.count) {
-			KT_AUTO_FREE char *name = kt_part_label(&report->tally,
-								parts.items[--parts.count]);
+		for (u32 id = model->hit_nodes[path->key]; id;
+		     id = model->nodes.items[id - 1].caller)
+			kt_vec_push(&funcs, model->nodes.items[id - 1].func);
+		while (funcs.count) {
+			KT_AUTO_FREE char *name = kt_func_label(&report->tally,
+								funcs.items[--funcs.count]);
 
 			kt_put_frame(&report->out, kt_phrase(name, -1),
-				     parts.count || primitive ? ';' : ' ');
+				     funcs.count || primitive ? ';' : ' ');
 		}
 		if (primitive)
 			kt_put_frame(&report->out, kt_phrase(primitive, -1), ' ');
 		kt_output_printf(&report->out, "%llu\n", path->rank);
 	}
-	free(parts.items);
+	free(funcs.items);
 }
 
 int kt_print_folded_paths(struct kt_profile_report *report)
 {
-	KT_CLEANUP(kt_stacks_destroy) struct kt_stacks stacks = {};
+	KT_CLEANUP(kt_path_model_destroy) struct kt_path_model model = {};
 
-	kt_stacks_create(&stacks, report);
-	kt_tell_stack_doubts(report);
-	if (!report->options->each_thread)
-		kt_fold_scope(&stacks, KT_ALL_THREADS);
-	for (size_t i = 0; report->options->each_thread && i < stacks.threads.all.count; i++)
-		kt_fold_scope(&stacks, stacks.threads.all.items[i].key);
+	kt_path_model_create(&model, report);
+	kt_print_stack_caveats(report);
+	if (!model.options->each_thread)
+		kt_fold_scope(&model, KT_ALL_THREADS);
+	for (size_t i = 0; model.options->each_thread && i < model.threads.all.count; i++)
+		kt_fold_scope(&model, model.threads.all.items[i].key);
 	return 0;
 }

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Which lock a futex or a loop belongs to. The offsets are those of 64-bit glibc. */
 #include <linux/futex.h>
 
-#include "stacker.h"
+#include "ktraceprof/cstack/locks.h"
+#include "ktraceprof/cstack/waits.h"
+#include "ktraceprof/unwind/code.h"
 
 #define INNER_FRAMES 4
 #define MAX_LOOP_BYTES 160
 
+/* Offsets and values in the lock structures of 64-bit glibc. */
 #define MUTEX_OWNER 8
 #define MUTEX_KIND 16
 #define MUTEX_ADAPTIVE 3
@@ -14,31 +16,36 @@
 #define RWLOCK_WRITERS 12
 #define RWLOCK_WRITER 24
 #define RWLOCK_MAX_PHASE 3
-/* A condition's futexes follow its count of waiters, which glibc 2.41 has moved. */
+/*
+ * In pthread_cond_t, the futexes follow the count of waiters, whose offset changed in glibc 2.41.
+ */
 #define COND_OLD_WAITERS 36
 #define COND_NEW_WAITERS 28
 #define MAX_JOIN_STATE 3
 
 #define LIBRARY_OTHER 1
 
-/* A stripped library names few of its frames, and a tail call leaves none. */
-bool kt_is_within(struct kt_stacker *stacker, const char *part)
+/*
+ * A stripped library has no names for its internal functions, and a tail call leaves no frame. So
+ * the destination of each frame's call instruction is checked as well as the frame's own name.
+ */
+bool kt_is_called_from(struct kt_cstack_collector *collector, const char *substring)
 {
-	const struct kt_stack *stack = &stacker->stack;
-	u32 library = kt_locate(&stack->target, stack->registers.pc).image;
+	const struct kt_stack *stack = &collector->stack;
+	u32 library = kt_locate(&stack->view, stack->registers.pc).image;
 
 	for (u32 i = 0; i < KT_MIN(stack->count, INNER_FRAMES + 1); i++) {
-		const struct kt_location own = kt_locate(&stack->target, stack->frames[i]);
+		const struct kt_location frame = kt_locate(&stack->view, stack->frames[i]);
 		struct kt_location called = {};
 		u64 callee;
 
-		if (i && kt_find_callee(&stack->target, stack->frames[i] + 1, &callee))
-			called = kt_locate(&stack->target, callee);
-		if (strstr(kt_function_name(&called), part))
+		if (i && kt_find_callee(&stack->view, stack->frames[i] + 1, &callee))
+			called = kt_locate(&stack->view, callee);
+		if (strstr(kt_function_name(&called), substring))
 			return true;
-		if (stack->frames[i] && (own.image != library || i == INNER_FRAMES))
+		if (stack->frames[i] && (frame.image != library || i == INNER_FRAMES))
 			break;
-		if (strstr(kt_function_name(&own), part))
+		if (strstr(kt_function_name(&frame), substring))
 			return true;
 	}
 	return false;
@@ -55,11 +62,14 @@ static u64 kt_waiters_offset(const struct kt_location *signal)
 	return COND_OLD_WAITERS;
 }
 
-/* LIBRARY_OTHER, or for glibc the offset of a condition's count of waiters. */
-static u64 kt_library(struct kt_stacker *stacker)
+/*
+ * If the leaf is in glibc, returns the offset of the waiter count in its pthread_cond_t. Otherwise
+ * returns LIBRARY_OTHER.
+ */
+static u64 kt_library(struct kt_cstack_collector *collector)
 {
-	struct kt_location code = kt_locate(&stacker->stack.target, stacker->stack.registers.pc);
-	u64 *known = kt_map_at(&stacker->libraries, code.image), waiters = COND_OLD_WAITERS;
+	struct kt_location code = kt_locate(&collector->stack.view, collector->stack.registers.pc);
+	u64 *known = kt_map_at(&collector->libraries, code.image), waiters = COND_OLD_WAITERS;
 	bool glibc = false;
 
 	if (*known || !code.binary)
@@ -68,7 +78,8 @@ static u64 kt_library(struct kt_stacker *stacker)
 		const char *name = span->name ?: "";
 
 		code.span = span;
-		glibc |= strstr(name, "__lll_lock_wait") || strstr(name, "gnu_get_libc_version");
+		if (strstr(name, "__lll_lock_wait") || strstr(name, "gnu_get_libc_version"))
+			glibc = true;
 		if (strstr(name, "pthread_cond_signal") &&
 		    kt_waiters_offset(&code) == COND_NEW_WAITERS)
 			waiters = COND_NEW_WAITERS;
@@ -77,34 +88,40 @@ static u64 kt_library(struct kt_stacker *stacker)
 	return *known;
 }
 
-static u32 kt_lock_type(struct kt_stacker *stacker, bool locking)
+static u32 kt_lock_type(struct kt_cstack_collector *collector, bool locking)
 {
-	if (kt_is_within(stacker, "pthread_mutex_") || kt_is_within(stacker, "mtx_lock") ||
-	    kt_is_within(stacker, "mtx_timedlock"))
+	if (kt_is_called_from(collector, "pthread_mutex_") ||
+	    kt_is_called_from(collector, "mtx_lock") ||
+	    kt_is_called_from(collector, "mtx_timedlock"))
 		return KT_ON_MUTEX;
-	/* On its way out, it takes the mutex again. */
-	if (kt_is_within(stacker, "cond_wait") || kt_is_within(stacker, "cond_timedwait") ||
-	    kt_is_within(stacker, "cond_clockwait") || kt_is_within(stacker, "cnd_wait") ||
-	    kt_is_within(stacker, "cnd_timedwait"))
+	/* pthread_cond_wait() locks the mutex again before it returns, and can block there too. */
+	if (kt_is_called_from(collector, "cond_wait") ||
+	    kt_is_called_from(collector, "cond_timedwait") ||
+	    kt_is_called_from(collector, "cond_clockwait") ||
+	    kt_is_called_from(collector, "cnd_wait") ||
+	    kt_is_called_from(collector, "cnd_timedwait"))
 		return locking ? KT_ON_MUTEX : KT_ON_CONDITION;
-	if (kt_is_within(stacker, "pthread_rwlock_"))
+	if (kt_is_called_from(collector, "pthread_rwlock_"))
 		return KT_ON_RWLOCK;
-	if (kt_is_within(stacker, "sem_wait") || kt_is_within(stacker, "sem_timedwait") ||
-	    kt_is_within(stacker, "sem_clockwait"))
+	if (kt_is_called_from(collector, "sem_wait") ||
+	    kt_is_called_from(collector, "sem_timedwait") ||
+	    kt_is_called_from(collector, "sem_clockwait"))
 		return KT_ON_SEMAPHORE;
 	return KT_ON_FUTEX;
 }
 
-struct kt_wait kt_recognise_futex(struct kt_stacker *stacker, const struct kt_syscall *call)
+struct kt_wait kt_recognise_futex(struct kt_cstack_collector *collector,
+				  const struct kt_blocked_syscall *call)
 {
-	u64 addr = call->args[0], library = kt_library(stacker);
+	u64 addr = call->args[0], library = kt_library(collector);
 	u32 command = call->args[1] & FUTEX_CMD_MASK, value = call->args[2];
-	u32 type = kt_lock_type(stacker, library != LIBRARY_OTHER && command != FUTEX_WAIT_BITSET);
+	u32 type = kt_lock_type(collector,
+				library != LIBRARY_OTHER && command != FUTEX_WAIT_BITSET);
 	struct kt_wait wait = { .timed = call->args[3],
 				.private = call->args[1] & FUTEX_PRIVATE_FLAG };
 
 	if (library == LIBRARY_OTHER) {
-		wait.primitive = kt_primitive_at(stacker, type, addr, KT_PRIMITIVE_OPAQUE);
+		wait.primitive = kt_primitive_at(collector, type, addr, KT_PRIMITIVE_OPAQUE);
 		return wait;
 	}
 	if (type == KT_ON_MUTEX) {
@@ -112,22 +129,26 @@ struct kt_wait kt_recognise_futex(struct kt_stacker *stacker, const struct kt_sy
 	} else if (type == KT_ON_CONDITION) {
 		addr -= addr % sizeof(u64) + library + sizeof(u32);
 	} else if (type == KT_ON_RWLOCK) {
-		addr -= addr % sizeof(u64)	  ? RWLOCK_WRITERS :
-			value <= RWLOCK_MAX_PHASE ? RWLOCK_PHASE :
-						    0;
+		if (addr % sizeof(u64))
+			addr -= RWLOCK_WRITERS;
+		else if (value <= RWLOCK_MAX_PHASE)
+			addr -= RWLOCK_PHASE;
 		wait.holder_at = addr + RWLOCK_WRITER;
 	} else if (type == KT_ON_FUTEX && value > MAX_JOIN_STATE &&
-		   (kt_is_within(stacker, "pthread_join") ||
-		    kt_is_within(stacker, "pthread_clockjoin") ||
-		    kt_is_within(stacker, "pthread_timedjoin") ||
-		    kt_is_within(stacker, "thrd_join"))) {
+		   (kt_is_called_from(collector, "pthread_join") ||
+		    kt_is_called_from(collector, "pthread_clockjoin") ||
+		    kt_is_called_from(collector, "pthread_timedjoin") ||
+		    kt_is_called_from(collector, "thrd_join"))) {
 		wait.joined = value;
 	}
-	wait.primitive = kt_primitive_at(stacker, type, addr, 0);
+	wait.primitive = kt_primitive_at(collector, type, addr, 0);
 	return wait;
 }
 
-/* What the loop from "first" to "last" keeps reading, if it has no way out but by branches. */
+/*
+ * Returns the address that the loop from @first to @last polls, or 0 if the range contains a
+ * return.
+ */
 static u64 kt_polled_in(const struct kt_location *function, const struct kt_registers *registers,
 			u64 first, u64 last)
 {
@@ -136,7 +157,7 @@ static u64 kt_polled_in(const struct kt_location *function, const struct kt_regi
 
 	while (insn.addr + insn.size <= last &&
 	       kt_decode_at(function, insn.addr + insn.size, &insn)) {
-		/* x86's long "nop" has an operand too. */
+		/* x86's multi-byte nop has a memory operand, but reads nothing. */
 		bool reads = insn.base != KT_NO_REGISTER && insn.base != KT_SP &&
 			     !insn.displacement && (KT_ON_ARM64 || insn.opcode != 0x11f);
 
@@ -163,10 +184,10 @@ static u64 kt_polled_address(const struct kt_location *function,
 	return addr;
 }
 
-struct kt_wait kt_recognise_spin(struct kt_stacker *stacker)
+struct kt_wait kt_recognise_spin(struct kt_cstack_collector *collector)
 {
-	const struct kt_stack *stack = &stacker->stack;
-	const struct kt_location leaf = kt_locate(&stack->target, stack->registers.pc);
+	const struct kt_stack *stack = &collector->stack;
+	const struct kt_location leaf = kt_locate(&stack->view, stack->registers.pc);
 	bool spinlock = strstr(kt_function_name(&leaf), "pthread_spin_lock");
 	u64 addr = spinlock || strstr(kt_function_name(&leaf), "pthread_mutex_lock") ?
 			   kt_polled_address(&leaf, &stack->registers) :
@@ -174,9 +195,9 @@ struct kt_wait kt_recognise_spin(struct kt_stacker *stacker)
 	u32 kind = 0;
 
 	if (addr && !spinlock)
-		kt_read_memory(&stack->target, addr + MUTEX_KIND, &kind, sizeof(kind));
+		kt_remote_read(&stack->view.memory, addr + MUTEX_KIND, &kind, sizeof(kind));
 	if (!addr || (!spinlock && (kind & MUTEX_ADAPTIVE) != MUTEX_ADAPTIVE))
 		return (struct kt_wait){};
-	return (struct kt_wait){ kt_primitive_at(stacker, spinlock ? KT_ON_SPINLOCK : KT_ON_MUTEX,
+	return (struct kt_wait){ kt_primitive_at(collector, spinlock ? KT_ON_SPINLOCK : KT_ON_MUTEX,
 						 addr, 0) };
 }

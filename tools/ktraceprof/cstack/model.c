@@ -1,15 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/text.h"
-#include "model.h"
+#include "binary/names.h"
+#include "ktraceprof/cstack/model.h"
 #include "profile/paths.h"
 
 static void kt_sums_destroy(struct kt_sums *sums)
 {
 	free(sums->all.items);
-	kt_map_destroy(&sums->places);
+	kt_map_destroy(&sums->index_of);
 }
 
-static void kt_add_hits(struct kt_hits *to, const struct kt_hits *hits)
+static void kt_add_counts(struct kt_sample_counts *to, const struct kt_sample_counts *hits)
 {
 	to->running += hits->running;
 	to->blocked += hits->blocked;
@@ -17,23 +18,24 @@ static void kt_add_hits(struct kt_hits *to, const struct kt_hits *hits)
 	to->waiting += hits->waiting;
 }
 
-static void kt_sum_up(struct kt_sums *sums, u32 key, u32 other, const struct kt_hits *hits)
+static void kt_sums_add(struct kt_sums *sums, u32 key, u32 other,
+			const struct kt_sample_counts *hits)
 {
-	u64 *place = kt_map_at(&sums->places, (u64)other << 32 | key);
+	u64 *slot = kt_map_at(&sums->index_of, (u64)other << 32 | key);
 
-	if (!*place) {
+	if (!*slot) {
 		kt_vec_push(&sums->all, (struct kt_sum){ key, other });
-		*place = sums->all.count;
+		*slot = sums->all.count;
 	}
-	kt_add_hits(&sums->all.items[*place - 1].hits, hits);
+	kt_add_counts(&sums->all.items[*slot - 1].hits, hits);
 }
 
 long kt_sum_index(const struct kt_sums *sums, u32 key)
 {
-	return (long)kt_map_get(&sums->places, key) - 1;
+	return (long)kt_map_get(&sums->index_of, key) - 1;
 }
 
-u64 kt_measured(const struct kt_hits *hits, enum kt_measure measure)
+u64 kt_sample_count(const struct kt_sample_counts *hits, enum kt_sample_class measure)
 {
 	return (measure == KT_BLOCKED_SAMPLES ? 0 : hits->running) +
 	       (measure == KT_RUNNING_SAMPLES ? 0 : hits->blocked);
@@ -42,73 +44,82 @@ u64 kt_measured(const struct kt_hits *hits, enum kt_measure measure)
 static int kt_sum_compare(const void *left, const void *right)
 {
 	const struct kt_sum *a = left, *b = right;
+	u64 all_a = kt_sample_count(&a->hits, KT_ALL_SAMPLES),
+	    all_b = kt_sample_count(&b->hits, KT_ALL_SAMPLES);
 
-	return KT_COMPARE(b->rank, a->rank) ?:
-		       KT_COMPARE(kt_measured(&b->hits, KT_ALL_SAMPLES), kt_measured(&a->hits, KT_ALL_SAMPLES)) ?:
-		       KT_COMPARE(a->key, b->key) ?:
-						    KT_COMPARE(a->other, b->other);
+	if (a->rank != b->rank)
+		return KT_COMPARE(b->rank, a->rank);
+	if (all_a != all_b)
+		return KT_COMPARE(all_b, all_a);
+	if (a->key != b->key)
+		return KT_COMPARE(a->key, b->key);
+	return KT_COMPARE(a->other, b->other);
 }
 
-static void kt_sums_sort(struct kt_sums *sums, const struct kt_stacks *stacks)
+static void kt_sums_sort(struct kt_sums *sums, const struct kt_path_model *model)
 {
 	kt_vec_for_each(sum, &sums->all)
-		sum->rank = kt_measured(&sum->hits, stacks->report->options->sort_by);
+		sum->rank = kt_sample_count(&sum->hits, model->options->sort_by);
 	kt_vec_sort(&sums->all, kt_sum_compare);
 	kt_vec_for_each(sum, &sums->all)
-		*kt_map_at(&sums->places, (u64)sum->other << 32 | sum->key) = sum -
-									      sums->all.items + 1;
+		*kt_map_at(&sums->index_of, (u64)sum->other << 32 | sum->key) = sum -
+										sums->all.items + 1;
 }
 
-struct kt_hits kt_hits_of(const struct kt_hit *hit)
+struct kt_sample_counts kt_counts_of_hit(const struct kt_hit *hit)
 {
 	u64 running = hit->flags & KT_HIT_BLOCKED ? 0 : hit->count;
 
-	return (struct kt_hits){ running, hit->count - running, hit->primitive ? running : 0,
-				 hit->primitive ? hit->count : 0 };
+	return (struct kt_sample_counts){ running, hit->count - running,
+					  hit->primitive ? running : 0,
+					  hit->primitive ? hit->count : 0 };
 }
 
-bool kt_counts(const struct kt_stacks *stacks, size_t hit)
+bool kt_hit_is_counted(const struct kt_path_model *model, size_t hit)
 {
-	return stacks->tables->hits.items[hit].count &&
-	       !stacks->skipped[stacks->nodes.items[stacks->hit_nodes[hit] - 1].part];
+	return model->tables->hits.items[hit].count &&
+	       !model->skipped[model->nodes.items[model->hit_nodes[hit] - 1].func];
 }
 
-static void kt_mark_skipped(struct kt_stacks *stacks)
+static void kt_mark_skipped(struct kt_path_model *model)
 {
-	KT_AUTO_FREE char *list = kt_format("%s", stacks->report->options->skipped ?: "");
-	struct kt_tally *tally = &stacks->report->tally;
+	KT_AUTO_FREE char *list = kt_format("%s", model->options->skipped ?: "");
+	struct kt_tally *tally = &model->report->tally;
 	char *rest = list;
 
-	stacks->skipped = kt_alloc(tally->parts.count, sizeof(bool));
+	model->skipped = kt_alloc(tally->funcs.count, sizeof(bool));
 	for (const char *wanted; (wanted = strtok_r(rest, ", ", &rest));) {
 		bool found = false;
 
-		for (u32 part = 0; part < tally->parts.count; part++) {
-			if (kt_part_is(tally, part, wanted))
-				found = stacks->skipped[part] = true;
+		for (u32 func = 0; func < tally->funcs.count; func++) {
+			if (kt_func_matches(tally, func, wanted))
+				found = model->skipped[func] = true;
 		}
 		if (!found)
 			kt_warn("no stack has the function '%s', of --skip-functions", wanted);
 	}
 }
 
-static u32 kt_add_node(struct kt_stacks *stacks, struct kt_map *nodes, struct kt_path_node node)
+static u32 kt_add_node(struct kt_path_model *model, struct kt_map *nodes, struct kt_path_node node)
 {
-	u64 *known = kt_map_at(nodes, (u64)node.caller << 32 | node.part);
+	u64 *known = kt_map_at(nodes, (u64)node.caller << 32 | node.func);
 
 	if (!*known) {
-		kt_vec_push(&stacks->nodes, node);
-		*known = stacks->nodes.count;
+		kt_vec_push(&model->nodes, node);
+		*known = model->nodes.count;
 	}
 	return *known;
 }
 
-/* Gives each hit its node. Where there are several programs, each is the root of its paths. */
-static void kt_add_nodes(struct kt_stacks *stacks)
+/*
+ * Builds the nodes and hit_nodes. If the profile has several programs, each path gets its program
+ * as an extra root.
+ */
+static void kt_add_nodes(struct kt_path_model *model)
 {
-	const struct kt_profile_tables *tables = stacks->tables;
+	const struct kt_profile_tables *tables = model->tables;
 	KT_CLEANUP(kt_map_destroy) struct kt_map nodes = {}, by_frame = {};
-	struct kt_tally *tally = &stacks->report->tally;
+	struct kt_tally *tally = &model->report->tally;
 	KT_VEC(u32) new_frames = {};
 
 	for (u32 i = 0; i < tables->hits.count; i++) {
@@ -116,138 +127,142 @@ static void kt_add_nodes(struct kt_stacks *stacks)
 		u64 root = 0;
 
 		if (tally->several_programs)
-			root = kt_add_node(stacks, &nodes,
+			root = kt_add_node(model, &nodes,
 					   (struct kt_path_node){
 						   0,
-						   kt_program_part(tally, tally->hit_workers[i]) });
+						   kt_program_func(tally, tally->hit_threads[i]) });
 		for (; frame && !kt_map_get(&by_frame, root << 32 | frame);
 		     frame = tables->frames.items[frame - 1].caller)
 			kt_vec_push(&new_frames, frame);
 		node = frame ? kt_map_get(&by_frame, root << 32 | frame) : root;
 		while (new_frames.count) {
 			frame = new_frames.items[--new_frames.count];
-			node = kt_add_node(stacks, &nodes,
+			node = kt_add_node(model, &nodes,
 					   (struct kt_path_node){ node,
-								  kt_frame_part(tally, frame) });
+								  kt_frame_func(tally, frame) });
 			*kt_map_at(&by_frame, root << 32 | frame) = node;
 		}
-		stacks->hit_nodes[i] = node;
+		model->hit_nodes[i] = node;
 	}
 	free(new_frames.items);
 }
 
-void kt_stacks_create(struct kt_stacks *stacks, struct kt_profile_report *report)
+void kt_path_model_create(struct kt_path_model *model, struct kt_profile_report *report)
 {
 	const struct kt_profile_tables *tables = &report->capture->profile;
-	KT_CLEANUP(kt_map_destroy) struct kt_map twins = {};
+	KT_CLEANUP(kt_map_destroy) struct kt_map canonical = {};
 
-	*stacks = (struct kt_stacks){ report, tables };
-	stacks->hit_nodes = kt_alloc(tables->hits.count, sizeof(u32));
-	stacks->twins = kt_alloc(tables->hits.count, sizeof(u32));
-	kt_add_nodes(stacks);
-	kt_mark_skipped(stacks);
+	*model = (struct kt_path_model){ report, tables, report->options->priv };
+	model->hit_nodes = kt_alloc(tables->hits.count, sizeof(u32));
+	model->canonical = kt_alloc(tables->hits.count, sizeof(u32));
+	kt_add_nodes(model);
+	kt_mark_skipped(model);
 	for (u32 i = 0; i < tables->hits.count; i++) {
 		const struct kt_hit *hit = &tables->hits.items[i];
-		u64 *twin = kt_map_at(&twins,
-				      kt_key(stacks->hit_nodes[i], hit->primitive, hit->channel));
-		const struct kt_hits hits = kt_hits_of(hit);
+		u64 *first = kt_map_at(&canonical,
+				       kt_key(model->hit_nodes[i], hit->primitive, hit->channel));
+		const struct kt_sample_counts hits = kt_counts_of_hit(hit);
 
-		*twin = *twin ?: i + 1;
-		stacks->twins[i] = *twin - 1;
-		if (!kt_counts(stacks, i))
+		*first = *first ?: i + 1;
+		model->canonical[i] = *first - 1;
+		if (!kt_hit_is_counted(model, i))
 			continue;
-		kt_add_hits(&stacks->total, &hits);
-		kt_sum_up(&stacks->threads, report->tally.hit_workers[i], 0, &hits);
+		kt_add_counts(&model->total, &hits);
+		kt_sums_add(&model->threads, report->tally.hit_threads[i], 0, &hits);
 	}
-	kt_sums_sort(&stacks->threads, stacks);
+	kt_sums_sort(&model->threads, model);
 }
 
-void kt_stacks_destroy(struct kt_stacks *stacks)
+void kt_path_model_destroy(struct kt_path_model *model)
 {
-	kt_sums_destroy(&stacks->threads);
-	free(stacks->nodes.items);
-	free(stacks->hit_nodes);
-	free(stacks->twins);
-	free(stacks->skipped);
+	kt_sums_destroy(&model->threads);
+	free(model->nodes.items);
+	free(model->hit_nodes);
+	free(model->canonical);
+	free(model->skipped);
 }
 
-/* In a recursion, a sample counts once for each function and each arc. */
-static void kt_add_path(struct kt_scope *scope, const struct kt_stacks *stacks,
+/* Adds @path to its functions and arcs. A recursive path counts only once for each of them. */
+static void kt_add_path(struct kt_scope *scope, const struct kt_path_model *model,
 			const struct kt_sum *path, struct kt_map *seen)
 {
 	const struct kt_path_node *callee = NULL, *node;
 
-	for (u32 link = stacks->hit_nodes[path->key]; link; link = node->caller, callee = node) {
+	for (u32 id = model->hit_nodes[path->key]; id; id = node->caller, callee = node) {
 		u64 *last;
 
-		node = &stacks->nodes.items[link - 1];
-		last = kt_map_at(seen, node->part);
+		node = &model->nodes.items[id - 1];
+		last = kt_map_at(seen, node->func);
 		if (*last != path->key + 1)
-			kt_sum_up(&scope->functions, node->part, 0, &path->hits);
+			kt_sums_add(&scope->functions, node->func, 0, &path->hits);
 		*last = path->key + 1;
 		if (!callee) {
-			kt_sum_up(&scope->leaves, node->part, 0, &path->hits);
+			kt_sums_add(&scope->leaves, node->func, 0, &path->hits);
 			continue;
 		}
-		last = kt_map_at(seen, (callee->part + 1ULL) << 32 | node->part);
+		last = kt_map_at(seen, (callee->func + 1ULL) << 32 | node->func);
 		if (*last != path->key + 1)
-			kt_sum_up(&scope->arcs, node->part, callee->part, &path->hits);
+			kt_sums_add(&scope->arcs, node->func, callee->func, &path->hits);
 		*last = path->key + 1;
 	}
 }
 
-/* A holder's path needs an index, even where it has no hits of this scope. */
-static void kt_add_holders(struct kt_scope *scope, const struct kt_stacks *stacks)
+/*
+ * Sums the holds. A holder's path gets a row even without samples in this scope, so that the report
+ * can refer to its index.
+ */
+static void kt_add_holders(struct kt_scope *scope, const struct kt_path_model *model)
 {
-	KT_CLEANUP(kt_map_destroy) struct kt_map twins = {};
+	KT_CLEANUP(kt_map_destroy) struct kt_map canonical = {};
 
-	kt_vec_for_each(hold, &stacks->tables->holds) {
-		u64 *twin = kt_map_at(&twins,
-				      kt_key(hold->primitive, hold->tid,
-					     hold->hit ? stacks->twins[hold->hit - 1] + 1 : 0));
+	kt_vec_for_each(hold, &model->tables->holds) {
+		u64 *first = kt_map_at(&canonical,
+				       kt_key(hold->primitive, hold->tid,
+					      hold->hit ? model->canonical[hold->hit - 1] + 1 : 0));
 		bool running = hold->hit &&
-			       !(stacks->tables->hits.items[hold->hit - 1].flags & KT_HIT_BLOCKED);
+			       !(model->tables->hits.items[hold->hit - 1].flags & KT_HIT_BLOCKED);
 
 		if (kt_sum_index(&scope->primitives, hold->primitive) < 0)
 			continue;
-		*twin = *twin ?: (u64)(hold - stacks->tables->holds.items + 1);
-		kt_sum_up(&scope->holders, hold->primitive, *twin - 1,
-			  &(struct kt_hits){ running ? hold->count : 0,
-					     running ? 0 : hold->count });
+		*first = *first ?: (u64)(hold - model->tables->holds.items + 1);
+		kt_sums_add(&scope->holders, hold->primitive, *first - 1,
+			    &(struct kt_sample_counts){ running ? hold->count : 0,
+							running ? 0 : hold->count });
 		if (hold->hit)
-			kt_sum_up(&scope->paths, stacks->twins[hold->hit - 1], 0,
-				  &(struct kt_hits){});
+			kt_sums_add(&scope->paths, model->canonical[hold->hit - 1], 0,
+				    &(struct kt_sample_counts){});
 	}
 }
 
-void kt_scope_create(struct kt_scope *scope, const struct kt_stacks *stacks, u32 worker)
+void kt_scope_create(struct kt_scope *scope, const struct kt_path_model *model, u32 thread_index)
 {
 	KT_CLEANUP(kt_map_destroy) struct kt_map seen = {};
 
 	*scope = (struct kt_scope){};
-	for (u32 i = 0; i < stacks->tables->hits.count; i++) {
-		const struct kt_hit *hit = &stacks->tables->hits.items[i];
-		const struct kt_hits hits = kt_hits_of(hit);
+	for (u32 i = 0; i < model->tables->hits.count; i++) {
+		const struct kt_hit *hit = &model->tables->hits.items[i];
+		const struct kt_sample_counts hits = kt_counts_of_hit(hit);
 
-		if (!kt_counts(stacks, i) ||
-		    (worker != KT_ALL_THREADS && stacks->report->tally.hit_workers[i] != worker))
+		if (!kt_hit_is_counted(model, i) ||
+		    (thread_index != KT_ALL_THREADS &&
+		     model->report->tally.hit_threads[i] != thread_index))
 			continue;
-		kt_sum_up(&scope->paths, stacks->twins[i], 0, &hits);
+		kt_sums_add(&scope->paths, model->canonical[i], 0, &hits);
 		if (!hit->primitive)
 			continue;
-		kt_sum_up(&scope->primitives, hit->primitive, 0, &hits);
-		kt_sum_up(&scope->waiters, hit->primitive, stacks->twins[i], &hits);
+		kt_sums_add(&scope->primitives, hit->primitive, 0, &hits);
+		kt_sums_add(&scope->waiters, hit->primitive, model->canonical[i], &hits);
 	}
-	kt_add_holders(scope, stacks);
+	kt_add_holders(scope, model);
 	kt_vec_for_each(path, &scope->paths.all)
-		kt_add_path(scope, stacks, path, &seen);
-	kt_sums_sort(&scope->leaves, stacks);
-	kt_sums_sort(&scope->functions, stacks);
-	kt_sums_sort(&scope->paths, stacks);
-	kt_sums_sort(&scope->primitives, stacks);
-	kt_sums_sort(&scope->arcs, stacks);
-	kt_sums_sort(&scope->waiters, stacks);
-	kt_sums_sort(&scope->holders, stacks);
+		kt_add_path(scope, model, path, &seen);
+	kt_sums_sort(&scope->leaves, model);
+	kt_sums_sort(&scope->functions, model);
+	kt_sums_sort(&scope->paths, model);
+	kt_sums_sort(&scope->primitives, model);
+	kt_sums_sort(&scope->arcs, model);
+	kt_sums_sort(&scope->waiters, model);
+	kt_sums_sort(&scope->holders, model);
 }
 
 void kt_scope_destroy(struct kt_scope *scope)
@@ -261,22 +276,21 @@ void kt_scope_destroy(struct kt_scope *scope)
 	kt_sums_destroy(&scope->holders);
 }
 
-char *kt_primitive_label(const struct kt_stacks *stacks, u32 link, u32 channel)
+char *kt_primitive_label(const struct kt_path_model *model, u32 id, u32 channel)
 {
 	static const char *const types[KT_PRIMITIVE_TYPES] = {
 		"futex",      "mutex",	     "cond-var",   "rwlock",	      "spinlock",
 		"sem",	      "sem_id",	     "msgq_id",	   "pipe_fd",	      "sock_fd",
 		"regular_fd", "char_dev_fd", "blk_dev_fd", "multi_file_desc", "kernel",
 	};
-	const struct kt_primitive *primitive = link ? &stacks->tables->primitives.items[link - 1] :
-						      NULL;
+	const struct kt_primitive *primitive = id ? &model->tables->primitives.items[id - 1] : NULL;
 	KT_AUTO_FREE char *name = NULL;
 	char offset[24] = "";
 
 	if (!primitive)
 		return NULL;
 	if (primitive->symbol)
-		name = kt_demangle(kt_pooled(stacks->tables, primitive->symbol));
+		name = kt_demangle(kt_pooled(model->tables, primitive->symbol));
 	else
 		name = primitive->flags & KT_PRIMITIVE_ADDRESS ?
 			       kt_format("%#llx", primitive->value) :
@@ -284,5 +298,5 @@ char *kt_primitive_label(const struct kt_stacks *stacks, u32 link, u32 channel)
 	if (primitive->offset)
 		snprintf(offset, sizeof(offset), "+%#llx", primitive->offset);
 	return kt_format("%s@%s%s%s%s", types[primitive->type], name, offset, channel ? " in " : "",
-			 kt_pooled(stacks->tables, channel) ?: "");
+			 kt_pooled(model->tables, channel) ?: "");
 }

@@ -3,68 +3,73 @@
 #ifndef KT_CSTACK_MODEL_H
 #define KT_CSTACK_MODEL_H
 
-#include "../report.h"
+#include "ktraceprof/cstack/ops.h"
 
 #define KT_ALL_THREADS (~0U)
 
-struct kt_hits {
+struct kt_sample_counts {
 	u64 running, blocked;
-	u64 spinning, waiting; /* of those; the second includes the first */
+	u64 spinning, waiting; /* samples on a primitive: the running ones, and all of them */
 };
 
-/* A function on a path. Links to these count from 1. */
+/* A function on a call path. A node's ID is its index plus 1, and 0 stands for none. */
 struct kt_path_node {
 	u32 caller;
-	u32 part;
+	u32 func;
 };
 
-/* The key is a hit for a path, a part for a function, and a link for a primitive. */
+/*
+ * A row of a table. The key is the index of a canonical hit for a path, an index in the tally's
+ * funcs for a function, and an ID for a primitive.
+ */
 struct kt_sum {
 	u32 key;
-	u32 other; /* of an arc, the callee; of a waiter or a holder, see there */
-	struct kt_hits hits;
-	u64 rank; /* by --sort-by */
+	u32 other; /* the second half of the key: see struct kt_scope */
+	struct kt_sample_counts hits;
+	u64 rank; /* the count that --sort-by selects */
 };
 
 struct kt_sums {
 	KT_VEC(struct kt_sum) all;
-	struct kt_map places; /* from a key to an index plus 1 */
+	struct kt_map index_of; /* from a key to an index plus 1 */
 };
 
-/* What is the same for all threads. */
-struct kt_stacks {
+/* The call paths of a capture, merged by function. All scopes share them. */
+struct kt_path_model {
 	struct kt_profile_report *report;
 	const struct kt_profile_tables *tables;
+	const struct kt_cstack_options *options;
 	KT_VEC(struct kt_path_node) nodes;
-	u32 *hit_nodes;
-	u32 *twins; /* for each hit, the first with its path and its primitive */
-	bool *skipped; /* for each part */
+	u32 *hit_nodes; /* for each hit, the ID of its leaf node */
+	u32 *canonical; /* for each hit, the first hit that has the same path and primitive */
+	bool *skipped; /* for each function, whether --skip-functions names it */
 	struct kt_sums threads;
-	struct kt_hits total;
+	struct kt_sample_counts total;
 };
 
-/* Of one thread or all. Each is sorted, so an index is the one that the report shows. */
+/*
+ * The tables for one thread or for all. Each is sorted, so a row's index is the one that is
+ * printed.
+ */
 struct kt_scope {
-	struct kt_sums leaves, functions, paths, primitives, arcs;
-	struct kt_sums waiters; /* the other is a path's key */
-	struct kt_sums holders; /* the other is a hold */
+	struct kt_sums leaves, functions, paths, primitives;
+	struct kt_sums arcs; /* key is the caller, and other the callee */
+	struct kt_sums waiters; /* key is a primitive, and other the key of a path */
+	struct kt_sums holders; /* key is a primitive, and other an index in the capture's holds */
 };
 
-void kt_stacks_create(struct kt_stacks *stacks, struct kt_profile_report *report);
-void kt_stacks_destroy(struct kt_stacks *stacks);
-void kt_scope_create(struct kt_scope *scope, const struct kt_stacks *stacks, u32 worker);
+void kt_path_model_create(struct kt_path_model *model, struct kt_profile_report *report);
+void kt_path_model_destroy(struct kt_path_model *model);
+void kt_scope_create(struct kt_scope *scope, const struct kt_path_model *model, u32 thread_index);
 void kt_scope_destroy(struct kt_scope *scope);
 
-struct kt_hits kt_hits_of(const struct kt_hit *hit);
-/* Whether the hit with that index has a count, and is not skipped. */
-bool kt_counts(const struct kt_stacks *stacks, size_t hit);
-/* -1 if there is none. */
+struct kt_sample_counts kt_counts_of_hit(const struct kt_hit *hit);
+/* Whether the hit at index @hit has samples and is not excluded by --skip-functions. */
+bool kt_hit_is_counted(const struct kt_path_model *model, size_t hit);
+/* Returns the index of the row with @key, or -1. */
 long kt_sum_index(const struct kt_sums *sums, u32 key);
-u64 kt_measured(const struct kt_hits *hits, enum kt_measure measure);
-/* The caller frees it. NULL for 0. */
-char *kt_primitive_label(const struct kt_stacks *stacks, u32 link, u32 channel);
-
-/* In report.c. */
-void kt_tell_stack_doubts(struct kt_profile_report *report);
+u64 kt_sample_count(const struct kt_sample_counts *hits, enum kt_sample_class measure);
+/* Returns a label such as "mutex@name", which the caller frees, or NULL if @id is 0. */
+char *kt_primitive_label(const struct kt_path_model *model, u32 id, u32 channel);
 
 #endif

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/text.h"
-#include "rows.h"
+#include "ktraceprof/cstack/rows.h"
 
-/* Those with a heading are lists within lists. The others have columns, below. */
+/*
+ * In text, a section with a heading here is a nested list that kt_put_text() formats. The other
+ * titled sections are tables with the columns below.
+ */
 static const struct {
 	const char *name, *title, *heading;
 } sections[] = {
@@ -46,14 +49,14 @@ enum {
 
 static u64 kt_total(const struct kt_stack_printer *printer)
 {
-	return kt_measured(&printer->stacks.total, KT_ALL_SAMPLES);
+	return kt_sample_count(&printer->model.total, KT_ALL_SAMPLES);
 }
 
 static bool kt_get_count(const struct kt_stack_printer *printer, u32 column, struct kt_cell *cell)
 {
-	const struct kt_hits *hits = printer->row->hits;
-	const u64 all = kt_measured(hits, KT_ALL_SAMPLES);
-	const u64 counts[] = { kt_share(all, kt_total(printer)),
+	const struct kt_sample_counts *hits = printer->row->hits;
+	const u64 all = kt_sample_count(hits, KT_ALL_SAMPLES);
+	const u64 counts[] = { kt_basis_points(all, kt_total(printer)),
 			       all,
 			       hits->running,
 			       hits->blocked,
@@ -84,9 +87,7 @@ static bool kt_get_stack(void *data, u32 column, struct kt_cell *cell)
 	static const char *const roles[] = { NULL, "holder", "waiter", "caller", "callee" };
 	const struct kt_stack_printer *printer = data;
 	const struct kt_stack_row *row = printer->row;
-	long index = column == COL_PATH	 ? row->path :
-		     column == COL_DEPTH ? row->depth :
-					   row->function;
+	const long indexes[] = { row->path, row->depth, row->function };
 
 	switch (column) {
 	case COL_SECTION:
@@ -96,7 +97,8 @@ static bool kt_get_stack(void *data, u32 column, struct kt_cell *cell)
 	case COL_ROLE:
 		return kt_cell_phrase(cell, roles[row->role]);
 	case COL_PATH ... COL_FUNCTION:
-		return index >= 0 && kt_cell_number(cell, index);
+		return indexes[column - COL_PATH] >= 0 &&
+		       kt_cell_number(cell, indexes[column - COL_PATH]);
 	case COL_NAME:
 		return kt_cell_phrase(cell, row->name);
 	case COL_PRIMITIVE:
@@ -107,8 +109,8 @@ static bool kt_get_stack(void *data, u32 column, struct kt_cell *cell)
 		return kt_cell_phrase(cell, row->holder);
 	case COL_THREAD_NAME:
 	case COL_PROGRAM:
-		return kt_get_thread_cell(&printer->stacks.report->tally,
-					  printer->thread ? (long)printer->worker : -1,
+		return kt_get_thread_cell(&printer->model.report->tally,
+					  printer->thread ? (long)printer->thread_index : -1,
 					  column == COL_PROGRAM, cell);
 	case COL_LABEL:
 		return kt_get_label(printer, cell);
@@ -158,14 +160,14 @@ static const struct kt_column index_columns[] = {
 
 static bool kt_prints_text(const struct kt_stack_printer *printer)
 {
-	return kt_is_text(printer->stacks.report->options);
+	return kt_is_text(printer->model.report->options);
 }
 
 static void kt_use_columns(struct kt_stack_printer *printer, const struct kt_column *chosen,
 			   size_t count)
 {
 	kt_table_init(&printer->table, chosen, count);
-	printer->table.style = printer->stacks.report->options->style;
+	printer->table.style = printer->model.report->options->style;
 	kt_table_prepare(&printer->table);
 }
 
@@ -173,18 +175,18 @@ void kt_rows_begin(struct kt_stack_printer *printer)
 {
 	kt_use_columns(printer, columns, ARRAY_SIZE(columns));
 	if (!kt_prints_text(printer))
-		kt_put_heading(&printer->stacks.report->out, &printer->table);
+		kt_put_heading(&printer->model.report->out, &printer->table);
 }
 
 void kt_rows_remark(struct kt_stack_printer *printer, const char *line)
 {
 	if (kt_prints_text(printer))
-		kt_output_printf(&printer->stacks.report->out, "%s\n", line);
+		kt_output_printf(&printer->model.report->out, "%s\n", line);
 }
 
 void kt_rows_section(struct kt_stack_printer *printer, enum kt_stack_section section)
 {
-	struct kt_output *out = &printer->stacks.report->out;
+	struct kt_output *out = &printer->model.report->out;
 
 	printer->section = section;
 	if (!kt_prints_text(printer) || !sections[section].title)
@@ -206,7 +208,7 @@ void kt_rows_section(struct kt_stack_printer *printer, enum kt_stack_section sec
 
 static double kt_percent(const struct kt_stack_printer *printer, u64 count)
 {
-	return (double)kt_share(count, kt_total(printer)) / 100;
+	return (double)kt_basis_points(count, kt_total(printer)) / 100;
 }
 
 static struct kt_text kt_number_text(const char *before, long number, const char *after)
@@ -218,31 +220,34 @@ static struct kt_text kt_number_text(const char *before, long number, const char
 	return text;
 }
 
-static void kt_put_party(struct kt_stack_printer *printer, const struct kt_stack_row *row,
-			 const struct kt_hits *hits)
+static void kt_put_holder_or_waiter(struct kt_stack_printer *printer,
+				    const struct kt_stack_row *row,
+				    const struct kt_sample_counts *hits)
 {
-	long all = (long)kt_measured(hits, KT_ALL_SAMPLES);
+	long all = (long)kt_sample_count(hits, KT_ALL_SAMPLES);
 
-	kt_output_printf(&printer->stacks.report->out, "%72s %6s%s%s",
+	kt_output_printf(&printer->model.report->out, "%72s %6s%s%s",
 			 kt_number_text(row->role == KT_WAITER ? "--" : "", all, "").text,
 			 kt_number_text("", row->path, "").text, row->holder ? "  " : "",
 			 kt_phrase(row->holder ?: "", -1).text);
 }
 
-/* Of a path or of the call graph. */
+/* Prints a line of a call path or of the call graph. */
 static void kt_put_function(struct kt_stack_printer *printer, const struct kt_stack_row *row,
-			    const struct kt_hits *hits)
+			    const struct kt_sample_counts *hits)
 {
-	struct kt_output *out = &printer->stacks.report->out;
-	bool path = printer->section == KT_CALL_PATHS;
+	struct kt_output *out = &printer->model.report->out;
+	struct kt_text index = {};
+
+	if (printer->section == KT_CALL_PATHS)
+		index = kt_number_text("", row->path, "");
+	else if (row->role == KT_ITSELF)
+		index = kt_number_text("[", row->function, "]");
 
 	if (row->depth > 0)
 		kt_output_printf(out, "%34s", "");
 	else
-		kt_output_printf(out, "%-6s %9.1f %7.1f %7.1f  ",
-				 path	   ? kt_number_text("", row->path, "").text :
-				 row->role ? "" :
-					     kt_number_text("[", row->function, "]").text,
+		kt_output_printf(out, "%-6s %9.1f %7.1f %7.1f  ", index.text,
 				 kt_percent(printer, hits->running + hits->blocked),
 				 kt_percent(printer, hits->running),
 				 kt_percent(printer, hits->blocked));
@@ -252,10 +257,17 @@ static void kt_put_function(struct kt_stack_printer *printer, const struct kt_st
 	kt_output_printf(out, " [%ld]", row->function);
 }
 
+static const char *kt_state_name(const struct kt_sample_counts *hits)
+{
+	if (hits->spinning)
+		return "spinning";
+	return hits->running ? "running" : "blocked";
+}
+
 static void kt_put_text(struct kt_stack_printer *printer, const struct kt_stack_row *row)
 {
-	const struct kt_hits *hits = row->hits ?: &(const struct kt_hits){};
-	struct kt_output *out = &printer->stacks.report->out;
+	const struct kt_sample_counts *hits = row->hits ?: &(const struct kt_sample_counts){};
+	struct kt_output *out = &printer->model.report->out;
 	const struct kt_text name = kt_phrase(row->name ?: "", -1),
 			     primitive = kt_phrase(row->primitive ?: "", -1);
 
@@ -265,15 +277,12 @@ static void kt_put_text(struct kt_stack_printer *printer, const struct kt_stack_
 				 kt_phrase(row->holder, -1).text, primitive.text, name.text);
 		break;
 	case KT_PRIMITIVE_DETAILS:
-		kt_put_party(printer, row, hits);
+		kt_put_holder_or_waiter(printer, row, hits);
 		break;
 	case KT_THREAD_STACKS:
 		if (!row->depth)
 			kt_output_printf(out, "\nThread %s: %s%s%s%s%s\n",
-					 kt_phrase(printer->thread, -1).text,
-					 hits->spinning ? "spinning" :
-					 hits->running	? "running" :
-							  "blocked",
+					 kt_phrase(printer->thread, -1).text, kt_state_name(hits),
 					 row->primitive ? " on " : "", primitive.text,
 					 row->holder ? ", held by " : "",
 					 kt_phrase(row->holder ?: "", -1).text);
@@ -295,6 +304,6 @@ void kt_rows_put(struct kt_stack_printer *printer, const struct kt_stack_row *ro
 	if (kt_prints_text(printer) && !flat)
 		kt_put_text(printer, row);
 	else
-		kt_put_row(&printer->stacks.report->out, &printer->table, printer);
+		kt_put_row(&printer->model.report->out, &printer->table, printer);
 	printer->row = NULL;
 }

@@ -3,7 +3,7 @@
 #ifndef KT_CSTACK_ROWS_H
 #define KT_CSTACK_ROWS_H
 
-#include "model.h"
+#include "ktraceprof/cstack/model.h"
 
 enum kt_stack_section {
 	KT_DEADLOCKS,
@@ -18,10 +18,10 @@ enum kt_stack_section {
 
 enum kt_role { KT_ITSELF, KT_HOLDER, KT_WAITER, KT_CALLER, KT_CALLEE };
 
-/* Indexes are -1 where there is none, and pointers NULL. */
+/* A field that does not apply to the row is -1 or NULL. */
 struct kt_stack_row {
 	enum kt_role role;
-	const struct kt_hits *hits;
+	const struct kt_sample_counts *hits;
 	const char *name;
 	const char *primitive;
 	const char *holder;
@@ -32,21 +32,21 @@ struct kt_stack_row {
 #define KT_ROW(...) (&(const struct kt_stack_row){ __VA_ARGS__ })
 
 struct kt_stack_printer {
-	struct kt_stacks stacks;
+	struct kt_path_model model;
 	struct kt_scope scope;
-	const char *thread; /* NULL for all */
-	u32 worker; /* of that thread */
+	const char *thread; /* the thread's label, or NULL in the report for all threads */
+	u32 thread_index; /* of that thread */
 	enum kt_stack_section section;
 	bool many_processes;
 	struct kt_table table;
 	const struct kt_stack_row *row;
 };
 
-/* Prints the heading of a table. */
+/* Prints the single heading of a CSV or JSON report. */
 void kt_rows_begin(struct kt_stack_printer *printer);
 void kt_rows_section(struct kt_stack_printer *printer, enum kt_stack_section section);
 void kt_rows_put(struct kt_stack_printer *printer, const struct kt_stack_row *row);
-/* Only text has these. */
+/* Prints @line in a text report, and nothing in the other formats. */
 void kt_rows_remark(struct kt_stack_printer *printer, const char *line);
 
 #endif

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* itrace's -arc: a line for each taken branch, each function, or each instruction. */
-#include "../report.h"
+#include "binary/lines.h"
 #include "code/disassemble.h"
+#include "ktraceprof/itrace/arcs.h"
+#include "ktraceprof/itrace/ops.h"
 #include "profile/steps.h"
 
 enum {
@@ -21,22 +22,23 @@ enum {
 
 struct kt_arc_list {
 	struct kt_profile_report *report;
+	const struct kt_itrace_options *options;
 	struct kt_table table;
 	struct kt_disassembler decoder;
 	char *thread;
 	u32 hit;
 
-	/* The row. */
-	struct kt_step step;
+	/* The row that is being printed. */
+	struct kt_step_record step;
 	struct kt_site site;
 	const char *bytes, *code;
 };
 
 static bool kt_get_line(const struct kt_arc_list *list, struct kt_cell *cell)
 {
-	const struct kt_part *part = &list->report->tally.parts.items[list->site.part];
+	const struct kt_tally_function *func = &list->report->tally.funcs.items[list->site.func];
 	u32 number;
-	const char *file = part->span ? kt_binary_line(part->binary, part->addr + list->site.offset,
+	const char *file = func->span ? kt_binary_line(func->binary, func->addr + list->site.offset,
 						       &number) :
 					NULL;
 
@@ -69,14 +71,14 @@ static bool kt_get_arc(void *data, u32 column, struct kt_cell *cell)
 		if (kernel && list->report->options->tally.fold_kernel)
 			return kt_cell_word(cell, "[kernel]:" KT_VMLINUX);
 		snprintf(cell->scratch, KT_MAX_TEXT, "%.340s:%s",
-			 kt_part_name(tally, list->site.part),
-			 tally->modules.items[tally->parts.items[list->site.part].module].name);
+			 kt_func_name(tally, list->site.func),
+			 tally->modules.items[tally->funcs.items[list->site.func].module].name);
 		return kt_cell_phrase(cell, cell->scratch);
 	case COL_THREAD:
 		return kt_cell_phrase(cell, list->thread);
 	case COL_THREAD_NAME:
 	case COL_PROGRAM:
-		return kt_get_thread_cell(tally, tally->hit_workers[list->hit - 1],
+		return kt_get_thread_cell(tally, tally->hit_threads[list->hit - 1],
 					  column == COL_PROGRAM, cell);
 	case COL_KIND:
 		return kt_cell_phrase(cell, kinds[list->step.kind]);
@@ -103,28 +105,31 @@ static const struct kt_column columns[] = {
 	KT_THREAD_COLUMNS(kt_get_arc, COL_THREAD_NAME),
 };
 
-static struct kt_site kt_site_of(const struct kt_tally *tally, const struct kt_step *step)
+static struct kt_site kt_site_of(const struct kt_tally *tally, const struct kt_step_record *step)
 {
 	return tally->frame_sites[step->frame - 1];
 }
 
-/* All but the last have no type. Without the code, the run keeps its single line. */
-static bool kt_put_instructions(struct kt_arc_list *list, const struct kt_step *step)
+/*
+ * Prints a row for each instruction of an arc, with a Type only in the last. Returns false if the
+ * code is not available.
+ */
+static bool kt_put_instructions(struct kt_arc_list *list, const struct kt_step_record *step)
 {
-	const struct kt_part *part = &list->report->tally.parts.items[list->site.part];
-	const u8 *code = part->span ? kt_binary_code(part->binary, part->span) : NULL;
+	const struct kt_tally_function *func = &list->report->tally.funcs.items[list->site.func];
+	const u8 *code = func->span ? kt_binary_code(func->binary, func->span) : NULL;
 	u64 count = step->values[KT_RUN_INSTRUCTIONS];
 	u32 size = 1;
 
 	if (!code || !count || step->values[KT_RUN_BYTES] > list->site.offset)
 		return false;
 	list->site.offset -= step->values[KT_RUN_BYTES];
-	for (; count && size && list->site.offset < part->span->size; list->site.offset += size) {
+	for (; count && size && list->site.offset < func->span->size; list->site.offset += size) {
 		struct kt_text text = { "(unknown)" }, bytes;
 
 		size = kt_disassemble(&list->decoder, code + list->site.offset,
-				      part->span->size - list->site.offset,
-				      part->addr + list->site.offset, &text);
+				      func->span->size - list->site.offset,
+				      func->addr + list->site.offset, &text);
 		bytes = kt_code_bytes(code + list->site.offset, size);
 		list->step.values[KT_RUN_INSTRUCTIONS] = size ? 1 : count;
 		list->step.kind = --count && size ? KT_STEP_MARK : step->kind;
@@ -136,47 +141,49 @@ static bool kt_put_instructions(struct kt_arc_list *list, const struct kt_step *
 	return true;
 }
 
-static void kt_put_run(struct kt_arc_list *list, const struct kt_step *step)
+static void kt_put_run(struct kt_arc_list *list, const struct kt_step_record *step)
 {
 	struct kt_tally *tally = &list->report->tally;
 
 	if (step->hit != list->hit) {
 		free(list->thread);
-		list->thread = kt_worker_label(tally, tally->hit_workers[step->hit - 1]);
+		list->thread = kt_thread_full_label(tally, tally->hit_threads[step->hit - 1]);
 		list->hit = step->hit;
 	}
 	list->step = *step;
 	list->site = kt_site_of(tally, step);
-	if (!list->report->options->instructions || !kt_put_instructions(list, step))
+	if (!list->options->instructions || !kt_put_instructions(list, step))
 		kt_put_row(&list->report->out, &list->table, list);
 }
 
-static bool kt_merges(const struct kt_profile_report *report, const struct kt_step *first,
-		      const struct kt_step *second)
+static bool kt_merges(const struct kt_profile_report *report, const struct kt_step_record *first,
+		      const struct kt_step_record *second)
 {
+	const struct kt_itrace_options *options = report->options->priv;
+
 	if (first->hit != second->hit)
 		return false;
 	if (report->options->tally.fold_kernel && first->kind == KT_STEP_KERNEL_CALL &&
 	    second->kind == KT_STEP_KERNEL_CALL)
 		return true;
-	return report->options->merge_arcs &&
-	       kt_site_of(&report->tally, first).part == kt_site_of(&report->tally, second).part;
+	return options->merge_arcs &&
+	       kt_site_of(&report->tally, first).func == kt_site_of(&report->tally, second).func;
 }
 
 static void kt_begin_list(struct kt_arc_list *list)
 {
 	const struct kt_profile_report *report = list->report;
-	const struct kt_notes doubts = kt_doubts_of(list->report);
+	const struct kt_notes caveats = kt_report_notes(list->report);
 	u64 arcs = report->capture->profile.run.arcs;
 
 	if (arcs > report->capture->nr_records)
-		kt_note(&doubts,
+		kt_note(&caveats,
 			"These are the first %llu of %llu arcs; raise --max-arcs, or narrow the run with --function",
 			report->capture->nr_records, arcs);
 	kt_table_init(&list->table, columns,
 		      kt_is_text(report->options) ? COL_THREAD_NAME : ARRAY_SIZE(columns));
-	kt_table_suggest(&list->table, COL_BYTES, report->options->bytes);
-	kt_table_suggest(&list->table, COL_CODE, report->options->instructions);
+	kt_table_suggest(&list->table, COL_BYTES, list->options->bytes);
+	kt_table_suggest(&list->table, COL_CODE, list->options->instructions);
 	list->table.style = report->options->style;
 	kt_table_prepare(&list->table);
 	kt_put_heading(&list->report->out, &list->table);
@@ -185,8 +192,8 @@ static void kt_begin_list(struct kt_arc_list *list)
 int kt_print_arcs(struct kt_profile_report *report)
 {
 	KT_CLEANUP(kt_cursor_destroy) struct kt_cursor cursor;
-	struct kt_arc_list list = { report };
-	struct kt_step step, held = {};
+	struct kt_arc_list list = { report, report->options->priv };
+	struct kt_step_record step, held = {};
 	int more = 0;
 
 	kt_begin_list(&list);

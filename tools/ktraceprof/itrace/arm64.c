@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Copies of arm64's blocks. No store can do without a register for its address, so
- * those that are borrowed lie below the stack, where a program may keep nothing.
+ * Code generation for arm64. Every store needs a base register, so borrowed registers are saved
+ * below the stack pointer, where the ABI allows a program to keep nothing.
  */
-#include "emit.h"
+#include "ktraceprof/itrace/emit.h"
 
 #define LR 30
 #define SP 31
@@ -56,10 +56,13 @@ static void kt_jump(struct kt_emitter *emitter, u32 to)
 	kt_emit32(emitter, 0x14000000 | ((to - kt_here(emitter)) >> 2 & 0x3ffffff));
 }
 
-/* x15 to x17 are in their slots. It enters a block behind the saving of the last two. */
+/*
+ * Looks up an indirect branch's destination. x15 to x17 are already in their slots, so this enters
+ * the block just after the instruction that saves x16 and x17.
+ */
 static void kt_lookup(struct kt_emitter *emitter)
 {
-	kt_point(emitter, KT_WHOLE, KT_IN_SLOT, BIT(15) | PAIR, KT_LOOKUP);
+	kt_state_point(emitter, KT_BLOCK_DONE, KT_IN_SLOT, BIT(15) | PAIR, KT_LOOKUP);
 	kt_fetch(emitter, 16, KT_SLOT_TARGET);
 	kt_page(emitter, 15, KT_TABLE_AT);
 	kt_emit32(emitter, 0xd3424611); /* ubfx x17, x16, #2, #16 */
@@ -85,9 +88,9 @@ static void kt_log_time(struct kt_emitter *emitter)
 
 static void kt_prologue(struct kt_emitter *emitter, u32 block, u64 addr)
 {
-	kt_point(emitter, KT_WHOLE, addr);
+	kt_state_point(emitter, KT_BLOCK_DONE, addr);
 	kt_pair(emitter, STP, 16, 17, 16);
-	kt_point(emitter, KT_WHOLE, addr, PAIR);
+	kt_state_point(emitter, KT_BLOCK_DONE, addr, PAIR);
 	kt_page(emitter, 16, KT_SLOTS_AT);
 	kt_emit32(emitter, LDR | KT_SLOT_LOG << 10 | 16 << 5 | 17);
 	if (emitter->timed)
@@ -98,7 +101,7 @@ static void kt_prologue(struct kt_emitter *emitter, u32 block, u64 addr)
 	kt_emit32(emitter, 0xf8008630);
 	kt_page(emitter, 16, KT_SLOTS_AT);
 	kt_emit32(emitter, STR | KT_SLOT_LOG << 10 | 16 << 5 | 17);
-	kt_point(emitter, 0, addr, PAIR);
+	kt_state_point(emitter, 0, addr, PAIR);
 	kt_emit32(emitter, 0x92403e31); /* and x17, x17, #0xffff */
 	kt_emit32(emitter, CBNZ | OVER_ONE | 17);
 	kt_emit32(emitter, BRK);
@@ -107,11 +110,11 @@ static void kt_prologue(struct kt_emitter *emitter, u32 block, u64 addr)
 
 static void kt_exit(struct kt_emitter *emitter, u64 target)
 {
-	kt_point(emitter, KT_WHOLE, target, 0, KT_EXIT);
+	kt_state_point(emitter, KT_BLOCK_DONE, target, 0, KT_EXIT);
 	kt_emit32(emitter, BRK);
 }
 
-/* The same condition, to skip one instruction. */
+/* Emits conditional branch @word with a new destination, so that it skips one instruction. */
 static void kt_skip_if(struct kt_emitter *emitter, u32 word)
 {
 	bool tests_bit = (word & 0x7e000000) == 0x36000000;
@@ -121,17 +124,17 @@ static void kt_skip_if(struct kt_emitter *emitter, u32 word)
 
 static void kt_side_exit(struct kt_emitter *emitter, const struct kt_instruction *insn)
 {
-	kt_point(emitter, emitter->done, insn->addr);
+	kt_state_point(emitter, emitter->done, insn->addr);
 	kt_skip_if(emitter, insn->opcode);
-	kt_point(emitter, emitter->done + 1, insn->addr + insn->size);
+	kt_state_point(emitter, emitter->done + 1, insn->addr + insn->size);
 	kt_jump(emitter, kt_here(emitter) + 2 * sizeof(u32));
-	kt_point(emitter, emitter->done + 1, insn->target, 0, KT_SIDE_EXIT);
+	kt_state_point(emitter, emitter->done + 1, insn->target, 0, KT_SIDE_EXIT);
 	kt_emit32(emitter, BRK);
 }
 
 static void kt_copy_relative(struct kt_emitter *emitter, const struct kt_instruction *insn)
 {
-	/* For a literal of 32 bits, of 64, and of 32 with its sign. */
+	/* The loads for a 32-bit, a 64-bit and a sign-extended 32-bit literal. */
 	static const u32 loads[] = { 0xb9400000, LDR, 0xb9800000, 0 };
 	u32 reg = insn->opcode & 31;
 
@@ -142,29 +145,29 @@ static void kt_copy_relative(struct kt_emitter *emitter, const struct kt_instruc
 
 static void kt_copy_transfer(struct kt_emitter *emitter, const struct kt_instruction *insn)
 {
-	u64 back = insn->addr + insn->size;
+	u64 return_addr = insn->addr + insn->size;
 
 	if (insn->indirect) {
 		kt_pair(emitter, STP, 16, 17, 16);
 		kt_pair(emitter, STP, insn->opcode >> 5 & 31, 15, KT_SLOT_TARGET);
 	}
-	/* ldr x30, from behind the jump */
+	/* ldr x30 with the return address, which is stored after the jump */
 	if (insn->flow == KT_FLOW_CALL)
 		kt_emit32(emitter, 0x58000000 | OVER_ONE | LR);
 	if (insn->indirect) {
-		kt_point(emitter, KT_WHOLE, KT_IN_SLOT);
+		kt_state_point(emitter, KT_BLOCK_DONE, KT_IN_SLOT);
 		kt_jump(emitter, KT_CODE_AT);
 	} else {
 		kt_exit(emitter, insn->target);
 	}
 	if (insn->flow == KT_FLOW_CALL)
-		kt_emit(emitter, &back, sizeof(back));
+		kt_emit(emitter, &return_addr, sizeof(return_addr));
 }
 
 static bool kt_copy_instruction(struct kt_emitter *emitter, const struct kt_instruction *insn,
 				const u8 *code)
 {
-	kt_point(emitter, emitter->done, insn->addr);
+	kt_state_point(emitter, emitter->done, insn->addr);
 	if (insn->flow == KT_FLOW_BRANCH) {
 		kt_skip_if(emitter, insn->opcode);
 		kt_exit(emitter, insn->addr + insn->size);

@@ -1,60 +1,67 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A thread's copies of blocks: making them, linking them, and the way in and out. */
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "../proc.h"
-#include "stacks.h"
+#include "ktraceprof/itrace/cache.h"
+#include "ktraceprof/itrace/calls.h"
+#include "ktraceprof/itrace/kernel_entries.h"
+#include "ktraceprof/itrace/limits.h"
+#include "ktraceprof/itrace/stacks.h"
+#include "ktraceprof/itrace/tracee.h"
 
 #define MAPPED_BYTES (KT_CACHE_BYTES + KT_LOG_BYTES)
 #define MAX_BLOCK_BYTES 256
 #define MAX_COPY_BYTES 8192
-/* From a load-exclusive to its store. */
+/* The longest supported distance from an arm64 load-exclusive to its store-exclusive. */
 #define EXCLUSIVE_BYTES 128
 #define A64_BRANCH_TYPE 0xc00
 
 #define backend (KT_ON_ARM64 ? &kt_arm64_backend : &kt_x86_backend)
 
-struct kt_cache {
+struct kt_code_cache {
 	u64 mapped;
 	struct kt_emitter emitter;
-	KT_VEC(struct kt_stretch) blocks;
+	KT_VEC(struct kt_insn_run) blocks;
 	struct kt_map by_addr;
-	KT_VEC(u32) entries; /* of the table, that are in use */
-	struct kt_point left_by;
+	KT_VEC(u32) entries; /* the indexes in use in the table for indirect branches */
+	struct kt_state_point last_exit;
 };
 
-static void kt_flush_bytes(const struct kt_traced *thread, struct kt_emitter *emitter)
+static void kt_flush_bytes(const struct kt_traced_thread *thread, struct kt_emitter *emitter)
 {
-	kt_poke(thread, emitter->base + emitter->start, emitter->bytes.items, emitter->bytes.count);
+	kt_remote_poke(&thread->tracee->view.memory, emitter->base + emitter->start,
+		       emitter->bytes.items, emitter->bytes.count);
 	emitter->start = kt_here(emitter);
 	emitter->bytes.count = 0;
 }
 
-static void kt_set_entry(const struct kt_traced *thread, u32 index, struct kt_table_entry entry)
+static void kt_set_entry(const struct kt_traced_thread *thread, u32 index,
+			 struct kt_table_entry entry)
 {
-	kt_poke(thread, thread->cache->emitter.base + KT_TABLE_AT + index * sizeof(entry), &entry,
-		sizeof(entry));
+	kt_remote_poke(&thread->tracee->view.memory,
+		       thread->cache->emitter.base + KT_TABLE_AT + index * sizeof(entry), &entry,
+		       sizeof(entry));
 }
 
-static void kt_reset_log(const struct kt_traced *thread)
+static void kt_reset_log(const struct kt_traced_thread *thread)
 {
 	u64 base = thread->cache->emitter.base;
 
-	kt_poke(thread, base + KT_SLOTS_AT + KT_SLOT_LOG * sizeof(u64), &base, sizeof(base));
+	kt_remote_poke(&thread->tracee->view.memory, base + KT_SLOTS_AT + KT_SLOT_LOG * sizeof(u64),
+		       &base, sizeof(base));
 }
 
-static void kt_cache_empty(struct kt_traced *thread)
+static void kt_cache_empty(struct kt_traced_thread *thread)
 {
-	struct kt_cache *cache = thread->cache;
+	struct kt_code_cache *cache = thread->cache;
 
 	kt_vec_for_each(index, &cache->entries)
 		kt_set_entry(thread, *index, (struct kt_table_entry){});
 	kt_map_destroy(&cache->by_addr);
 	cache->by_addr = (struct kt_map){};
 	cache->entries.count = cache->blocks.count = cache->emitter.points.count = 0;
-	cache->left_by.kind = KT_WITHIN;
+	cache->last_exit.kind = KT_WITHIN;
 	cache->emitter.start = KT_CODE_AT;
 	cache->emitter.timed = thread->timed;
 	backend->lookup(&cache->emitter);
@@ -62,18 +69,20 @@ static void kt_cache_empty(struct kt_traced *thread)
 	thread->stale = false;
 }
 
-int kt_cache_create(struct kt_traced *thread)
+int kt_cache_create(struct kt_traced_thread *thread)
 {
-	long mapped = kt_inject(thread, __NR_mmap,
-				(const u64[6]){ 0, MAPPED_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC,
+	long mapped = kt_inject_syscall(thread, __NR_mmap,
+					(const u64[6]){
+						0, MAPPED_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC,
 						MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1 });
 
 	if (mapped < 0)
 		return kt_fail(
 			(int)-mapped,
-			"a thread cannot map code: %s; that takes its vDSO, and under a seccomp filter of its own, root",
+			"a thread cannot map code: %s; itrace needs the thread's vDSO, and root if the thread has its own seccomp filter",
 			strerror((int)-mapped));
-	kt_inject(thread, __NR_madvise, (const u64[6]){ mapped, MAPPED_BYTES, MADV_DONTFORK });
+	kt_inject_syscall(thread, __NR_madvise,
+			  (const u64[6]){ mapped, MAPPED_BYTES, MADV_DONTFORK });
 	thread->cache = kt_alloc(1, sizeof(*thread->cache));
 	thread->cache->mapped = mapped;
 	thread->cache->emitter.base = (mapped + KT_LOG_BYTES - 1) / KT_LOG_BYTES * KT_LOG_BYTES;
@@ -82,14 +91,15 @@ int kt_cache_create(struct kt_traced *thread)
 	return 0;
 }
 
-void kt_cache_destroy(struct kt_traced *thread, bool unmap)
+void kt_cache_destroy(struct kt_traced_thread *thread, bool unmap)
 {
-	struct kt_cache *cache = thread->cache;
+	struct kt_code_cache *cache = thread->cache;
 
 	if (!cache)
 		return;
 	if (unmap)
-		kt_inject(thread, __NR_munmap, (const u64[6]){ cache->mapped, MAPPED_BYTES });
+		kt_inject_syscall(thread, __NR_munmap,
+				  (const u64[6]){ cache->mapped, MAPPED_BYTES });
 	kt_map_destroy(&cache->by_addr);
 	free(cache->emitter.bytes.items);
 	free(cache->emitter.points.items);
@@ -99,17 +109,17 @@ void kt_cache_destroy(struct kt_traced *thread, bool unmap)
 	thread->cache = NULL;
 }
 
-bool kt_cache_holds(const struct kt_cache *cache, u64 addr)
+bool kt_cache_holds(const struct kt_code_cache *cache, u64 addr)
 {
 	return cache && addr - cache->emitter.base - KT_CODE_AT < cache->emitter.start - KT_CODE_AT;
 }
 
-bool kt_cache_maps(const struct kt_cache *cache, u64 addr)
+bool kt_cache_maps(const struct kt_code_cache *cache, u64 addr)
 {
 	return addr - cache->mapped < MAPPED_BYTES;
 }
 
-bool kt_cache_has_copied(const struct kt_cache *cache, u64 start, u64 size)
+bool kt_cache_has_copied(const struct kt_code_cache *cache, u64 start, u64 size)
 {
 	for (size_t i = 0; cache && i < cache->blocks.count; i++) {
 		if (cache->blocks.items[i].start - start < size ||
@@ -119,15 +129,15 @@ bool kt_cache_has_copied(const struct kt_cache *cache, u64 start, u64 size)
 	return false;
 }
 
-void kt_cache_forget(struct kt_cache *cache, u64 addr)
+void kt_cache_forget(struct kt_code_cache *cache, u64 addr)
 {
 	if (cache)
 		*kt_map_at(&cache->by_addr, addr) = 0;
 }
 
-bool kt_cache_locate(const struct kt_cache *cache, u64 addr, struct kt_point *point)
+bool kt_cache_locate(const struct kt_code_cache *cache, u64 addr, struct kt_state_point *point)
 {
-	const struct kt_point *points;
+	const struct kt_state_point *points;
 
 	if (!kt_cache_holds(cache, addr))
 		return false;
@@ -137,7 +147,8 @@ bool kt_cache_locate(const struct kt_cache *cache, u64 addr, struct kt_point *po
 	return true;
 }
 
-static struct kt_stretch kt_part_of(struct kt_stretch block, const struct kt_point *point)
+static struct kt_insn_run kt_executed_prefix(struct kt_insn_run block,
+					     const struct kt_state_point *point)
 {
 	block.count = point->done;
 	block.flow = KT_FLOW_ON;
@@ -150,80 +161,92 @@ static struct kt_stretch kt_part_of(struct kt_stretch block, const struct kt_poi
 	return block;
 }
 
-/* In parts, between its faults and interrupts. One behind its last instruction waits for the next. */
-static void kt_run_between(struct kt_traced *thread, const struct kt_stretch *block, u64 from,
-			   u64 until)
+/*
+ * Counts a block that began at time @from, splitting it at each fault or interrupt before @until.
+ * One that came after the block's last instruction is left for the next block.
+ */
+static void kt_count_timed_block(struct kt_traced_thread *thread, const struct kt_insn_run *block,
+				 u64 from, u64 until)
 {
-	struct kt_stretch rest = *block;
-	const struct kt_pass *pass;
+	struct kt_insn_run rest = *block;
+	const struct kt_kernel_entry *entry;
 
-	while ((pass = kt_pass_due(thread, from, until))) {
-		const struct kt_point *point = &pass->point;
+	while ((entry = kt_next_entry(thread, from, until))) {
+		const struct kt_state_point *point = &entry->point;
 		u32 done = block->count - rest.count;
 
-		if (pass->time >= from &&
+		if (entry->time >= from &&
 		    (point->kind != KT_WITHIN ||
-		     (point->done == KT_WHOLE && (done || point->pc != block->start))))
+		     (point->done == KT_BLOCK_DONE && (done || point->pc != block->start))))
 			break;
-		if (pass->time >= from && point->done > done && point->done <= block->count) {
-			struct kt_stretch part = { rest.start, point->pc, point->pc,
-						   .count = point->done - done, .code = rest.code };
+		if (entry->time >= from && point->done > done && point->done <= block->count) {
+			struct kt_insn_run prefix = { rest.start, point->pc, point->pc,
+						      .count = point->done - done,
+						      .func = rest.func };
 
-			kt_calls_run(thread, &part);
-			rest.start = part.end;
-			rest.count -= part.count;
+			kt_calls_run(thread, &prefix);
+			rest.start = prefix.end;
+			rest.count -= prefix.count;
 		}
-		kt_pass_take(thread, pass->time < from ? from : until);
+		kt_attach_next_entry(thread, entry->time < from ? from : until);
 	}
 	kt_calls_run(thread, &rest);
 }
 
-/* The program could write over the log, so nothing in it is trusted. */
-static void kt_take_log(struct kt_traced *thread, u64 end, const struct kt_point *point)
+/* Counts the blocks in the log. The program could overwrite the log, so its entries are checked. */
+static void kt_take_log(struct kt_traced_thread *thread, u64 end,
+			const struct kt_state_point *point)
 {
 	static struct kt_log_entry log[KT_LOG_ENTRIES];
 	static struct kt_log_time times[KT_LOG_ENTRIES];
-	const struct kt_cache *cache = thread->cache;
+	const struct kt_code_cache *cache = thread->cache;
 	size_t count = KT_MIN(end - cache->emitter.base, sizeof(log)) / sizeof(*log);
 
-	if (!count || !kt_peek(thread, cache->emitter.base, log, count * sizeof(*log)))
+	if (!count || !kt_remote_peek(&thread->tracee->view.memory, cache->emitter.base, log,
+				      count * sizeof(*log)))
 		return;
 	kt_reset_log(thread);
 	if (cache->emitter.timed)
-		kt_peek(thread, cache->emitter.base + KT_TIMES_AT, times, count * sizeof(*times));
+		kt_remote_peek(&thread->tracee->view.memory, cache->emitter.base + KT_TIMES_AT,
+			       times, count * sizeof(*times));
 	for (size_t i = 0; i < count && log[i].block < cache->blocks.count; i++) {
-		const struct kt_stretch *block = &cache->blocks.items[log[i].block];
-		struct kt_stretch part;
+		const struct kt_insn_run *block = &cache->blocks.items[log[i].block];
+		struct kt_insn_run prefix;
 
-		kt_calls_arrive(thread, block->start, block->code, log[i].sp);
-		if (i + 1 == count && point->done != KT_WHOLE) {
-			part = kt_part_of(*block, point);
-			block = &part;
+		kt_calls_arrive(thread, block->start, block->func, log[i].sp);
+		if (i + 1 == count && point->done != KT_BLOCK_DONE) {
+			prefix = kt_executed_prefix(*block, point);
+			block = &prefix;
 		}
 		if (cache->emitter.timed)
-			kt_run_between(thread, block, times[i].ticks,
-				       i + 1 < count ? times[i + 1].ticks : KT_NEVER);
+			kt_count_timed_block(thread, block, times[i].ticks,
+					     i + 1 < count ? times[i + 1].ticks : KT_NEVER);
 		else
 			kt_calls_run(thread, block);
 	}
 }
 
-void kt_cache_leave(struct kt_traced *thread)
+void kt_cache_leave(struct kt_traced_thread *thread)
 {
-	/* From x86's own numbers to those of ptrace. */
+	/* Maps x86 register encodings to indexes in kt_cpu_state.word. */
 	static const u8 on_x86[KT_SLOTS] = { 10, 11, 12, 5, 19, 4, 13, 14 };
-	struct kt_cache *cache = thread->cache;
+	struct kt_code_cache *cache = thread->cache;
 	u64 slots[KT_SLOTS] = {}, *word = thread->cpu.word, log_end;
-	/* A branch to 0 finds an empty entry, and leaves the cache by itself. */
-	struct kt_point point = { .done = KT_WHOLE, .pc = word[KT_CPU_PC] };
+	/*
+	 * The default is for an indirect branch to address 0, which matches an empty table entry
+	 * and so leaves the cache without a trap.
+	 */
+	struct kt_state_point point = { .done = KT_BLOCK_DONE, .pc = word[KT_CPU_PC] };
 
 	kt_cache_locate(cache, word[KT_CPU_PC], &point);
-	if (!kt_peek(thread, cache->emitter.base + KT_SLOTS_AT, slots, sizeof(slots)))
+	if (!kt_remote_peek(&thread->tracee->view.memory, cache->emitter.base + KT_SLOTS_AT, slots,
+			    sizeof(slots)))
 		thread->itrace->cut_short++;
 	log_end = slots[KT_SLOT_LOG] ?: cache->emitter.base;
 	if (KT_ON_ARM64 && (point.borrowed || point.pc == KT_IN_SLOT))
-		kt_peek(thread, word[KT_CPU_SP] - KT_A64_SLOTS_BELOW + KT_SLOT_TARGET * sizeof(u64),
-			slots + KT_SLOT_TARGET, (KT_SLOTS - KT_SLOT_TARGET) * sizeof(u64));
+		kt_remote_peek(&thread->tracee->view.memory,
+			       word[KT_CPU_SP] - KT_A64_SLOTS_BELOW + KT_SLOT_TARGET * sizeof(u64),
+			       slots + KT_SLOT_TARGET, (KT_SLOTS - KT_SLOT_TARGET) * sizeof(u64));
 	for (u32 slot = 0; slot < KT_SLOTS; slot++) {
 		if (point.borrowed & BIT(slot))
 			word[KT_ON_ARM64 ? slot : on_x86[slot]] = slots[slot];
@@ -231,11 +254,11 @@ void kt_cache_leave(struct kt_traced *thread)
 	word[KT_CPU_PC] = point.pc = point.pc == KT_IN_SLOT ? slots[KT_SLOT_TARGET] : point.pc;
 	if (KT_ON_ARM64)
 		word[KT_A64_PSTATE] &= ~(u64)A64_BRANCH_TYPE;
-	cache->left_by = point;
+	cache->last_exit = point;
 	kt_take_log(thread, log_end, &point);
 }
 
-/* Whether an arm64 instruction loads exclusively, or stores so. */
+/* Whether @word is an arm64 load-exclusive if @load is set, and otherwise a store-exclusive. */
 static bool kt_is_exclusive(u32 word, bool load)
 {
 	return KT_ON_ARM64 && (word & 0x3fc00000) == (load ? 0x08400000 : 0x08000000) &&
@@ -243,17 +266,19 @@ static bool kt_is_exclusive(u32 word, bool load)
 }
 
 /*
- * The log's stores between the two might make the second fail for ever, so they share a
- * block. Its side exits stop the thread, which surely does, so none may lead to the store.
+ * Returns the offset just after the store-exclusive that pairs with the load at @at, or 0. A write
+ * to the log between the two could make the store fail forever, so both go into one block. A side
+ * exit traps, which always clears the exclusive monitor, so no forward branch may lead to the
+ * store.
  */
-static size_t kt_exclusive_end(const u8 *code, size_t at, size_t room)
+static size_t kt_exclusive_end(const u8 *code, size_t at, size_t available)
 {
 	struct kt_instruction insn;
 	u64 nearest = KT_NEVER;
 
 	for (size_t end = at;
 	     end < at + EXCLUSIVE_BYTES && end < nearest &&
-	     kt_decode(&insn, code + end, room - end, end) && insn.flow <= KT_FLOW_BRANCH;
+	     kt_decode(&insn, code + end, available - end, end) && insn.flow <= KT_FLOW_BRANCH;
 	     end += insn.size) {
 		if (kt_is_exclusive(insn.opcode, false))
 			return end + insn.size;
@@ -263,8 +288,8 @@ static size_t kt_exclusive_end(const u8 *code, size_t at, size_t room)
 	return 0;
 }
 
-static void kt_copy_block(const struct kt_traced *thread, struct kt_stretch *block, const u8 *code,
-			  size_t room)
+static void kt_copy_block(const struct kt_traced_thread *thread, struct kt_insn_run *block,
+			  const u8 *code, size_t available)
 {
 	struct kt_emitter *emitter = &thread->cache->emitter;
 	size_t at = 0, exclusive = 0;
@@ -273,7 +298,7 @@ static void kt_copy_block(const struct kt_traced *thread, struct kt_stretch *blo
 	for (emitter->done = 0; block->flow == KT_FLOW_ON &&
 				(at < MAX_BLOCK_BYTES - EXCLUSIVE_BYTES || at < exclusive);
 	     at += insn.size) {
-		if (!kt_decode(&insn, code + at, room - at, block->end) || insn.bound ||
+		if (!kt_decode(&insn, code + at, available - at, block->end) || insn.bound ||
 		    insn.flow > KT_FLOW_RETURN || kt_may_switch_stacks(thread, &insn))
 			break;
 		if (insn.flow == KT_FLOW_BRANCH && at < exclusive)
@@ -283,7 +308,7 @@ static void kt_copy_block(const struct kt_traced *thread, struct kt_stretch *blo
 		else
 			break;
 		if (kt_is_exclusive(insn.opcode, true))
-			exclusive = kt_exclusive_end(code, at, room);
+			exclusive = kt_exclusive_end(code, at, available);
 		block->last = insn.addr;
 		block->end += insn.size;
 		block->count = ++emitter->done;
@@ -292,53 +317,60 @@ static void kt_copy_block(const struct kt_traced *thread, struct kt_stretch *blo
 		backend->exit(emitter, block->end);
 }
 
-/* Without an end if the address cannot be run. */
-static struct kt_area kt_find_area(struct kt_traced *thread, u64 addr)
+/* Returns the executable mapping that holds @addr, or an empty area if there is none. */
+static struct kt_code_area kt_find_area(struct kt_traced_thread *thread, u64 addr)
 {
-	for (int look = 0; look < 2; look++) {
-		if (look)
-			kt_read_areas(&thread->areas, thread->tracee->tid);
+	for (int attempt = 0; attempt < 2; attempt++) {
+		if (attempt)
+			kt_read_code_areas(&thread->areas, thread->tracee->tid);
 		kt_vec_for_each(area, &thread->areas.all) {
 			if (addr >= area->start && addr < area->end)
 				return *area;
 		}
 	}
-	return (struct kt_area){ addr, addr, true };
+	return (struct kt_code_area){ addr, addr, true };
 }
 
-/* An index plus 1. A block that cannot be copied has no instructions. */
-static u32 kt_translate(struct kt_traced *thread, u64 addr)
+/*
+ * Translates the block at @addr, and returns its index plus 1. If the first instruction cannot be
+ * copied, the block's count is 0.
+ */
+static u32 kt_translate(struct kt_traced_thread *thread, u64 addr)
 {
-	struct kt_cache *cache = thread->cache;
+	struct kt_code_cache *cache = thread->cache;
 	struct kt_emitter *emitter = &cache->emitter;
-	struct kt_stretch block = { addr, addr, addr, .code = kt_find_code(thread, addr),
-				    .at = emitter->start };
-	const struct kt_area area = kt_find_area(thread, addr);
-	u64 end = KT_MIN(kt_code_of(thread, block.code)->end ?: area.end, area.end);
+	struct kt_insn_run block = { addr, addr, addr, .func = kt_find_traced_func(thread, addr),
+				     .at = emitter->start };
+	const struct kt_code_area area = kt_find_area(thread, addr);
+	u64 end = KT_MIN(kt_traced_func(thread, block.func)->end ?: area.end, area.end);
 	u8 code[MAX_BLOCK_BYTES];
-	size_t room = kt_read_memory(&thread->tracee->target, addr, code,
-				     KT_MIN(end - addr, sizeof(code)));
+	size_t available = kt_remote_read(&thread->tracee->view.memory, addr, code,
+					  KT_MIN(end - addr, sizeof(code)));
 
 	backend->prologue(emitter, cache->blocks.count, addr);
-	kt_copy_block(thread, &block, code, room);
+	kt_copy_block(thread, &block, code, available);
 	kt_flush_bytes(thread, emitter);
-	block.hash = area.fluid ? kt_hash(code, block.end - addr) : 0;
+	block.hash = area.writable_or_shared ? kt_hash(code, block.end - addr) : 0;
 	kt_vec_push(&cache->blocks, block);
 	return *kt_map_at(&cache->by_addr, addr) = cache->blocks.count;
 }
 
-static bool kt_has_changed(const struct kt_traced *thread, const struct kt_stretch *block)
+static bool kt_has_changed(const struct kt_traced_thread *thread, const struct kt_insn_run *block)
 {
 	u8 code[MAX_BLOCK_BYTES];
 
-	return block->hash &&
-	       (!block->count || !kt_peek(thread, block->start, code, block->end - block->start) ||
-		kt_hash(code, block->end - block->start) != block->hash);
+	return block->hash && (!block->count ||
+			       !kt_remote_peek(&thread->tracee->view.memory, block->start, code,
+					       block->end - block->start) ||
+			       kt_hash(code, block->end - block->start) != block->hash);
 }
 
-/* The next time, the thread gets there without us. */
-static void kt_link(struct kt_traced *thread, const struct kt_point *from,
-		    const struct kt_stretch *block)
+/*
+ * Patches the exit or the lookup table at @from, so that the thread reaches @block without a trap
+ * next time.
+ */
+static void kt_chain(struct kt_traced_thread *thread, const struct kt_state_point *from,
+		     const struct kt_insn_run *block)
 {
 	struct kt_emitter patch = { thread->cache->emitter.base, from->at };
 	u32 index = (block->start >> backend->index_shift) % KT_TABLE_ENTRIES;
@@ -357,11 +389,11 @@ static void kt_link(struct kt_traced *thread, const struct kt_point *from,
 	}
 }
 
-u64 kt_cache_enter(struct kt_traced *thread)
+u64 kt_cache_enter(struct kt_traced_thread *thread)
 {
-	struct kt_cache *cache = thread->cache;
+	struct kt_code_cache *cache = thread->cache;
 	u64 addr = thread->cpu.word[KT_CPU_PC];
-	const struct kt_stretch *block;
+	const struct kt_insn_run *block;
 	u32 known;
 
 	if (addr >> 63 || (KT_ON_ARM64 && thread->stackless))
@@ -373,8 +405,8 @@ u64 kt_cache_enter(struct kt_traced *thread)
 	if (!known || kt_has_changed(thread, &cache->blocks.items[known - 1]))
 		known = kt_translate(thread, addr);
 	block = &cache->blocks.items[known - 1];
-	if (block->count && cache->left_by.pc == addr && !block->hash)
-		kt_link(thread, &cache->left_by, block);
-	cache->left_by.kind = KT_WITHIN;
+	if (block->count && cache->last_exit.pc == addr && !block->hash)
+		kt_chain(thread, &cache->last_exit, block);
+	cache->last_exit.kind = KT_WITHIN;
 	return block->count ? cache->emitter.base + block->at : 0;
 }

@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What is done at each stop of a thread. Signals and system calls find it in its own code. */
 #include <fcntl.h>
 #include <ktracer/pmu.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "../compat.h"
-#include "../marks.h"
-#include "itrace.h"
-#include "stacks.h"
+#include "ktraceprof/collect/marks.h"
+#include "ktraceprof/itrace/cache.h"
+#include "ktraceprof/itrace/calls.h"
+#include "ktraceprof/itrace/control.h"
+#include "ktraceprof/itrace/kernel_entries.h"
+#include "ktraceprof/itrace/limits.h"
+#include "ktraceprof/itrace/stacks.h"
+#include "ktraceprof/itrace/tracee.h"
+#include "ktraceprof/os/compat.h"
 
 /* The kernel's own errors, for a call that it may restart. */
 #define ERESTARTSYS 512
@@ -24,27 +28,30 @@ static bool kt_is_restart(long result)
 	return result <= -ERESTARTSYS && result >= -ERESTART_RESTARTBLOCK;
 }
 
-static void kt_resume(struct kt_traced *thread, enum kt_mode mode, int signal)
+static void kt_resume(struct kt_traced_thread *thread, enum kt_mode mode, int signal)
 {
 	kt_allow_traps(thread, mode != KT_NATIVE);
-	kt_passes_resume(thread);
+	kt_entries_resume(thread);
 	thread->mode = mode;
 	thread->tracee->needs_release = mode != KT_NATIVE;
 	kt_ptrace(mode == KT_STEPPING ? PTRACE_SINGLESTEP : PTRACE_SYSCALL, thread->tracee->tid, 0,
 		  signal);
 }
 
-static void kt_arrive(struct kt_traced *thread)
+static void kt_arrive(struct kt_traced_thread *thread)
 {
 	u64 pc = thread->cpu.word[KT_CPU_PC];
-	u32 code = kt_find_code(thread, pc);
+	u32 code = kt_find_traced_func(thread, pc);
 
 	if (!kt_stacks_arrive(thread, code))
 		kt_calls_arrive(thread, pc, code, thread->cpu.word[KT_CPU_SP]);
 }
 
-/* Leaves thread->cpu as the program would have it. The caller writes that back. */
-static bool kt_settle(struct kt_traced *thread)
+/*
+ * Counts what the thread has run, and sets thread->cpu to the state of the original code. The
+ * caller must write those registers back. Returns false if the thread has gone.
+ */
+static bool kt_sync_thread(struct kt_traced_thread *thread)
 {
 	enum kt_mode mode = thread->mode;
 
@@ -54,79 +61,88 @@ static bool kt_settle(struct kt_traced *thread)
 	if (mode == KT_CACHED)
 		kt_cache_leave(thread);
 	if (mode == KT_STEPPING)
-		kt_passes_take_all(thread);
-	if (mode == KT_STEPPING && thread->cpu.word[KT_CPU_PC] != thread->step.start) {
-		kt_calls_run(thread, &thread->step);
+		kt_attach_all_entries(thread);
+	if (mode == KT_STEPPING && thread->cpu.word[KT_CPU_PC] != thread->stepped.start) {
+		kt_calls_run(thread, &thread->stepped);
 		kt_stacks_note_step(thread);
 	}
 	return true;
 }
 
-/* A mark's routine has one instruction that cannot be copied, so that the thread stops there. */
-static void kt_note_mark(struct kt_traced *thread, const u8 *code, size_t room)
+/*
+ * If @code is the stop in a mark's routine, handles an ENABLE or DISABLE mark. That instruction
+ * cannot be relocated, so the thread always stops there.
+ */
+static void kt_note_mark(struct kt_traced_thread *thread, const u8 *code, size_t available)
 {
 	u32 number = thread->cpu.word[KT_A64_MARK_NUMBER];
 
-	if (!thread->itrace->tracer->marks || !kt_is_mark_stop(code, room))
+	if (!thread->itrace->options->between_marks || !kt_is_mark_stop(code, available))
 		return;
 	if (!KT_ON_ARM64 &&
-	    !kt_peek(thread, thread->cpu.word[KT_CPU_SP] + sizeof(u64), &number, sizeof(number)))
+	    !kt_remote_peek(&thread->tracee->view.memory, thread->cpu.word[KT_CPU_SP] + sizeof(u64),
+			    &number, sizeof(number)))
 		return;
 	if (number >= KTRACE_PMU_OFF)
 		kt_calls_switch(thread, number == KTRACE_PMU_ON);
 }
 
-/* Returns whether it is a system call. */
-static bool kt_prepare_step(struct kt_traced *thread)
+/*
+ * Prepares to run the next instruction in place. Returns whether that instruction is a system call.
+ */
+static bool kt_prepare_step(struct kt_traced_thread *thread)
 {
 	u64 pc = thread->cpu.word[KT_CPU_PC];
 	u8 code[KT_MAX_INSTRUCTION];
-	size_t room = kt_read_memory(&thread->tracee->target, pc, code, sizeof(code));
+	size_t available = kt_remote_read(&thread->tracee->view.memory, pc, code, sizeof(code));
 	struct kt_instruction insn;
 
-	if (!kt_decode(&insn, code, room, pc))
+	if (!kt_decode(&insn, code, available, pc))
 		insn = (struct kt_instruction){};
 	kt_arrive(thread);
-	kt_passes_take_all(thread);
-	kt_note_mark(thread, code, room);
+	kt_attach_all_entries(thread);
+	kt_note_mark(thread, code, available);
 	thread->stacks.sp_before_load = insn.loads_sp ? thread->cpu.word[KT_CPU_SP] : 0;
-	thread->step = (struct kt_stretch){ pc,
-					    pc,
-					    pc + insn.size,
-					    .count = 1,
-					    .code = thread->calls.last.code,
-					    .flow = insn.flow };
+	thread->stepped = (struct kt_insn_run){ pc,
+						pc,
+						pc + insn.size,
+						.count = 1,
+						.func = thread->calls.last.func,
+						.flow = insn.flow };
 	return insn.flow == KT_FLOW_SYSCALL;
 }
 
-static void kt_give_up(struct kt_traced *thread, const char *refusal)
+static void kt_abandon_thread(struct kt_traced_thread *thread, const char *untraceable)
 {
-	if (refusal)
-		kt_set_error("thread %d was let go: %s", thread->tracee->tid, refusal);
+	if (untraceable)
+		kt_set_error("thread %d was let go: %s", thread->tracee->tid, untraceable);
 	kt_ptracer_note_failure(thread->itrace->tracer);
 	kt_cpu_write(thread);
 	kt_allow_traps(thread, false);
-	/* A system call would disarm a restartable sequence. */
-	kt_cache_destroy(thread, refusal == thread->refusal && !thread->interrupted);
+	/*
+	 * The cache stays mapped during a restartable sequence, as injecting munmap() would clear
+	 * rseq_cs.
+	 */
+	kt_cache_destroy(thread, untraceable == thread->untraceable && !thread->interrupted);
 	kt_ptracer_drop(thread->itrace->tracer, thread->tracee, 0);
 }
 
-static void kt_go_on(struct kt_traced *thread)
+static void kt_continue(struct kt_traced_thread *thread)
 {
 	u64 *word = thread->cpu.word, copy;
-	const char *refusal;
+	const char *untraceable;
 	int err;
 
-	/* One that the kernel has set back to a call must stay as it is. */
+	/* If the kernel may restart a system call, the thread's registers must stay as they are. */
 	if (thread->restarting || (!thread->cache && kt_prepare_step(thread))) {
 		kt_resume(thread, KT_NATIVE, 0);
 		return;
 	}
-	refusal = kt_refusal(thread);
-	err = refusal || thread->cache ? 0 : kt_cache_create(thread);
-	if (refusal || (err && err != -ESRCH))
-		kt_give_up(thread, refusal);
-	if (refusal || err)
+	untraceable = kt_untraceable_reason(thread);
+	err = untraceable || thread->cache ? 0 : kt_cache_create(thread);
+	if (untraceable || (err && err != -ESRCH))
+		kt_abandon_thread(thread, untraceable);
+	if (untraceable || err)
 		return;
 	if (thread->stacks.stale)
 		kt_arrive(thread);
@@ -137,23 +153,27 @@ static void kt_go_on(struct kt_traced *thread)
 		kt_resume(thread, copy ? KT_CACHED : KT_STEPPING, 0);
 		return;
 	}
-	/* The memory may live on, in other threads or in the parent of vfork(). */
+	/*
+	 * Unmap the cache before exit or exec, as other threads or a vfork() parent may keep the
+	 * address space.
+	 */
 	if (word[KT_CPU_NUMBER] == __NR_exit || word[KT_CPU_NUMBER] == __NR_exit_group ||
 	    word[KT_CPU_NUMBER] == __NR_execve || word[KT_CPU_NUMBER] == __NR_execveat)
 		kt_cache_destroy(thread, true);
 	kt_resume(thread, KT_NATIVE, 0);
 }
 
-static bool kt_overlaps_code(const struct kt_traced *thread, u64 start, u64 size)
+static bool kt_overlaps_code(const struct kt_traced_thread *thread, u64 start, u64 size)
 {
-	kt_vec_for_each(range, &kt_target_process(&thread->tracee->target)->ranges) {
+	kt_vec_for_each(range, &kt_view_process(&thread->tracee->view)->ranges) {
 		if (range->start < start + size && start < range->end)
 			return true;
 	}
 	return false;
 }
 
-static void kt_forget_code(const struct kt_traced *thread)
+/* After a system call that may have changed code, flushes each code cache that has a copy of it. */
+static void kt_forget_code(const struct kt_traced_thread *thread)
 {
 	u64 start = thread->args[0], size = thread->args[1];
 
@@ -163,7 +183,7 @@ static void kt_forget_code(const struct kt_traced *thread)
 	    !kt_overlaps_code(thread, start, size))
 		return;
 	kt_vec_for_each(tracee, &thread->itrace->tracer->tracees) {
-		struct kt_traced *other = (*tracee)->own;
+		struct kt_traced_thread *other = (*tracee)->priv;
 
 		if (!other || (*tracee)->pid != thread->tracee->pid)
 			continue;
@@ -176,21 +196,21 @@ static void kt_forget_code(const struct kt_traced *thread)
 	}
 }
 
-static void kt_enter_call(struct kt_traced *thread, const struct kt_call_info *info)
+static void kt_enter_call(struct kt_traced_thread *thread, const struct kt_syscall_info *info)
 {
 	thread->in_call = true;
 	thread->number = (long)info->number;
 	memcpy(thread->args, info->args, sizeof(thread->args));
 	if (!thread->restarting)
 		thread->tracee->restart.began = kt_clock_ns(CLOCK_MONOTONIC);
-	if (!thread->restarting && thread->step.flow == KT_FLOW_SYSCALL)
-		kt_calls_run(thread, &thread->step);
+	if (!thread->restarting && thread->stepped.flow == KT_FLOW_SYSCALL)
+		kt_calls_run(thread, &thread->stepped);
 	thread->restarting = false;
 	kt_syscall_begin(thread);
 }
 
 /* Returns the call's result, which it replaces if only the tracing has interrupted the call. */
-static long kt_mend_result(struct kt_traced *thread)
+static long kt_fix_up_result(struct kt_traced_thread *thread)
 {
 	struct kt_restart *restart = &thread->tracee->restart;
 	u64 *result = &thread->cpu.word[KT_CPU_RESULT];
@@ -205,30 +225,31 @@ static long kt_mend_result(struct kt_traced *thread)
 	return (long)*result;
 }
 
-static void kt_leave_call(struct kt_traced *thread)
+static void kt_leave_call(struct kt_traced_thread *thread)
 {
 	bool from_signal = thread->number == __NR_rt_sigreturn;
 	bool interrupted = (long)thread->cpu.word[KT_CPU_RESULT] == -EINTR;
-	long result = kt_mend_result(thread);
+	long result = kt_fix_up_result(thread);
 
 	kt_syscall_end(thread);
 	kt_forget_code(thread);
 	thread->in_call = false;
 	thread->restarting = !from_signal && kt_is_restart(result);
 	thread->interrupted = !from_signal && interrupted && !thread->restarting;
-	thread->stackless |= thread->number == __NR_munmap &&
-			     thread->cpu.word[KT_CPU_SP] - thread->args[0] < thread->args[1];
+	if (thread->number == __NR_munmap &&
+	    thread->cpu.word[KT_CPU_SP] - thread->args[0] < thread->args[1])
+		thread->stackless = true;
 	thread->calls.from_signal = from_signal;
 	if (from_signal) {
 		thread->calls.last.flow = KT_FLOW_RETURN;
 		kt_stacks_leave_handler(thread);
 	}
-	kt_note_habits(thread);
+	kt_note_tracee_state(thread);
 }
 
-static void kt_note_syscall(struct kt_traced *thread)
+static void kt_note_syscall(struct kt_traced_thread *thread)
 {
-	struct kt_call_info info = {};
+	struct kt_syscall_info info = {};
 
 	kt_ptrace(PTRACE_GET_SYSCALL_INFO, thread->tracee->tid, sizeof(info), (unsigned long)&info);
 	if (info.op == KT_AT_ENTRY)
@@ -237,15 +258,17 @@ static void kt_note_syscall(struct kt_traced *thread)
 		kt_leave_call(thread);
 }
 
-/* Returns the signal, or 0 if it is a trap of ours. */
-static int kt_take_signal(struct kt_traced *thread, int signal, bool was_stepping)
+/*
+ * Returns the signal to deliver, or 0 for a SIGTRAP from the cache's breakpoints or a single step.
+ */
+static int kt_take_signal(struct kt_traced_thread *thread, int signal, bool was_stepping)
 {
 	pid_t tid = thread->tracee->tid;
 	siginfo_t info = {};
 
 	kt_ptrace(PTRACE_GETSIGINFO, tid, 0, (unsigned long)&info);
 	if (signal == SIGTRAP && info.si_code > 0 && info.si_code != TRAP_OF_PERF &&
-	    !(was_stepping && thread->step.flow == KT_FLOW_TRAP && info.si_code != TRAP_TRACE))
+	    !(was_stepping && thread->stepped.flow == KT_FLOW_TRAP && info.si_code != TRAP_TRACE))
 		return 0;
 	if ((signal == SIGILL || signal == SIGFPE) && info.si_code > 0 &&
 	    kt_cache_holds(thread->cache, (unsigned long)info.si_addr)) {
@@ -255,8 +278,11 @@ static int kt_take_signal(struct kt_traced *thread, int signal, bool was_steppin
 	return signal;
 }
 
-/* The interruption stops it again before it has run anything, so at the handler if there is one. */
-static void kt_deliver(struct kt_traced *thread, int signal)
+/*
+ * Delivers @signal. PTRACE_INTERRUPT stops the thread again before its next instruction, which is
+ * the first of the handler if there is one.
+ */
+static void kt_deliver(struct kt_traced_thread *thread, int signal)
 {
 	kt_cpu_write(thread);
 	kt_arrive(thread);
@@ -264,19 +290,20 @@ static void kt_deliver(struct kt_traced *thread, int signal)
 	thread->stacks.signal_pc = thread->cpu.word[KT_CPU_PC];
 	thread->interrupted = false;
 	if (signal == SIGTRAP && thread->trap_unblocked)
-		thread->refusal = "it holds a SIGTRAP back, which tracing would deliver";
+		thread->untraceable = "it holds a SIGTRAP back, which tracing would deliver";
 	kt_ptrace(PTRACE_INTERRUPT, thread->tracee->tid, 0, 0);
 	kt_resume(thread, KT_NATIVE, signal);
 }
 
-static void kt_note_handler(struct kt_traced *thread)
+static void kt_note_handler(struct kt_traced_thread *thread)
 {
-	u64 back = thread->cpu.word[KT_A64_LR];
+	u64 return_addr = thread->cpu.word[KT_A64_LR];
 
 	if (thread->signal_sp && thread->signal_sp != thread->cpu.word[KT_CPU_SP]) {
 		if (!KT_ON_ARM64)
-			kt_peek(thread, thread->cpu.word[KT_CPU_SP], &back, sizeof(back));
-		kt_calls_interrupt(thread, back);
+			kt_remote_peek(&thread->tracee->view.memory, thread->cpu.word[KT_CPU_SP],
+				       &return_addr, sizeof(return_addr));
+		kt_calls_interrupt(thread, return_addr);
 		kt_stacks_enter_handler(thread);
 		thread->tracee->restart.deadline = 0;
 		thread->restarting = false;
@@ -284,13 +311,16 @@ static void kt_note_handler(struct kt_traced *thread)
 	thread->signal_sp = 0;
 }
 
-/* What holds for any stop. Returns the signal that it is for, or -1 if the thread has gone. */
-static int kt_take_stop(struct kt_traced *thread, int status)
+/*
+ * Does the work common to all stops. Returns the signal to deliver, 0 for none, or -1 if the thread
+ * has gone.
+ */
+static int kt_take_stop(struct kt_traced_thread *thread, int status)
 {
 	bool was_stepping = thread->mode == KT_STEPPING;
 	int event = kt_stop_event(status);
 
-	if (!kt_settle(thread))
+	if (!kt_sync_thread(thread))
 		return -1;
 	kt_note_handler(thread);
 	if (kt_is_syscall_stop(status))
@@ -304,7 +334,7 @@ static int kt_take_stop(struct kt_traced *thread, int status)
 
 static void kt_trace_stop(struct kt_ptracer *tracer, struct kt_tracee *tracee, int status)
 {
-	struct kt_traced *thread = tracee->own;
+	struct kt_traced_thread *thread = tracee->priv;
 	int signal = kt_take_stop(thread, status);
 
 	if (signal < 0)
@@ -317,12 +347,12 @@ static void kt_trace_stop(struct kt_ptracer *tracer, struct kt_tracee *tracee, i
 		kt_cpu_write(thread);
 		kt_ptrace(PTRACE_LISTEN, tracee->tid, 0, 0);
 	} else {
-		kt_go_on(thread);
+		kt_continue(thread);
 	}
 }
 
-/* For a call that has ended only because we wanted the thread to stop. */
-static void kt_repeat_call(struct kt_traced *thread)
+/* Rewinds the thread to repeat a system call that only the tracer's own interrupt has ended. */
+static void kt_repeat_call(struct kt_traced_thread *thread)
 {
 	u64 *word = thread->cpu.word;
 	bool resumes = (long)word[KT_CPU_RESULT] == -ERESTART_RESTARTBLOCK;
@@ -336,7 +366,7 @@ static void kt_repeat_call(struct kt_traced *thread)
 static bool kt_trace_release(struct kt_ptracer *tracer, struct kt_tracee *tracee, int status,
 			     int *signal)
 {
-	struct kt_traced *thread = tracee->own;
+	struct kt_traced_thread *thread = tracee->priv;
 	bool exits = kt_stop_event(status) == PTRACE_EVENT_EXIT;
 
 	*signal = kt_take_stop(thread, status);
@@ -345,11 +375,14 @@ static bool kt_trace_release(struct kt_ptracer *tracer, struct kt_tracee *tracee
 		return true;
 	}
 	if (kt_is_syscall_stop(status) && !thread->in_call && thread->restarting &&
-	    !kt_has_signal_due(tracee->tid))
+	    !kt_has_deliverable_signal(tracee->tid))
 		kt_repeat_call(thread);
 	if (!thread->in_call)
 		kt_cpu_write(thread);
-	/* A trap of ours that is on its way would kill it. */
+	/*
+	 * After the detach, a pending SIGTRAP from tracing would kill the process, so consume it
+	 * first.
+	 */
 	if (!*signal && !thread->in_call && kt_has_trap_pending(thread)) {
 		kt_ptrace(PTRACE_SYSCALL, tracee->tid, 0, 0);
 		return false;
@@ -362,22 +395,24 @@ static bool kt_trace_release(struct kt_ptracer *tracer, struct kt_tracee *tracee
 		return false;
 	}
 	kt_cache_destroy(thread, !*signal && !thread->restarting && !thread->interrupted &&
-					 !kt_refusal(thread) && !kt_is_group_stop(status));
+					 !kt_untraceable_reason(thread) &&
+					 !kt_is_group_stop(status));
 	return true;
 }
 
 static void *kt_trace_begin(struct kt_ptracer *tracer, struct kt_tracee *tracee)
 {
-	KT_AUTO_FREE char *path = kt_format("/proc/%d/task/%d/mem", tracee->tid, tracee->tid);
-	const struct kt_options *options = tracer->run->options;
-	struct kt_traced *thread = kt_alloc(1, sizeof(*thread));
+	const struct kt_itrace_options *options = tracer->run->options->priv;
+	struct kt_traced_thread *thread = kt_alloc(1, sizeof(*thread));
 
-	*thread = (struct kt_traced){ tracer->own, tracee, .number = -1, .stacks.stale = true };
-	tracee->target.memory = open(path, O_RDWR | O_CLOEXEC);
-	if (tracee->target.memory < 0 || !kt_cpu_read(thread)) {
-		kt_set_error("thread %d is no 64-bit one whose memory may be read; run as root",
-			     tracee->tid);
-		kt_close_pointer(&tracee->target.memory);
+	*thread = (struct kt_traced_thread){ tracer->priv, tracee, .number = -1,
+					     .stacks.stale = true };
+	tracee->view.memory.fd = kt_open_proc(tracee->tid, "mem", O_RDWR);
+	if (tracee->view.memory.fd < 0 || !kt_cpu_read(thread)) {
+		kt_set_error(
+			"thread %d is not a 64-bit thread, or its memory cannot be accessed; run as root",
+			tracee->tid);
+		kt_close_pointer(&tracee->view.memory.fd);
 		free(thread);
 		return NULL;
 	}
@@ -386,32 +421,33 @@ static void *kt_trace_begin(struct kt_ptracer *tracer, struct kt_tracee *tracee)
 	tracee->restart.deadline = 0;
 	thread->calls.on = !options->function && !options->between_marks;
 	tracee->steps.nr_values = KT_RUN_VALUES;
-	kt_note_habits(thread);
+	kt_note_tracee_state(thread);
 	return thread;
 }
 
 static void kt_trace_end(struct kt_ptracer *tracer, struct kt_tracee *tracee)
 {
-	struct kt_traced *thread = tracee->own;
+	struct kt_traced_thread *thread = tracee->priv;
 
-	thread->itrace->cut_short += thread->mode == KT_CACHED;
+	if (thread->mode == KT_CACHED)
+		thread->itrace->cut_short++;
 	kt_syscall_end(thread);
 	kt_calls_switch(thread, false);
 	kt_cache_destroy(thread, false);
-	close(tracee->target.memory);
-	kt_pass_queue_destroy(&thread->passes);
+	close(tracee->view.memory.fd);
+	kt_entry_queue_destroy(&thread->entries);
 	free(thread->calls.stack.items);
 	free(thread->areas.all.items);
 	free(thread);
-	tracee->own = NULL;
+	tracee->priv = NULL;
 }
 
 static void kt_trace_finish(struct kt_ptracer *tracer)
 {
-	const struct kt_options *options = tracer->run->options;
-	struct kt_itrace *itrace = tracer->own;
+	const struct kt_itrace_options *options = tracer->run->options->priv;
+	struct kt_itrace *itrace = tracer->priv;
 
-	kt_passes_finish(itrace);
+	kt_kernel_tracer_finish(itrace);
 	if (itrace->indirect)
 		kt_remark(
 			tracer->run,
@@ -433,18 +469,20 @@ static void kt_trace_finish(struct kt_ptracer *tracer)
 
 static void kt_trace_destroy(struct kt_ptracer *tracer)
 {
-	struct kt_itrace *itrace = tracer->own;
+	struct kt_itrace *itrace = tracer->priv;
 
-	kt_passes_destroy(itrace->passes);
+	kt_kernel_tracer_destroy(itrace->kernel);
 	kt_map_destroy(&itrace->by_place);
 	kt_map_destroy(&itrace->children);
 	kt_map_destroy(&itrace->local_loads);
 	kt_unwinder_destroy(&itrace->unwinder);
-	free(itrace->codes.items);
+	free(itrace->funcs.items);
 	free(itrace);
 }
 
-/* In whole lines, and ever less often, because the program may write to the terminal too. */
+/*
+ * Progress is printed in whole lines at growing intervals, because the program shares the terminal.
+ */
 static void kt_show_progress(struct kt_itrace *itrace)
 {
 	u64 elapsed = kt_clock_ns(CLOCK_MONOTONIC) - itrace->tracer->run->start_ns;
@@ -459,15 +497,15 @@ static void kt_show_progress(struct kt_itrace *itrace)
 
 static void kt_trace_poll(struct kt_ptracer *tracer)
 {
-	struct kt_itrace *itrace = tracer->own;
+	struct kt_itrace *itrace = tracer->priv;
 
-	kt_passes_poll(itrace);
+	kt_kernel_tracer_poll(itrace);
 	kt_show_progress(itrace);
 }
 
 int kt_itrace_start(struct kt_run *run)
 {
-	static const struct kt_tracing method = {
+	static const struct kt_ptracer_ops ops = {
 		.begin = kt_trace_begin,
 		.stop = kt_trace_stop,
 		.release = kt_trace_release,
@@ -476,13 +514,13 @@ int kt_itrace_start(struct kt_run *run)
 		.finish = kt_trace_finish,
 		.destroy = kt_trace_destroy,
 	};
-	struct kt_ptracer *tracer = kt_ptracer_create(run, &method);
-	struct kt_itrace *itrace = tracer->own = kt_alloc(1, sizeof(*itrace));
+	struct kt_ptracer *tracer = kt_ptracer_create(run, &ops);
+	struct kt_itrace *itrace = tracer->priv = kt_alloc(1, sizeof(*itrace));
 
 	itrace->tracer = tracer;
-	tracer->marks = run->options->between_marks;
-	run->capture->profile.run.flags |= tracer->marks || run->options->function ?
-						   KT_PROFILE_REGIONS :
-						   0;
-	return kt_passes_start(itrace) ?: kt_ptracer_attach(tracer);
+	itrace->options = run->options->priv;
+	if (itrace->options->between_marks || itrace->options->function)
+		run->capture->profile.run.flags |= KT_PROFILE_REGIONS;
+	kt_kernel_tracer_start(itrace);
+	return kt_ptracer_attach(tracer);
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* itrace's call trees, as a table or folded. */
-#include "../report.h"
 #include "base/text.h"
+#include "ktraceprof/itrace/arcs.h"
+#include "ktraceprof/itrace/ops.h"
+#include "ktraceprof/itrace/ptree.h"
 
 #define MAX_INDENT 64
 
@@ -17,7 +18,7 @@ enum {
 	COL_PROGRAM
 };
 
-/* One for each hit, by its link. The first is the parent of the threads. */
+/* There is a row for each hit, indexed by the hit's ID. Row 0 is the parent of all threads. */
 struct kt_tree_row {
 	u32 parent, level;
 	u32 first_child, next;
@@ -32,24 +33,30 @@ struct kt_ptree {
 	char *thread;
 };
 
-static const struct kt_hit *kt_hit_at(const struct kt_ptree *tree, u32 link)
+static const struct kt_hit *kt_hit_at(const struct kt_ptree *tree, u32 id)
 {
-	return &tree->tables->hits.items[link - 1];
+	return &tree->tables->hits.items[id - 1];
 }
 
-static bool kt_in_kernel(const struct kt_ptree *tree, u32 link)
+static bool kt_in_kernel(const struct kt_ptree *tree, u32 id)
 {
-	return link && kt_hit_at(tree, link)->flags & KT_HIT_KERNEL;
+	return id && kt_hit_at(tree, id)->flags & KT_HIT_KERNEL;
 }
 
-/* The reverse of the report's order: there, threads and the kernel's calls are as they came. */
+/*
+ * Sorts into the reverse of the printed order. Siblings are printed by falling cumulative count.
+ * Threads, and kernel calls, which have no count, are printed in order of appearance.
+ */
 static int kt_row_compare(const void *left, const void *right, void *data)
 {
 	const struct kt_tree_row *rows = data;
 	u32 a = *(const u32 *)left, b = *(const u32 *)right;
+	u64 count_a = rows[a].parent ? rows[a].cumulative : 0;
+	u64 count_b = rows[b].parent ? rows[b].cumulative : 0;
 
-	return KT_COMPARE(rows[a].parent ? rows[a].cumulative : 0, rows[b].parent ? rows[b].cumulative : 0) ?:
-		       KT_COMPARE(b, a);
+	if (count_a != count_b)
+		return KT_COMPARE(count_a, count_b);
+	return KT_COMPARE(b, a);
 }
 
 static void kt_ptree_create(struct kt_ptree *tree, struct kt_profile_report *report)
@@ -60,18 +67,18 @@ static void kt_ptree_create(struct kt_ptree *tree, struct kt_profile_report *rep
 	struct kt_tree_row *rows = kt_alloc(tables->hits.count + 1, sizeof(*rows));
 
 	*tree = (struct kt_ptree){ report, tables, rows };
-	for (u32 link = 1; link <= tables->hits.count; link++) {
-		u64 worker = (u64)report->tally.hit_workers[link - 1] << 32;
-		u32 frame = kt_hit_at(tree, link)->frame;
+	for (u32 id = 1; id <= tables->hits.count; id++) {
+		u64 thread_index = (u64)report->tally.hit_threads[id - 1] << 32;
+		u32 frame = kt_hit_at(tree, id)->frame;
 
-		rows[link].parent = kt_map_get(&by_frame,
-					       worker | tables->frames.items[frame - 1].caller);
-		rows[link].level = rows[link].parent ? rows[rows[link].parent].level + 1 : 0;
-		*kt_map_at(&by_frame, worker | frame) = order[link - 1] = link;
+		rows[id].parent = kt_map_get(&by_frame,
+					     thread_index | tables->frames.items[frame - 1].caller);
+		rows[id].level = rows[id].parent ? rows[rows[id].parent].level + 1 : 0;
+		*kt_map_at(&by_frame, thread_index | frame) = order[id - 1] = id;
 	}
-	for (u32 link = tables->hits.count; link; link--) {
-		rows[link].cumulative += kt_hit_at(tree, link)->count;
-		rows[rows[link].parent].cumulative += rows[link].cumulative;
+	for (u32 id = tables->hits.count; id; id--) {
+		rows[id].cumulative += kt_hit_at(tree, id)->count;
+		rows[rows[id].parent].cumulative += rows[id].cumulative;
 	}
 	qsort_r(order, tables->hits.count, sizeof(*order), kt_row_compare, rows);
 	for (u32 i = 0; i < tables->hits.count; i++) {
@@ -88,35 +95,35 @@ static void kt_ptree_destroy(struct kt_ptree *tree)
 	free(tree->thread);
 }
 
-static bool kt_is_shown(const struct kt_ptree *tree, u32 link)
+static bool kt_is_shown(const struct kt_ptree *tree, u32 id)
 {
-	const struct kt_options *options = tree->report->options;
-	const struct kt_tree_row *row = &tree->rows[link];
+	const struct kt_report_options *options = tree->report->options;
+	const struct kt_tree_row *row = &tree->rows[id];
 
-	if (kt_in_kernel(tree, link))
+	if (kt_in_kernel(tree, id))
 		return !options->tally.fold_kernel || !kt_in_kernel(tree, row->parent);
 	return (row->parent || row->cumulative) &&
 	       100 * (double)row->cumulative >= options->clip * (double)tree->rows->cumulative;
 }
 
-/* Each row ahead of its callees. False at the end. */
+/* Advances tree->at to the next shown row in preorder. Returns false at the end. */
 static bool kt_ptree_next(struct kt_ptree *tree)
 {
 	struct kt_tally *tally = &tree->report->tally;
-	u32 parent = tree->at, link = tree->rows[parent].first_child;
+	u32 parent = tree->at, id = tree->rows[parent].first_child;
 
-	while (link ? !kt_is_shown(tree, link) : parent) {
-		u32 done = link ?: parent;
+	while (id ? !kt_is_shown(tree, id) : parent) {
+		u32 done = id ?: parent;
 
 		parent = tree->rows[done].parent;
-		link = tree->rows[done].next;
+		id = tree->rows[done].next;
 	}
-	tree->at = link;
-	if (link && !parent) {
+	tree->at = id;
+	if (id && !parent) {
 		free(tree->thread);
-		tree->thread = kt_worker_label(tally, tally->hit_workers[link - 1]);
+		tree->thread = kt_thread_full_label(tally, tally->hit_threads[id - 1]);
 	}
-	return link && !tree->report->out.err;
+	return id && !tree->report->out.err;
 }
 
 static char *kt_row_name(const struct kt_ptree *tree)
@@ -124,12 +131,12 @@ static char *kt_row_name(const struct kt_ptree *tree)
 	struct kt_tally *tally = &tree->report->tally;
 
 	if (!tree->rows[tree->at].parent) {
-		u32 worker = tally->hit_workers[tree->at - 1];
-		KT_AUTO_FREE char *thread = kt_thread_label(tally, worker);
+		u32 thread_index = tally->hit_threads[tree->at - 1];
+		KT_AUTO_FREE char *thread = kt_thread_label(tally, thread_index);
 
-		return kt_format("%s of %s", thread, kt_worker_program(tally, worker));
+		return kt_format("%s of %s", thread, kt_thread_program(tally, thread_index));
 	}
-	return kt_part_label(tally, kt_frame_part(tally, kt_hit_at(tree, tree->at)->frame));
+	return kt_func_label(tally, kt_frame_func(tally, kt_hit_at(tree, tree->at)->frame));
 }
 
 static bool kt_get_row(void *data, u32 column, struct kt_cell *cell)
@@ -154,7 +161,7 @@ static bool kt_get_row(void *data, u32 column, struct kt_cell *cell)
 	case COL_THREAD_NAME:
 	case COL_PROGRAM:
 		return kt_get_thread_cell(&tree->report->tally,
-					  tree->report->tally.hit_workers[tree->at - 1],
+					  tree->report->tally.hit_threads[tree->at - 1],
 					  column == COL_PROGRAM, cell);
 	case COL_MODE:
 		return kt_cell_word(cell, kernel ? "K" : "U");
@@ -169,7 +176,7 @@ static bool kt_get_row(void *data, u32 column, struct kt_cell *cell)
 
 #define COLUMN(name, kind, width, id) KT_COLUMN(kt_get_row, name, kind, width, COL_##id)
 
-/* Text has neither the first two nor the last two. */
+/* A text report omits the first two and the last two columns. */
 static const struct kt_column columns[] = {
 	COLUMN("Thread", PHRASE, 0, THREAD), COLUMN("Mode", TEXT, 0, MODE),
 	COLUMN("LV", UNSIGNED, 4, LEVEL),    COLUMN("CALLS", UNSIGNED, 10, CALLS),
@@ -183,8 +190,8 @@ static void kt_print_header(struct kt_profile_report *report)
 	bool kernel = false;
 
 	kt_vec_for_each(hit, &tables->hits)
-		kernel |= hit->flags & KT_HIT_KERNEL;
-	kt_print_title(report, "itrace");
+		kernel = kernel || hit->flags & KT_HIT_KERNEL;
+	kt_print_title(report);
 	kt_output_printf(&report->out, "Instructions: %llu, in user mode%s\n", report->tally.total,
 			 tables->run.flags & KT_PROFILE_REGIONS ? " and within the regions" : "");
 	if (kernel)
@@ -197,12 +204,13 @@ int kt_print_itrace(struct kt_profile_report *report)
 {
 	KT_CLEANUP(kt_ptree_destroy) struct kt_ptree tree = {};
 	size_t hidden = kt_is_text(report->options) ? 2 : 0;
+	const struct kt_itrace_options *options = report->options->priv;
 	struct kt_table table;
 
 	if (hidden)
 		kt_print_header(report);
-	kt_print_doubts(report);
-	if (report->options->arcs)
+	kt_print_caveats(report);
+	if (options->arcs)
 		return kt_print_arcs(report);
 	kt_ptree_create(&tree, report);
 	kt_table_init(&table, columns + hidden, ARRAY_SIZE(columns) - 2 * hidden);
@@ -225,7 +233,7 @@ int kt_print_folded_calls(struct kt_profile_report *report)
 	KT_CLEANUP(kt_ptree_destroy) struct kt_ptree tree = {};
 	KT_VEC(char *) path = {};
 
-	kt_print_doubts(report);
+	kt_print_caveats(report);
 	kt_ptree_create(&tree, report);
 	while (kt_ptree_next(&tree)) {
 		u64 count = kt_hit_at(&tree, tree.at)->count;

@@ -1,60 +1,71 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The log of blocks tells of calls and returns, but not of the callers that a thread has when
- * tracing begins, or after it moves to another stack. Coroutines and longjmp() move it, and Go
- * also copies a stack when that grows. So an instruction that loads the stack pointer stops the
- * thread. The thread is stepped from there to its next transfer of control, when the switch is
- * complete, and then its real stack is unwound.
+ * The block log shows calls and returns. It does not show the callers that a thread has when
+ * tracing begins, or after a switch to another stack. Coroutines and longjmp() switch stacks, and
+ * Go copies a stack to grow it. So an instruction that loads the stack pointer stops the thread.
+ * The thread is single-stepped to its next transfer of control, when the switch is complete, and
+ * then its real stack is unwound.
  */
-#include "stacks.h"
+#include "ktraceprof/itrace/cache.h"
+#include "ktraceprof/itrace/calls.h"
+#include "ktraceprof/itrace/stacks.h"
 
 #define MAX_SWITCH_STEPS 64
-/* A smaller step down makes space in the frame. No other stack can begin that near. */
+/* A decrease of the stack pointer up to this size is an allocation in the frame, not a switch. */
 #define MAX_LOCAL_GROWTH 512
 
-static u64 kt_site_of(const struct kt_traced *thread, u64 addr)
+static u64 kt_site_of(const struct kt_traced_thread *thread, u64 addr)
 {
-	const struct kt_location location = kt_locate_offset(&thread->tracee->target, addr);
+	const struct kt_location location = kt_locate_offset(&thread->tracee->view, addr);
 
 	return kt_key(location.image, location.offset, 0);
 }
 
-bool kt_may_switch_stacks(const struct kt_traced *thread, const struct kt_instruction *insn)
+bool kt_may_switch_stacks(const struct kt_traced_thread *thread, const struct kt_instruction *insn)
 {
 	return insn->loads_sp &&
 	       !kt_map_get(&thread->itrace->local_loads, kt_site_of(thread, insn->addr));
 }
 
-/* As for alloca() and arrays of variable length. */
-static bool kt_stays_in_frame(const struct kt_traced *thread, u64 before, u64 after)
+/*
+ * Whether a load of the stack pointer stayed in the current frame, as for alloca() or a
+ * variable-length array.
+ */
+static bool kt_stays_in_frame(const struct kt_traced_thread *thread, u64 before, u64 after)
 {
-	const struct kt_calls *calls = &thread->calls;
+	const struct kt_call_stack *calls = &thread->calls;
 
-	/* A coroutine that yields to itself leaves the pointer as it was, but its next yield may not. */
+	/*
+	 * A coroutine that yields to itself leaves the pointer as it was, but its next yield may
+	 * not.
+	 */
 	if (after == before)
 		return false;
 	if (after < before)
 		return before - after <= MAX_LOCAL_GROWTH;
 	if (!calls->stack.count || calls->stack.items[calls->stack.count - 1].unwound)
 		return false;
-	return after + KT_ON_ARM64 <= calls->stack.items[calls->stack.count - 1].sp;
+	return after + (KT_ON_ARM64 ? 1 : 0) <= calls->stack.items[calls->stack.count - 1].sp;
 }
 
-void kt_stacks_note_step(struct kt_traced *thread)
+void kt_stacks_note_step(struct kt_traced_thread *thread)
 {
 	struct kt_stack_tracking *stacks = &thread->stacks;
 	u64 sp = thread->cpu.word[KT_CPU_SP], pc = thread->cpu.word[KT_CPU_PC];
-	enum kt_flow flow = thread->step.flow;
+	enum kt_flow flow = thread->stepped.flow;
 
 	if (stacks->sp_before_load && !stacks->steps_left &&
 	    kt_stays_in_frame(thread, stacks->sp_before_load, sp)) {
 		*kt_map_at(&thread->itrace->local_loads,
-			   kt_site_of(thread, thread->step.start)) = true;
-		kt_cache_forget(thread->cache, thread->step.start);
+			   kt_site_of(thread, thread->stepped.start)) = true;
+		kt_cache_forget(thread->cache, thread->stepped.start);
 	} else if (stacks->sp_before_load) {
 		stacks->steps_left = MAX_SWITCH_STEPS;
 	} else if (stacks->steps_left && flow == KT_FLOW_CALL) {
-		/* The callee runs on the other stack, but it stands under its caller. */
+		/*
+		 * The callee runs on the other stack, but still belongs under its caller in the
+		 * tree.
+		 */
 		stacks->steps_left = 0;
 	} else if (stacks->steps_left && (flow == KT_FLOW_RETURN || flow == KT_FLOW_JUMP)) {
 		stacks->steps_left = 0;
@@ -64,7 +75,7 @@ void kt_stacks_note_step(struct kt_traced *thread)
 	}
 }
 
-void kt_stacks_enter_handler(struct kt_traced *thread)
+void kt_stacks_enter_handler(struct kt_traced_thread *thread)
 {
 	struct kt_stack_tracking *stacks = &thread->stacks;
 
@@ -74,7 +85,7 @@ void kt_stacks_enter_handler(struct kt_traced *thread)
 }
 
 /* A handler may have changed the context to which it returns, as Go's does to preempt. */
-void kt_stacks_leave_handler(struct kt_traced *thread)
+void kt_stacks_leave_handler(struct kt_traced_thread *thread)
 {
 	struct kt_stack_tracking *stacks = &thread->stacks;
 	u64 pc = thread->cpu.word[KT_CPU_PC];
@@ -87,12 +98,12 @@ void kt_stacks_leave_handler(struct kt_traced *thread)
 	}
 }
 
-static void kt_unwind_stopped(struct kt_traced *thread, struct kt_stack *stack)
+static void kt_unwind_stopped(struct kt_traced_thread *thread, struct kt_stack *stack)
 {
-	/* From DWARF's numbers to those of ptrace. */
+	/* Maps DWARF register numbers to indexes in kt_cpu_state.word. */
 	static const u8 on_x86[] = { 10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0 };
 
-	stack->target = thread->tracee->target;
+	stack->view = thread->tracee->view;
 	stack->registers = (struct kt_registers){ .pc = thread->cpu.word[KT_CPU_PC] };
 	for (u32 i = 0; i < (KT_ON_ARM64 ? KT_REGISTERS : ARRAY_SIZE(on_x86)); i++)
 		kt_set_register(&stack->registers, i,
@@ -101,10 +112,10 @@ static void kt_unwind_stopped(struct kt_traced *thread, struct kt_stack *stack)
 	kt_unwind(&thread->itrace->unwinder, stack, KT_MAX_FRAME_DEPTH);
 }
 
-bool kt_stacks_arrive(struct kt_traced *thread, u32 code)
+bool kt_stacks_arrive(struct kt_traced_thread *thread, u32 func)
 {
 	struct kt_stack *stack = &thread->itrace->stack;
-	KT_AUTO_FREE struct kt_open_call *calls = NULL;
+	KT_AUTO_FREE struct kt_active_call *calls = NULL;
 	u32 count = 0;
 
 	if (!thread->stacks.stale)
@@ -115,14 +126,14 @@ bool kt_stacks_arrive(struct kt_traced *thread, u32 code)
 		count++;
 	calls = kt_alloc(count, sizeof(*calls));
 	for (u32 i = 0; i < count; i++) {
-		calls[i] = (struct kt_open_call){
+		calls[i] = (struct kt_active_call){
 			.sp = ~0ULL,
-			.code = i ? kt_find_code(thread, stack->frames[i]) : code,
+			.func = i ? kt_find_traced_func(thread, stack->frames[i]) : func,
 			.unwound = true,
 		};
 		if (i + 1 < count) {
 			calls[i].sp = stack->states[i + 1].sp - KT_RETURN_BYTES;
-			calls[i].back = stack->states[i + 1].pc;
+			calls[i].return_addr = stack->states[i + 1].pc;
 		}
 	}
 	return count && kt_calls_adopt(thread, stack->registers.pc, calls, count,

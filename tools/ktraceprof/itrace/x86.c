@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Copies of x86-64's blocks. What is added touches neither the flags nor the stack. */
-#include "emit.h"
+/*
+ * Code generation for x86-64. The added instructions preserve the flags and do not use the stack.
+ */
+#include "ktraceprof/itrace/emit.h"
 
 enum { AX, CX, DX, BX, SP, BP, SI, DI };
 
@@ -9,7 +11,7 @@ enum { AX, CX, DX, BX, SP, BP, SI, DI };
 #define STORE 0x89
 #define ADDRESS 0x8d
 
-/* The distance that ends an instruction. */
+/* Emits the 32-bit displacement to cache offset @to, as the last field of an instruction. */
 static void kt_emit_distance(struct kt_emitter *emitter, u32 to)
 {
 	kt_emit32(emitter, to - (kt_here(emitter) + sizeof(u32)));
@@ -40,10 +42,10 @@ static void kt_jump(struct kt_emitter *emitter, u32 to)
 
 static void kt_lookup(struct kt_emitter *emitter)
 {
-	kt_point(emitter, KT_WHOLE, KT_IN_SLOT);
+	kt_state_point(emitter, KT_BLOCK_DONE, KT_IN_SLOT);
 	for (u32 reg = AX; reg <= DX; reg++)
 		kt_move(emitter, STORE, reg, kt_slot(reg));
-	kt_point(emitter, KT_WHOLE, KT_IN_SLOT, BIT(AX) | BIT(CX) | BIT(DX), KT_LOOKUP);
+	kt_state_point(emitter, KT_BLOCK_DONE, KT_IN_SLOT, BIT(AX) | BIT(CX) | BIT(DX), KT_LOOKUP);
 	kt_move(emitter, LOAD, CX, kt_slot(KT_SLOT_TARGET));
 	kt_move(emitter, ADDRESS, AX, KT_TABLE_AT);
 	EMIT("\x0f\xb7\xd1"); /* movzwl %cx, %edx */
@@ -64,7 +66,7 @@ static void kt_log_time(struct kt_emitter *emitter, u64 addr)
 {
 	kt_move(emitter, STORE, AX, kt_slot(AX));
 	kt_move(emitter, STORE, DX, kt_slot(DX));
-	kt_point(emitter, KT_WHOLE, addr, BIT(AX) | BIT(CX) | BIT(DX));
+	kt_state_point(emitter, KT_BLOCK_DONE, addr, BIT(AX) | BIT(CX) | BIT(DX));
 	EMIT("\x0f\x31\x89\x81"); /* rdtsc; mov %eax, ...(%rcx) */
 	kt_emit32(emitter, KT_TIMES_AT);
 	EMIT("\x89\x91"); /* the same for %edx */
@@ -75,9 +77,9 @@ static void kt_log_time(struct kt_emitter *emitter, u64 addr)
 
 static void kt_prologue(struct kt_emitter *emitter, u32 block, u64 addr)
 {
-	kt_point(emitter, KT_WHOLE, addr);
+	kt_state_point(emitter, KT_BLOCK_DONE, addr);
 	kt_move(emitter, STORE, CX, kt_slot(CX));
-	kt_point(emitter, KT_WHOLE, addr, BIT(CX));
+	kt_state_point(emitter, KT_BLOCK_DONE, addr, BIT(CX));
 	kt_move(emitter, LOAD, CX, kt_slot(KT_SLOT_LOG));
 	if (emitter->timed)
 		kt_log_time(emitter, addr);
@@ -86,7 +88,7 @@ static void kt_prologue(struct kt_emitter *emitter, u32 block, u64 addr)
 	EMIT("\x48\x89\x61\x08"); /* mov %rsp, 8(%rcx) */
 	EMIT("\x48\x8d\x49\x10"); /* lea 16(%rcx), %rcx */
 	kt_move(emitter, STORE, CX, kt_slot(KT_SLOT_LOG));
-	kt_point(emitter, 0, addr, BIT(CX));
+	kt_state_point(emitter, 0, addr, BIT(CX));
 	EMIT("\x0f\xb7\xc9"); /* movzwl %cx, %ecx */
 	EMIT("\xe3\x02\xeb\x01\xcc"); /* int3 if that is 0: the log is full */
 	kt_move(emitter, LOAD, CX, kt_slot(CX));
@@ -94,11 +96,11 @@ static void kt_prologue(struct kt_emitter *emitter, u32 block, u64 addr)
 
 static void kt_exit(struct kt_emitter *emitter, u64 target)
 {
-	kt_point(emitter, KT_WHOLE, target, 0, KT_EXIT);
+	kt_state_point(emitter, KT_BLOCK_DONE, target, 0, KT_EXIT);
 	EMIT("\xcc\xcc\xcc\xcc\xcc");
 }
 
-/* An operand relative to the instruction gets a register that this does not use. */
+/* Rewrites a RIP-relative operand to use a borrowed register that the instruction does not use. */
 static bool kt_copy_relative(struct kt_emitter *emitter, const struct kt_instruction *insn,
 			     const u8 *code)
 {
@@ -113,17 +115,17 @@ static bool kt_copy_relative(struct kt_emitter *emitter, const struct kt_instruc
 	memset(bytes + insn->modrm_at + 1, 0, sizeof(u32));
 	if (!kt_decode_x86(&changed, bytes, insn->size, 0) || changed.base != in_dwarf[reg])
 		return false;
-	kt_point(emitter, emitter->done, insn->addr);
+	kt_state_point(emitter, emitter->done, insn->addr);
 	kt_move(emitter, STORE, reg, kt_slot(reg));
-	kt_point(emitter, emitter->done, insn->addr, BIT(reg));
+	kt_state_point(emitter, emitter->done, insn->addr, BIT(reg));
 	kt_load_constant(emitter, reg, insn->target);
 	kt_emit(emitter, bytes, insn->size);
-	kt_point(emitter, emitter->done + 1, insn->addr + insn->size, BIT(reg));
+	kt_state_point(emitter, emitter->done + 1, insn->addr + insn->size, BIT(reg));
 	kt_move(emitter, LOAD, reg, kt_slot(reg));
 	return true;
 }
 
-/* Puts the operand of an indirect branch into its slot. */
+/* Stores the destination of an indirect branch in KT_SLOT_TARGET. */
 static void kt_fetch_target(struct kt_emitter *emitter, const struct kt_instruction *insn,
 			    const u8 *code)
 {
@@ -132,7 +134,7 @@ static void kt_fetch_target(struct kt_emitter *emitter, const struct kt_instruct
 			 0;
 
 	kt_move(emitter, STORE, CX, kt_slot(CX));
-	kt_point(emitter, emitter->done, insn->addr, BIT(CX));
+	kt_state_point(emitter, emitter->done, insn->addr, BIT(CX));
 	if (insn->relative)
 		kt_load_constant(emitter, CX, insn->target);
 	for (u32 i = 0; i < insn->prefixes; i++) {
@@ -155,7 +157,10 @@ static void kt_fetch_target(struct kt_emitter *emitter, const struct kt_instruct
 static void kt_copy_branch(struct kt_emitter *emitter, const struct kt_instruction *insn,
 			   const u8 *code)
 {
-	/* Its short form, over the first exit. "loop" counts in %ecx after this prefix. */
+	/*
+	 * Emit the branch's short form, which skips the first exit. With the prefix 0x67, "loop"
+	 * counts in %ecx.
+	 */
 	if (memchr(code, 0x67, insn->prefixes))
 		EMIT("\x67");
 	kt_emit(emitter,
@@ -168,7 +173,7 @@ static void kt_copy_branch(struct kt_emitter *emitter, const struct kt_instructi
 static void kt_copy_transfer(struct kt_emitter *emitter, const struct kt_instruction *insn,
 			     const u8 *code)
 {
-	u64 back = insn->addr + insn->size;
+	u64 return_addr = insn->addr + insn->size;
 
 	if (insn->flow == KT_FLOW_RETURN) {
 		EMIT("\x8f\x05"); /* pop slot */
@@ -177,17 +182,17 @@ static void kt_copy_transfer(struct kt_emitter *emitter, const struct kt_instruc
 		kt_fetch_target(emitter, insn, code);
 	}
 	if (insn->flow == KT_FLOW_CALL) {
-		EMIT("\xff\x35"); /* push what lies behind the jump */
+		EMIT("\xff\x35"); /* push the return address, which is stored after the jump */
 		kt_emit32(emitter, 5);
 	}
 	if (insn->indirect) {
-		kt_point(emitter, KT_WHOLE, KT_IN_SLOT);
+		kt_state_point(emitter, KT_BLOCK_DONE, KT_IN_SLOT);
 		kt_jump(emitter, KT_CODE_AT);
 	} else {
 		kt_exit(emitter, insn->target);
 	}
 	if (insn->flow == KT_FLOW_CALL)
-		kt_emit(emitter, &back, sizeof(back));
+		kt_emit(emitter, &return_addr, sizeof(return_addr));
 }
 
 static bool kt_copy_instruction(struct kt_emitter *emitter, const struct kt_instruction *insn,
@@ -195,7 +200,7 @@ static bool kt_copy_instruction(struct kt_emitter *emitter, const struct kt_inst
 {
 	if (insn->flow == KT_FLOW_ON && insn->relative)
 		return kt_copy_relative(emitter, insn, code);
-	kt_point(emitter, emitter->done, insn->addr);
+	kt_state_point(emitter, emitter->done, insn->addr);
 	if (insn->flow == KT_FLOW_ON)
 		kt_emit(emitter, code, insn->size);
 	else if (insn->flow == KT_FLOW_BRANCH)

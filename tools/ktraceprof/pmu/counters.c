@@ -1,24 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <ktracer/pmu.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#include "../compat.h"
-#include "../marks.h"
-#include "counters.h"
+#include "ktraceprof/collect/marks.h"
+#include "ktraceprof/os/compat.h"
+#include "ktraceprof/os/events.h"
+#include "ktraceprof/os/perf_ring.h"
+#include "ktraceprof/pmu/counters.h"
 
-#define LEAST_RING_BYTES (16 << 10)
-/* As perf numbers them: cx, dx, si and ip; or x14, x16, x30 and pc. */
+#define MIN_RING_BYTES (16 << 10)
+/* Masks for sample_regs_user: cx, dx, si and ip on x86, and x14, x16, x30 and pc on arm64. */
 #define X86_REGISTERS (BIT(2) | BIT(3) | BIT(4) | BIT(8))
 #define A64_REGISTERS (BIT(14) | BIT(16) | BIT(30) | BIT(32))
 
 struct kt_mark_registers {
 	u64 abi;
 #ifdef __aarch64__
-	u64 number, magic, back, pc;
+	u64 number, magic, return_addr, pc;
 #else
-	u64 number, back, magic, pc;
+	u64 number, return_addr, magic, pc;
 #endif
 };
 
@@ -45,15 +46,10 @@ union kt_group_record {
 
 static int kt_counters_map(struct kt_thread_counters *counters, size_t bytes)
 {
-	for (; bytes >= LEAST_RING_BYTES; bytes /= 2) {
-		void *ring = mmap(NULL, getpagesize() + bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
-				  counters->groups[0].fds[0], 0);
-
-		if (ring == MAP_FAILED)
-			continue;
-		counters->ring = ring;
-		counters->mapped = getpagesize() + bytes;
-		return 0;
+	for (; bytes >= MIN_RING_BYTES; bytes /= 2) {
+		counters->ring = kt_perf_ring_map(counters->groups[0].fds[0], bytes);
+		if (counters->ring)
+			return 0;
 	}
 	return kt_fail(
 		EPERM,
@@ -70,7 +66,10 @@ static int kt_group_open(struct kt_counter_group *group, const struct kt_counter
 			attr = kt_event_for_kind(attr, kind);
 		if (attr.type == PERF_TYPE_BREAKPOINT)
 			attr.bp_addr = kt_mark_address(tid);
-		/* The kernel tells of switches also through a group that is not running. */
+		/*
+		 * Even a descheduled group reports context switches, so only the first group asks
+		 * for them.
+		 */
 		if (kind)
 			attr.context_switch = false;
 		attr.disabled = attr.pinned = !i;
@@ -82,14 +81,14 @@ static int kt_group_open(struct kt_counter_group *group, const struct kt_counter
 			attr.sample_regs_user = KT_ON_ARM64 ? A64_REGISTERS : X86_REGISTERS;
 			attr.sample_id_all = true;
 		}
-		group->fds[i] = kt_event_join(&attr, tid, group->fds[0]);
+		group->fds[i] = kt_event_open_in_group(&attr, tid, group->fds[0]);
 		if (group->fds[i] < 0)
 			return group->fds[i];
 	}
 	return 0;
 }
 
-/* Sends an event's samples to the thread's ring, and fetches the id that they bear. */
+/* Redirects an event's samples to the thread's ring, and reads the ID that marks those samples. */
 static bool kt_connect(const struct kt_thread_counters *counters, int fd, u64 *id)
 {
 	int owner = counters->groups[0].fds[0];
@@ -131,8 +130,7 @@ int kt_counters_open(struct kt_thread_counters *counters, const struct kt_counte
 
 void kt_counters_close(struct kt_thread_counters *counters)
 {
-	if (counters->ring)
-		munmap(counters->ring, counters->mapped);
+	kt_perf_ring_unmap(counters->ring);
 	for (u32 kind = 0; kind < KT_MAX_CORE_KINDS; kind++) {
 		for (u32 i = 0; i < KT_MAX_MEMBERS; i++)
 			kt_close_pointer(&counters->groups[kind].fds[i]);
@@ -186,7 +184,7 @@ static void kt_count_lost_periods(struct kt_thread_counters *counters,
 
 static bool kt_take_sample(struct kt_thread_counters *counters, struct kt_counter_group *group,
 			   const struct kt_counter_plan *plan, const union kt_group_record *record,
-			   struct kt_step *step)
+			   struct kt_step_record *step)
 {
 	const struct kt_group_values *values = &record->sample.values;
 	const struct kt_mark_registers *registers =
@@ -196,14 +194,15 @@ static bool kt_take_sample(struct kt_thread_counters *counters, struct kt_counte
 	if (!registers->abi || (mark && registers->magic != KTRACE_PMU_MAGIC))
 		return false;
 	if (mark) {
-		*step = (struct kt_step){ KT_STEP_MARK, registers->number, record->sample.time,
-					  registers->back };
+		*step = (struct kt_step_record){ KT_STEP_MARK, registers->number,
+						 record->sample.time, registers->return_addr };
 		group->marks++;
 		counters->marks++;
 	} else {
 		u64 value = values->members[plan->periodic].value;
 
-		*step = (struct kt_step){ KT_STEP_PERIOD, 0, record->sample.time, registers->pc };
+		*step = (struct kt_step_record){ KT_STEP_PERIOD, 0, record->sample.time,
+						 registers->pc };
 		/* This sample's own period is not lost, and may have ended early or late. */
 		kt_count_lost_periods(counters, group, value - KT_MIN(value, counters->rate / 2));
 		group->period_start = value;
@@ -213,19 +212,19 @@ static bool kt_take_sample(struct kt_thread_counters *counters, struct kt_counte
 		u64 value = plan->sources[i] == KT_BY_SWITCHES ?
 				    counters->switches :
 				    values->members[plan->sources[i]].value;
-		u64 own = group->marks * plan->costs[i] - (mark ? plan->tails[i] : 0);
+		u64 overhead = group->marks * plan->costs[i] - (mark ? plan->tails[i] : 0);
 
-		step->values[i] = value - KT_MIN(own, value);
+		step->values[i] = value - KT_MIN(overhead, value);
 	}
 	return true;
 }
 
 bool kt_counters_next(struct kt_thread_counters *counters, const struct kt_counter_plan *plan,
-		      u64 until, struct kt_step *step)
+		      u64 until, struct kt_step_record *step)
 {
 	static union kt_group_record record;
 
-	while (kt_perf_peek(counters->ring, &record)) {
+	while (kt_perf_ring_peek(counters->ring, &record)) {
 		struct kt_counter_group *group = NULL;
 
 		if (record.header.type == PERF_RECORD_SAMPLE) {
@@ -233,21 +232,21 @@ bool kt_counters_next(struct kt_thread_counters *counters, const struct kt_count
 				break;
 			group = kt_group_of(counters, plan, record.sample.id);
 		}
-		/* The sample stays in the ring, to follow this gap. */
+		/* Report the gap first. The sample stays in the ring for the next call. */
 		if (group && kt_note_idle_time(group, plan, &record.sample.values)) {
-			*step = (struct kt_step){ KT_STEP_GAP, 0, record.sample.time };
+			*step = (struct kt_step_record){ KT_STEP_GAP, 0, record.sample.time };
 			counters->uncounted++;
 			return true;
 		}
-		kt_perf_pass(counters->ring, &record);
+		kt_perf_ring_consume(counters->ring, &record);
 		if (group && kt_take_sample(counters, group, plan, &record, step))
 			return true;
 		if (record.header.type == PERF_RECORD_SWITCH &&
 		    record.header.misc & PERF_RECORD_MISC_SWITCH_OUT)
 			counters->switches++;
 		if (record.header.type == PERF_RECORD_LOST) {
-			*step = (struct kt_step){ KT_STEP_GAP, record.lost.count,
-						  record.lost.time };
+			*step = (struct kt_step_record){ KT_STEP_GAP, record.lost.count,
+							 record.lost.time };
 			counters->lost += record.lost.count;
 			return true;
 		}
@@ -273,11 +272,17 @@ int kt_counters_finish(struct kt_thread_counters *counters, const struct kt_coun
 			kt_count_lost_periods(counters, group,
 					      values.members[plan->periodic].value);
 		}
-		/* With a group for each kind of core, no mark can have been missed meanwhile. */
+		/*
+		 * With several groups, each is idle on the other kinds of core, and nothing is
+		 * missed.
+		 */
 		if (plan->nr_groups == 1 && kt_note_idle_time(group, plan, &values))
 			counters->uncounted++;
 	}
-	/* A period whose sample did not fit into the ring counts once. */
+	/*
+	 * A periodic sample that the ring dropped is a lost record, and must not be a lost period
+	 * too.
+	 */
 	counters->lost = KT_MAX(counters->lost, lost + lost_samples);
 	counters->lost_periods -= KT_MIN(counters->lost_periods, lost_samples);
 	return 0;

@@ -1,31 +1,30 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A thread's counters. The leader of their group is a watchpoint on the byte that marks read. It
- * samples the registers that tell the mark, and the kernel adds all the counts. A group with
- * hardware events runs on one kind of core only, so the thread has one group for each kind.
+ * One thread's counters, as a perf group. The group's leader is a watchpoint on the byte that marks
+ * read. Its sample has the registers that identify the mark, and the counts of all members. A group
+ * with hardware events runs on only one kind of core, so the thread has a group for each kind.
  */
 #ifndef KT_COUNTERS_H
 #define KT_COUNTERS_H
 
-#include "../cores.h"
-#include "../events.h"
+#include "ktraceprof/os/cores.h"
 #include "profile/steps.h"
 
 #define KT_MAX_MEMBERS (KT_MAX_COUNTERS + 2)
-/* In place of a member. */
+/* In kt_counter_plan.sources: the counter is the number of PERF_RECORD_SWITCH records. */
 #define KT_BY_SWITCHES KT_MAX_MEMBERS
 
-/* The same for all threads. */
+/* The events that every thread gets. members[0] is the watchpoint. */
 struct kt_counter_plan {
 	struct perf_event_attr members[KT_MAX_MEMBERS];
 	u32 nr_members;
 	u32 nr_groups;
 	bool uses_pmu;
-	u32 periodic; /* a member, or 0 */
+	u32 periodic; /* the index of the member that takes periodic samples, or 0 */
 	u32 nr_counters;
-	u32 sources[KT_MAX_COUNTERS]; /* a member */
-	u64 costs[KT_MAX_COUNTERS]; /* of a mark, where that is taken off */
-	u64 tails[KT_MAX_COUNTERS]; /* the part of it behind the sample */
+	u32 sources[KT_MAX_COUNTERS]; /* for each counter, the index of its member */
+	u64 costs[KT_MAX_COUNTERS]; /* the amount that is subtracted for each mark */
+	u64 tails[KT_MAX_COUNTERS]; /* how much of that cost comes after the mark's sample */
 };
 
 struct kt_counter_group {
@@ -38,31 +37,27 @@ struct kt_counter_group {
 
 struct kt_thread_counters {
 	struct kt_counter_group groups[KT_MAX_CORE_KINDS];
-	struct perf_event_mmap_page *ring; /* of all groups */
-	size_t mapped;
+	struct perf_event_mmap_page *ring; /* shared by all groups */
 	u64 rate; /* of the periodic samples */
-	bool restarted; /* a new rate has begun the running period again */
+	bool restarted; /* a change of rate has restarted the current period */
 	u64 marks, switches, periods;
 	u64 lost; /* records that the ring had no space for */
-	u64 lost_periods; /* that ended without a sample */
+	u64 lost_periods; /* periods that ended without a sample */
 	u64 uncounted; /* times that the thread ran while its counters did not */
 };
 
-/* In plan.c. It fills the capture's table of counters too. */
-int kt_plan_counters(struct kt_run *run, struct kt_counter_plan *plan);
-
-/* Thread 0 is the caller. The ring gets fewer @bytes if need be. */
+/* A @tid of 0 is the calling thread. If a ring of @bytes is refused, a smaller one is used. */
 int kt_counters_open(struct kt_thread_counters *counters, const struct kt_counter_plan *plan,
 		     pid_t tid, size_t bytes);
 void kt_counters_close(struct kt_thread_counters *counters);
 void kt_counters_set_rate(struct kt_thread_counters *counters, const struct kt_counter_plan *plan,
 			  u64 rate);
-/* The next mark, period or gap up to that time. */
+/* Reads the next mark, periodic sample or gap. Returns false if there is none up to @until. */
 bool kt_counters_next(struct kt_thread_counters *counters, const struct kt_counter_plan *plan,
-		      u64 until, struct kt_step *step);
+		      u64 until, struct kt_step_record *step);
 /*
- * Adds what the thread has lost since its last record, after that has been taken. Fails if the
- * counters were taken away from it.
+ * Adds the losses that followed the thread's last record, so call it after the ring is drained.
+ * Fails if the pinned group could not be scheduled on the PMU.
  */
 int kt_counters_finish(struct kt_thread_counters *counters, const struct kt_counter_plan *plan);
 

@@ -1,18 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Which events are counted, and what a mark adds to each. */
 #include <ktracer/pmu.h>
 #include <linux/hw_breakpoint.h>
 
 #include "code/decode.h"
-#include "counters.h"
+#include "ktraceprof/os/events.h"
+#include "ktraceprof/pmu/ops.h"
+#include "ktraceprof/pmu/plan.h"
 
 #define WITH_PMU "instructions,cycles"
 #define WITHOUT_PMU "task-clock,page-faults,context-switches"
 #define DEFAULT_RATE 10000000
-#define LEAST_RATE 10000
+#define MIN_RATE 10000
 #define TRIALS 50
 #define TRIAL_RING_BYTES (64 << 10)
-/* Those of pmu.h after its sample. arm64 samples ahead of the read, and x86 after it. */
+/*
+ * The instructions of a mark that run after its sample. A watchpoint fires before the read on
+ * arm64, and after it on x86.
+ */
 #define TAIL_INSTRUCTIONS (KT_ON_ARM64 ? 4 : 6)
 
 #define IS(attr, kind, event) \
@@ -25,7 +29,10 @@ static bool kt_can_count(const char *name)
 	return !kt_event_parse(name, "", &attr) && kt_event_works(attr);
 }
 
-/* Only the program's own code is counted. The kernel's clocks know no such bound. */
+/*
+ * Events count in user mode only, except migrations, which occur in the kernel. The software clocks
+ * ignore that setting.
+ */
 static int kt_plan_event(const char *name, const char *what, struct perf_event_attr *attr)
 {
 	int err;
@@ -59,12 +66,16 @@ static int kt_plan_counter(struct kt_run *run, struct kt_counter_plan *plan, con
 		if (!strcmp(other->name, counter.name))
 			return kt_fail(EINVAL, "-m has %s twice; leave one out", counter.name);
 	}
-	/* The event for switches would take the right to count in the kernel, and their records do not. */
+	/*
+	 * The context-switches event needs the right to profile the kernel. PERF_RECORD_SWITCH does
+	 * not, so those records are counted instead.
+	 */
 	if (IS(&attr, SOFTWARE, SW_CONTEXT_SWITCHES))
 		source = KT_BY_SWITCHES;
 	else
 		plan->members[plan->nr_members++] = attr;
-	plan->members->context_switch |= source == KT_BY_SWITCHES;
+	if (source == KT_BY_SWITCHES)
+		plan->members->context_switch = true;
 	plan->sources[plan->nr_counters++] = source;
 	kt_vec_push(&run->capture->profile.counters, counter);
 	return 0;
@@ -72,17 +83,17 @@ static int kt_plan_counter(struct kt_run *run, struct kt_counter_plan *plan, con
 
 static int kt_plan_period(struct kt_run *run, struct kt_counter_plan *plan)
 {
-	const struct kt_options *options = run->options;
+	const struct kt_pmu_options *options = run->options->priv;
+	const char *event = options->event;
 	struct perf_event_attr *attr = &plan->members[plan->nr_members];
 	struct kt_profile *profile = &run->capture->profile.run;
 	int err;
 
 	if (options->only_marks)
 		return 0;
-	err = kt_plan_event(options->event		   ?:
-				    kt_can_count("cycles") ? "cycles" :
-							     "task-clock",
-			    "the event of -s", attr);
+	if (!event)
+		event = kt_can_count("cycles") ? "cycles" : "task-clock";
+	err = kt_plan_event(event, "the event of -s", attr);
 	if (err)
 		return err;
 	attr->sample_period = profile->period = options->count ?: DEFAULT_RATE;
@@ -90,17 +101,22 @@ static int kt_plan_period(struct kt_run *run, struct kt_counter_plan *plan)
 		return kt_fail(
 			EINVAL,
 			"the event of -s must be a clock or the processor's; use task-clock or cycles");
-	if (attr->sample_period < LEAST_RATE)
-		return kt_fail(EINVAL, "the rate of -s is at least %d; raise it", LEAST_RATE);
-	/* A clock runs on in the kernel, and its sample there has the thread's user registers. */
+	if (attr->sample_period < MIN_RATE)
+		return kt_fail(EINVAL, "the rate of -s is at least %d; raise it", MIN_RATE);
+	/*
+	 * A clock keeps counting in the kernel, and a sample taken there still has the user
+	 * registers.
+	 */
 	if (attr->type == PERF_TYPE_SOFTWARE)
-		attr->exclude_kernel = !kt_may_see_kernel();
+		attr->exclude_kernel = !kt_may_profile_kernel();
 	snprintf(profile->event, sizeof(profile->event), "%s", kt_event_name(attr));
 	plan->periodic = plan->nr_members++;
 	return 0;
 }
 
-/* -1 if a mark costs that event no fixed number. Else the part behind its sample. */
+/*
+ * Returns how much of a mark's cost in @counter comes after its sample, or -1 if the cost varies.
+ */
 static int kt_fixed_tail(const struct kt_counter_plan *plan, u32 counter)
 {
 	const struct perf_event_attr *attr =
@@ -113,7 +129,10 @@ static int kt_fixed_tail(const struct kt_counter_plan *plan, u32 counter)
 	return IS(attr, HARDWARE, HW_BRANCH_INSTRUCTIONS) ? 1 : -1;
 }
 
-/* With nothing between them. */
+/*
+ * Runs pairs of adjacent marks, so that the difference between their counts is the cost of one
+ * mark.
+ */
 static void kt_make_marks(void)
 {
 	KTRACE_PMU_SWITCH(1);
@@ -129,7 +148,7 @@ static int kt_calibrate(struct kt_run *run, struct kt_counter_plan *plan)
 	struct kt_counter *counters = run->capture->profile.counters.items;
 	KT_CLEANUP(kt_counters_close) struct kt_thread_counters trial;
 	int err = kt_counters_open(&trial, plan, 0, TRIAL_RING_BYTES);
-	struct kt_step step, last = {};
+	struct kt_step_record step, last = {};
 	u32 pairs = 0;
 
 	if (err)
@@ -151,17 +170,19 @@ static int kt_calibrate(struct kt_run *run, struct kt_counter_plan *plan)
 		plan->costs[i] = counters[i].cost;
 		plan->tails[i] = KT_MIN((u64)kt_fixed_tail(plan, i), counters[i].cost);
 	}
-	return pairs ? 0 :
-		       kt_fail(EBUSY,
-			       "a trial of marks gave no samples; name fewer events with -m, end other profilers, or on a machine with several kinds of core, run this under taskset");
+	if (pairs)
+		return 0;
+	return kt_fail(
+		EBUSY,
+		"a trial of marks gave no samples; name fewer events with -m, end other profilers, or on a machine with several kinds of core, run this under taskset");
 }
 
 /* arm64 before Linux 6.6 cannot open a thread's event for a chosen kind of core. */
 static bool kt_works_on_each_kind(const struct perf_event_attr *attr)
 {
 	for (u32 kind = 0; kind < kt_core_kinds()->count; kind++) {
-		const struct perf_event_attr own = kt_event_for_kind(*attr, kind);
-		KT_AUTO_CLOSE int fd = kt_event_open(&own, 0, -1);
+		const struct perf_event_attr for_kind = kt_event_for_kind(*attr, kind);
+		KT_AUTO_CLOSE int fd = kt_event_open(&for_kind, 0, -1);
 
 		if (fd < 0)
 			return false;
@@ -185,9 +206,9 @@ static void kt_plan_groups(struct kt_counter_plan *plan)
 int kt_plan_counters(struct kt_run *run, struct kt_counter_plan *plan)
 {
 	bool has_pmu = kt_can_count("instructions") && kt_can_count("cycles");
-	KT_AUTO_FREE char *names = kt_format("%s", run->options->metrics ?:
-							   has_pmu	 ? WITH_PMU :
-									   WITHOUT_PMU);
+	const struct kt_pmu_options *options = run->options->priv;
+	const char *defaults = has_pmu ? WITH_PMU : WITHOUT_PMU;
+	KT_AUTO_FREE char *names = kt_format("%s", options->metrics ?: defaults);
 	char *rest = names;
 	int err = 0;
 
@@ -199,7 +220,7 @@ int kt_plan_counters(struct kt_run *run, struct kt_counter_plan *plan)
 	plan->members->sample_period = plan->nr_members = 1;
 	for (const char *name; !err && (name = strtok_r(rest, ", ", &rest));)
 		err = kt_plan_counter(run, plan, name);
-	if (!has_pmu && !run->options->metrics)
+	if (!has_pmu && !options->metrics)
 		kt_remark(
 			run,
 			"This machine has no PMU that counts instructions, so these are the kernel's software events");

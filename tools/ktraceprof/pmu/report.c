@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* pmu_trace's report: each thread's samples, and a summary for each pair of marks. */
 #include <ktracer/pmu.h>
 
-#include "../report.h"
 #include "base/text.h"
+#include "ktraceprof/pmu/report.h"
 #include "profile/steps.h"
 
 #define COUNT_WIDTH 11
 
-/* Below these, a column is that of a counter. */
+/* The column IDs below KT_MAX_COUNTERS are indexes of counters. */
 enum {
 	COL_SECTION = KT_MAX_COUNTERS,
 	COL_THREAD,
@@ -47,10 +46,11 @@ struct kt_pmu_report {
 	u32 buffers;
 	char *thread;
 	bool on;
-	struct kt_step last, last_mark; /* a gap's kind stands for none */
+	/* last_mark has the kind KT_STEP_GAP if there is no usable mark. */
+	struct kt_step_record last, last_mark;
 
-	/* The row. */
-	const struct kt_step *step; /* NULL in the summary */
+	/* The row that is being printed. */
+	const struct kt_step_record *step; /* NULL in the summary */
 	const char *origin, *statistic;
 	u64 number;
 	const u64 *values;
@@ -76,7 +76,7 @@ static const char *kt_frame_label(const struct kt_pmu_report *pmu, u32 frame)
 	struct kt_tally *tally = &pmu->report->tally;
 
 	return pmu->labels[frame - 1] = pmu->labels[frame - 1] ?:
-						kt_part_label(tally, kt_frame_part(tally, frame));
+						kt_func_label(tally, kt_frame_func(tally, frame));
 }
 
 static bool kt_get_sample(void *data, u32 column, struct kt_cell *cell)
@@ -106,7 +106,7 @@ static bool kt_get_sample(void *data, u32 column, struct kt_cell *cell)
 	case COL_PROGRAM:
 		return kt_get_thread_cell(
 			&pmu->report->tally,
-			pmu->step ? (long)pmu->report->tally.hit_workers[pmu->step->hit - 1] : -1,
+			pmu->step ? (long)pmu->report->tally.hit_threads[pmu->step->hit - 1] : -1,
 			column == COL_PROGRAM, cell);
 	case COL_STATISTIC:
 		return kt_cell_phrase(cell, pmu->statistic);
@@ -149,7 +149,7 @@ static void kt_begin_table(struct kt_pmu_report *pmu, bool summary)
 	kt_put_heading(&pmu->report->out, &pmu->table);
 }
 
-static bool kt_is_mark(const struct kt_step *step, u32 number)
+static bool kt_is_mark(const struct kt_step_record *step, u32 number)
 {
 	return step->kind == KT_STEP_MARK && step->number == number;
 }
@@ -165,8 +165,8 @@ static struct kt_text kt_mark_name(u32 number)
 	return text;
 }
 
-/* Whether it is shown, as *on changes. */
-static bool kt_passes(const struct kt_step *step, bool *on)
+/* Updates *on, which says whether the thread is inside a region. Returns whether @step is shown. */
+static bool kt_apply_region_mark(const struct kt_step_record *step, bool *on)
 {
 	bool was_on = *on;
 
@@ -174,11 +174,14 @@ static bool kt_passes(const struct kt_step *step, bool *on)
 	return was_on || *on || step->kind == KT_STEP_GAP;
 }
 
-/* A thread whose first region mark enables has been off until then. */
+/*
+ * Counts the samples that will be shown. If a thread's first region mark is an ENABLE, the samples
+ * before that mark are outside any region.
+ */
 static int kt_count_samples(struct kt_pmu_report *pmu)
 {
 	KT_CLEANUP(kt_cursor_destroy) struct kt_cursor cursor;
-	struct kt_step step;
+	struct kt_step_record step;
 	bool on = true;
 	int more;
 
@@ -188,11 +191,14 @@ static int kt_count_samples(struct kt_pmu_report *pmu)
 
 		if (step.kind == KT_STEP_GAP)
 			pmu->gaps++;
-		on |= !thread->has_regions;
+		if (!thread->has_regions)
+			on = true;
 		if (!thread->has_regions && kt_is_mark(&step, KTRACE_PMU_ON))
 			*thread = (struct kt_pmu_thread){ .starts_off = true };
-		thread->has_regions |= step.kind == KT_STEP_MARK && step.number >= KTRACE_PMU_OFF;
-		thread->samples += kt_passes(&step, &on) && step.kind != KT_STEP_GAP;
+		if (step.kind == KT_STEP_MARK && step.number >= KTRACE_PMU_OFF)
+			thread->has_regions = true;
+		if (kt_apply_region_mark(&step, &on) && step.kind != KT_STEP_GAP)
+			thread->samples++;
 	}
 	for (size_t i = 0; i < pmu->tables->hits.count; i++)
 		pmu->report->tally.total += pmu->threads[i].samples;
@@ -204,9 +210,9 @@ static void kt_begin_thread(struct kt_pmu_report *pmu, u32 hit)
 	struct kt_profile_report *report = pmu->report;
 
 	free(pmu->thread);
-	pmu->thread = kt_worker_label(&report->tally, report->tally.hit_workers[hit - 1]);
+	pmu->thread = kt_thread_full_label(&report->tally, report->tally.hit_threads[hit - 1]);
 	pmu->on = !pmu->threads[hit - 1].starts_off;
-	pmu->last = (struct kt_step){ .hit = hit };
+	pmu->last = (struct kt_step_record){ .hit = hit };
 	pmu->last_mark.kind = KT_STEP_GAP;
 	pmu->number = 0;
 	if (!kt_is_text(report->options))
@@ -214,7 +220,7 @@ static void kt_begin_thread(struct kt_pmu_report *pmu, u32 hit)
 	kt_output_printf(&report->out,
 			 "\nPMU Trace Buffer %u, Kernel Thread Id %u, Samples %d - %llu [",
 			 ++pmu->buffers, pmu->tables->hits.items[hit - 1].tid,
-			 !!pmu->threads[hit - 1].samples, pmu->threads[hit - 1].samples);
+			 pmu->threads[hit - 1].samples ? 1 : 0, pmu->threads[hit - 1].samples);
 	kt_vec_for_each(counter, &pmu->tables->counters)
 		kt_output_printf(&report->out, "%s%s: %s",
 				 counter == pmu->tables->counters.items ? "" : ", ",
@@ -223,13 +229,18 @@ static void kt_begin_thread(struct kt_pmu_report *pmu, u32 hit)
 	kt_begin_table(pmu, false);
 }
 
-/* A period that ends within a mark has some of that mark's own count, which the next then lacks. */
-static u64 kt_since(const struct kt_step *step, const struct kt_step *earlier, u32 counter)
+/*
+ * Returns the difference in a counter, but at least 0. A periodic sample that falls inside a mark
+ * includes some of the mark's cost, and can exceed the next sample, from which that cost is
+ * subtracted.
+ */
+static u64 kt_since(const struct kt_step_record *step, const struct kt_step_record *earlier,
+		    u32 counter)
 {
 	return step->values[counter] - KT_MIN(earlier->values[counter], step->values[counter]);
 }
 
-static void kt_add_pair(struct kt_pmu_report *pmu, const struct kt_step *step)
+static void kt_add_pair(struct kt_pmu_report *pmu, const struct kt_step_record *step)
 {
 	u64 *known = kt_map_at(&pmu->by_marks, (u64)pmu->last_mark.number << 32 | step->number);
 
@@ -243,13 +254,13 @@ static void kt_add_pair(struct kt_pmu_report *pmu, const struct kt_step *step)
 			    kt_since(step, &pmu->last_mark, i));
 }
 
-static void kt_put_sample(struct kt_pmu_report *pmu, const struct kt_step *step)
+static void kt_put_sample(struct kt_pmu_report *pmu, const struct kt_step_record *step)
 {
 	struct kt_text origin = { "PERIOD" };
 	u64 values[KT_MAX_COUNTERS];
 	bool resumes = !pmu->on;
 
-	if (!kt_passes(step, &pmu->on))
+	if (!kt_apply_region_mark(step, &pmu->on))
 		return;
 	if (step->kind == KT_STEP_MARK)
 		origin = kt_mark_name(step->number);
@@ -259,7 +270,8 @@ static void kt_put_sample(struct kt_pmu_report *pmu, const struct kt_step *step)
 		snprintf(origin.text, sizeof(origin.text), "LOST(%u)", step->number);
 	for (u32 i = 0; i < KT_MAX_COUNTERS; i++)
 		values[i] = resumes ? 0 : kt_since(step, &pmu->last, i);
-	pmu->number += step->kind != KT_STEP_GAP;
+	if (step->kind != KT_STEP_GAP)
+		pmu->number++;
 	pmu->step = step;
 	pmu->origin = origin.text;
 	pmu->values = step->kind == KT_STEP_GAP || pmu->last.kind == KT_STEP_GAP ? NULL : values;
@@ -278,7 +290,7 @@ static void kt_put_sample(struct kt_pmu_report *pmu, const struct kt_step *step)
 static int kt_print_samples(struct kt_pmu_report *pmu)
 {
 	KT_CLEANUP(kt_cursor_destroy) struct kt_cursor cursor;
-	struct kt_step step;
+	struct kt_step_record step;
 	int more = 0;
 
 	kt_steps_open(&cursor, pmu->report->capture);
@@ -314,7 +326,7 @@ static void kt_print_pair(struct kt_pmu_report *pmu, struct kt_mark_pair *pair)
 		u64 rank = (pmu->number * statistics[row].percent + 99) / 100;
 
 		for (u32 i = 0; i < pmu->tables->counters.count; i++)
-			values[i] = pair->values[i].items[rank - !!rank];
+			values[i] = pair->values[i].items[rank ? rank - 1 : 0];
 		pmu->statistic = statistics[row].name;
 		kt_put_row(&pmu->report->out, &pmu->table, pmu);
 	}
@@ -327,7 +339,7 @@ static void kt_print_header(const struct kt_pmu_report *pmu)
 	const struct kt_profile *run = &pmu->tables->run;
 	struct kt_output *out = &pmu->report->out;
 
-	kt_print_title(pmu->report, "pmu_trace");
+	kt_print_title(pmu->report);
 	kt_output_printf(out, "Samples: %llu\nSamples lost: %llu\n", pmu->report->tally.total,
 			 run->lost + run->periods);
 	if (pmu->report->capture->nr_records - pmu->gaps > pmu->report->tally.total && !run->lost)
@@ -379,7 +391,7 @@ int kt_print_pmu_trace(struct kt_profile_report *report)
 		kt_print_header(&pmu);
 	else
 		kt_begin_table(&pmu, false);
-	kt_print_doubts(report);
+	kt_print_caveats(report);
 	err = kt_print_samples(&pmu);
 	if (!err && text && pmu.pairs.count) {
 		kt_output_printf(&report->out, "\nFrom each mark to the next (All Threads)\n");

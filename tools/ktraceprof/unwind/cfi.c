@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * One step by a file's call frame information. libdw finds the rules, and they are
- * applied here: its own unwinder keeps none, and cannot do without a register.
- */
-#include "unwind.h"
+#include "binary/compressed.h"
+#include "ktraceprof/unwind/cfi.h"
 
 #ifdef KT_WITH_LIBDW
 #include <dwarf.h>
@@ -15,12 +12,12 @@ struct kt_frame_rule {
 	Dwarf_Frame *frame; /* NULL if there is none */
 	bool signal;
 	bool outermost;
-	KT_VEC(struct kt_saving {
+	KT_VEC(struct kt_register_rule {
 		u32 number;
 		size_t count;
-		const Dwarf_Op *ops; /* NULL if they are these */
-		Dwarf_Op own[3];
-	}) savings;
+		const Dwarf_Op *ops; /* NULL if the operations are in inline_ops */
+		Dwarf_Op inline_ops[3];
+	}) saved_registers;
 };
 
 struct kt_frame_table {
@@ -30,13 +27,13 @@ struct kt_frame_table {
 	KT_VEC(struct kt_frame_rule) rules;
 };
 
-struct kt_machine {
+struct kt_dwarf_machine {
 	struct kt_stack *stack;
 	const struct kt_registers *registers;
 	u64 cfa;
 	u64 operands[MAX_OPERANDS];
 	u32 count;
-	bool lacks; /* a register */
+	bool missing_register; /* the expression has needed a register whose value is unknown */
 };
 
 void kt_frame_table_destroy(struct kt_frame_table *table)
@@ -45,7 +42,7 @@ void kt_frame_table_destroy(struct kt_frame_table *table)
 		return;
 	kt_vec_for_each(rule, &table->rules) {
 		free(rule->frame);
-		free(rule->savings.items);
+		free(rule->saved_registers.items);
 	}
 	dwarf_cfi_end(table->loaded);
 	dwarf_end(table->debug);
@@ -71,16 +68,16 @@ static struct kt_frame_rule kt_read_rule(struct kt_frame_table *table, struct kt
 	}
 	dwarf_frame_info(rule.frame, NULL, NULL, &rule.signal);
 	for (u32 number = 0; number <= KT_RA; number++) {
-		struct kt_saving saving = { number };
+		struct kt_register_rule saved = { number };
 		Dwarf_Op *ops;
 
-		if (number == KT_SP ||
-		    dwarf_frame_register(rule.frame, (int)number, saving.own, &ops, &saving.count))
+		if (number == KT_SP || dwarf_frame_register(rule.frame, (int)number,
+							    saved.inline_ops, &ops, &saved.count))
 			continue;
-		rule.outermost = number == KT_RA && !saving.count && ops;
-		saving.ops = ops == saving.own ? NULL : ops;
-		if (saving.count)
-			kt_vec_push(&rule.savings, saving);
+		rule.outermost = number == KT_RA && !saved.count && ops;
+		saved.ops = ops == saved.inline_ops ? NULL : ops;
+		if (saved.count)
+			kt_vec_push(&rule.saved_registers, saved);
 	}
 	return rule;
 }
@@ -107,7 +104,7 @@ static const struct kt_frame_rule *kt_find_rule(struct kt_unwinder *unwinder,
 	return &table->rules.items[*known - 1];
 }
 
-static bool kt_push(struct kt_machine *machine, u64 value)
+static bool kt_push(struct kt_dwarf_machine *machine, u64 value)
 {
 	if (machine->count == MAX_OPERANDS)
 		return false;
@@ -115,12 +112,14 @@ static bool kt_push(struct kt_machine *machine, u64 value)
 	return true;
 }
 
-static bool kt_push_register(struct kt_machine *machine, u64 number, u64 offset)
+static bool kt_push_register(struct kt_dwarf_machine *machine, u64 number, u64 offset)
 {
 	if (!KT_ON_ARM64 && number == KT_RA)
 		return kt_push(machine, machine->registers->pc + offset);
-	machine->lacks = number >= KT_REGISTERS || !(machine->registers->known & BIT(number));
-	return !machine->lacks && kt_push(machine, machine->registers->value[number] + offset);
+	machine->missing_register = number >= KT_REGISTERS ||
+				    !(machine->registers->known & BIT(number));
+	return !machine->missing_register &&
+	       kt_push(machine, machine->registers->value[number] + offset);
 }
 
 static bool kt_combine(u8 atom, u64 *left, u64 right)
@@ -140,8 +139,8 @@ static bool kt_combine(u8 atom, u64 *left, u64 right)
 	return true;
 }
 
-/* Those that compilers, linkers and glibc use in frames. */
-static bool kt_operate(struct kt_machine *machine, const Dwarf_Op *op)
+/* Supports only the DWARF operations that compilers, linkers and glibc emit in CFI. */
+static bool kt_operate(struct kt_dwarf_machine *machine, const Dwarf_Op *op)
 {
 	u64 *top = machine->operands + machine->count;
 
@@ -169,7 +168,8 @@ static bool kt_operate(struct kt_machine *machine, const Dwarf_Op *op)
 	}
 }
 
-static bool kt_evaluate(struct kt_machine *machine, const Dwarf_Op *ops, size_t count, u64 *value)
+static bool kt_evaluate(struct kt_dwarf_machine *machine, const Dwarf_Op *ops, size_t count,
+			u64 *value)
 {
 	machine->count = 0;
 	for (size_t i = 0; i < count; i++) {
@@ -181,58 +181,59 @@ static bool kt_evaluate(struct kt_machine *machine, const Dwarf_Op *ops, size_t 
 	return machine->count;
 }
 
-static bool kt_restore(struct kt_machine *machine, const struct kt_saving *saving, u64 *value)
+static bool kt_restore(struct kt_dwarf_machine *machine, const struct kt_register_rule *saved,
+		       u64 *value)
 {
-	const Dwarf_Op *ops = saving->ops ?: saving->own;
-	u8 last = ops[saving->count - 1].atom;
+	const Dwarf_Op *ops = saved->ops ?: saved->inline_ops;
+	u8 last = ops[saved->count - 1].atom;
 
-	return kt_evaluate(machine, ops, saving->count, value) &&
+	return kt_evaluate(machine, ops, saved->count, value) &&
 	       (last == DW_OP_stack_value || last == DW_OP_regx ||
 		kt_stack_word(machine->stack, *value, value));
 }
 
-enum kt_ascent kt_cfi_step(struct kt_unwinder *unwinder, struct kt_stack *stack, u64 addr,
-			   struct kt_registers *registers)
+enum kt_unwind_result kt_unwind_by_cfi(struct kt_unwinder *unwinder, struct kt_stack *stack,
+				       u64 addr, struct kt_registers *registers)
 {
-	const struct kt_location location = kt_locate(&stack->target, addr);
+	const struct kt_location location = kt_locate(&stack->view, addr);
 	const struct kt_frame_rule *rule = location.binary ?
 						   kt_find_rule(unwinder, &location, addr) :
 						   NULL;
-	const struct kt_registers own = *registers;
-	struct kt_machine machine = { stack, &own };
+	const struct kt_registers callee = *registers;
+	struct kt_dwarf_machine machine = { stack, &callee };
 	Dwarf_Op *ops;
 	size_t count;
 
 	if (location.binary && gelf_getclass(location.binary->file) != ELFCLASS64)
-		return KT_UP_FAILED;
+		return KT_UNWIND_FAILED;
 	if (!rule || !rule->frame)
-		return KT_UP_NO_RULE;
+		return KT_UNWIND_NO_RULE;
 	if (rule->outermost)
-		return KT_UP_OUTERMOST;
+		return KT_UNWIND_OUTERMOST;
 	if (dwarf_frame_cfa(rule->frame, &ops, &count) ||
 	    !kt_evaluate(&machine, ops, count, &machine.cfa))
-		return machine.lacks ? KT_UP_NO_FRAME : KT_UP_FAILED;
-	kt_vec_for_each(saving, &rule->savings) {
-		registers->known &= ~BIT(saving->number);
-		if (kt_restore(&machine, saving, &registers->value[saving->number]))
-			registers->known |= BIT(saving->number);
-		else if (saving->number == KT_RA && !machine.lacks)
-			return KT_UP_FAILED;
+		return machine.missing_register ? KT_UNWIND_NO_FRAME : KT_UNWIND_FAILED;
+	kt_vec_for_each(saved, &rule->saved_registers) {
+		registers->known &= ~BIT(saved->number);
+		if (kt_restore(&machine, saved, &registers->value[saved->number]))
+			registers->known |= BIT(saved->number);
+		else if (saved->number == KT_RA && !machine.missing_register)
+			return KT_UNWIND_FAILED;
 	}
 	kt_set_register(registers, KT_SP, machine.cfa);
 	if (!(registers->known & BIT(KT_RA)))
-		return KT_UP_NO_RETURN;
+		return KT_UNWIND_NO_RETURN;
 	registers->pc = registers->value[KT_RA];
-	return rule->signal ? KT_UP_SIGNAL : KT_UP_CALLER;
+	return rule->signal ? KT_UNWOUND_SIGNAL : KT_UNWOUND_CALL;
 }
 #else
 void kt_frame_table_destroy(struct kt_frame_table *table)
 {
 }
 
-enum kt_ascent kt_cfi_step(struct kt_unwinder *unwinder, struct kt_stack *stack, u64 addr,
-			   struct kt_registers *registers)
+enum kt_unwind_result kt_unwind_by_cfi(struct kt_unwinder *unwinder, struct kt_stack *stack,
+				       u64 addr, struct kt_registers *registers)
 {
-	return KT_UP_NO_RULE;
+	return KT_UNWIND_NO_RULE;
 }
 #endif

@@ -4,10 +4,10 @@
  * A thread that is in a function's first or last instructions has no frame record there,
  * and some functions never make one, such as the trampolines of Python's -X perf.
  */
-#include "moves.h"
+#include "ktraceprof/unwind/moves.h"
 
-#define MAX_FOLLOWED 12
-#define FOLLOWED_BYTES 48
+#define MAX_EMULATED 12
+#define EMULATED_BYTES 48
 
 static struct kt_move kt_x86_move(const struct kt_instruction *insn, const u8 *code)
 {
@@ -54,8 +54,8 @@ struct kt_move kt_move_of(const struct kt_instruction *insn, const u8 *code)
 	return KT_ON_ARM64 ? kt_arm64_move(insn->opcode) : kt_x86_move(insn, code);
 }
 
-/* Takes the step of a return from the stack pointer @sp. */
-static bool kt_step_return(struct kt_stack *stack, u64 sp, struct kt_registers *registers)
+/* Emulates a return instruction that runs with the stack pointer at @sp. */
+static bool kt_emulate_return(struct kt_stack *stack, u64 sp, struct kt_registers *registers)
 {
 	if (KT_ON_ARM64) {
 		registers->pc = registers->value[KT_RA];
@@ -81,33 +81,39 @@ static bool kt_pop_record(struct kt_stack *stack, u64 sp, struct kt_registers *r
 	return true;
 }
 
-bool kt_step_by_code(struct kt_stack *stack, bool exact, struct kt_registers *registers)
+bool kt_unwind_by_code(struct kt_stack *stack, bool exact, struct kt_registers *registers)
 {
 	u64 sp = registers->value[KT_SP], pc = registers->pc;
 	struct kt_instruction insn;
-	u8 code[FOLLOWED_BYTES];
-	size_t size = kt_read_memory(&stack->target, pc, code, sizeof(code)), at = 0;
+	u8 code[EMULATED_BYTES];
+	size_t size = kt_remote_read(&stack->view.memory, pc, code, sizeof(code)), at = 0;
 	bool grew = false;
 
-	for (u32 i = 0; i < MAX_FOLLOWED && kt_decode(&insn, code + at, size - at, pc + at); i++) {
+	for (u32 i = 0; i < MAX_EMULATED && kt_decode(&insn, code + at, size - at, pc + at); i++) {
 		struct kt_move move = kt_move_of(&insn, code + at);
 
 		at += insn.size;
 		if (insn.flow == KT_FLOW_RETURN)
-			return kt_step_return(stack, sp, registers);
-		/* A trampoline does nothing but call. Its callee leaves the stack as it was. */
+			return kt_emulate_return(stack, sp, registers);
+		/*
+		 * Skip a trampoline's indirect call, as the callee leaves the stack pointer
+		 * unchanged.
+		 */
 		if (insn.flow == KT_FLOW_CALL && exact && (grew || i == 0) && insn.indirect &&
 		    !KT_ON_ARM64)
 			continue;
 		switch (move.kind) {
 		case KT_MOVE_PUSH_RECORD:
-			return exact && kt_step_return(stack, sp, registers);
+			return exact && kt_emulate_return(stack, sp, registers);
 		case KT_MOVE_SET_FP:
-			/* The record has just been pushed, and the registers are still the caller's. */
+			/*
+			 * The record has just been pushed, and the registers are still the
+			 * caller's.
+			 */
 			if (KT_ON_ARM64)
 				return exact &&
-				       kt_step_return(stack, sp + 2 * sizeof(u64), registers);
-			return exact && kt_step_return(stack, sp + sizeof(u64), registers);
+				       kt_emulate_return(stack, sp + 2 * sizeof(u64), registers);
+			return exact && kt_emulate_return(stack, sp + sizeof(u64), registers);
 		case KT_MOVE_POP_RECORD:
 			if (grew || !kt_pop_record(stack, sp, registers))
 				return false;

@@ -1,17 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Of a thread that sleeps, the kernel tells only the stack pointer and the address.
- * A frame that needs another register is looked for on the stack. A guess stands
- * if, from there on, each return address follows a call of the frame below it.
+ * For a blocked thread, the kernel reports only the stack pointer and the program counter. If a
+ * frame's rule needs the frame pointer too, its value is guessed by scanning the stack. A guess is
+ * accepted if each return address from there on follows a call to the function of the frame below.
  */
-#include "moves.h"
+#include "ktraceprof/unwind/cfi.h"
+#include "ktraceprof/unwind/code.h"
+#include "ktraceprof/unwind/moves.h"
+#include "ktraceprof/unwind/unwind.h"
 
 #define MAX_SCAN_BYTES (256 << 10)
 #define MAX_GUESSES 256
 #define NEAR_WORDS 32
 #define ENTRY_CODE_BYTES 96
 
-/* A signal's trampoline may have no rule. arm64's is mov x8, #139; svc #0. */
+/*
+ * The sigreturn trampoline may have no CFI, so it is recognized by its code. On arm64 that is mov
+ * x8, #139; svc #0.
+ */
 #define A64_SIGRETURN 0xd4000001d2801168ULL
 #define SIGNAL_REGISTERS_AT (KT_ON_ARM64 ? 312 : 40)
 #define A64_ADDRESS_BITS 48
@@ -23,13 +29,13 @@ struct kt_walk {
 	u32 guesses;
 };
 
-/* The frame that is to be added next. */
-struct kt_cursor_frame {
+/* The state of a walk at the frame that will be added next. */
+struct kt_walk_frame {
 	struct kt_registers registers;
-	bool exact; /* its address is no return address */
-	bool strict;
-	bool after_record; /* the last step without a rule was by a frame pointer */
-	bool after_unknown; /* the last step has passed over a frame */
+	bool exact; /* the pc is an interrupted instruction, not a return address */
+	bool strict; /* the walk is testing a guess, so each return address is validated */
+	bool after_record; /* the last frame without CFI was unwound by its frame record */
+	bool after_unknown; /* the last unwinding skipped a frame that could not be identified */
 };
 
 void kt_unwinder_destroy(struct kt_unwinder *unwinder)
@@ -37,41 +43,20 @@ void kt_unwinder_destroy(struct kt_unwinder *unwinder)
 	kt_vec_for_each(table, &unwinder->tables)
 		kt_frame_table_destroy(*table);
 	free(unwinder->tables.items);
-	kt_map_destroy(&unwinder->links);
-	kt_map_destroy(&unwinder->floors);
-	kt_map_destroy(&unwinder->setups);
+	kt_map_destroy(&unwinder->call_matches);
+	kt_map_destroy(&unwinder->min_frame_sizes);
+	kt_map_destroy(&unwinder->fp_setups);
 }
 
-bool kt_stack_word(struct kt_stack *stack, u64 addr, u64 *word)
-{
-	u64 at = addr - stack->registers.value[KT_SP], page = addr - addr % sizeof(stack->page);
-
-	if (at < stack->size && stack->size - at >= sizeof(*word)) {
-		const struct kt_stack_copy *copy = &stack->copy;
-
-		for (size_t i = 0; i < sizeof(*word); i++)
-			((u8 *)word)[i] = copy->ring[(copy->start + at + i) & (copy->capacity - 1)];
-		return true;
-	}
-	if (addr % sizeof(*word) || !page)
-		return false;
-	if (page != stack->page_addr)
-		stack->page_addr = kt_read_memory(&stack->target, page, stack->page,
-						  sizeof(stack->page)) ?
-					   page :
-					   0;
-	return stack->page_addr && memcpy(word, stack->page + (addr - page), sizeof(*word));
-}
-
-/* Without the bits of pointer authentication. */
-static u64 kt_bare(u64 addr)
+/* Removes arm64's pointer authentication code from @addr. */
+static u64 kt_strip_pac(u64 addr)
 {
 	return KT_ON_ARM64 ? addr % BIT(A64_ADDRESS_BITS) : addr;
 }
 
 static bool kt_is_sigreturn(struct kt_walk *walk, const struct kt_registers *registers)
 {
-	const struct kt_location location = kt_locate(&walk->stack->target, registers->pc);
+	const struct kt_location location = kt_locate(&walk->stack->view, registers->pc);
 	const u8 *code = location.binary ? kt_elf_bytes(location.binary->file,
 							registers->pc - location.bias, 8) :
 					   NULL;
@@ -81,30 +66,31 @@ static bool kt_is_sigreturn(struct kt_walk *walk, const struct kt_registers *reg
 	return code && !memcmp(code, &wanted, sizeof(wanted));
 }
 
-/* By the registers that the kernel has saved in the signal's frame. */
-static enum kt_ascent kt_step_signal(struct kt_stack *stack, struct kt_registers *registers)
+/* Unwinds a signal frame, from the registers that the kernel saved in it. */
+static enum kt_unwind_result kt_unwind_signal_frame(struct kt_stack *stack,
+						    struct kt_registers *registers)
 {
 	static const u8 on_x86[] = { 8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7 };
 	u64 saved = registers->value[KT_SP] + SIGNAL_REGISTERS_AT, word;
 
 	for (u32 i = 0; i < (KT_ON_ARM64 ? KT_REGISTERS : ARRAY_SIZE(on_x86)); i++) {
 		if (!kt_stack_word(stack, saved, &word))
-			return KT_UP_FAILED;
+			return KT_UNWIND_FAILED;
 		kt_set_register(registers, KT_ON_ARM64 ? i : on_x86[i], word);
 		saved += sizeof(u64);
 	}
-	return kt_stack_word(stack, saved, &registers->pc) ? KT_UP_SIGNAL : KT_UP_FAILED;
+	return kt_stack_word(stack, saved, &registers->pc) ? KT_UNWOUND_SIGNAL : KT_UNWIND_FAILED;
 }
 
-/* By the record of two words that a frame pointer points to. */
-static bool kt_step_record(struct kt_stack *stack, u64 record, struct kt_registers *registers)
+/* Unwinds by the frame record at @record: the saved frame pointer, then the return address. */
+static bool kt_unwind_by_record(struct kt_stack *stack, u64 record, struct kt_registers *registers)
 {
-	u64 next, back;
+	u64 next, return_addr;
 
 	if (record < registers->value[KT_SP] || !kt_stack_word(stack, record, &next) ||
-	    !kt_stack_word(stack, record + sizeof(u64), &back))
+	    !kt_stack_word(stack, record + sizeof(u64), &return_addr))
 		return false;
-	*registers = (struct kt_registers){ .pc = kt_bare(back) };
+	*registers = (struct kt_registers){ .pc = kt_strip_pac(return_addr) };
 	kt_set_register(registers, KT_FP, next);
 	/* arm64 keeps the record at the bottom of a frame. */
 	kt_set_register(registers, KT_SP,
@@ -112,16 +98,17 @@ static bool kt_step_record(struct kt_stack *stack, u64 record, struct kt_registe
 	return true;
 }
 
-static enum kt_call_link kt_link_of(struct kt_walk *walk, u64 back, u64 addr)
+static enum kt_call_match kt_match_return(struct kt_walk *walk, u64 return_addr, u64 addr)
 {
-	return kt_check_link(walk->unwinder, &walk->stack->target, kt_bare(back), addr);
+	return kt_match_call(walk->unwinder, &walk->stack->view, kt_strip_pac(return_addr), addr);
 }
 
 /* NOLINTBEGIN(misc-no-recursion): each guess goes a frame further, and they are limited. */
-static enum kt_stack_end kt_walk_on(struct kt_walk *walk, struct kt_cursor_frame frame, u32 count);
+static enum kt_stack_end kt_walk_from(struct kt_walk *walk, struct kt_walk_frame frame, u32 count);
 
-/* Puts a frame that is unknown above that one. */
-static enum kt_stack_end kt_add_doubt(struct kt_walk *walk, u32 count, enum kt_stack_end end)
+/* Inserts an unknown frame as the caller of frame number @count. */
+static enum kt_stack_end kt_insert_unknown_frame(struct kt_walk *walk, u32 count,
+						 enum kt_stack_end end)
 {
 	struct kt_stack *stack = walk->stack;
 
@@ -130,7 +117,8 @@ static enum kt_stack_end kt_add_doubt(struct kt_walk *walk, u32 count, enum kt_s
 	memmove(stack->states + count + 2, stack->states + count + 1,
 		(stack->count - count - 1) * sizeof(*stack->states));
 	stack->frames[count + 1] = 0;
-	stack->copied += stack->copied > count;
+	if (stack->copied > count)
+		stack->copied++;
 	if (stack->count == walk->depth)
 		return KT_END_DEEPER;
 	stack->count++;
@@ -138,41 +126,43 @@ static enum kt_stack_end kt_add_doubt(struct kt_walk *walk, u32 count, enum kt_s
 }
 
 /*
- * Tries each return address above the frame's least size as the one beside its record.
- * The room of alloca() may hold those of earlier calls, and where several fit, no
- * more is certain than the outermost. Nor is a call through a pointer.
+ * Guesses the frame pointer of frame @count. Each return address on the stack above the frame's
+ * minimum size is tried as the second word of the frame record. Memory from alloca() can hold stale
+ * return addresses, so if several candidates fit, the outermost is taken and an unknown frame marks
+ * the uncertainty. A candidate that follows an indirect call is marked in the same way.
  */
-static enum kt_stack_end kt_guess_frame(struct kt_walk *walk, struct kt_cursor_frame frame,
-					u32 count)
+static enum kt_stack_end kt_guess_frame(struct kt_walk *walk, struct kt_walk_frame frame, u32 count)
 {
 	struct kt_stack *stack = walk->stack;
-	u64 addr = stack->frames[count], back, found = 0, fits = 0;
-	u64 size = kt_frame_floor(walk->unwinder, &stack->target, addr);
-	u64 floor = frame.registers.value[KT_SP] + (size & ~KT_FRAME_VARIES);
-	struct kt_cursor_frame trial = frame;
-	bool doubtful = false;
+	u64 addr = stack->frames[count], return_addr, found = 0, fits = 0;
+	u64 size = kt_min_frame_size(walk->unwinder, &stack->view, addr);
+	u64 min_size = frame.registers.value[KT_SP] + (size & ~KT_FRAME_VARIES);
+	struct kt_walk_frame trial = frame;
+	bool uncertain = false;
 	enum kt_stack_end end;
 
 	trial.strict = true;
-	/* x86's prologue may include a word of padding that goes with a call's arguments. */
-	for (u64 at = floor - (size >= sizeof(u64) && !KT_ON_ARM64 ? sizeof(u64) : 0);
-	     at < floor + MAX_SCAN_BYTES && walk->guesses < MAX_GUESSES &&
-	     kt_stack_word(stack, at + sizeof(u64), &back);
+	/*
+	 * On x86 the minimum size may include a word of padding that belongs to a call's arguments.
+	 */
+	for (u64 at = min_size - (size >= sizeof(u64) && !KT_ON_ARM64 ? sizeof(u64) : 0);
+	     at < min_size + MAX_SCAN_BYTES && walk->guesses < MAX_GUESSES &&
+	     kt_stack_word(stack, at + sizeof(u64), &return_addr);
 	     at += sizeof(u64)) {
-		enum kt_call_link link = kt_link_of(walk, back, addr);
+		enum kt_call_match match = kt_match_return(walk, return_addr, addr);
 
-		if (link < (fits ? KT_LINK_SURE : KT_LINK_POSSIBLE))
+		if (match < (fits ? KT_CALL_CERTAIN : KT_CALL_POSSIBLE))
 			continue;
-		if (at <= floor && !(size & KT_FRAME_VARIES)) {
+		if (at <= min_size && !(size & KT_FRAME_VARIES)) {
 			found = at;
 			break;
 		}
 		walk->guesses++;
 		kt_set_register(&trial.registers, KT_FP, at);
-		if (kt_walk_on(walk, trial, count) == KT_END_BROKEN)
+		if (kt_walk_from(walk, trial, count) == KT_END_BROKEN)
 			continue;
 		found = at;
-		doubtful = fits || link != KT_LINK_SURE;
+		uncertain = fits || match != KT_CALL_CERTAIN;
 		if (!fits++ && !(size & KT_FRAME_VARIES))
 			break;
 	}
@@ -180,12 +170,16 @@ static enum kt_stack_end kt_guess_frame(struct kt_walk *walk, struct kt_cursor_f
 	if (!found)
 		return KT_END_BROKEN;
 	kt_set_register(&frame.registers, KT_FP, found);
-	end = kt_walk_on(walk, frame, count);
-	return doubtful ? kt_add_doubt(walk, count, end) : end;
+	end = kt_walk_from(walk, frame, count);
+	return uncertain ? kt_insert_unknown_frame(walk, count, end) : end;
 }
 
-/* A leaf on arm64 keeps its return address in a register. Its caller's own tells who that is. */
-static enum kt_stack_end kt_guess_return(struct kt_walk *walk, struct kt_cursor_frame frame,
+/*
+ * On arm64 a leaf function keeps its return address in x30, which is unknown for a blocked thread.
+ * The caller's own return address is on the stack, though. The call before that address identifies
+ * the caller, whose code is then searched for a call of the leaf.
+ */
+static enum kt_stack_end kt_guess_return(struct kt_walk *walk, struct kt_walk_frame frame,
 					 u32 count)
 {
 	struct kt_stack *stack = walk->stack;
@@ -195,22 +189,22 @@ static enum kt_stack_end kt_guess_return(struct kt_walk *walk, struct kt_cursor_
 	frame.exact = false;
 	frame.strict = true;
 	for (u64 i = 0; i < NEAR_WORDS && kt_stack_word(stack, sp + i * sizeof(u64), &word); i++) {
-		if (!kt_find_callee(&stack->target, kt_bare(word), &caller) || !caller)
+		if (!kt_find_callee(&stack->view, kt_strip_pac(word), &caller) || !caller)
 			continue;
-		frame.registers.pc = kt_find_call(walk->unwinder, &stack->target, caller,
+		frame.registers.pc = kt_find_call(walk->unwinder, &stack->view, caller,
 						  stack->frames[count - 1]);
-		end = frame.registers.pc ? kt_walk_on(walk, frame, count) : KT_END_BROKEN;
+		end = frame.registers.pc ? kt_walk_from(walk, frame, count) : KT_END_BROKEN;
 		if (end != KT_END_BROKEN)
 			return end;
 	}
 	stack->count = count;
 	if (count >= walk->depth)
 		return KT_END_DEEPER;
-	if (!kt_step_record(stack, sp, &frame.registers) ||
-	    !kt_find_callee(&stack->target, frame.registers.pc, &caller))
+	if (!kt_unwind_by_record(stack, sp, &frame.registers) ||
+	    !kt_find_callee(&stack->view, frame.registers.pc, &caller))
 		return KT_END_BROKEN;
 	stack->frames[count] = 0;
-	end = kt_walk_on(walk, frame, count + 1);
+	end = kt_walk_from(walk, frame, count + 1);
 	stack->count = end == KT_END_BROKEN ? count : stack->count;
 	return end;
 }
@@ -220,21 +214,21 @@ static enum kt_stack_end kt_guess_return(struct kt_walk *walk, struct kt_cursor_
  * the nearest word above its least size that follows a direct call of the function will do. The
  * frame itself is never searched, as it can hold the return addresses of earlier calls.
  */
-static bool kt_step_by_search(struct kt_walk *walk, u64 addr, struct kt_registers *registers)
+static bool kt_unwind_by_search(struct kt_walk *walk, u64 addr, struct kt_registers *registers)
 {
 	u64 size, top, word;
 	bool exact;
 
 	if (KT_ON_ARM64)
 		return false;
-	exact = kt_frame_size(&walk->stack->target, addr, &size);
+	exact = kt_frame_size(&walk->stack->view, addr, &size);
 	top = registers->value[KT_SP] + size;
 	for (u64 at = top; at - top < NEAR_WORDS * sizeof(u64); at += sizeof(u64)) {
-		enum kt_call_link needed = exact && at == top ? KT_LINK_POSSIBLE : KT_LINK_SURE;
+		enum kt_call_match needed = exact && at == top ? KT_CALL_POSSIBLE : KT_CALL_CERTAIN;
 
 		if (!kt_stack_word(walk->stack, at, &word))
 			break;
-		if (kt_link_of(walk, word, addr) < needed)
+		if (kt_match_return(walk, word, addr) < needed)
 			continue;
 		/* The frame pointer is most likely intact. Each later step by it is checked. */
 		registers->known &= BIT(KT_FP);
@@ -245,8 +239,8 @@ static bool kt_step_by_search(struct kt_walk *walk, u64 addr, struct kt_register
 	return false;
 }
 
-/* A function that was interrupted before it pushed anything has its return address at hand. */
-static bool kt_step_from_leaf(struct kt_walk *walk, struct kt_registers *registers)
+/* Assumes that the function has pushed nothing, so its return address is where the call left it. */
+static bool kt_unwind_leaf(struct kt_walk *walk, struct kt_registers *registers)
 {
 	u64 sp = registers->value[KT_SP];
 
@@ -261,13 +255,13 @@ static bool kt_step_from_leaf(struct kt_walk *walk, struct kt_registers *registe
 static bool kt_accept_caller(struct kt_walk *walk, u64 addr, const struct kt_registers *caller,
 			     struct kt_registers *registers)
 {
-	if (kt_link_of(walk, caller->pc, addr) == KT_LINK_NO)
+	if (kt_match_return(walk, caller->pc, addr) == KT_CALL_IMPOSSIBLE)
 		return false;
 	*registers = *caller;
 	return true;
 }
 
-/* The dynamic linker's entry code is a program's first, but has no rule that says so. */
+/* The dynamic linker's entry point is the outermost frame, but has no CFI that marks it so. */
 static bool kt_is_entry_code(const struct kt_location *location, u64 addr)
 {
 	GElf_Ehdr header;
@@ -280,122 +274,137 @@ static bool kt_is_entry_code(const struct kt_location *location, u64 addr)
 }
 
 /* For code without unwinding tables: generated code, assembly, and builds that left them out. */
-static enum kt_ascent kt_step_without_rule(struct kt_walk *walk, u64 addr,
-					   struct kt_cursor_frame *frame)
+static enum kt_unwind_result kt_unwind_without_cfi(struct kt_walk *walk, u64 addr,
+						   struct kt_walk_frame *frame)
 {
-	const struct kt_location location = kt_locate(&walk->stack->target, addr);
+	const struct kt_location location = kt_locate(&walk->stack->view, addr);
 	struct kt_registers *registers = &frame->registers, caller = *registers;
 	bool frameless = location.span &&
-			 !kt_has_frame_pointer(walk->unwinder, &walk->stack->target, addr);
+			 !kt_has_frame_pointer(walk->unwinder, &walk->stack->view, addr);
 	bool after_record = frame->after_record;
 	u64 callee;
 
 	frame->after_record = false;
 	if (kt_is_entry_code(&location, addr))
-		return KT_UP_OUTERMOST;
-	if (kt_step_by_code(walk->stack, frame->exact, &caller) &&
+		return KT_UNWIND_OUTERMOST;
+	if (kt_unwind_by_code(walk->stack, frame->exact, &caller) &&
 	    kt_accept_caller(walk, addr, &caller, registers))
-		return KT_UP_CALLER;
-	if (frameless && kt_step_by_search(walk, addr, registers))
-		return KT_UP_CALLER;
+		return KT_UNWOUND_CALL;
+	if (frameless && kt_unwind_by_search(walk, addr, registers))
+		return KT_UNWOUND_CALL;
 	caller = *registers;
-	if (frameless && frame->exact && kt_step_from_leaf(walk, &caller) &&
-	    kt_locate(&walk->stack->target, kt_bare(caller.pc)).binary &&
+	if (frameless && frame->exact && kt_unwind_leaf(walk, &caller) &&
+	    kt_locate(&walk->stack->view, kt_strip_pac(caller.pc)).binary &&
 	    kt_accept_caller(walk, addr, &caller, registers))
-		return KT_UP_CALLER;
+		return KT_UNWOUND_CALL;
 	if (!(registers->known & BIT(KT_FP)))
-		return frameless ? KT_UP_FAILED : KT_UP_NO_FRAME;
+		return frameless ? KT_UNWIND_FAILED : KT_UNWIND_NO_FRAME;
 	/* A thread's first function clears the frame pointer. */
 	if (!registers->value[KT_FP] && after_record && location.binary)
-		return KT_UP_OUTERMOST;
+		return KT_UNWIND_OUTERMOST;
 	caller = *registers;
-	if (kt_step_record(walk->stack, registers->value[KT_FP], &caller)) {
+	if (kt_unwind_by_record(walk->stack, registers->value[KT_FP], &caller)) {
 		/* This function has made no record, so the record is that of a caller. */
-		if (frameless && kt_link_of(walk, caller.pc, addr) != KT_LINK_SURE &&
-		    kt_find_callee(&walk->stack->target, caller.pc, &callee)) {
+		if (frameless && kt_match_return(walk, caller.pc, addr) != KT_CALL_CERTAIN &&
+		    kt_find_callee(&walk->stack->view, caller.pc, &callee)) {
 			frame->after_record = true;
 			frame->after_unknown = true;
 			*registers = caller;
-			return KT_UP_CALLER;
+			return KT_UNWOUND_CALL;
 		}
 		frame->after_record = kt_accept_caller(walk, addr, &caller, registers);
 		if (frame->after_record)
-			return KT_UP_CALLER;
+			return KT_UNWOUND_CALL;
 		/* A goroutine's first function returns to code that has not called it. */
 		if (after_record && !caller.value[KT_FP] &&
-		    kt_locate(&walk->stack->target, caller.pc).binary)
-			return KT_UP_OUTERMOST;
+		    kt_locate(&walk->stack->view, caller.pc).binary)
+			return KT_UNWIND_OUTERMOST;
 	}
-	if (location.span && !frameless && kt_step_by_search(walk, addr, registers))
-		return KT_UP_CALLER;
-	return KT_UP_FAILED;
+	if (location.span && !frameless && kt_unwind_by_search(walk, addr, registers))
+		return KT_UNWOUND_CALL;
+	return KT_UNWIND_FAILED;
 }
 
-/* makecontext() has a coroutine's first function return to the start of another function. */
-static bool kt_is_planted(const struct kt_stack *stack, u64 back)
+/*
+ * makecontext() gives a coroutine's first function a return address that is the start of another
+ * function, with no call before it.
+ */
+static bool kt_is_coroutine_root(const struct kt_stack *stack, u64 return_addr)
 {
-	const struct kt_location location = kt_locate(&stack->target, back);
+	const struct kt_location location = kt_locate(&stack->view, return_addr);
 	u64 callee;
 
-	return kt_function_start(&location) == back && location.span &&
-	       !kt_find_callee(&stack->target, back, &callee);
+	return kt_function_start(&location) == return_addr && location.span &&
+	       !kt_find_callee(&stack->view, return_addr, &callee);
 }
 
-static bool kt_is_copied(const struct kt_stack *stack, const struct kt_cursor_frame *frame)
+static bool kt_is_copied(const struct kt_stack *stack, const struct kt_walk_frame *frame)
 {
 	return stack->stopped ||
 	       frame->registers.value[KT_SP] - stack->registers.value[KT_SP] <= stack->size;
 }
 
-static bool kt_is_doubtful(const struct kt_stack *stack, const struct kt_cursor_frame *frame)
+static bool kt_needs_validation(const struct kt_stack *stack, const struct kt_walk_frame *frame)
 {
 	return frame->strict || stack->torn || !kt_is_copied(stack, frame);
 }
 
-static enum kt_stack_end kt_walk_on(struct kt_walk *walk, struct kt_cursor_frame frame, u32 count)
+/* Whether the return address in @frame can belong to a call of the function at @callee. */
+static bool kt_is_plausible_caller(struct kt_walk *walk, const struct kt_walk_frame *frame,
+				   u64 callee)
+{
+	if (kt_needs_validation(walk->stack, frame))
+		return kt_match_return(walk, frame->registers.pc, callee) != KT_CALL_IMPOSSIBLE;
+	return kt_locate(&walk->stack->view, frame->registers.pc - 1).image;
+}
+
+/* Unwinds from @frame, which becomes frame number @count, to the end of the stack. */
+static enum kt_stack_end kt_walk_from(struct kt_walk *walk, struct kt_walk_frame frame, u32 count)
 {
 	struct kt_stack *stack = walk->stack;
 
 	for (;; count++) {
-		const struct kt_cursor_frame own = frame;
-		bool signal = (KT_ON_ARM64 || !own.exact) && kt_is_sigreturn(walk, &own.registers);
-		bool planted = !own.exact && !signal && kt_is_planted(stack, own.registers.pc);
-		u64 addr = own.registers.pc - !(own.exact || signal || planted);
-		enum kt_ascent step;
+		const struct kt_walk_frame current = frame;
+		bool signal = (KT_ON_ARM64 || !current.exact) &&
+			      kt_is_sigreturn(walk, &current.registers);
+		bool coroutine_root = !current.exact && !signal &&
+				      kt_is_coroutine_root(stack, current.registers.pc);
+		bool after_call = !current.exact && !signal && !coroutine_root;
+		u64 addr = after_call ? current.registers.pc - 1 : current.registers.pc;
+		enum kt_unwind_result result;
 
 		stack->count = count;
-		if (count && addr != own.registers.pc && stack->frames[count - 1] &&
-		    (kt_is_doubtful(stack, &own) ?
-			     kt_link_of(walk, own.registers.pc, stack->frames[count - 1]) ==
-				     KT_LINK_NO :
-			     !kt_locate(&stack->target, addr).image))
+		if (count && after_call && stack->frames[count - 1] &&
+		    !kt_is_plausible_caller(walk, &current, stack->frames[count - 1]))
 			return KT_END_BROKEN;
 		if (count == walk->depth)
 			return KT_END_DEEPER;
-		stack->states[count] = (struct kt_frame_state){ own.registers.pc,
-								own.registers.value[KT_SP] };
+		stack->states[count] = (struct kt_frame_state){ current.registers.pc,
+								current.registers.value[KT_SP] };
 		stack->frames[stack->count++] = addr;
-		stack->copied = kt_is_copied(stack, &own) ? stack->count :
-							    KT_MIN(stack->copied, count);
-		if (planted)
+		stack->copied = kt_is_copied(stack, &current) ? stack->count :
+								KT_MIN(stack->copied, count);
+		if (coroutine_root)
 			return KT_END_WHOLE;
-		step = signal ? kt_step_signal(stack, &frame.registers) :
-				kt_cfi_step(walk->unwinder, stack, addr, &frame.registers);
-		if (step == KT_UP_NO_RULE)
-			step = kt_step_without_rule(walk, addr, &frame);
-		if (step == KT_UP_NO_FRAME && !(own.registers.known & BIT(KT_FP)))
-			return kt_guess_frame(walk, own, count);
-		if (step == KT_UP_NO_RETURN && KT_ON_ARM64 && !count)
+		result = signal ? kt_unwind_signal_frame(stack, &frame.registers) :
+				  kt_unwind_by_cfi(walk->unwinder, stack, addr, &frame.registers);
+		if (result == KT_UNWIND_NO_RULE)
+			result = kt_unwind_without_cfi(walk, addr, &frame);
+		if (result == KT_UNWIND_NO_FRAME && !(current.registers.known & BIT(KT_FP)))
+			return kt_guess_frame(walk, current, count);
+		if (result == KT_UNWIND_NO_RETURN && KT_ON_ARM64 && !count)
 			return kt_guess_return(walk, frame, 1);
-		frame.registers.pc = kt_bare(frame.registers.pc);
-		if (step == KT_UP_OUTERMOST ||
-		    (step == KT_UP_CALLER && !frame.registers.pc && !kt_is_doubtful(stack, &frame)))
+		frame.registers.pc = kt_strip_pac(frame.registers.pc);
+		if (result == KT_UNWIND_OUTERMOST ||
+		    (result == KT_UNWOUND_CALL && !frame.registers.pc &&
+		     !kt_needs_validation(stack, &frame)))
 			return KT_END_WHOLE;
-		if (step > KT_UP_SIGNAL ||
-		    (step == KT_UP_CALLER &&
-		     frame.registers.value[KT_SP] < own.registers.value[KT_SP] + !own.exact))
+		if (result > KT_UNWOUND_SIGNAL ||
+		    (result == KT_UNWOUND_CALL &&
+		     frame.registers.value[KT_SP] <
+			     current.registers.value[KT_SP] + (current.exact ? 0 : 1)))
 			return KT_END_BROKEN;
-		frame.exact = step == KT_UP_SIGNAL;
+		frame.exact = result == KT_UNWOUND_SIGNAL;
 		if (!frame.exact || !KT_ON_ARM64)
 			frame.registers.known &= ~BIT(KT_RA);
 		if (frame.after_unknown) {
@@ -413,5 +422,5 @@ void kt_unwind(struct kt_unwinder *unwinder, struct kt_stack *stack, u32 depth)
 	struct kt_walk walk = { unwinder, stack, depth };
 
 	stack->page_addr = 0;
-	stack->end = kt_walk_on(&walk, (struct kt_cursor_frame){ stack->registers, true }, 0);
+	stack->end = kt_walk_from(&walk, (struct kt_walk_frame){ stack->registers, true }, 0);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Finding the files of an image. None is taken on its name alone. */
+/* Finding the files of an image. Unless -nv is given, a file must match by build ID or checksum. */
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -7,17 +7,19 @@
 #include "base/text.h"
 #include "binary/binary.h"
 #include "binary/jit_files.h"
+#include "binary/kernel_file.h"
+#include "binary/lines.h"
 #include "binary/lists.h"
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
-struct kt_paths {
+struct kt_file_candidates {
 	KT_VEC(char *) all;
 };
 
-#define kt_paths_add(paths, ...) kt_vec_push(&(paths)->all, kt_format(__VA_ARGS__))
+#define kt_candidates_add(paths, ...) kt_vec_push(&(paths)->all, kt_format(__VA_ARGS__))
 
-static void kt_paths_destroy(struct kt_paths *paths)
+static void kt_candidates_destroy(struct kt_file_candidates *paths)
 {
 	kt_vec_for_each(path, &paths->all)
 		free(*path);
@@ -106,24 +108,24 @@ static bool kt_binary_load_jit(struct kt_binary *binary, const struct kt_search 
 	return kt_binary_load_list(binary, fd, path);
 }
 
-/* Returns whether some other file was in its place. */
+/* Sets binary->file if it can. Returns whether it has rejected a file for having a different ID. */
 static bool kt_binary_find_file(struct kt_binary *binary, const struct kt_search *search)
 {
-	KT_CLEANUP(kt_paths_destroy) struct kt_paths paths = {};
+	KT_CLEANUP(kt_candidates_destroy) struct kt_file_candidates paths = {};
 	bool other = false;
 
 	kt_vec_for_each(folder, &search->folders) {
-		kt_paths_add(&paths, "%s%s", *folder, binary->path);
-		kt_paths_add(&paths, "%s/%s", *folder, basename(binary->path));
+		kt_candidates_add(&paths, "%s%s", *folder, binary->path);
+		kt_candidates_add(&paths, "%s/%s", *folder, basename(binary->path));
 	}
-	kt_paths_add(&paths, "%s", binary->path);
+	kt_candidates_add(&paths, "%s", binary->path);
 	kt_vec_for_each(path, &paths.all) {
 		binary->file = **path == '[' ? NULL : kt_elf_open_path(*path);
-		if (kt_elf_is_hollow(binary->file))
+		if (kt_elf_is_debug_only(binary->file))
 			kt_elf_close(&binary->file);
 		if (!binary->file)
 			continue;
-		if (search->trusting || kt_elf_is(binary->file, &binary->image)) {
+		if (search->skip_verification || kt_elf_matches(binary->file, &binary->image)) {
 			if (search->verbose)
 				kt_info("reading %s", *path);
 			break;
@@ -134,40 +136,40 @@ static bool kt_binary_find_file(struct kt_binary *binary, const struct kt_search
 	return other;
 }
 
-static void kt_list_debug_files(struct kt_paths *paths, const struct kt_binary *binary,
+static void kt_list_debug_files(struct kt_file_candidates *paths, const struct kt_binary *binary,
 				const char *folder, const char *link)
 {
 	const struct kt_image *image = &binary->image;
-	int home = (int)(basename(binary->path) - binary->path);
+	int dir_length = (int)(basename(binary->path) - binary->path);
 	char id[2 * sizeof(image->id) + 1] = "";
 
 	for (size_t i = 0; i < image->id_size; i++)
 		memcpy(id + 2 * i, &kt_hex_pairs[2 * (size_t)image->id[i]], 2);
 	if (image->id_size && !(image->flags & KT_IMAGE_HASHED))
-		kt_paths_add(paths, "%s/.build-id/%.2s/%s.debug", folder, id, id + 2);
-	kt_paths_add(paths, "%s/%s", folder, link);
-	kt_paths_add(paths, "%s/%s", folder, binary->path + home);
-	kt_paths_add(paths, "%s%.*s%s", folder, home, binary->path, link);
+		kt_candidates_add(paths, "%s/.build-id/%.2s/%s.debug", folder, id, id + 2);
+	kt_candidates_add(paths, "%s/%s", folder, link);
+	kt_candidates_add(paths, "%s/%s", folder, binary->path + dir_length);
+	kt_candidates_add(paths, "%s%.*s%s", folder, dir_length, binary->path, link);
 }
 
 static void kt_binary_find_debug(struct kt_binary *binary, const struct kt_search *search)
 {
 	KT_AUTO_FREE char *usual = kt_format("%s.debug", basename(binary->path));
-	KT_CLEANUP(kt_paths_destroy) struct kt_paths paths = {};
-	int home = (int)(basename(binary->path) - binary->path);
+	KT_CLEANUP(kt_candidates_destroy) struct kt_file_candidates paths = {};
+	int dir_length = (int)(basename(binary->path) - binary->path);
 	u32 crc = 0;
 	const char *link = kt_elf_debug_link(binary->file, &crc) ?: usual;
 
 	kt_vec_for_each(folder, &search->folders)
 		kt_list_debug_files(&paths, binary, *folder, link);
 	kt_list_debug_files(&paths, binary, DEBUG_FOLDER, link);
-	kt_paths_add(&paths, "%.*s%s", home, binary->path, link);
-	kt_paths_add(&paths, "%.*s.debug/%s", home, binary->path, link);
+	kt_candidates_add(&paths, "%.*s%s", dir_length, binary->path, link);
+	kt_candidates_add(&paths, "%.*s.debug/%s", dir_length, binary->path, link);
 	kt_vec_for_each(path, &paths.all) {
 		binary->debug = kt_elf_open_path(*path);
 		if (binary->debug && (binary->image.flags & KT_IMAGE_HASHED ?
 					      link != usual && kt_elf_crc(binary->debug) == crc :
-					      kt_elf_is(binary->debug, &binary->image))) {
+					      kt_elf_matches(binary->debug, &binary->image))) {
 			if (search->verbose)
 				kt_info("reading %s", *path);
 			return;

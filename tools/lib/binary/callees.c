@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The names of the functions that calls lead to, also through a linkage table. */
 #include "base/text.h"
-#include "binary/binary.h"
+#include "binary/callees.h"
 
 static bool kt_is_stub(const struct kt_span *span)
 {
 	return span && span->name && kt_begins(span->name, ".plt");
 }
 
-/* The entry of the global offset table through which the stub at @addr jumps, or 0. */
+/* Returns the address of the GOT entry through which the PLT stub at @addr jumps, or 0. */
 static u64 kt_stub_slot(const struct kt_binary *binary, u32 arch, u64 addr)
 {
 	const struct kt_span *table = kt_spans_find(&binary->spans, addr, 0, NULL);

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* DWARF that is compressed with zstd, which libelf reads only from elfutils 0.189 on. */
 #include <zstd.h>
 
-#include "binary/binary.h"
+#include "binary/compressed.h"
 
 #define COMPRESSED_WITH_ZSTD 2
 #define MAX_SECTION_BYTES (4ULL << 30)
 
-/* Sections that name and place variables, which no report needs, stay as they are. */
+/* No report needs the large sections of variable locations and macros, so they stay compressed. */
 static bool kt_is_needed(Elf *elf, const GElf_Shdr *header)
 {
 	const char *name = NULL;

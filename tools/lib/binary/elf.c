@@ -106,7 +106,10 @@ void kt_elf_identify(Elf *elf, struct kt_image *image)
 		    segment.p_filesz <= size - segment.p_offset)
 			kt_identify_by_notes(file + segment.p_offset, segment.p_filesz, image);
 	}
-	/* A debug file's segments say nothing of where its bytes are. */
+	/*
+	 * In a separate debug file the segments' offsets are meaningless, so search the sections
+	 * too.
+	 */
 	kt_elf_find_id(elf, image);
 	if (!image->id_size) {
 		const u32 hash[] = { kt_elf_crc(elf), size };
@@ -117,7 +120,7 @@ void kt_elf_identify(Elf *elf, struct kt_image *image)
 	}
 }
 
-bool kt_elf_is(Elf *elf, const struct kt_image *image)
+bool kt_elf_matches(Elf *elf, const struct kt_image *image)
 {
 	struct kt_image found = {};
 
@@ -132,9 +135,9 @@ Elf_Scn *kt_elf_section(Elf *elf, const char *name, GElf_Shdr *header)
 	if (elf_getshdrstrndx(elf, &names))
 		return NULL;
 	kt_for_each_section(section, header, elf) {
-		const char *own = elf_strptr(elf, names, header->sh_name);
+		const char *section_name = elf_strptr(elf, names, header->sh_name);
 
-		if (own && !strcmp(own, name) && header->sh_type != SHT_NOBITS)
+		if (section_name && !strcmp(section_name, name) && header->sh_type != SHT_NOBITS)
 			return section;
 	}
 	return NULL;
@@ -152,7 +155,7 @@ const char *kt_elf_debug_link(Elf *elf, u32 *crc)
 	return data->d_buf;
 }
 
-bool kt_elf_is_hollow(Elf *elf)
+bool kt_elf_is_debug_only(Elf *elf)
 {
 	GElf_Shdr header;
 
@@ -172,16 +175,16 @@ bool kt_elf_has_lines(Elf *elf)
 
 const u8 *kt_elf_bytes(Elf *elf, u64 addr, u64 size)
 {
-	size_t room = 0;
-	const char *file = elf_rawfile(elf, &room);
+	size_t available = 0;
+	const char *file = elf_rawfile(elf, &available);
 	GElf_Phdr segment;
 
 	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
 		u64 at = addr - segment.p_vaddr;
 
 		if (segment.p_type == PT_LOAD && at < segment.p_filesz &&
-		    size <= segment.p_filesz - at && segment.p_offset <= room &&
-		    segment.p_filesz <= room - segment.p_offset)
+		    size <= segment.p_filesz - at && segment.p_offset <= available &&
+		    segment.p_filesz <= available - segment.p_offset)
 			return (const u8 *)file + segment.p_offset + at;
 	}
 	return NULL;
@@ -220,20 +223,20 @@ static void kt_elf_add_table(Elf *elf, Elf_Scn *table, const GElf_Shdr *header,
 			     struct kt_spans *spans)
 {
 	Elf_Data *data = elf_getdata(table, NULL), *versions = NULL;
-	GElf_Shdr home;
+	GElf_Shdr section_header;
 	GElf_Sym symbol;
 
 	if (header->sh_type == SHT_DYNSYM)
-		versions = elf_getdata(kt_elf_section(elf, ".gnu.version", &home), NULL);
+		versions = elf_getdata(kt_elf_section(elf, ".gnu.version", &section_header), NULL);
 	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
 		u32 type = GELF_ST_TYPE(symbol.st_info);
 		const char *name;
 		bool obsolete;
 
 		if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) ||
-		    !gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &home) ||
-		    !(home.sh_flags & SHF_EXECINSTR) ||
-		    symbol.st_value - home.sh_addr >= home.sh_size)
+		    !gelf_getshdr(elf_getscn(elf, symbol.st_shndx), &section_header) ||
+		    !(section_header.sh_flags & SHF_EXECINSTR) ||
+		    symbol.st_value - section_header.sh_addr >= section_header.sh_size)
 			continue;
 		name = elf_strptr(elf, header->sh_link, symbol.st_name);
 		/* arm64 marks code and data with $x and $d. */
@@ -243,7 +246,8 @@ static void kt_elf_add_table(Elf *elf, Elf_Scn *table, const GElf_Shdr *header,
 		kt_spans_add(spans, (struct kt_span){
 					    .addr = symbol.st_value,
 					    .size = KT_MIN(symbol.st_size ?:
-								   home.sh_addr + home.sh_size -
+									    section_header.sh_addr +
+									   section_header.sh_size -
 									   symbol.st_value,
 							   0xffffffff),
 					    .name = name,
@@ -375,7 +379,10 @@ static const char *kt_frame_name(Elf *elf, u64 addr, u32 size)
 	return code && !memcmp(code, X86_SIGRETURN, length) ? "__restore_rt" : NULL;
 }
 
-/* libdw would do, but ia64 has none. An entry counts only if its description agrees with it. */
+/*
+ * This parses .eh_frame_hdr itself because the ia64 build has no libdw. An entry is used only if
+ * its FDE gives the same start address.
+ */
 void kt_elf_add_frames(Elf *elf, struct kt_spans *spans)
 {
 	struct {

@@ -55,7 +55,9 @@ bool kt_jit_path_exists(const char *path)
 	return kt_is_folder(path) || candidates.paths.count;
 }
 
-/* A perf map does not say whose it is, so the last number in its name must. */
+/*
+ * A perf map does not contain its PID, so the last number in the file's name is taken as the PID.
+ */
 static enum kt_jit_fit kt_fit_by_name(const char *name, size_t prefix_length, u32 pid)
 {
 	const char *end = name + strlen(name), *start;

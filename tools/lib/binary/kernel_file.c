@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The kernel's functions from a vmlinux or a System.map, moved to where it ran. */
 #include <fcntl.h>
 
 #include "base/file.h"
-#include "binary/binary.h"
+#include "binary/kernel_file.h"
 #include "binary/lists.h"
 #include "symbols/object.h"
 
@@ -22,7 +21,8 @@ static int kt_kernel_read_vmlinux(struct kt_binary *binary, const struct kt_capt
 			EINVAL,
 			"%s is no ELF file; -k takes the unpacked vmlinux, and -kmap a System.map",
 			search->vmlinux);
-	if (binary->image.id_size && !search->trusting && !kt_elf_is(binary->file, &binary->image))
+	if (binary->image.id_size && !search->skip_verification &&
+	    !kt_elf_matches(binary->file, &binary->image))
 		return kt_fail(EINVAL, OTHER_KERNEL, search->vmlinux, capture->system.release);
 	kt_elf_add_symbols(binary->file, &binary->spans);
 	return 0;
@@ -37,7 +37,10 @@ static int kt_kernel_read_map(struct kt_binary *binary, const char *path)
 	return err;
 }
 
-/* A map has no build ID, but each function that the capture knows must be in it. */
+/*
+ * A System.map has no build ID. It is verified by checking that it has a symbol at the address of
+ * each function that the capture knows.
+ */
 static bool kt_kernel_agrees(const struct kt_binary *binary, const struct kt_capture *capture)
 {
 	kt_vec_for_each(object, &capture->objects) {
@@ -59,10 +62,13 @@ int kt_binary_load_kernel(struct kt_binary *binary, const struct kt_capture *cap
 			  const struct kt_search *search)
 {
 	const char *path = search->vmlinux ?: search->system_map;
-	int err = search->vmlinux ? kt_kernel_read_vmlinux(binary, capture, search) :
-				    kt_kernel_read_map(binary, path);
 	u64 base = 0;
+	int err;
 
+	if (search->vmlinux)
+		err = kt_kernel_read_vmlinux(binary, capture, search);
+	else
+		err = kt_kernel_read_map(binary, path);
 	if (err)
 		return err;
 	kt_vec_for_each(span, &binary->spans.all) {
@@ -83,10 +89,10 @@ int kt_binary_load_kernel(struct kt_binary *binary, const struct kt_capture *cap
 	binary->slide = capture->system.text_base - base;
 	kt_vec_for_each(span, &binary->spans.all)
 		span->addr += binary->slide;
-	if (search->vmlinux || search->trusting)
+	if (search->vmlinux || search->skip_verification)
 		return 0;
 	kt_spans_index(&binary->spans);
-	return kt_kernel_agrees(binary, capture) ?
-		       0 :
-		       kt_fail(EINVAL, OTHER_KERNEL, path, capture->system.release);
+	if (!kt_kernel_agrees(binary, capture))
+		return kt_fail(EINVAL, OTHER_KERNEL, path, capture->system.release);
+	return 0;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From an address in a binary to its source line. */
-#include "binary/binary.h"
+#include "binary/compressed.h"
+#include "binary/lines.h"
 
 #ifdef KT_WITH_LIBDW
 #include <elfutils/libdw.h>
@@ -11,7 +11,10 @@ struct kt_unit_range {
 	Dwarf_Die unit;
 };
 
-/* clang writes no .debug_aranges, which is all that dwarf_addrdie() knows. */
+/*
+ * The address ranges of all compilation units. dwarf_addrdie() cannot be used, because it relies on
+ * .debug_aranges, which clang does not write.
+ */
 struct kt_lines {
 	Dwarf *dwarf;
 	KT_VEC(struct kt_unit_range) ranges;
@@ -42,7 +45,7 @@ static struct kt_lines *kt_lines_create(Elf *elf)
 	lines->dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
 	while (!dwarf_get_units(lines->dwarf, unit, &unit, NULL, NULL, &die, NULL)) {
 		for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;) {
-			/* What the linker has thrown out is left at 0. */
+			/* Code that the linker has discarded keeps a range that starts at 0. */
 			if (start)
 				kt_vec_push(&lines->ranges,
 					    (struct kt_unit_range){ start, end, die });
@@ -98,8 +101,8 @@ const char *kt_binary_line(struct kt_binary *binary, u64 addr, u32 *number)
 		return kt_dwarf_line(binary, addr - binary->slide, number);
 	lines = binary->extract->lines.items;
 	low = kt_bisect(i, binary->extract->lines.count,
-			(KT_COMPARE(lines[i].image, binary->index) ?:
-				 KT_COMPARE(lines[i].addr, addr)) <= 0);
+			lines[i].image < binary->index ||
+				(lines[i].image == binary->index && lines[i].addr <= addr));
 	if (!low || lines[low - 1].image != binary->index)
 		return NULL;
 	*number = lines[low - 1].number;

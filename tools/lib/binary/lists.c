@@ -33,16 +33,16 @@ struct kt_jitdump_record {
 static void kt_jitdump_load(const struct kt_jitdump_record *record, const char *name, u64 since,
 			    struct kt_spans *spans)
 {
-	size_t room = record->size - sizeof(*record), length = strnlen(name, room);
+	size_t available = record->size - sizeof(*record), length = strnlen(name, available);
 
-	if (length == room)
+	if (length == available)
 		return;
 	kt_spans_add(spans, (struct kt_span){
 				    .addr = record->load.addr,
 				    .since = since,
 				    .size = record->load.size,
 				    .name = name,
-				    .code = record->load.size < room - length ?
+				    .code = record->load.size < available - length ?
 						    (const u8 *)name + length + 1 :
 						    NULL,
 			    });
@@ -63,7 +63,7 @@ static void kt_jitdump_move(const struct kt_jitdump_record *record, u64 since,
 	}
 }
 
-/* The compiler may be in the middle of its last record. */
+/* The last record may be incomplete, as the JIT compiler can still be writing it. */
 static void kt_jitdump_add(const struct kt_jitdump_header *header, const char *dump, size_t size,
 			   struct kt_spans *spans)
 {
@@ -127,7 +127,10 @@ void kt_jit_add_symbols(char *list, size_t size, struct kt_spans *spans)
 		kt_perf_map_add(list, spans);
 }
 
-/* "ADDRESS TYPE NAME". Data stands as a nameless span, to end the code before it. */
+/*
+ * Lines have the form "ADDRESS TYPE NAME". A data symbol becomes a nameless span, which ends the
+ * function before it.
+ */
 void kt_system_map_add_symbols(char *list, struct kt_spans *spans)
 {
 	for (char *line; (line = kt_next_line(&list));) {
@@ -136,7 +139,10 @@ void kt_system_map_add_symbols(char *list, struct kt_spans *spans)
 		span.addr = strtoull(line, &line, 16);
 		if (strlen(line) < strlen(" T x") || *line != ' ')
 			continue;
-		span.rank = !!isupper((u8)line[1]) * 2 + (line[3] != '_');
+		/* Prefer global symbols, and then names without a leading underscore. */
+		span.rank = isupper((u8)line[1]) ? 2 : 0;
+		if (line[3] != '_')
+			span.rank++;
 		if (strchr("tTwW", line[1]) && strncmp(line + 3, "__pfx_", 6) != 0)
 			span.name = line + 3;
 		else

@@ -1,19 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Symbols that are in no ELF file. The names point into the list, which these may change. */
+/*
+ * Parsing perf maps, jitdumps and System.map. The parsers modify the text that they are given, and
+ * the spans' names point into it.
+ */
 #ifndef KT_LISTS_H
 #define KT_LISTS_H
 
 #include "binary/spans.h"
 
-/* Below this, "since" is only an entry's place in its list. */
+/* A kt_span.since below this value is the entry's position in its file, not a timestamp. */
 #define KT_UNTIMED 100000000
 
-/* From the start of a file: the process that wrote this jitdump, or 0 if it is no jitdump. */
+/* Returns the PID in the jitdump header at @start, or 0 if there is no such header. */
 u32 kt_jitdump_pid(const char *start, size_t size);
-/* Whether text that begins so is a perf map. */
+/* Whether the text at @start looks like the first line of a perf map. */
 bool kt_is_perf_map(const char *start);
 
-/* The list ends with a NUL behind its size. */
+/* list[size] must be a NUL. */
 void kt_jit_add_symbols(char *list, size_t size, struct kt_spans *spans);
 void kt_system_map_add_symbols(char *list, struct kt_spans *spans);
 

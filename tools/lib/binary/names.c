@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* C++ names, as they are shown and as users type them. */
 #ifdef KT_WITH_LIBIBERTY
 #include <libiberty/demangle.h>
 #undef ARRAY_SIZE /* it has one of its own */
 #endif
 
-#include "binary/binary.h"
+#include "binary/names.h"
 
-/* A symbol's version stands behind an @. */
 char *kt_demangle(const char *name)
 {
 	char *bare = kt_format("%.*s", (int)strcspn(name, "@"), name), *whole = NULL;
@@ -25,34 +23,34 @@ static bool kt_begins_name(const char *start, const char *name)
 	return !strncmp(name, start, strlen(start)) && strchr("(<", name[strlen(start)]);
 }
 
-bool kt_function_is(const char *module, const char *name, const char *wanted)
+bool kt_function_matches(const char *module, const char *name, const char *wanted)
 {
 	size_t length = strlen(module);
-	const char *behind_result = name + strcspn(name, "(<"), *bare = wanted;
+	const char *after_return_type = name + strcspn(name, "(<"), *bare = wanted;
 
-	while (behind_result > name && behind_result[-1] != ' ')
-		behind_result--;
+	while (after_return_type > name && after_return_type[-1] != ' ')
+		after_return_type--;
 	if (!strncmp(wanted, module, length) && !strncmp(wanted + length, "::", 2))
 		bare += length + 2;
-	return kt_begins_name(wanted, name) || kt_begins_name(wanted, behind_result) ||
-	       kt_begins_name(bare, name) || kt_begins_name(bare, behind_result);
+	return kt_begins_name(wanted, name) || kt_begins_name(wanted, after_return_type) ||
+	       kt_begins_name(bare, name) || kt_begins_name(bare, after_return_type);
 }
 
-static bool kt_symbol_is(const char *module, const char *symbol, const char *wanted)
+static bool kt_symbol_matches(const char *module, const char *symbol, const char *wanted)
 {
 	KT_AUTO_FREE char *name = kt_demangle(symbol);
 
-	return !strcmp(symbol, wanted) || kt_function_is(module, name, wanted);
+	return !strcmp(symbol, wanted) || kt_function_matches(module, name, wanted);
 }
 
-bool kt_span_is(const struct kt_binary *binary, const struct kt_span *span, const char *wanted)
+bool kt_span_matches(const struct kt_binary *binary, const struct kt_span *span, const char *wanted)
 {
 	const char *module = basename(binary->path), *alias;
 
-	if (span->name && kt_symbol_is(module, span->name, wanted))
+	if (span->name && kt_symbol_matches(module, span->name, wanted))
 		return true;
 	for (size_t i = 0; (alias = kt_spans_label(&binary->spans, span->addr, i)); i++) {
-		if (kt_symbol_is(module, alias, wanted))
+		if (kt_symbol_matches(module, alias, wanted))
 			return true;
 	}
 	return false;

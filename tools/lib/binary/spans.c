@@ -6,10 +6,12 @@ static int kt_span_compare(const void *left, const void *right)
 {
 	const struct kt_span *a = left, *b = right;
 
-	if (a->addr != b->addr || a->since != b->since)
-		return KT_COMPARE(a->addr, b->addr) ?: KT_COMPARE(a->since, b->since);
+	if (a->addr != b->addr)
+		return KT_COMPARE(a->addr, b->addr);
+	if (a->since != b->since)
+		return KT_COMPARE(a->since, b->since);
 	if (!a->name || !b->name)
-		return !a->name - !b->name;
+		return KT_COMPARE(!a->name, !b->name);
 	if (a->unsized != b->unsized)
 		return a->unsized ? 1 : -1;
 	if (a->rank != b->rank)
@@ -51,7 +53,7 @@ void kt_spans_index(struct kt_spans *spans)
 {
 	struct kt_span *last = NULL;
 	size_t kept = 0;
-	u64 reach = 0;
+	u64 max_end = 0;
 
 	kt_vec_sort(&spans->all, kt_span_compare);
 	kt_vec_for_each(span, &spans->all) {
@@ -63,36 +65,39 @@ void kt_spans_index(struct kt_spans *spans)
 		if (last && last->unsized)
 			last->size = KT_MIN(last->size, span->addr - last->addr);
 		if (last)
-			last->reach = reach = KT_MAX(reach, last->addr + last->size);
-		/* A label, or a part that has a frame of its own. */
-		if ((span->unsized || !span->name) && span->addr < reach)
+			last->max_end = max_end = KT_MAX(max_end, last->addr + last->size);
+		/*
+		 * Drop an assembly label or a nameless unwinding entry that lies inside a function.
+		 */
+		if ((span->unsized || !span->name) && span->addr < max_end)
 			continue;
 		last = &spans->all.items[kept++];
 		*last = *span;
 	}
 	if (last)
-		last->reach = KT_MAX(reach, last->addr + last->size);
+		last->max_end = KT_MAX(max_end, last->addr + last->size);
 	spans->all.count = kept;
 	kt_spans_index_labels(spans);
 }
 
-const struct kt_span *kt_spans_find(const struct kt_spans *spans, u64 addr, u64 time, u64 *rivals)
+const struct kt_span *kt_spans_find(const struct kt_spans *spans, u64 addr, u64 time,
+				    u64 *ambiguous_count)
 {
 	const struct kt_span *all = spans->all.items, *best = NULL;
 	size_t low = kt_bisect(i, spans->all.count, all[i].addr <= addr);
-	bool contested = false;
+	bool ambiguous = false;
 
-	while (low-- && all[low].reach > addr) {
+	while (low-- && all[low].max_end > addr) {
 		const struct kt_span *span = &all[low];
 
 		if (addr - span->addr >= span->size || span->since > time)
 			continue;
-		contested |= best && best->name && span->name &&
-			     strcmp(best->name, span->name) != 0;
+		if (best && best->name && span->name && strcmp(best->name, span->name) != 0)
+			ambiguous = true;
 		if (!best || span->since > best->since)
 			best = span;
 	}
-	if (rivals)
-		*rivals += contested;
+	if (ambiguous_count && ambiguous)
+		++*ambiguous_count;
 	return best;
 }

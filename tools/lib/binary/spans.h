@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The functions of a binary. Unlike the kernel's, they may nest, and follow each other in time. */
+/*
+ * The address ranges of a binary's functions. Unlike kernel symbols, spans may nest, and a JIT
+ * compiler may put several at one address over time.
+ */
 #ifndef KT_SPANS_H
 #define KT_SPANS_H
 
@@ -7,13 +10,13 @@
 
 struct kt_span {
 	u64 addr;
-	u64 since;
-	u64 reach; /* the highest end of this one and those before it */
-	const char *name; /* this and the code may be NULL */
+	u64 since; /* when a JIT compiler generated the function, and otherwise 0 */
+	u64 max_end; /* the highest end address of this span and all earlier ones */
+	const char *name; /* name and code may be NULL */
 	const u8 *code;
 	u32 size;
-	u8 rank; /* the highest of an address names it */
-	bool unsized; /* it ends where the next one begins, at the latest */
+	u8 rank; /* of several names for one address, the highest rank wins */
+	bool unsized; /* size is only an upper limit: the span ends where the next begins */
 };
 
 /* Another name of a function, or the name of the function that a stub or a pointer leads to. */
@@ -40,13 +43,20 @@ static inline void kt_spans_add_label(struct kt_spans *spans, u64 addr, const ch
 }
 
 void kt_spans_destroy(struct kt_spans *spans);
-/* After the last is added. Of the spans at one address, all but the best become labels. */
+/*
+ * Call this after the last span is added. Of the spans at one address, all but the best become
+ * labels.
+ */
 void kt_spans_index(struct kt_spans *spans);
-/* After labels have been added to spans that are indexed already. */
+/* Call this after adding labels to spans that are already indexed. */
 void kt_spans_index_labels(struct kt_spans *spans);
-/* The label with that index among those of the address, or NULL. */
+/* Returns label number @index of @addr, or NULL. */
 const char *kt_spans_label(const struct kt_spans *spans, u64 addr, size_t index);
-/* The latest and then innermost, or NULL. Counts in "rivals" if others were there before. */
-const struct kt_span *kt_spans_find(const struct kt_spans *spans, u64 addr, u64 time, u64 *rivals);
+/*
+ * Returns the newest span that holds @addr at @time, the innermost if several are equally new, or
+ * NULL. Increments *ambiguous_count, if given, when a span of another name holds @addr too.
+ */
+const struct kt_span *kt_spans_find(const struct kt_spans *spans, u64 addr, u64 time,
+				    u64 *ambiguous_count);
 
 #endif

@@ -3,7 +3,7 @@
 
 void kt_profile_destroy(struct kt_profile_tables *profile)
 {
-	free(profile->changes.items);
+	free(profile->sideband.items);
 	free(profile->images.items);
 	free(profile->routines.items);
 	free(profile->lines.items);
@@ -15,66 +15,81 @@ void kt_profile_destroy(struct kt_profile_tables *profile)
 	free(profile->pool.items);
 }
 
-/* What was there before the run has one time, and a process must come ahead of its parts. */
-int kt_change_compare(const void *left, const void *right)
+/*
+ * Everything that existed before the run has time 0. Ordering equal times by kind puts a process's
+ * exec before its names and mappings.
+ */
+int kt_sideband_compare(const void *left, const void *right)
 {
-	const struct kt_change *a = left, *b = right;
+	const struct kt_sideband_event *a = left, *b = right;
 
-	return KT_COMPARE(a->time, b->time) ?: KT_COMPARE(a->kind, b->kind);
+	if (a->time != b->time)
+		return KT_COMPARE(a->time, b->time);
+	return KT_COMPARE(a->kind, b->kind);
 }
 
 static int kt_source_line_compare(const void *left, const void *right)
 {
 	const struct kt_source_line *a = left, *b = right;
 
-	return KT_COMPARE(a->image, b->image) ?: KT_COMPARE(a->addr, b->addr);
+	if (a->image != b->image)
+		return KT_COMPARE(a->image, b->image);
+	return KT_COMPARE(a->addr, b->addr);
 }
 
 static bool kt_paths_are_valid(const struct kt_profile_tables *profile)
 {
 	size_t pool = profile->pool.count ?: 1, primitives = profile->primitives.count;
-	bool sound = profile->run.remarks < pool && profile->counters.count <= KT_MAX_COUNTERS;
+	bool valid = profile->run.remarks < pool && profile->counters.count <= KT_MAX_COUNTERS;
 
 	kt_vec_for_each(counter, &profile->counters)
-		sound &= !counter->name[sizeof(counter->name) - 1] &&
-			 !counter->name[strspn(counter->name, "abcdefghijklmnopqrstuvwxyz-")];
+		valid = valid && !counter->name[sizeof(counter->name) - 1] &&
+			!counter->name[strspn(counter->name, "abcdefghijklmnopqrstuvwxyz-")];
 	kt_vec_for_each(frame, &profile->frames)
-		sound &= frame->image < profile->images.count && frame->name < pool &&
-			 frame->module < pool && frame->caller <= frame - profile->frames.items;
+		valid = valid && frame->image < profile->images.count && frame->name < pool &&
+			frame->module < pool && frame->caller <= frame - profile->frames.items;
 	kt_vec_for_each(hit, &profile->hits)
-		sound &= hit->frame && hit->frame <= profile->frames.count &&
-			 hit->primitive <= primitives && hit->channel < pool;
+		valid = valid && hit->frame && hit->frame <= profile->frames.count &&
+			hit->primitive <= primitives && hit->channel < pool;
 	kt_vec_for_each(primitive, &profile->primitives)
-		sound &= primitive->symbol < pool && primitive->type < KT_PRIMITIVE_TYPES;
+		valid = valid && primitive->symbol < pool && primitive->type < KT_PRIMITIVE_TYPES;
 	kt_vec_for_each(hold, &profile->holds)
-		sound &= hold->primitive && hold->primitive <= primitives &&
-			 hold->hit <= profile->hits.count;
-	return sound;
+		valid = valid && hold->primitive && hold->primitive <= primitives &&
+			hold->hit <= profile->hits.count;
+	return valid;
+}
+
+static bool kt_sideband_is_valid(const struct kt_sideband_event *event, size_t images)
+{
+	if (event->kind == KT_SIDEBAND_MAP)
+		return event->source < images;
+	return event->kind != KT_SIDEBAND_FORK || !event->start || event->start < images;
 }
 
 bool kt_profile_index(struct kt_profile_tables *profile)
 {
 	size_t pool = profile->pool.count, images = profile->images.count;
-	bool sound = !pool || !profile->pool.items[pool - 1];
+	bool valid = !pool || !profile->pool.items[pool - 1];
 
-	kt_vec_sort(&profile->changes, kt_change_compare);
+	kt_vec_sort(&profile->sideband, kt_sideband_compare);
 	kt_vec_sort(&profile->lines, kt_source_line_compare);
-	kt_vec_for_each(change, &profile->changes)
-		sound &= change->kind == KT_CHANGE_MAP ?
-				 change->source < images :
-				 change->kind != KT_CHANGE_FORK || !change->start ||
-					 change->start < images;
+	kt_vec_for_each(event, &profile->sideband)
+		valid = valid && kt_sideband_is_valid(event, images);
 	kt_vec_for_each(image, &profile->images)
-		sound &= image->path && image->path < pool && image->id_size <= sizeof(image->id);
+		valid = valid && image->path && image->path < pool &&
+			image->id_size <= sizeof(image->id);
 	kt_vec_for_each(routine, &profile->routines)
-		sound &= routine->image < images && routine->name < pool &&
-			 (!routine->code || (u64)routine->code + routine->size <= pool);
+		valid = valid && routine->image < images && routine->name < pool &&
+			(!routine->code || (u64)routine->code + routine->size <= pool);
 	kt_vec_for_each(line, &profile->lines)
-		sound &= line->image < images && line->file < pool;
-	return sound && kt_paths_are_valid(profile);
+		valid = valid && line->image < images && line->file < pool;
+	return valid && kt_paths_are_valid(profile);
 }
 
-/* The pool ends with a NUL at a whole unit, so that it can be saved at any time. */
+/*
+ * Each entry is padded with NULs to a multiple of KT_POOL_UNIT, so the pool can be saved at any
+ * time.
+ */
 u32 kt_pool_add(struct kt_profile_tables *profile, const void *data, size_t size)
 {
 	size_t start = profile->pool.count ?: KT_POOL_UNIT;
@@ -94,10 +109,11 @@ u32 kt_pool_add_text(struct kt_profile_tables *profile, const char *text)
 	return text ? kt_pool_add(profile, text, strlen(text)) : 0;
 }
 
-void kt_profile_add_change(struct kt_profile_tables *profile, const struct kt_change *change)
+void kt_profile_add_sideband(struct kt_profile_tables *profile,
+			     const struct kt_sideband_event *event)
 {
-	if (profile->changes.count < KT_MAX_CHANGES)
-		kt_vec_push(&profile->changes, *change);
+	if (profile->sideband.count < KT_MAX_SIDEBAND_EVENTS)
+		kt_vec_push(&profile->sideband, *event);
 	else
-		profile->run.lost_changes++;
+		profile->run.lost_sideband++;
 }

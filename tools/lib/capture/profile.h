@@ -10,7 +10,7 @@
 
 #include "base/base.h"
 
-#define KT_MAX_CHANGES 4000000
+#define KT_MAX_SIDEBAND_EVENTS 4000000
 #define KT_MAX_HITS 4000000 /* and as many frames, primitives and holds */
 #define KT_MAX_COUNTERS KT_MAX_ARGS
 #define KT_MAX_POOL_BYTES (100 << 20)
@@ -28,46 +28,46 @@ enum kt_measurement {
 };
 
 #define KT_PROFILE_USER_ONLY 0x1
-#define KT_PROFILE_POLLED 0x2 /* mappings were looked up now and then */
-#define KT_PROFILE_SYSTEM 0x4 /* not just some processes */
-#define KT_PROFILE_GATHERED 0x8 /* by genmsi, for another capture */
+#define KT_PROFILE_POLLED 0x2 /* mappings were polled from /proc, without perf events */
+#define KT_PROFILE_SYSTEM 0x4 /* -a */
+#define KT_PROFILE_GATHERED 0x8 /* the output of genmsi: symbols for another capture */
 #define KT_PROFILE_ONCE 0x10 /* a single round of cstack */
 #define KT_PROFILE_REGIONS 0x20 /* itrace of a function, or between marks */
 
 struct kt_profile {
 	__u32 measurement;
 	__u32 flags;
-	__u64 period; /* events to a tick */
-	__u64 interval; /* nanoseconds to a tick; 0 unless that is what was asked for */
-	__u64 slept; /* boot time less monotonic time */
-	__u64 begin; /* earlier records are of the setting up */
+	__u64 period; /* events per tick */
+	__u64 interval; /* nanoseconds per tick; 0 if sampling is by event */
+	__u64 slept; /* CLOCK_BOOTTIME minus CLOCK_MONOTONIC */
+	__u64 begin; /* reports ignore the records before this time */
 	__u64 lost;
-	__u64 lost_changes;
+	__u64 lost_sideband;
 	__u64 throttles;
-	__u32 left_out; /* descendants of -p */
+	__u32 left_out; /* descendants of -p that this user could not profile */
 	__u32 reserved;
 	char event[32];
 	char target[256];
-	__u64 rounds; /* of cstack, of the "periods" that were due */
-	__u64 periods; /* for pmu_trace, those that ended without a sample */
-	__u64 overflows; /* what a full table had no room for */
-	__u64 arcs; /* of itrace, kept or not */
-	__u32 remarks; /* in the pool: what the run has to tell, one a line */
+	__u64 rounds; /* cstack: the rounds that were taken */
+	__u64 periods; /* cstack: the rounds that were due; pmu_trace: periods without a sample */
+	__u64 overflows; /* samples or calls that were dropped because a table was full */
+	__u64 arcs; /* itrace: all arcs, including those beyond --max-arcs */
+	__u32 remarks; /* in the pool: notes for every report, one per line */
 	__u32 depth;
 };
 KT_ASSERT_SIZE(kt_profile, 400);
 
-enum kt_change_kind {
-	KT_CHANGE_FORK =
-		1, /* unless start is 0, that JIT image takes over from the one in offset */
-	KT_CHANGE_EXEC, /* or the first that is seen of a process */
-	KT_CHANGE_NAME,
-	KT_CHANGE_MAP,
-	KT_CHANGE_START, /* start is the thread's start routine */
+enum kt_sideband_kind {
+	/* If start is not 0, the child's JIT image in start replaces the parent's in offset. */
+	KT_SIDEBAND_FORK = 1,
+	KT_SIDEBAND_EXEC, /* also used for a process that existed before the run */
+	KT_SIDEBAND_NAME,
+	KT_SIDEBAND_MAP,
+	KT_SIDEBAND_START, /* start is the thread's start routine */
 };
 
-/* Something that happened to a thread, or to the code of its process. */
-struct kt_change {
+/* A fork, exec, rename or mapping. Reports replay these events beside the samples. */
+struct kt_sideband_event {
 	__u64 time;
 	__u32 kind;
 	__u32 pid;
@@ -78,7 +78,7 @@ struct kt_change {
 	__u64 offset;
 	char comm[16];
 };
-KT_ASSERT_SIZE(kt_change, 64);
+KT_ASSERT_SIZE(kt_sideband_event, 64);
 
 struct kt_segment {
 	__u64 offset;
@@ -86,33 +86,33 @@ struct kt_segment {
 	__u64 addr;
 };
 
-#define KT_IMAGE_HASHED 0x1 /* it has no build ID, so id is a hash of the file */
-#define KT_IMAGE_EXTRACTED 0x2 /* its routines are in this capture */
-#define KT_IMAGE_JIT 0x4 /* path names the compiler's list */
-#define KT_KERNEL_IMAGE 0 /* the first */
+#define KT_IMAGE_HASHED 0x1 /* the file has no build ID, so id is its CRC and size */
+#define KT_IMAGE_EXTRACTED 0x2 /* the image's routines are stored in this capture */
+#define KT_IMAGE_JIT 0x4 /* generated code; path names the perf map or jitdump */
+#define KT_KERNEL_IMAGE 0 /* the index of the kernel's image */
 
 /* A file with code in it. */
 struct kt_image {
 	__u32 path;
 	__u32 flags;
-	__u32 pid; /* of a JIT compiler, as it knows itself */
+	__u32 pid; /* of a JIT compiler, in its own PID namespace */
 	__u32 id_size; /* 0 if the file could not be read */
 	__u8 id[32];
-	struct kt_segment segments[KT_MAX_SEGMENTS]; /* of code */
+	struct kt_segment segments[KT_MAX_SEGMENTS]; /* the executable segments */
 };
 KT_ASSERT_SIZE(kt_image, 144);
 
 struct kt_routine {
 	__u64 addr;
-	__u64 since; /* a JIT compiler made it then */
+	__u64 since; /* when a JIT compiler generated the routine */
 	__u32 size; /* 0 for a label: an alias, or the name of what a call to addr leads to */
 	__u32 image;
-	__u32 name; /* this and the next are 0 for none */
+	__u32 name; /* name and code are offsets in the pool, or 0 */
 	__u32 code;
 };
 KT_ASSERT_SIZE(kt_routine, 32);
 
-/* It holds up to the next one's address. */
+/* An entry applies from its address up to that of the next entry. */
 struct kt_source_line {
 	__u64 addr;
 	__u32 image;
@@ -122,10 +122,13 @@ struct kt_source_line {
 };
 KT_ASSERT_SIZE(kt_source_line, 24);
 
-/* A function at the end of a call path. Links to this and the next three count from 1. */
+/*
+ * A node in the tree of call paths. Frames, hits, primitives and holds are referred to by ID, which
+ * is the index in their table plus 1. An ID of 0 means none.
+ */
 struct kt_path_frame {
-	__u64 offset; /* in the image's file; the address itself for JIT code, and without a name */
-	__u32 image; /* KT_KERNEL_IMAGE for all that is in no file, which the last two then name */
+	__u64 offset; /* in the image's file; the address itself for JIT code and unmapped code */
+	__u32 image; /* KT_KERNEL_IMAGE for a frame that name and module describe instead */
 	__u32 caller; /* an earlier frame, or 0 */
 	__u32 name;
 	__u32 module;
@@ -133,19 +136,19 @@ struct kt_path_frame {
 KT_ASSERT_SIZE(kt_path_frame, 24);
 
 #define KT_HIT_BLOCKED 0x1
-#define KT_HIT_KERNEL 0x2 /* of itrace: it has calls, but no count */
+#define KT_HIT_KERNEL 0x2 /* itrace: a kernel function, with calls but no instruction count */
 
 /* How often a thread was seen on a path, or how many instructions it ran there. */
 struct kt_hit {
 	__u64 count;
 	__u64 calls;
-	__u64 time; /* at which the ids were that thread's */
+	__u64 time; /* a time at which pid and tid referred to this thread */
 	__u32 pid;
 	__u32 tid;
 	__u32 frame;
 	__u32 flags;
-	__u32 primitive; /* that holds it up, or 0 */
-	__u32 channel; /* in the pool: where it waits in the kernel */
+	__u32 primitive; /* what the thread waits for, or 0 */
+	__u32 channel; /* in the pool: the kernel function in which the thread sleeps */
 };
 KT_ASSERT_SIZE(kt_hit, 48);
 
@@ -168,9 +171,10 @@ enum kt_primitive_type {
 	KT_PRIMITIVE_TYPES,
 };
 
-#define KT_PRIMITIVE_ADDRESS 0x1 /* else its value is a descriptor or an id */
-#define KT_PRIMITIVE_OPAQUE 0x2 /* a lock of a C library whose holders are not known */
+#define KT_PRIMITIVE_ADDRESS 0x1 /* value is an address, rather than a descriptor or an IPC ID */
+#define KT_PRIMITIVE_OPAQUE 0x2 /* the lock is not glibc's, so its holder is unknown */
 
+/* Something that a thread can block on, such as a lock or a file descriptor. */
 struct kt_primitive {
 	__u64 value;
 	__u64 offset; /* from its symbol */
@@ -181,22 +185,22 @@ struct kt_primitive {
 };
 KT_ASSERT_SIZE(kt_primitive, 32);
 
-/* How often a primitive was held, on a path, while others waited. */
+/* How often a thread was seen holding a primitive, on one call path, while others waited for it. */
 struct kt_hold {
 	__u64 count;
 	__u32 primitive;
 	__u32 hit; /* 0 if the holder is none of the measured threads */
 	__u32 tid;
-	__u32 deadlock; /* the same for all that form one; else 0 */
+	__u32 deadlock; /* the lowest TID in the deadlock that this hold is part of, or 0 */
 };
 KT_ASSERT_SIZE(kt_hold, 24);
 
-#define KT_COUNTER_NET 0x1 /* a mark's cost is the same each time, and is taken off */
+#define KT_COUNTER_NET 0x1 /* a mark's cost is constant, and has been subtracted */
 
-/* Of pmu_trace. The n-th has the n-th field of arguments. */
+/* A counter of pmu_trace. Records store the value of counter n in argument field n. */
 struct kt_counter {
 	char name[24];
-	__u64 cost; /* the least of one mark */
+	__u64 cost; /* the smallest amount that one mark adds to the count */
 	__u32 flags;
 	__u32 reserved;
 };
@@ -218,7 +222,7 @@ enum kt_step_kind {
 
 struct kt_profile_tables {
 	struct kt_profile run;
-	KT_VEC(struct kt_change) changes;
+	KT_VEC(struct kt_sideband_event) sideband;
 	KT_VEC(struct kt_image) images;
 	KT_VEC(struct kt_routine) routines;
 	KT_VEC(struct kt_source_line) lines;
@@ -231,10 +235,13 @@ struct kt_profile_tables {
 };
 
 void kt_profile_destroy(struct kt_profile_tables *profile);
-/* Orders the tables. False if they point outside each other. */
+/* Sorts the tables. Returns false if an index or offset in them is out of range. */
 bool kt_profile_index(struct kt_profile_tables *profile);
 
-/* These move the pool. They return 0 for NULL, and once it is full. */
+/*
+ * These two return an offset in the pool, or 0 if the input is NULL or the pool is full. They may
+ * reallocate the pool.
+ */
 u32 kt_pool_add(struct kt_profile_tables *profile, const void *data, size_t size);
 u32 kt_pool_add_text(struct kt_profile_tables *profile, const char *text);
 
@@ -243,7 +250,8 @@ static inline const char *kt_pooled(const struct kt_profile_tables *profile, u32
 	return offset ? profile->pool.items + offset : NULL;
 }
 
-int kt_change_compare(const void *left, const void *right);
-void kt_profile_add_change(struct kt_profile_tables *profile, const struct kt_change *change);
+int kt_sideband_compare(const void *left, const void *right);
+void kt_profile_add_sideband(struct kt_profile_tables *profile,
+			     const struct kt_sideband_event *event);
 
 #endif

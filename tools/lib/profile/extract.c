@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Putting symbols, lines and code into a capture, so that it needs no binary. */
 #include "base/text.h"
+#include "binary/callees.h"
+#include "binary/lines.h"
+#include "profile/extract.h"
 #include "profile/paths.h"
-#include "profile/tally.h"
 
 struct kt_extractor {
 	struct kt_profile_tables *to;
@@ -21,7 +22,8 @@ static u32 kt_extract_file(struct kt_extractor *extractor, const char *file)
 		return 0;
 	known = kt_map_at(&extractor->files, kt_hash(file, strlen(file)));
 	*known = *known ?: kt_pool_add_text(extractor->to, file);
-	extractor->full |= !*known;
+	if (!*known)
+		extractor->full = true;
 	return *known;
 }
 
@@ -52,7 +54,8 @@ static void kt_extract_label(struct kt_extractor *extractor, const struct kt_bin
 		return;
 	*seen = true;
 	label.name = kt_pool_add_text(extractor->to, name);
-	extractor->full |= !label.name;
+	if (!label.name)
+		extractor->full = true;
 	kt_vec_push(&extractor->to->routines, label);
 }
 
@@ -84,15 +87,20 @@ static void kt_extract_span(struct kt_extractor *extractor, struct kt_binary *bi
 		return;
 	routine.name = kt_pool_add_text(extractor->to, span->name);
 	routine.code = kt_pool_add(extractor->to, code, span->size);
-	extractor->full |= (span->name && !routine.name) || (code && !routine.code);
+	if ((span->name && !routine.name) || (code && !routine.code))
+		extractor->full = true;
 	kt_vec_push(&extractor->to->routines, routine);
 	kt_extract_labels(extractor, binary, span, code);
 	if (binary->file || binary->debug || binary->extract)
 		kt_extract_lines(extractor, binary, span->addr, span->size);
 }
 
-/* A list without times is doubtful where it has several entries, and must stay so. */
-static void kt_extract_rivals(struct kt_extractor *extractor, struct kt_binary *binary, u64 addr)
+/*
+ * A perf map has no timestamps, so an address with several entries is ambiguous. This also keeps
+ * the previous entry for @addr, so that a report from the capture still sees the ambiguity.
+ */
+static void kt_extract_predecessor(struct kt_extractor *extractor, struct kt_binary *binary,
+				   u64 addr)
 {
 	const struct kt_span *span = kt_spans_find(&binary->spans, addr, KT_NEVER, NULL);
 
@@ -106,15 +114,15 @@ int kt_extract(struct kt_tally *tally, struct kt_profile_tables *to)
 {
 	struct kt_extractor extractor = { .to = to, .arch = tally->capture->system.arch };
 
-	for (size_t i = 0; i < tally->history.workers.count; i++)
-		kt_worker_start(tally, i);
-	kt_vec_for_each(part, &tally->parts) {
-		if (part->span)
-			kt_extract_span(&extractor, part->binary, part->span);
+	for (size_t i = 0; i < tally->process_table.threads.count; i++)
+		kt_thread_start_routine(tally, i);
+	kt_vec_for_each(func, &tally->funcs) {
+		if (func->span)
+			kt_extract_span(&extractor, func->binary, func->span);
 	}
 	kt_map_for_each(site, &tally->jit_sites)
-		kt_extract_rivals(&extractor, tally->parts.items[site->key >> 32].binary,
-				  site->value);
+		kt_extract_predecessor(&extractor, tally->funcs.items[site->key >> 32].binary,
+				       site->value);
 	kt_vec_for_each(binary, &tally->binaries) {
 		struct kt_image *image = &to->images.items[binary->index];
 
@@ -128,9 +136,10 @@ int kt_extract(struct kt_tally *tally, struct kt_profile_tables *to)
 	kt_map_destroy(&extractor.spans);
 	kt_map_destroy(&extractor.labels);
 	kt_profile_index(to);
-	return extractor.full ?
-		       kt_fail(EFBIG,
-			       "the names and code that the profile needs pass %s; profile less at a time",
-			       kt_bytes(KT_MAX_POOL_BYTES).text) :
-		       0;
+	if (extractor.full)
+		return kt_fail(
+			EFBIG,
+			"the names and code that the profile needs exceed %s; profile less at a time",
+			kt_bytes(KT_MAX_POOL_BYTES).text);
+	return 0;
 }

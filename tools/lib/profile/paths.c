@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "profile/paths.h"
 
-#define ADD_ONCE(table, item)                                                               \
-	({                                                                                  \
-		u64 key = kt_hash(&(item), sizeof(item));                                   \
-		u32 link = kt_map_get(&builder->table, key);                                \
-                                                                                            \
-		if (!link && builder->to->table.count < KT_MAX_HITS) {                      \
-			kt_vec_push(&builder->to->table, item);                             \
-			link = *kt_map_at(&builder->table, key) = builder->to->table.count; \
-		}                                                                           \
-		link;                                                                       \
+#define ADD_ONCE(table, item)                                                             \
+	({                                                                                \
+		u64 key = kt_hash(&(item), sizeof(item));                                 \
+		u32 id = kt_map_get(&builder->table, key);                                \
+                                                                                          \
+		if (!id && builder->to->table.count < KT_MAX_HITS) {                      \
+			kt_vec_push(&builder->to->table, item);                           \
+			id = *kt_map_at(&builder->table, key) = builder->to->table.count; \
+		}                                                                         \
+		id;                                                                       \
 	})
 
 void kt_path_builder_destroy(struct kt_path_builder *builder)

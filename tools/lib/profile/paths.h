@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Filling a profile's tables of call paths, so that each thing is in them once. */
+/* Adding entries to a profile's tables of call paths, without duplicates. */
 #ifndef KT_PATHS_H
 #define KT_PATHS_H
 
@@ -11,7 +11,7 @@ struct kt_path_builder {
 	struct kt_map texts, frames, hits, primitives, holds;
 };
 
-/* One key for three numbers. */
+/* Hashes three numbers into a key for a kt_map. */
 static inline u64 kt_key(u64 first, u64 second, u64 third)
 {
 	const u64 odd = 0xff51afd7ed558ccdULL;
@@ -23,7 +23,10 @@ static inline u64 kt_key(u64 first, u64 second, u64 third)
 
 void kt_path_builder_destroy(struct kt_path_builder *builder);
 
-/* These return a link, or 0 once the table is full. Counts play no part, and must be 0. */
+/*
+ * These find or add an entry and return its ID, or 0 if the table is full. kt_add_text() returns an
+ * offset in the pool. Entries are compared whole, so their counts must be 0.
+ */
 u32 kt_add_text(struct kt_path_builder *builder, const char *text);
 u32 kt_add_frame(struct kt_path_builder *builder, struct kt_path_frame frame);
 u32 kt_add_named_frame(struct kt_path_builder *builder, u32 caller, const char *module,
@@ -32,14 +35,14 @@ u32 kt_add_hit(struct kt_path_builder *builder, struct kt_hit hit);
 u32 kt_add_primitive(struct kt_path_builder *builder, struct kt_primitive primitive);
 u32 kt_add_hold(struct kt_path_builder *builder, struct kt_hold hold);
 
-/* Frames that stand for what is not known. */
+/* The names of pseudo-frames, which stand for something other than a known function. */
 #define KT_NO_MODULE "[none]"
 #define KT_DEEPER "*deeper*"
 #define KT_BROKEN "*broken*"
-#define KT_SKIPPED "*unknown*"
+#define KT_UNKNOWN_FRAME "*unknown*"
 #define KT_LATER "*read-later*"
 #define KT_UNSEEN "*not-seen*"
 #define KT_THREAD "*thread*"
-#define KT_PASS "[kernel]"
+#define KT_KERNEL_FRAME "[kernel]"
 
 #endif

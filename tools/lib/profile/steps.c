@@ -12,7 +12,7 @@ static void kt_steps_flush(struct kt_step_writer *writer)
 	writer->block.count = 0;
 }
 
-void kt_steps_put(struct kt_step_writer *writer, const struct kt_step *step)
+void kt_steps_put(struct kt_step_writer *writer, const struct kt_step_record *step)
 {
 	const struct kt_hit *thread = &writer->capture->profile.hits.items[writer->hit - 1];
 	u64 *const *fields = writer->block.fields;
@@ -49,14 +49,14 @@ void kt_steps_open(struct kt_cursor *cursor, const struct kt_capture *capture)
 		       BIT(KT_FIELD_GLOBAL) - 1);
 }
 
-int kt_steps_next(struct kt_cursor *cursor, struct kt_step *step)
+int kt_steps_next(struct kt_cursor *cursor, struct kt_step_record *step)
 {
 	const struct kt_profile_tables *profile = &cursor->capture->profile;
 	int more = kt_cursor_next(cursor);
 
 	if (more <= 0)
 		return more;
-	*step = (struct kt_step){
+	*step = (struct kt_step_record){
 		.kind = (u32)kt_field(cursor, KT_FIELD_FUNCTION),
 		.number = kt_field(cursor, KT_FIELD_FUNCTION) >> 32,
 		.time = cursor->time,

@@ -1,25 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The records of pmu_trace and itrace. They form one stream, in which each thread's stand together. */
+/*
+ * The records of pmu_trace and itrace, of type KT_RECORD_STEP. All threads share one stream, in
+ * which each thread's records are contiguous.
+ */
 #ifndef KT_STEPS_H
 #define KT_STEPS_H
 
 #include "capture/cursor.h"
 
-struct kt_step {
+struct kt_step_record {
 	enum kt_step_kind kind;
-	u32 number; /* of a mark, or of the records that a gap has lost */
+	u32 number; /* a mark's number, or the count of records lost in a gap */
 	u64 time;
 	u64 addr;
-	u32 frame; /* for that address */
-	u32 hit; /* for the thread */
+	u32 frame; /* the ID of the frame that locates addr */
+	u32 hit; /* the ID of the hit that identifies the thread */
 	u32 cpu;
-	/* Each counter since the thread's start, or a run's instructions and the bytes before its last. */
+	/* For pmu_trace, each counter's total since the thread began. For itrace, see below. */
 	u64 values[KT_MAX_COUNTERS];
 };
 
+/* An arc's values: its number of instructions, and the bytes from its first to its last. */
 enum { KT_RUN_INSTRUCTIONS, KT_RUN_BYTES, KT_RUN_VALUES };
 
-/* For one thread. */
+/* Writes the records of one thread. */
 struct kt_step_writer {
 	struct kt_capture *capture;
 	struct kt_output *out;
@@ -29,11 +33,11 @@ struct kt_step_writer {
 	struct kt_block block;
 };
 
-void kt_steps_put(struct kt_step_writer *writer, const struct kt_step *step);
+void kt_steps_put(struct kt_step_writer *writer, const struct kt_step_record *step);
 void kt_steps_close(struct kt_step_writer *writer);
 
 void kt_steps_open(struct kt_cursor *cursor, const struct kt_capture *capture);
-/* 1 at a record, whose links can be followed; 0 at the end; or an error. */
-int kt_steps_next(struct kt_cursor *cursor, struct kt_step *step);
+/* Returns 1 for a record, whose IDs have been validated, 0 at the end, or a negative errno. */
+int kt_steps_next(struct kt_cursor *cursor, struct kt_step_record *step);
 
 #endif

@@ -4,6 +4,7 @@
 #include "profile/paths.h"
 #include "profile/tally.h"
 #include "binary/lists.h"
+#include "binary/names.h"
 
 #define TALLY_FIELDS (KT_FIELD(FUNCTION) | KT_FIELD(CALLER) | KT_FIELD(IDS))
 
@@ -13,15 +14,15 @@ void kt_tally_destroy(struct kt_tally *tally)
 		kt_binary_destroy(binary);
 	kt_vec_for_each(module, &tally->modules)
 		free(module->path);
-	kt_vec_for_each(part, &tally->parts)
-		free(part->name);
+	kt_vec_for_each(func, &tally->funcs)
+		free(func->name);
 	free(tally->binaries.items);
 	free(tally->modules.items);
-	free(tally->parts.items);
+	free(tally->funcs.items);
 	free(tally->leaves.items);
 	free(tally->frame_sites);
-	free(tally->hit_workers);
-	kt_history_destroy(&tally->history);
+	free(tally->hit_threads);
+	kt_process_table_destroy(&tally->process_table);
 	kt_symbolizer_destroy(&tally->kernel);
 	kt_map_destroy(&tally->by_symbol);
 	kt_map_destroy(&tally->jit_sites);
@@ -41,34 +42,37 @@ static u32 kt_tally_module(struct kt_tally *tally, const char *path)
 	return *known - 1;
 }
 
-/* A part is known by what names it, and else by its module and address. */
-static struct kt_site kt_tally_site(struct kt_tally *tally, struct kt_part part, const char *module,
-				    u64 addr)
+/*
+ * Finds or adds @func. A function is identified by its span or symbol, and without either by its
+ * module and address.
+ */
+static struct kt_site kt_tally_site(struct kt_tally *tally, struct kt_tally_function func,
+				    const char *module, u64 addr)
 {
-	u64 key = (unsigned long)part.span ?: (unsigned long)part.symbol, *known;
+	u64 key = (unsigned long)func.span ?: (unsigned long)func.symbol, *known;
 
 	if (!key)
 		key = kt_key(kt_tally_module(tally, module), addr, 0);
 	known = kt_map_at(&tally->by_symbol, key);
 	if (!*known) {
-		part.module = kt_tally_module(tally, module);
-		kt_vec_push(&tally->parts, part);
-		*known = tally->parts.count;
+		func.module = kt_tally_module(tally, module);
+		kt_vec_push(&tally->funcs, func);
+		*known = tally->funcs.count;
 	}
-	return (struct kt_site){ *known - 1, addr - part.addr };
+	return (struct kt_site){ *known - 1, addr - func.addr };
 }
 
 static struct kt_site kt_tally_binary_site(struct kt_tally *tally, struct kt_binary *binary,
 					   const struct kt_span *span, const char *module, u64 addr)
 {
-	const struct kt_part part = {
+	const struct kt_tally_function func = {
 		.addr = span ? span->addr : addr,
 		.symbol = span ? span->name : NULL,
 		.binary = binary,
 		.span = span,
 	};
 
-	return kt_tally_site(tally, part, module, addr);
+	return kt_tally_site(tally, func, module, addr);
 }
 
 static struct kt_site kt_tally_kernel_site(struct kt_tally *tally, u64 addr, u64 time)
@@ -81,11 +85,11 @@ static struct kt_site kt_tally_kernel_site(struct kt_tally *tally, u64 addr, u64
 		return kt_tally_binary_site(tally, binary, span, KT_VMLINUX, addr);
 	if (place && place->text)
 		return kt_tally_site(tally,
-				     (struct kt_part){ .addr = addr - place->offset,
-						       .symbol = place->name },
+				     (struct kt_tally_function){ .addr = addr - place->offset,
+								 .symbol = place->name },
 				     place->object->name, addr);
 	tally->nameless_kernel++;
-	return kt_tally_site(tally, (struct kt_part){ .addr = addr }, "[kernel]", addr);
+	return kt_tally_site(tally, (struct kt_tally_function){ .addr = addr }, "[kernel]", addr);
 }
 
 static struct kt_binary *kt_tally_binary(struct kt_tally *tally, u32 image)
@@ -119,49 +123,53 @@ static struct kt_site kt_tally_jit_site(struct kt_tally *tally, struct kt_binary
 	return site;
 }
 
-static struct kt_site kt_tally_user_site(struct kt_tally *tally, u32 worker, u64 addr, u64 time)
+static struct kt_site kt_tally_user_site(struct kt_tally *tally, u32 thread_index, u64 addr,
+					 u64 time)
 {
-	const struct kt_history *history = &tally->history;
+	const struct kt_process_table *process_table = &tally->process_table;
 	const struct kt_range *range = kt_process_range(
-		&history->processes.items[history->workers.items[worker].process], addr);
+		&process_table->processes.items[process_table->threads.items[thread_index].process],
+		addr);
 	const struct kt_span *span;
 	struct kt_binary *binary;
-	u64 rivals = 0;
+	u64 ambiguous_count = 0;
 
 	if (!range) {
 		tally->unmapped++;
-		return kt_tally_site(tally, (struct kt_part){ .addr = addr }, "[unknown]", addr);
+		return kt_tally_site(tally, (struct kt_tally_function){ .addr = addr }, "[unknown]",
+				     addr);
 	}
 	binary = kt_tally_binary(tally, range->image);
 	if (!(binary->image.flags & KT_IMAGE_JIT))
 		return kt_tally_file_site(tally, binary, addr - range->start + range->offset);
-	span = kt_spans_find(&binary->spans, addr, time, &rivals);
+	span = kt_spans_find(&binary->spans, addr, time, &ambiguous_count);
 	if (range->inherited) {
 		free(binary->problem);
 		binary->problem = NULL;
 	}
 	if (!span && range->inherited) {
 		binary = kt_tally_binary(tally, range->inherited);
-		span = kt_spans_find(&binary->spans, addr, time, &rivals);
+		span = kt_spans_find(&binary->spans, addr, time, &ambiguous_count);
 	}
-	tally->contested += span && span->since < KT_UNTIMED && rivals;
+	if (span && span->since < KT_UNTIMED && ambiguous_count)
+		tally->ambiguous++;
 	return kt_tally_jit_site(tally, binary, span, addr);
 }
 
-static void kt_tally_count(struct kt_tally *tally, struct kt_actor actor, struct kt_site site,
+static void kt_tally_count(struct kt_tally *tally, struct kt_sample_key key, struct kt_site site,
 			   bool by_function)
 {
-	u64 *known = kt_map_at(&tally->by_actor,
-			       (u64)actor.worker << 32 | actor.cpu << 8 | actor.kind);
+	u64 *known = kt_map_at(&tally->by_sample_key,
+			       (u64)key.thread_index << 32 | key.cpu << 8 | key.kind);
 
 	if (!*known) {
 		kt_vec_push(&tally->leaves_of, (struct kt_map){});
 		*known = tally->leaves_of.count;
 	}
 	known = kt_map_at(&tally->leaves_of.items[*known - 1],
-			  by_function ? site.part : kt_site_key(site));
+			  by_function ? site.func : kt_site_key(site));
 	if (!*known) {
-		kt_vec_push(&tally->leaves, (struct kt_leaf){ actor, site });
+		kt_vec_push(&tally->leaves, (struct kt_leaf){ key, site });
 		*known = tally->leaves.count;
 	}
 	tally->leaves.items[*known - 1].count++;
@@ -171,10 +179,10 @@ static void kt_tally_count(struct kt_tally *tally, struct kt_actor actor, struct
 static void kt_tally_add(struct kt_tally *tally, const struct kt_cursor *record, u64 time,
 			 const struct kt_tally_options *options)
 {
-	static const struct kt_part folded = { .symbol = "[kernel]" };
-	static const struct kt_part guest = { .symbol = "[guest]" };
+	static const struct kt_tally_function folded = { .symbol = "[kernel]" };
+	static const struct kt_tally_function guest = { .symbol = "[guest]" };
 	u64 cause = kt_field(record, KT_FIELD_FUNCTION), addr = kt_field(record, KT_FIELD_CALLER);
-	struct kt_actor actor = {
+	struct kt_sample_key key = {
 		.cpu = options->by_cpu ? record->stream->cpu : 0,
 		.kind = cause % KT_TRAP_KINDS,
 	};
@@ -182,17 +190,17 @@ static void kt_tally_add(struct kt_tally *tally, const struct kt_cursor *record,
 	u32 tid, pid;
 
 	kt_translate_ids(tally->capture, kt_field(record, KT_FIELD_IDS), record->time, &tid, &pid);
-	kt_history_advance(&tally->history, time);
-	actor.worker = kt_history_worker(&tally->history, pid, tid);
+	kt_process_table_advance(&tally->process_table, time);
+	key.thread_index = kt_process_table_thread(&tally->process_table, pid, tid);
 	if (cause & KT_TRAP_USER)
-		site = kt_tally_user_site(tally, actor.worker, addr, time);
+		site = kt_tally_user_site(tally, key.thread_index, addr, time);
 	else if (cause & KT_TICK_GUEST)
 		site = kt_tally_site(tally, guest, guest.symbol, 0);
 	else if (options->fold_kernel)
 		site = kt_tally_site(tally, folded, folded.symbol, 0);
 	else
 		site = kt_tally_kernel_site(tally, addr, record->time);
-	kt_tally_count(tally, actor, site, options->by_function);
+	kt_tally_count(tally, key, site, options->by_function);
 }
 
 static int kt_tally_read(struct kt_tally *tally, const struct kt_tally_options *options)
@@ -222,8 +230,8 @@ static int kt_tally_read(struct kt_tally *tally, const struct kt_tally_options *
 	kt_vec_for_each(map, &tally->leaves_of)
 		kt_map_destroy(map);
 	free(tally->leaves_of.items);
-	kt_map_destroy(&tally->by_actor);
-	kt_history_advance(&tally->history, KT_NEVER);
+	kt_map_destroy(&tally->by_sample_key);
+	kt_process_table_advance(&tally->process_table, KT_NEVER);
 	return more;
 }
 
@@ -236,13 +244,13 @@ static struct kt_site kt_tally_frame(struct kt_tally *tally, const struct kt_pat
 	struct kt_binary *binary;
 
 	if (frame->image == KT_KERNEL_IMAGE)
-		return kt_tally_site(tally,
-				     (struct kt_part){ .addr = frame->offset, .symbol = name },
-				     module, frame->offset);
+		return kt_tally_site(
+			tally, (struct kt_tally_function){ .addr = frame->offset, .symbol = name },
+			module, frame->offset);
 	binary = kt_tally_binary(tally, frame->image);
 	if (!(binary->image.flags & KT_IMAGE_JIT))
 		return kt_tally_file_site(tally, binary, frame->offset);
-	span = kt_spans_find(&binary->spans, frame->offset, KT_NEVER, &tally->contested);
+	span = kt_spans_find(&binary->spans, frame->offset, KT_NEVER, &tally->ambiguous);
 	return kt_tally_jit_site(tally, binary, span, frame->offset);
 }
 
@@ -253,14 +261,17 @@ static int kt_hit_compare(const void *left, const void *right, void *all)
 	return KT_COMPARE(hits[*(const u32 *)left].time, hits[*(const u32 *)right].time);
 }
 
-/* These measurements have counted their paths during the run. */
+/*
+ * For the measurements that count call paths during the run, resolves each frame and each hit's
+ * thread.
+ */
 static int kt_tally_paths(struct kt_tally *tally)
 {
 	const struct kt_profile_tables *profile = &tally->capture->profile;
 	KT_AUTO_FREE u32 *order = kt_alloc(profile->hits.count, sizeof(*order));
 
 	tally->frame_sites = kt_alloc(profile->frames.count, sizeof(*tally->frame_sites));
-	tally->hit_workers = kt_alloc(profile->hits.count, sizeof(u32));
+	tally->hit_threads = kt_alloc(profile->hits.count, sizeof(u32));
 	for (size_t i = 0; i < profile->frames.count; i++)
 		tally->frame_sites[i] = kt_tally_frame(tally, &profile->frames.items[i]);
 	for (u32 i = 0; i < profile->hits.count; i++)
@@ -269,23 +280,23 @@ static int kt_tally_paths(struct kt_tally *tally)
 	for (size_t i = 0; i < profile->hits.count; i++) {
 		const struct kt_hit *hit = &profile->hits.items[order[i]];
 
-		kt_history_advance(&tally->history, hit->time);
-		tally->hit_workers[order[i]] = kt_history_worker(&tally->history, hit->pid,
-								 hit->tid);
+		kt_process_table_advance(&tally->process_table, hit->time);
+		tally->hit_threads[order[i]] = kt_process_table_thread(&tally->process_table,
+								       hit->pid, hit->tid);
 		tally->total += hit->count;
 	}
-	kt_history_advance(&tally->history, KT_NEVER);
+	kt_process_table_advance(&tally->process_table, KT_NEVER);
 	return 0;
 }
 
-static void kt_tally_compare_workers(struct kt_tally *tally, u32 one, u32 other)
+static void kt_tally_compare_threads(struct kt_tally *tally, u32 one, u32 other)
 {
-	const struct kt_worker *workers = tally->history.workers.items;
+	const struct kt_profiled_thread *threads = tally->process_table.threads.items;
 
-	if (workers[one].process == workers[other].process)
+	if (threads[one].process == threads[other].process)
 		return;
 	tally->several_processes = true;
-	if (strcmp(kt_worker_program(tally, one), kt_worker_program(tally, other)) != 0)
+	if (strcmp(kt_thread_program(tally, one), kt_thread_program(tally, other)) != 0)
 		tally->several_programs = true;
 }
 
@@ -304,7 +315,7 @@ int kt_tally_create(struct kt_tally *tally, const struct kt_capture *capture,
 		kt_vec_push(&tally->binaries, (struct kt_binary){});
 		kt_binary_init(&tally->binaries.items[i], capture, i);
 	}
-	kt_history_init(&tally->history, capture);
+	kt_process_table_init(&tally->process_table, capture);
 	kt_symbolizer_init(&tally->kernel, capture->objects.items, capture->objects.count);
 	err = count ? kt_binary_load(tally->binaries.items, capture, search) : 0;
 	if (err)
@@ -314,104 +325,108 @@ int kt_tally_create(struct kt_tally *tally, const struct kt_capture *capture,
 	else
 		err = kt_tally_read(tally, options);
 	kt_vec_for_each(leaf, &tally->leaves)
-		kt_tally_compare_workers(tally, tally->leaves.items->actor.worker,
-					 leaf->actor.worker);
-	for (size_t i = 0; tally->hit_workers && i < capture->profile.hits.count; i++)
-		kt_tally_compare_workers(tally, tally->hit_workers[0], tally->hit_workers[i]);
+		kt_tally_compare_threads(tally, tally->leaves.items->key.thread_index,
+					 leaf->key.thread_index);
+	for (size_t i = 0; tally->hit_threads && i < capture->profile.hits.count; i++)
+		kt_tally_compare_threads(tally, tally->hit_threads[0], tally->hit_threads[i]);
 	return err;
 }
 
-const char *kt_part_name(struct kt_tally *tally, u32 index)
+const char *kt_func_name(struct kt_tally *tally, u32 index)
 {
-	struct kt_part *part = &tally->parts.items[index];
+	struct kt_tally_function *func = &tally->funcs.items[index];
 
-	if (part->name)
-		return part->name;
-	if (!part->symbol)
-		part->name = kt_format("*unnamed@%#llx*", part->addr);
-	else if (part->binary && part->binary->image.flags & KT_IMAGE_JIT)
-		part->name = kt_format("%s", part->symbol);
+	if (func->name)
+		return func->name;
+	if (!func->symbol)
+		func->name = kt_format("*unnamed@%#llx*", func->addr);
+	else if (func->binary && func->binary->image.flags & KT_IMAGE_JIT)
+		func->name = kt_format("%s", func->symbol);
 	else
-		part->name = kt_demangle(part->symbol);
-	return part->name;
+		func->name = kt_demangle(func->symbol);
+	return func->name;
 }
 
-bool kt_part_is(struct kt_tally *tally, u32 index, const char *wanted)
+bool kt_func_matches(struct kt_tally *tally, u32 index, const char *wanted)
 {
-	const struct kt_part *part = &tally->parts.items[index];
+	const struct kt_tally_function *func = &tally->funcs.items[index];
 
-	if (part->span && kt_span_is(part->binary, part->span, wanted))
+	if (func->span && kt_span_matches(func->binary, func->span, wanted))
 		return true;
-	return kt_function_is(tally->modules.items[part->module].name, kt_part_name(tally, index),
-			      wanted);
+	return kt_function_matches(tally->modules.items[func->module].name,
+				   kt_func_name(tally, index), wanted);
 }
 
-char *kt_part_label(struct kt_tally *tally, u32 part)
+char *kt_func_label(struct kt_tally *tally, u32 func)
 {
-	return kt_format("%s::%s", tally->modules.items[tally->parts.items[part].module].name,
-			 kt_part_name(tally, part));
+	return kt_format("%s::%s", tally->modules.items[tally->funcs.items[func].module].name,
+			 kt_func_name(tally, func));
 }
 
-/* It was read where this machine's C library keeps it, so only a function's very entry counts. */
-long kt_worker_start(struct kt_tally *tally, u32 index)
+/*
+ * The address was read at the offset that the profiler's own C library uses, which the target's may
+ * not share. It is therefore trusted only if it is exactly the start of a function.
+ */
+long kt_thread_start_routine(struct kt_tally *tally, u32 index)
 {
-	const struct kt_worker *worker = &tally->history.workers.items[index];
+	const struct kt_profiled_thread *thread = &tally->process_table.threads.items[index];
 	struct kt_binary *binary;
 	struct kt_site site;
 
-	if (worker->start_image == KT_KERNEL_IMAGE)
+	if (thread->start_image == KT_KERNEL_IMAGE)
 		return -1;
-	binary = kt_tally_binary(tally, worker->start_image);
-	site = kt_tally_file_site(tally, binary, worker->start_offset);
-	return !site.offset && tally->parts.items[site.part].span ? (long)site.part : -1;
+	binary = kt_tally_binary(tally, thread->start_image);
+	site = kt_tally_file_site(tally, binary, thread->start_offset);
+	return !site.offset && tally->funcs.items[site.func].span ? (long)site.func : -1;
 }
 
-const char *kt_worker_name(const struct kt_tally *tally, u32 index)
+const char *kt_thread_comm(const struct kt_tally *tally, u32 index)
 {
-	return tally->history.workers.items[index].comm;
+	return tally->process_table.threads.items[index].comm;
 }
 
-const char *kt_worker_program(const struct kt_tally *tally, u32 index)
+const char *kt_thread_program(const struct kt_tally *tally, u32 index)
 {
-	const struct kt_history *history = &tally->history;
+	const struct kt_process_table *process_table = &tally->process_table;
 
-	return history->processes.items[history->workers.items[index].process].name;
+	return process_table->processes.items[process_table->threads.items[index].process].name;
 }
 
-u32 kt_program_part(struct kt_tally *tally, u32 index)
+u32 kt_program_func(struct kt_tally *tally, u32 index)
 {
-	const char *name = kt_worker_program(tally, index);
+	const char *name = kt_thread_program(tally, index);
 	u64 *known = kt_map_at(&tally->by_symbol, kt_hash(name, strlen(name)));
 
 	if (!*known) {
-		kt_vec_push(&tally->parts, (struct kt_part){ kt_tally_module(tally, "[program]"),
-							     .name = kt_format("%s", name) });
-		*known = tally->parts.count;
+		kt_vec_push(&tally->funcs,
+			    (struct kt_tally_function){ kt_tally_module(tally, "[program]"),
+							.name = kt_format("%s", name) });
+		*known = tally->funcs.count;
 	}
 	return *known - 1;
 }
 
 char *kt_thread_label(struct kt_tally *tally, u32 index)
 {
-	const struct kt_worker *worker = &tally->history.workers.items[index];
-	const struct kt_process *process = &tally->history.processes.items[worker->process];
-	long start = kt_worker_start(tally, index);
-	int tid = (int)worker->tid;
+	const struct kt_profiled_thread *thread = &tally->process_table.threads.items[index];
+	const struct kt_process *process = &tally->process_table.processes.items[thread->process];
+	long start = kt_thread_start_routine(tally, index);
+	int tid = (int)thread->tid;
 
-	if (start >= 0 && !tally->plain_threads && strcmp(worker->comm, process->name) != 0)
-		return kt_format("%d@[%s] %s", tid, worker->comm, kt_part_name(tally, start));
+	if (start >= 0 && !tally->plain_threads && strcmp(thread->comm, process->name) != 0)
+		return kt_format("%d@[%s] %s", tid, thread->comm, kt_func_name(tally, start));
 	if (start >= 0)
-		return kt_format("%d@%s", tid, kt_part_name(tally, start));
-	if (worker->in_user && worker->tid == process->pid)
+		return kt_format("%d@%s", tid, kt_func_name(tally, start));
+	if (thread->in_user && thread->tid == process->pid)
 		return kt_format("%d@main", tid);
-	return kt_format("%d@[%s]", tid, worker->comm);
+	return kt_format("%d@[%s]", tid, thread->comm);
 }
 
-char *kt_worker_label(struct kt_tally *tally, u32 index)
+char *kt_thread_full_label(struct kt_tally *tally, u32 index)
 {
 	KT_AUTO_FREE char *thread = kt_thread_label(tally, index);
 
 	if (!tally->several_processes || tally->plain_threads)
 		return kt_format("%s", thread);
-	return kt_format("%.400s of %s", thread, kt_worker_program(tally, index));
+	return kt_format("%.400s of %s", thread, kt_thread_program(tally, index));
 }

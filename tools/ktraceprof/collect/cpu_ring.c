@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <unistd.h>
+
+#include "ktraceprof/collect/cpu_ring.h"
+#include "ktraceprof/os/compat.h"
+#include "ktraceprof/os/events.h"
+#include "ktraceprof/os/perf_ring.h"
+
+/* Without root, a ring must fit the default of kernel.perf_event_mlock_kb for one CPU. */
+#define RING_BYTES (2 << 20)
+#define USER_RING_BYTES (512 << 10)
+#define TICK_FIELDS                                                                               \
+	(KT_FIELD(SEQ) | KT_FIELD(TIME) | KT_FIELD(TAG) | KT_FIELD(FUNCTION) | KT_FIELD(CALLER) | \
+	 KT_FIELD(IDS))
+
+/* The sample_id that sample_id_all appends to every record other than a sample. */
+struct kt_perf_id {
+	u32 pid, tid;
+	u64 time;
+};
+
+union kt_perf_record {
+	struct {
+		struct perf_event_header header;
+		u64 ip;
+		struct kt_perf_id id;
+	} sample;
+	struct {
+		struct perf_event_header header;
+		u32 pid, parent_pid, tid, parent_tid;
+	} fork;
+	struct {
+		struct perf_event_header header;
+		u32 pid, tid;
+		char comm[16];
+	} comm;
+	struct {
+		struct perf_event_header header;
+		u32 pid, tid;
+		u64 start, length, offset;
+		union {
+			struct {
+				u32 major, minor;
+				u64 inode, generation;
+			};
+			struct {
+				u8 id_size, reserved[3], id[20];
+			};
+		};
+		u32 protection, flags;
+		char path[8];
+	} map;
+	struct {
+		struct perf_event_header header;
+		u64 addr;
+		u32 size;
+		__u16 type, flags;
+		char name[8];
+	} symbol;
+	struct perf_event_header header;
+	char bytes[1 << 16];
+};
+
+int kt_cpu_ring_open(struct kt_run *run, struct kt_cpu_ring *ring)
+{
+	size_t bytes = geteuid() ? USER_RING_BYTES : RING_BYTES;
+	struct perf_event_attr attr = kt_event_dummy();
+	int fd;
+
+	attr.watermark = true;
+	attr.wakeup_watermark = bytes / 4;
+	fd = kt_event_open(&attr, 0, ring->cpu);
+	if (fd < 0)
+		return fd;
+	ring->page = kt_perf_ring_map(fd, bytes);
+	if (!ring->page) {
+		int err = kt_fail(
+			EPERM,
+			"the kernel refuses the memory for the samples: %s; end other profilers, or raise 'ulimit -l' or kernel.perf_event_mlock_kb",
+			strerror(errno));
+
+		close(fd);
+		return err;
+	}
+	ring->fd = fd;
+	kt_block_init(&ring->block, TICK_FIELDS, kt_chunk_capacity(run->capture));
+	kt_vec_push(&run->waits, (struct pollfd){ fd, POLLIN });
+	return 0;
+}
+
+void kt_cpu_ring_close(struct kt_cpu_ring *ring)
+{
+	if (!ring->page)
+		return;
+	kt_perf_ring_unmap(ring->page);
+	close(ring->fd);
+	kt_block_destroy(&ring->block);
+}
+
+void kt_cpu_ring_flush(struct kt_run *run, struct kt_cpu_ring *ring)
+{
+	if (ring->block.count)
+		kt_block_write(&ring->block, ring->cpu, run->capture, &run->records);
+	ring->block.count = 0;
+}
+
+static void kt_take_tick(struct kt_run *run, struct kt_cpu_ring *ring,
+			 const union kt_perf_record *record)
+{
+	u32 mode = record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK, at = ring->block.count;
+	u64 *const *fields = ring->block.fields;
+
+	if (record->sample.id.time < run->capture->profile.run.begin)
+		return;
+	fields[KT_FIELD_SEQ][at] = ring->ticks++;
+	fields[KT_FIELD_TIME][at] = record->sample.id.time;
+	fields[KT_FIELD_TAG][at] = KT_RECORD_TICK;
+	fields[KT_FIELD_FUNCTION][at] = KT_TRAP_TIMER;
+	if (mode == PERF_RECORD_MISC_USER)
+		fields[KT_FIELD_FUNCTION][at] |= KT_TRAP_USER;
+	else if (mode >= PERF_RECORD_MISC_GUEST_KERNEL)
+		fields[KT_FIELD_FUNCTION][at] |= KT_TICK_GUEST;
+	fields[KT_FIELD_CALLER][at] = record->sample.ip;
+	fields[KT_FIELD_IDS][at] = record->sample.id.tid | (u64)record->sample.id.pid << 32;
+	if (++ring->block.count == kt_chunk_capacity(run->capture))
+		kt_cpu_ring_flush(run, ring);
+}
+
+static void kt_take_map(struct kt_run *run, const union kt_perf_record *record, u64 time)
+{
+	struct kt_mmap_event mapping = {
+		.event = { time, KT_SIDEBAND_MAP, record->map.pid, record->map.tid, 0,
+			   record->map.start, record->map.length, record->map.offset },
+		.path = record->bytes + offsetof(union kt_perf_record, map.path),
+	};
+
+	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		mapping.identity.id_size = KT_MIN(record->map.id_size, sizeof(record->map.id));
+		memcpy(mapping.identity.id, record->map.id, mapping.identity.id_size);
+	} else {
+		mapping.inode = record->map.inode;
+		mapping.generation = record->map.generation;
+	}
+	kt_images_add(&run->targets.images, &mapping);
+}
+
+static void kt_take_fork(struct kt_run *run, const union kt_perf_record *record, u64 time)
+{
+	struct kt_sideband_event event = { time, KT_SIDEBAND_FORK, record->fork.pid,
+					   record->fork.tid, record->fork.parent_tid };
+
+	if (event.pid == event.tid)
+		kt_images_fork(&run->targets.images, &event, record->fork.parent_pid);
+	else
+		kt_starts_add(&run->targets.starts, event.pid, event.tid);
+	kt_profile_add_sideband(&run->capture->profile, &event);
+}
+
+static void kt_take_name(struct kt_run *run, const union kt_perf_record *record, u64 time)
+{
+	bool exec = record->header.misc & PERF_RECORD_MISC_COMM_EXEC;
+	struct kt_sideband_event event = { time, exec ? KT_SIDEBAND_EXEC : KT_SIDEBAND_NAME,
+					   record->comm.pid, record->comm.tid };
+	struct kt_profile *profile = &run->capture->profile.run;
+
+	memcpy(event.comm, record->comm.comm, strnlen(record->comm.comm, sizeof(event.comm)));
+	kt_profile_add_sideband(&run->capture->profile, &event);
+	/*
+	 * The module starts to record before the command's exec. Reports skip those early records.
+	 */
+	if (run->module_records && exec && (pid_t)event.pid == run->child &&
+	    !run->options->system && (!profile->begin || time < profile->begin))
+		profile->begin = time;
+}
+
+static void kt_take_symbol(struct kt_run *run, const union kt_perf_record *record, u64 time)
+{
+	const char *name = record->bytes + offsetof(union kt_perf_record, symbol.name);
+
+	if (record->symbol.flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
+		name = NULL;
+	kt_kernel_note_program(&run->kernel, time, record->symbol.addr, record->symbol.size, name);
+}
+
+static void kt_take_record(struct kt_run *run, struct kt_cpu_ring *ring,
+			   const union kt_perf_record *record)
+{
+	const struct kt_perf_id *id =
+		(const void *)(record->bytes + record->header.size - sizeof(*id));
+
+	switch (record->header.type) {
+	case PERF_RECORD_SAMPLE:
+		kt_take_tick(run, ring, record);
+		break;
+	case PERF_RECORD_MMAP2:
+		kt_take_map(run, record, id->time);
+		break;
+	case PERF_RECORD_FORK:
+		kt_take_fork(run, record, id->time);
+		break;
+	case PERF_RECORD_COMM:
+		kt_take_name(run, record, id->time);
+		break;
+	case PERF_RECORD_KSYMBOL:
+		kt_take_symbol(run, record, id->time);
+		break;
+	case PERF_RECORD_THROTTLE:
+		run->capture->profile.run.throttles++;
+		break;
+	default:
+		break;
+	}
+}
+
+void kt_cpu_ring_drain(struct kt_run *run, struct kt_cpu_ring *ring)
+{
+	static union kt_perf_record record;
+	u64 head = kt_perf_ring_head(ring->page);
+
+	while (ring->page->data_tail < head && kt_perf_ring_peek(ring->page, &record)) {
+		kt_perf_ring_consume(ring->page, &record);
+		kt_take_record(run, ring, &record);
+	}
+}

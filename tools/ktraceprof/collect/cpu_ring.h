@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One CPU's perf ring, whose records become the capture's ticks and sideband events. */
+#ifndef KT_PROF_PERF_RING_H
+#define KT_PROF_PERF_RING_H
+
+#include <linux/perf_event.h>
+
+#include "ktraceprof/collect/run_state.h"
+
+struct kt_cpu_ring {
+	int cpu;
+	/*
+	 * A dummy event on the profiler itself owns the ring. A target's event would report POLLHUP
+	 * once its thread exits..
+	 */
+	int fd;
+	struct perf_event_mmap_page *page; /* NULL until the CPU has been online */
+	struct kt_block block; /* ticks that are not in the capture yet */
+	u64 ticks;
+};
+
+int kt_cpu_ring_open(struct kt_run *run, struct kt_cpu_ring *ring);
+void kt_cpu_ring_close(struct kt_cpu_ring *ring);
+void kt_cpu_ring_drain(struct kt_run *run, struct kt_cpu_ring *ring);
+/* Writes the ticks in ring->block to the capture. */
+void kt_cpu_ring_flush(struct kt_run *run, struct kt_cpu_ring *ring);
+
+#endif

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "ktraceprof/os/perf_ring.h"
+
+struct perf_event_mmap_page *kt_perf_ring_map(int fd, size_t bytes)
+{
+	void *ring = mmap(NULL, getpagesize() + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	return ring == MAP_FAILED ? NULL : ring;
+}
+
+void kt_perf_ring_unmap(struct perf_event_mmap_page *ring)
+{
+	if (ring)
+		munmap(ring, ring->data_offset + ring->data_size);
+}
+
+bool kt_perf_ring_peek(const struct perf_event_mmap_page *ring, void *to)
+{
+	const struct perf_event_header *header = (const void *)kt_perf_ring_word(ring,
+										 ring->data_tail);
+	u64 until_wrap = ring->data_size - (ring->data_tail & (ring->data_size - 1)), first;
+
+	if (ring->data_tail == kt_perf_ring_head(ring))
+		return false;
+	first = KT_MIN(header->size, until_wrap);
+	memcpy(mempcpy(to, header, first), kt_perf_ring_word(ring, 0), header->size - first);
+	return true;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Most system calls restart after a signal that runs no handler. The ones known here fail with
+ * EINTR instead. This file finds the timeout with which such a call was made.
+ */
+#ifndef KT_TIMEOUTS_H
+#define KT_TIMEOUTS_H
+
+#include <ktracer/abi.h>
+#include <sys/types.h>
+
+#include "base/base.h"
+
+struct kt_system_call {
+	long number;
+	u64 args[6];
+};
+
+struct kt_timeout {
+	u64 ns; /* KT_NEVER if the call waits without a limit */
+	long result; /* what the call returns when its time is up */
+};
+
+/* False unless @call of thread @tid is one that may be made again after it failed with EINTR. */
+bool kt_find_timeout(pid_t tid, const struct kt_system_call *call, struct kt_timeout *timeout);
+
+#endif
