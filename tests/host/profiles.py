@@ -303,7 +303,7 @@ def test_ktraceprof_refuses_bad_lines():
             "such as 1ms": "tprof -s 5 true", "both -event": "tprof -c 5 true",
             "one of cycles": "tprof -event x -c 1 true", "no process": "tprof -p 999999999",
             "eight digits": "report -rsel 12", "UTF-16": "report -x wide",
-            "'313' in twice is no report": "report -x twice", "percentage": "report -clip 101",
+            "'313' in twice is not a valid": "report -x twice", "percentage": "report -clip 101",
             "first and the last": "report -twin 5 4", "option of a run": "report -s 1ms",
             "belongs to traps": "report --traps-reported PGFLT", "unknown": "report -zap",
             "belongs to tprof": "traps -pnm true", "would replace": "report -o ktrace.ktr",

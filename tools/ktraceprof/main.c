@@ -133,8 +133,8 @@ static int kt_save_with_backup(const struct kt_capture *capture, const char *nam
 	old = kt_format("%s.old", path);
 	err = kt_capture_save(capture, fresh);
 	if (!err && (rename(path, old) || rename(fresh, path)))
-		return kt_fail_errno("the capture is in %s, as %s cannot become %s", fresh, path,
-				     old);
+		return kt_fail_errno("the capture is in %s, as %s cannot be renamed to %s", fresh,
+				     path, old);
 	return err;
 }
 
@@ -166,7 +166,7 @@ static int kt_check_folders(const struct kt_search *search)
 {
 	kt_vec_for_each(folder, &search->folders) {
 		if (access(*folder, X_OK))
-			return kt_fail_errno("cannot search %s, of -sympath", *folder);
+			return kt_fail_errno("cannot search %s, given with -sympath", *folder);
 	}
 	return 0;
 }
@@ -182,11 +182,11 @@ static int kt_check_jit_path(const char *path, bool before_run)
 		return 0;
 	folder = kt_format("%.*s.", (int)(basename(path) - path), path);
 	if (access(folder, X_OK))
-		return kt_fail_errno("cannot search %s, of -jdir", path);
+		return kt_fail_errno("cannot search %s, given with -jdir", path);
 	if (!before_run && !kt_jit_path_exists(path))
 		return kt_fail(
 			ENOENT,
-			"no folder is named %s, and no file's name begins so; give -jdir the folder or the prefix of the JIT compiler's files",
+			"no folder is named %s, and no file's name has that prefix; give -jdir the folder or the prefix of the JIT compiler's files",
 			path);
 	return 0;
 }

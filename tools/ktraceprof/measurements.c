@@ -24,7 +24,8 @@ int kt_measurement_of(const struct kt_capture *capture)
 		if (kt_measurements[i]->id == id)
 			return i;
 	}
-	return kt_fail(EINVAL,
-		       "%s is of a measurement that this program does not know; use a newer one",
-		       capture->name);
+	return kt_fail(
+		EINVAL,
+		"%s holds a measurement that this ktraceprof does not know; use a newer version",
+		capture->name);
 }

@@ -99,7 +99,10 @@ static void kt_restart_note_call(struct kt_restart *restart, pid_t tid, struct k
 		if ((long)cpu->word[KT_CPU_RESULT] == -EINTR)
 			kt_restart_decide(restart, tid, cpu);
 	} else if (info.op == KT_AT_ENTRY && cpu->word[KT_CPU_SP] >= restart->sp) {
-		/* The handler has returned, and the program has seen its EINTR. */
+		/*
+		 * A new call at or above the old stack pointer shows that the handler has returned,
+		 * and that the program has seen its EINTR.
+		 */
 		restart->state = KT_RESTART_NONE;
 	}
 }

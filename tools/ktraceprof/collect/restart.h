@@ -41,10 +41,10 @@ long kt_restart_result(struct kt_restart *restart, pid_t tid);
 void kt_restart_note_stop(struct kt_restart *restart, pid_t tid, int status);
 
 /*
- * The kernel wakes one thread for a process's signal, but another thread can take the signal
- * first. The woken thread then returns EINTR without any stop. Call this just before an ignored
- * signal is sent. If the thread sleeps in a call that would fail, it interrupts the thread, which
- * ensures a stop.
+ * The kernel wakes one thread for a process-wide signal, but another thread can dequeue the signal
+ * first. The woken thread then returns EINTR without a ptrace stop, so the tracer cannot restart
+ * its call. Call this just before an ignored signal is sent. If thread @tid sleeps in a call that
+ * would fail, this sends it PTRACE_INTERRUPT, which guarantees a stop.
  */
 void kt_restart_protect(const struct kt_restart *restart, pid_t tid);
 

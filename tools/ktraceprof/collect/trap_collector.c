@@ -120,7 +120,6 @@ static void kt_copy_tables(struct kt_run *run, struct kt_trap_collector *collect
 		kt_vec_push(&capture->objects, kt_copy(*object, (*object)->size));
 }
 
-/* Packing the records costs more than making them, so it waits until it must be done. */
 static int kt_read_round(struct kt_run *run, bool polled)
 {
 	struct kt_trap_collector *collector = run->priv;

@@ -96,7 +96,8 @@ static void kt_mark_skipped(struct kt_path_model *model)
 				found = model->skipped[func] = true;
 		}
 		if (!found)
-			kt_warn("no stack has the function '%s', of --skip-functions", wanted);
+			kt_warn("no stack has the function '%s', given with --skip-functions",
+				wanted);
 	}
 }
 

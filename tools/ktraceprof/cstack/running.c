@@ -127,8 +127,8 @@ static void kt_suspend(struct kt_cstack_collector *collector)
 }
 
 /*
- * A perf event reports each wake-up to only one poll, and the run's ppoll() has taken that. So
- * the epoll descriptor cannot tell which events have a sample, and each ring is checked.
+ * A perf event reports each wake-up to only one poll, and the run's ppoll() has consumed it.
+ * epoll_wait() would therefore not say which events have a sample, so each ring is checked.
  */
 void kt_disable_fired_events(struct kt_cstack_collector *collector)
 {

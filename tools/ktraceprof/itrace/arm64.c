@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Code generation for arm64. Every store needs a base register, so borrowed registers are saved
- * below the stack pointer, where the ABI allows a program to keep nothing.
- */
-#include "ktraceprof/itrace/emit.h"
+#include "ktraceprof/itrace/arm64.h"
 
 #define LR 30
 #define SP 31

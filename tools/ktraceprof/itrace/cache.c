@@ -3,12 +3,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "ktraceprof/itrace/arm64.h"
 #include "ktraceprof/itrace/cache.h"
 #include "ktraceprof/itrace/calls.h"
 #include "ktraceprof/itrace/kernel_entries.h"
 #include "ktraceprof/itrace/limits.h"
 #include "ktraceprof/itrace/stacks.h"
 #include "ktraceprof/itrace/tracee.h"
+#include "ktraceprof/itrace/x86.h"
 
 #define MAPPED_BYTES (KT_CACHE_BYTES + KT_LOG_BYTES)
 #define MAX_BLOCK_BYTES 256

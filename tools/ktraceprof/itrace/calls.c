@@ -185,7 +185,7 @@ static bool kt_same_function(const struct kt_traced_thread *thread,
 	return call->func == id || (!known->end && !func->end && known->image == func->image);
 }
 
-/* The depth of the call that a return to @addr ends, or -1. */
+/* Returns the depth of the active call that a return to @addr ends, or -1. */
 static long kt_find_return(const struct kt_traced_thread *thread, u64 addr, u64 sp)
 {
 	const struct kt_active_call *stack = thread->calls.stack.items;
@@ -351,7 +351,7 @@ static long kt_find_same_call(const struct kt_traced_thread *thread,
 	return -1;
 }
 
-/* Keeps the open calls up to @depth, and the tail calls from there to the function of @real. */
+/* Keeps the active calls up to @depth, and the tail calls from there to the function of @real. */
 static void kt_keep_calls(struct kt_traced_thread *thread, size_t depth, struct kt_active_call real)
 {
 	const struct kt_call_stack *calls = &thread->calls;
@@ -382,7 +382,7 @@ bool kt_calls_adopt(struct kt_traced_thread *thread, u64 addr, const struct kt_a
 	const struct kt_traced_function *func = kt_traced_func(thread, real->func);
 	bool entry = func->end && func->addr == addr;
 	long depth = -1;
-	size_t fresh; /* how many of the real calls are not open yet */
+	size_t fresh; /* how many of the unwound calls are not on the shadow stack yet */
 
 	for (fresh = 0; fresh < count; fresh++) {
 		depth = kt_find_same_call(thread, &real[fresh]);

@@ -209,7 +209,10 @@ static void kt_enter_call(struct kt_traced_thread *thread, const struct kt_sysca
 	kt_syscall_begin(thread);
 }
 
-/* Returns the call's result, which it replaces if only the tracing has interrupted the call. */
+/*
+ * Returns the system call's result. An EINTR that only the tracing has caused is first replaced, so
+ * that the call restarts or times out.
+ */
 static long kt_fix_up_result(struct kt_traced_thread *thread)
 {
 	struct kt_restart *restart = &thread->tracee->restart;

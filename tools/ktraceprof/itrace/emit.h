@@ -85,8 +85,6 @@ struct kt_backend {
 	u32 index_shift; /* an address is shifted right by this to index the table */
 };
 
-extern const struct kt_backend kt_x86_backend, kt_arm64_backend;
-
 static inline u32 kt_here(const struct kt_emitter *emitter)
 {
 	return emitter->start + emitter->bytes.count;

@@ -36,8 +36,8 @@ static bool kt_stays_in_frame(const struct kt_traced_thread *thread, u64 before,
 	const struct kt_call_stack *calls = &thread->calls;
 
 	/*
-	 * A coroutine that yields to itself leaves the pointer as it was, but its next yield may
-	 * not.
+	 * An unchanged stack pointer proves nothing: a coroutine may have yielded to itself, and
+	 * the same instruction may switch stacks next time.
 	 */
 	if (after == before)
 		return false;
@@ -84,7 +84,7 @@ void kt_stacks_enter_handler(struct kt_traced_thread *thread)
 	stacks->steps_left = 0;
 }
 
-/* A handler may have changed the context to which it returns, as Go's does to preempt. */
+/* A signal handler can change the context that it returns to, as Go does to preempt a goroutine. */
 void kt_stacks_leave_handler(struct kt_traced_thread *thread)
 {
 	struct kt_stack_tracking *stacks = &thread->stacks;

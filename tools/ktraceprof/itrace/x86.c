@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Code generation for x86-64. The added instructions preserve the flags and do not use the stack.
- */
-#include "ktraceprof/itrace/emit.h"
+#include "ktraceprof/itrace/x86.h"
 
 enum { AX, CX, DX, BX, SP, BP, SI, DI };
 

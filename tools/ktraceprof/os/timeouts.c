@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* signal(7) lists the calls that a signal ends even when it runs no handler. */
+/* signal(7) lists the system calls that fail with EINTR even if no handler runs. */
 #include <sys/socket.h>
 #include <unistd.h>
 

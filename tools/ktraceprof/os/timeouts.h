@@ -21,7 +21,7 @@ struct kt_timeout {
 	long result; /* what the call returns when its time is up */
 };
 
-/* False unless @call of thread @tid is one that may be made again after it failed with EINTR. */
+/* Fills in @timeout and returns true if @call of thread @tid may be repeated after EINTR. */
 bool kt_find_timeout(pid_t tid, const struct kt_system_call *call, struct kt_timeout *timeout);
 
 #endif

@@ -203,7 +203,10 @@ static bool kt_take_sample(struct kt_thread_counters *counters, struct kt_counte
 
 		*step = (struct kt_step_record){ KT_STEP_PERIOD, 0, record->sample.time,
 						 registers->pc };
-		/* This sample's own period is not lost, and may have ended early or late. */
+		/*
+		 * Subtract half a period, so that this sample's own period is not counted as lost
+		 * even if it ended slightly late.
+		 */
 		kt_count_lost_periods(counters, group, value - KT_MIN(value, counters->rate / 2));
 		group->period_start = value;
 		counters->periods++;

@@ -38,7 +38,7 @@ struct kt_counter_group {
 struct kt_thread_counters {
 	struct kt_counter_group groups[KT_MAX_CORE_KINDS];
 	struct perf_event_mmap_page *ring; /* shared by all groups */
-	u64 rate; /* of the periodic samples */
+	u64 rate; /* the number of events between periodic samples */
 	bool restarted; /* a change of rate has restarted the current period */
 	u64 marks, switches, periods;
 	u64 lost; /* records that the ring had no space for */

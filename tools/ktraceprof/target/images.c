@@ -230,8 +230,9 @@ static u32 kt_images_jit(struct kt_images *images, u32 pid)
 	u64 *known = kt_map_at(&images->jits, pid);
 
 	if (!*known) {
-		long own = kt_status_number((pid_t)pid, "NSpid:");
-		const struct kt_image image = { .flags = KT_IMAGE_JIT, .pid = own > 0 ? own : pid };
+		long inner_pid = kt_status_number((pid_t)pid, "NSpid:");
+		const struct kt_image image = { .flags = KT_IMAGE_JIT,
+						.pid = inner_pid > 0 ? inner_pid : pid };
 		KT_AUTO_FREE char *path = kt_format("/tmp/perf-%u.map", image.pid);
 
 		*known = kt_images_push(images, image, path);

@@ -83,7 +83,7 @@ static int kt_parse_groupings(const char *path, struct kt_tprof_options *options
 			if (*at < '1' || *at > '5' || strchr(levels, *at))
 				return kt_fail(
 					EINVAL,
-					"'%.60s' in %s is no report; give each of 1 (PID), 2 (TID), 3 (MOD), 4 (SYM) and 5 (OFF) at most once, as in 31",
+					"'%.60s' in %s is not a valid report; give each of 1 (PID), 2 (TID), 3 (MOD), 4 (SYM) and 5 (OFF) at most once, as in 31",
 					kt_phrase(line, -1).text, path);
 			*end++ = *at;
 		}

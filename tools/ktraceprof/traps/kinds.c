@@ -105,7 +105,8 @@ int kt_list_traps(const struct kt_options *options)
 		kt_device_close(&device);
 		if (kt_module_claim(&device, 1, 0) || kt_module_start(&device, request) ||
 		    kt_device_refresh(&device))
-			kt_warn("which of these can be observed is not known, as %s", kt_error());
+			kt_warn("cannot tell which of these traps are observable, as %s",
+				kt_error());
 		else
 			kinds = device.desc.trace.trap_kinds;
 	}

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Code without unwinding tables: how its instructions move the stack and frame pointers.
- * A thread that is in a function's first or last instructions has no frame record there,
- * and some functions never make one, such as the trampolines of Python's -X perf.
+ * Unwinding code that has no CFI, by emulating its effect on the stack and frame pointers. The
+ * frame pointer chain is not enough: a function has no frame record yet in its prologue and none
+ * any more in its epilogue, and some never make one, such as the trampolines of Python's -X perf.
  */
 #include "ktraceprof/unwind/moves.h"
 

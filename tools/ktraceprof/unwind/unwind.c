@@ -92,7 +92,10 @@ static bool kt_unwind_by_record(struct kt_stack *stack, u64 record, struct kt_re
 		return false;
 	*registers = (struct kt_registers){ .pc = kt_strip_pac(return_addr) };
 	kt_set_register(registers, KT_FP, next);
-	/* arm64 keeps the record at the bottom of a frame. */
+	/*
+	 * On arm64 the record is at the bottom of a frame, so the caller's record gives its stack
+	 * pointer.
+	 */
 	kt_set_register(registers, KT_SP,
 			KT_ON_ARM64 && next > record ? next : record + 2 * sizeof(u64));
 	return true;
@@ -210,9 +213,9 @@ static enum kt_stack_end kt_guess_return(struct kt_walk *walk, struct kt_walk_fr
 }
 
 /*
- * On x86 the return address is just above the function's frame. If the frame's size is uncertain,
- * the nearest word above its least size that follows a direct call of the function will do. The
- * frame itself is never searched, as it can hold the return addresses of earlier calls.
+ * On x86 the return address is just above the function's frame. If only a minimum size of the frame
+ * is known, this takes the nearest word above that size which is the return address of a direct
+ * call to the function. The frame itself is never searched, as it can hold stale return addresses.
  */
 static bool kt_unwind_by_search(struct kt_walk *walk, u64 addr, struct kt_registers *registers)
 {
@@ -230,7 +233,10 @@ static bool kt_unwind_by_search(struct kt_walk *walk, u64 addr, struct kt_regist
 			break;
 		if (kt_match_return(walk, word, addr) < needed)
 			continue;
-		/* The frame pointer is most likely intact. Each later step by it is checked. */
+		/*
+		 * Keep the frame pointer, which is probably intact. Each later use of it is
+		 * validated.
+		 */
 		registers->known &= BIT(KT_FP);
 		registers->pc = word;
 		kt_set_register(registers, KT_SP, at + sizeof(u64));
@@ -304,7 +310,10 @@ static enum kt_unwind_result kt_unwind_without_cfi(struct kt_walk *walk, u64 add
 		return KT_UNWIND_OUTERMOST;
 	caller = *registers;
 	if (kt_unwind_by_record(walk->stack, registers->value[KT_FP], &caller)) {
-		/* This function has made no record, so the record is that of a caller. */
+		/*
+		 * This function has no frame record, so the record belongs to an unidentified
+		 * caller.
+		 */
 		if (frameless && kt_match_return(walk, caller.pc, addr) != KT_CALL_CERTAIN &&
 		    kt_find_callee(&walk->stack->view, caller.pc, &callee)) {
 			frame->after_record = true;
@@ -315,7 +324,10 @@ static enum kt_unwind_result kt_unwind_without_cfi(struct kt_walk *walk, u64 add
 		frame->after_record = kt_accept_caller(walk, addr, &caller, registers);
 		if (frame->after_record)
 			return KT_UNWOUND_CALL;
-		/* A goroutine's first function returns to code that has not called it. */
+		/*
+		 * A goroutine's first function returns to runtime.goexit, where no call precedes
+		 * the address.
+		 */
 		if (after_record && !caller.value[KT_FP] &&
 		    kt_locate(&walk->stack->view, caller.pc).binary)
 			return KT_UNWIND_OUTERMOST;

@@ -275,7 +275,7 @@ void kt_elf_add_symbols(Elf *elf, struct kt_spans *spans)
 	}
 }
 
-/* An entry that an ifunc fills has no symbol, but its resolver has the function's name. */
+/* The GOT entry of an ifunc has no symbol, but the ifunc's resolver has the function's name. */
 static const char *kt_relocation_name(Elf *elf, const GElf_Shdr *header,
 				      const GElf_Rela *relocation, const struct kt_spans *spans)
 {
@@ -313,7 +313,7 @@ void kt_elf_add_slots(Elf *elf, struct kt_spans *spans)
 	kt_spans_index_labels(spans);
 }
 
-/* The first symbol of that type that holds the address, and has that name if one is given. */
+/* Returns the first symbol of @type that contains @addr and, if @wanted is set, has that name. */
 static const char *kt_elf_find(Elf *elf, u32 type, const char *wanted, u64 addr, u64 *offset)
 {
 	GElf_Shdr header;

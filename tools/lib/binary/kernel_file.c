@@ -6,7 +6,8 @@
 #include "binary/lists.h"
 #include "symbols/object.h"
 
-#define OTHER_KERNEL "%s is not of the profiled kernel, %.64s; name that one's, or insist with -nv"
+#define OTHER_KERNEL \
+	"%s is not of the profiled kernel, %.64s; name that kernel's file, or override with -nv"
 
 static int kt_kernel_read_vmlinux(struct kt_binary *binary, const struct kt_capture *capture,
 				  const struct kt_search *search)
@@ -19,7 +20,7 @@ static int kt_kernel_read_vmlinux(struct kt_binary *binary, const struct kt_capt
 	if (!binary->file)
 		return kt_fail(
 			EINVAL,
-			"%s is no ELF file; -k takes the unpacked vmlinux, and -kmap a System.map",
+			"%s is not an ELF file; -k takes the unpacked vmlinux, and -kmap a System.map",
 			search->vmlinux);
 	if (binary->image.id_size && !search->skip_verification &&
 	    !kt_elf_matches(binary->file, &binary->image))

@@ -24,7 +24,6 @@ enum kt_measurement {
 	KT_MEASURE_CSTACK,
 	KT_MEASURE_PMU_TRACE,
 	KT_MEASURE_ITRACE,
-	KT_MEASUREMENTS,
 };
 
 #define KT_PROFILE_USER_ONLY 0x1
@@ -105,7 +104,7 @@ KT_ASSERT_SIZE(kt_image, 144);
 struct kt_routine {
 	__u64 addr;
 	__u64 since; /* when a JIT compiler generated the routine */
-	__u32 size; /* 0 for a label: an alias, or the name of what a call to addr leads to */
+	__u32 size; /* 0 for a label, which is an alias or the name of a PLT stub's destination */
 	__u32 image;
 	__u32 name; /* name and code are offsets in the pool, or 0 */
 	__u32 code;
@@ -206,7 +205,7 @@ struct kt_counter {
 };
 KT_ASSERT_SIZE(kt_counter, 40);
 
-/* The records of pmu_trace and itrace have one of these in the function's field: see steps.h. */
+/* The kind of a KT_RECORD_STEP record, stored in KT_FIELD_FUNCTION. See profile/steps.h. */
 enum kt_step_kind {
 	KT_STEP_MARK,
 	KT_STEP_PERIOD,

@@ -31,19 +31,21 @@ struct kt_profiled_thread {
 	u32 process; /* an index in the table's processes */
 	char comm[17];
 	bool in_user; /* the process has had code mapped, so this is not a kernel thread */
-	u32 start_image; /* of its start routine; KT_KERNEL_IMAGE if that is unknown */
+	/* The image of the thread's start routine, or KT_KERNEL_IMAGE if unknown. */
+	u32 start_image;
 	u64 start_offset;
 };
 
 struct kt_process_table {
 	KT_VEC(struct kt_process) processes;
 	KT_VEC(struct kt_profiled_thread) threads;
-	struct kt_map by_pid; /* both hold an index plus 1 */
+	/* by_pid and by_tid map an ID to the index of its newest entry, plus 1. */
+	struct kt_map by_pid;
 	struct kt_map by_tid;
 	KT_VEC(struct kt_sideband_event) merged_events;
 	const struct kt_sideband_event *next; /* the next event to apply */
 	size_t left; /* the number of events from next on */
-	u64 forks; /* of processes and threads */
+	u64 forks; /* the number of processes and threads that have been created */
 };
 
 void kt_process_table_init(struct kt_process_table *process_table,

@@ -20,7 +20,7 @@ struct kt_module {
 struct kt_tally_function {
 	u32 module;
 	u64 addr;
-	const char *symbol; /* as the binary has it, or NULL */
+	const char *symbol; /* the name before demangling, or NULL */
 	char *name; /* the demangled name, cached by kt_func_name() */
 	struct kt_binary *binary; /* these two may be NULL */
 	const struct kt_span *span;
@@ -49,7 +49,7 @@ struct kt_tally_options {
 	u64 first, last; /* -twin: the range of records to count, from 1; last is 0 to count all */
 	bool by_cpu;
 	bool fold_kernel;
-	/* A thread's label leaves its name and program to columns of their own. */
+	/* Thread labels omit the name and the program, as CSV and JSON have columns for those. */
 	bool plain_threads;
 	/* One leaf counts a whole function, and keeps the first site that was seen. */
 	bool by_function;
@@ -73,7 +73,7 @@ struct kt_tally {
 	u64 nameless_kernel;
 	bool plain_threads;
 	bool several_processes; /* more than one process has samples */
-	bool several_programs; /* and those processes have different names */
+	bool several_programs; /* the processes with samples have more than one name */
 
 	struct kt_symbolizer kernel;
 	struct kt_map by_symbol, by_module;
