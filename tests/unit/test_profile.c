@@ -244,7 +244,8 @@ static void check_tree(struct fixture *f, const char *expected)
 	assert_int_equal(kt_output_commit(&f->report.out), 0);
 	kt_output_destroy(&f->report.out);
 
-	rest = csv = sample_slurp(sample_path(), &size);
+	csv = sample_slurp(sample_path(), &size);
+	rest = csv;
 	kt_next_line(&rest);
 	for (char *line; (line = kt_next_line(&rest));) {
 		const char *cells[6]; /* Thread, Mode, LV, CALLS, BASE and CUM */

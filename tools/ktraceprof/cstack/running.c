@@ -61,7 +61,7 @@ static int kt_open_clock_event(const struct kt_cstack_collector *collector,
 	if (thread->ring && !epoll_ctl(collector->epoll_fd, EPOLL_CTL_ADD, thread->event_fd,
 				       &(struct epoll_event){ EPOLLIN | EPOLLET }))
 		return 0;
-	err = -errno;
+	err = kt_negative(errno);
 	kt_close_clock_event(thread);
 	return err;
 }
@@ -149,12 +149,11 @@ void kt_request_stack(struct kt_cstack_collector *collector, struct kt_cstack_th
 	if (!kt_needs_stack(thread) || thread->requested)
 		return;
 	err = kt_ensure_clock_event(collector, thread);
-	if (!err) {
+	if (thread->ring) {
 		kt_perf_ring_discard_all(thread->ring);
 		thread->requested = !ioctl(thread->event_fd, PERF_EVENT_IOC_ENABLE, 0);
 		thread->enabled = thread->requested;
-	}
-	if (err && err != -ESRCH) {
+	} else if (err != -ESRCH) {
 		collector->unseen_errno = -err;
 		kt_cancel_stack_request(collector, thread);
 	}

@@ -236,7 +236,7 @@ static bool kt_resume(struct kt_traced_thread *thread, u32 func, u64 sp)
 		const struct kt_active_call *call = &calls->stack.items[depth];
 
 		if (call->sp >=
-			    sp + (KT_ON_ARM64 && !left_by_jumps && !calls->from_signal ? 1 : 0) &&
+			    sp + (!left_by_jumps && !calls->from_signal && KT_ON_ARM64 ? 1 : 0) &&
 		    kt_same_function(thread, call, func)) {
 			kt_pop_to(thread, depth + 1);
 			return true;

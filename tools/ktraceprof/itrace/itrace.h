@@ -85,10 +85,10 @@ struct kt_traced_thread {
 
 	struct kt_cpu_state cpu;
 	enum kt_mode mode;
-	struct kt_code_cache *cache;
 	bool stale; /* the code cache must be flushed before it is entered again */
-	struct kt_code_areas areas; /* cached from /proc/TID/maps */
 	bool stackless; /* the thread has unmapped its stack, which copied code needs on arm64 */
+	struct kt_code_cache *cache;
+	struct kt_code_areas areas; /* cached from /proc/TID/maps */
 	u64 rseq; /* the address of the thread's struct rseq, or 0 */
 	const char *untraceable; /* why the thread must be detached, or NULL */
 	struct kt_insn_run stepped; /* the last instruction that ran at its original address */
@@ -102,11 +102,11 @@ struct kt_traced_thread {
 	u64 args[6];
 	u64 signal_sp; /* the interrupted stack pointer while a signal is being delivered, else 0 */
 
+	bool timed; /* the log has timestamps, without which faults and interrupts are not shown */
+	bool knows_counter; /* kt_check_counter() has set timed */
 	bool knows_mask, trap_unblocked;
 	u64 mask; /* the signal mask that the program has set */
 	struct kt_entry_queue entries;
-	bool timed; /* the log has timestamps, without which faults and interrupts are not shown */
-	bool knows_counter; /* kt_check_counter() has set timed */
 };
 
 struct kt_itrace {

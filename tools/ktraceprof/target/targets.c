@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "ktraceprof/os/proc.h"
 #include "ktraceprof/target/targets.h"
+#include "profile/paths.h"
 
 void kt_targets_destroy(struct kt_targets *targets)
 {
@@ -82,7 +83,7 @@ void kt_snapshot_mappings(struct kt_targets *targets, pid_t pid, u64 time, u64 *
 
 		if (!entry.executable)
 			continue;
-		current = current * 31 + kt_hash(&mapping.event, sizeof(mapping.event)) +
+		current = current * 31 + kt_key(entry.start, entry.end, entry.offset) +
 			  3 * kt_hash(entry.path, strlen(entry.path)) + entry.inode;
 		kt_vec_push(&found, mapping);
 	}
