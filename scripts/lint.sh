@@ -16,26 +16,32 @@ fi
 say "clang-format"
 clang-format --dry-run --Werror "${kernel_code[@]}" "${user_code[@]}"
 
-# check_layers ROOT FOLDER...: each folder includes only itself and the folders before it.
+# check_layers ROOT PREFIX LAYER...: a folder includes only itself and the layers before its own.
+# A layer is a folder, or several with commas between them. PREFIX begins each include from ROOT.
 check_layers() {
-	local root=$1 folder allowed=''
-	shift
+	local root=$1 prefix=$2 layer folder below=''
+	shift 2
 
-	for folder; do
-		[[ -d $root/$folder ]] || die "$root has no folder $folder"
-		allowed+=${allowed:+|}$folder
-		! grep -rn '^#include "' "$root/$folder" | grep -vE "\"($allowed)/" ||
-			die "these includes run against the order of the layers in $root: $*"
+	for layer; do
+		for folder in ${layer//,/ }; do
+			[[ -d $root/$folder ]] || die "$root has no folder $folder"
+			! grep -rn -e "^#include \"$prefix" -e '^#include "\.\./' "$root/$folder" |
+				grep -vE "\"$prefix($below$folder)/" ||
+				die "these includes run against the order of the layers in $root: $*"
+		done
+		below+=${layer//,/|}'|'
 	done
 	for folder in "$root"/*/; do
-		[[ " $* " == *" $(basename "$folder") "* ]] || die "$folder is in no layer"
+		[[ " ${*//,/ } " == *" $(basename "$folder") "* ]] || die "$folder is in no layer"
 	done
 }
 
 say "layers"
-check_layers kmod compat arch base ring meta probe record source control
-check_layers tools/lib base table code symbols capture types binary analysis source dump profile \
-	report command
+check_layers kmod '' compat arch base ring meta probe record source control
+check_layers tools/lib '' base table code symbols capture types binary analysis source dump \
+	profile report command
+check_layers tools/ktraceprof ktraceprof/ os target unwind collect report \
+	tprof,traps,cstack,pmu,itrace
 
 say "shellcheck, flake8, mandoc"
 shellcheck --external-sources --source-path=SCRIPTDIR "${shell_code[@]}"

@@ -371,9 +371,6 @@ static int kt_parse_words(struct kt_parser *parser, int argc, char *const argv[]
 	for (const char *word = argv[1];; word = argv[optind]) {
 		int id = kt_next_option(&table, argc, argv), err;
 
-		/* getopt_long_only() takes -? for an unknown long option. */
-		if (id < 0 && !strcmp(word, "-?"))
-			id = KT_OPT_HELP;
 		if (id < 0)
 			return id;
 		if (id == KT_OPERAND)

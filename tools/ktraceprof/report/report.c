@@ -176,6 +176,6 @@ void kt_print_caveats(struct kt_profile_report *report)
 	if (!tally->total && !(report->ops->flags & KT_EXPLAINS_EMPTY_RUN))
 		kt_note(notes, "%s",
 			tally->seen ?
-				"The window of -twin lies behind the last record" :
+				"The window of -twin begins after the last record" :
 				"Nothing was recorded; measure for longer, or at a higher rate");
 }

@@ -109,7 +109,7 @@ int kt_next_option(const struct kt_option_table *table, int argc, char *const ar
 		found = getopt_long(argc, argv, letters, names, &index);
 
 	/* getopt returns '?' for -? and --help, but also for an unknown option. */
-	if (found == '?' && (optopt == '?' || index >= 0))
+	if (found == '?' && (optopt == '?' || index >= 0 || !strcmp(word, "-?")))
 		return KT_OPT_HELP;
 	if (found == '?' || found == ':')
 		return kt_bad_option(found, word, table->long_only);

@@ -37,8 +37,8 @@ struct kt_option {
 	const char *value;
 	const char *help; /* may have several lines */
 	u32 modes; /* for the command's own use: the subcommands that accept the option */
-	const char *const *choices; /* the possible values, terminated by NULL */
 	bool show_one_dash; /* --help shows -name instead of --name */
+	const char *const *choices; /* the possible values, terminated by NULL */
 };
 
 struct kt_option_table {
