@@ -10,7 +10,7 @@ IA64_KERNEL := $(or $(filter ia64-%,$(KERNEL)),ia64-6.1)
 
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
 	-Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wwrite-strings -Wundef -Wvla
-KT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -Itools/lib -fno-strict-aliasing \
+KT_CFLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -Itools/lib -Itools -fno-strict-aliasing \
 	-pthread $(WARNINGS) $(WERROR)
 # ia64's headers would make __u64 a long, where printf is given %llu.
 KT_CFLAGS += -D_ASM_GENERIC_INT_L64_H -include asm-generic/int-ll64.h
@@ -20,7 +20,7 @@ have = $(shell echo 'int main(void) {$(3)}' | $(CC) $(CPPFLAGS) $(LDFLAGS) -incl
 	-o /dev/null 2>/dev/null && echo yes)
 LIBBPF := $(call have,bpf/btf.h,-lbpf)
 DUMP_LIBS := -lkdumpfile -laddrxlat -lelf
-# That function came with version 0.5, as did others that the reader needs.
+# kdump_open_fdset() came with version 0.5, as did other functions that the dump reader needs.
 LIBKDUMPFILE := $(call have,libkdumpfile/kdumpfile.h,$(DUMP_LIBS),(void)kdump_open_fdset;)
 NCURSES := $(call have,curses.h,-lncursesw -ltinfo)
 LIBDW := $(call have,elfutils/libdw.h,-ldw)
@@ -42,7 +42,8 @@ BENCHMARKS := $(patsubst scripts/bench/%.c,$(OUT)/bench/%,$(wildcard scripts/ben
 LINK = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^
 
 .PHONY: FORCE all tools module arm64 ia64 deps workloads fuzz-programs test-programs bench-programs \
-	demo vm test test-ia64 test-debug test-install soak fuzz bench deb lint format print-cflags install install-tools install-module clean
+	demo vm check test test-all test-ia64 test-debug test-install soak fuzz bench deb lint format \
+	print-cflags install install-tools install-module clean
 .SECONDARY:
 .SECONDEXPANSION:
 
@@ -71,14 +72,16 @@ $(OUT)/bin/%: $$(call objects,tools/$$*/*.c tools/$$*/*/*.c) $(LIBRARY)
 	$(LINK) $(LDLIBS)
 
 # The tests and the benchmark compile the module's ring in userspace.
-TEST_INCLUDES := -Itests/unit/shim -Itests/unit -Itools -iquote .
+TEST_INCLUDES := -Itests/unit/shim -Itests/unit -iquote .
 $(OUT)/obj/tests/%.o $(OUT)/obj/scripts/%.o: KT_CFLAGS += $(TEST_INCLUDES)
 
-$(UNIT_TESTS): $(OUT)/tests/%: $(OUT)/obj/tests/unit/%.o $(OUT)/obj/tests/unit/sample.o \
-		$(filter-out %/main.o,$(call objects,tools/ktracer/*.c)) $(LIBRARY)
+# test_profile links with ktraceprof's folders, and the other unit tests with ktracer.
+tested = $(if $(filter test_profile,$(1)),tools/ktraceprof/*/*.c,$(filter-out %/main.c,$(wildcard tools/ktracer/*.c)))
+$(UNIT_TESTS) $(OUT)/tests/ktracer_help: $(OUT)/tests/%: $(OUT)/obj/tests/unit/%.o $(OUT)/obj/tests/unit/sample.o \
+		$$(call objects,$$(call tested,$$*)) $(LIBRARY)
 	$(LINK) $(LDLIBS) -lcmocka
 
-# "make fuzz" links them with libFuzzer instead.
+# "make fuzz" links the targets with libFuzzer instead.
 FUZZ_MAIN ?= $(OUT)/obj/tests/fuzz/replay.o
 $(FUZZ_TARGETS): $(OUT)/tests/%: $(OUT)/obj/tests/fuzz/%.o $(OUT)/obj/tests/fuzz/fuzz.o $(FUZZ_MAIN) \
 		$(OUT)/obj/tests/unit/sample.o $(OUT)/obj/tools/ktracer/condition.o $(LIBRARY)
@@ -98,10 +101,10 @@ $(OUT)/bench/compress: LDLIBS = -l:libzstd.a
 
 workloads: $(WORKLOADS)
 fuzz-programs: $(FUZZ_TARGETS) $(OUT)/tests/seeds
-test-programs: tools workloads fuzz-programs $(UNIT_TESTS)
+test-programs: tools workloads fuzz-programs $(UNIT_TESTS) $(OUT)/tests/ktracer_help
 bench-programs: tools workloads $(BENCHMARKS)
 
-# The tests' and the benchmark's guest programs come along.
+# This also builds the programs that the tests and the benchmark run in a guest.
 arm64:
 	@scripts/deps.sh tools guests arm64
 	@root=$$(scripts/fetch-root.sh arm64-libraries) && \
@@ -128,21 +131,21 @@ demo vm:
 	@$(MAKE) -s $(or $(filter arm64 ia64,$(subst -, ,$(KERNEL))),tools)
 	@scripts/$@.sh $(KERNEL)
 
-test:
-	@scripts/deps.sh tools guests tests
-	@tests/run.sh
+check:
+	@scripts/deps.sh tools tests
+	@tests/run.sh $@
 
-test-ia64:
+test test-ia64:
 	@scripts/deps.sh tools guests tests
-	@tests/run.sh ia64
+	@tests/run.sh $@
 
-test-debug soak:
+test-all test-debug soak:
 	@scripts/deps.sh tools guests tests debug
-	@tests/run.sh $(@:test-%=%)
+	@tests/run.sh $@
 
 test-install:
 	@scripts/deps.sh tools guests deb install
-	@tests/run.sh install
+	@tests/run.sh $@
 
 fuzz:
 	@scripts/deps.sh tools tests fuzz

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash
-# The commands of docs/guide.md, taken from there.
+# Runs the investigations of docs/guide.md, and the example of docs/concepts.md.
 
-# commands HEADING
+# commands HEADING: prints the commands of the guide's section whose heading starts with that word.
 commands() {
 	sed -n "/^## $1/,/^## /s/^    \$ //p" /project/docs/guide.md
 }
@@ -41,10 +41,18 @@ test_who_runs_with_interrupts_off() {
 	has '^T .*D_ .* finish_task_switch' answer
 }
 
+test_states_are_those_of_the_concepts_page() {
+	sed -n 's/^    \$ //p' /project/docs/concepts.md >script
+	sh -e script >answer
+	has "^$ON" answer
+	has '^Stopped: .* do_mkdirat' answer
+	same "$(sed -nE 's/^    ((ON|OFF);)/\1/p' /project/docs/concepts.md)" "$(grep -E '^(ON|OFF);' answer)"
+}
+
 test_returns_of_all_of_nfs() {
 	need_nfs
 	ktracer -A 100k -m nfs -m nfsv4 -m sunrpc --returns -D -N -w 'echo text >/mnt/file; cat /mnt/file' >header
-	[ "$(ktracedump -HNF | grep -c ' returns$')" -gt 2400 ]
+	[ "$(checked ktracedump -HNF | grep -c ' returns$')" -gt 2400 ]
 	lacks 'missed|could not be hooked' header
 	same 5 "$(rows RetVal -f Function:x:nfs_file_write)"
 	same 0 "$(count_rows -f Comm:x:cat -f DurUSec:x:-)" "calls of cat without a return"

@@ -8,12 +8,12 @@ need_perf() {
 
 # cell SECTION NAME KIND: from ktrace.ktr.
 cell() {
-	ktraceprof report --format csv --traps-reported "$3" 2>/dev/null |
+	checked ktraceprof report --format csv --traps-reported "$3" 2>/dev/null |
 		awk -F, -v section="$1" -v name="$2" '$1 == section && $7 == name { print $5 }'
 }
 
-# pass_on NAME: tests/captures/profiles has some of these.
-pass_on() {
+# export_profile NAME: copies ktrace.ktr to the host, as a sample for tests/captures/profiles.
+export_profile() {
 	cp ktrace.ktr "/out/$1.ktr"
 	ktraceprof genmsi -o "/out/$1.msi" 2>/dev/null
 }
@@ -31,10 +31,10 @@ test_known_traps_are_counted_exactly() {
 	[ "$ARCH" = ia64 ] || has 'kt_traps.c:[0-9]+$' report
 	[ "$ARCH" = ia64 ] || has '^Samples lost: 0$' report
 	same "$FREED" "$(state)"
-	pass_on traps
+	export_profile traps
 }
 
-# Of the kinds that a kernel without NMIs has.
+# interrupts FILE: sums a copy of /proc/interrupts by kind of trap.
 interrupts() {
 	awk -v cpus="$(nproc)" 'NR > 1 { sum = 0; for (i = 2; i <= cpus + 1; i++) sum += $i
 		if ($1 == "LOC:" || $NF == "arch_timer" || $NF == "timer" && $1 == "239:") timer += sum
@@ -44,7 +44,7 @@ interrupts() {
 		END { print "TIMER", timer + 0; print "IPI", ipi + 0; print "IRQ", irq + 0; if (nmi != "") print "NMI", nmi }' "$1"
 }
 
-# The kernel's counts are read just after the start and just before the end, so that ours lie a little above.
+# The kernel's counts are read on both sides of the start and of the end, which bounds our counts.
 test_interrupts_agree_with_the_kernels_counts() {
 	need_steps
 	cat >work <<-'END'
@@ -70,6 +70,28 @@ test_interrupts_agree_with_the_kernels_counts() {
 	lacks '^trap .* address=0 ' raw
 }
 
+# takes KIND PARAMETER: 5,000 such interrupts, which is far more than the guest has of its own.
+takes() {
+	ktraceprof traps -o report -- insmod "$MODULES/kt_hypervisor.ko" count=5000 "$2"
+	rmmod kt_hypervisor
+	seen=$(cell Trap "$1" "$1")
+	[ $((seen >= 5000 && seen < 7000)) = 1 ] || fail "$seen of $1 for $2"
+}
+
+address_of() {
+	sed -n "s/ [tT] $1\$//p" /proc/kallsyms
+}
+
+test_interrupts_of_hypervisors_are_counted() {
+	[ "$ARCH" = x86_64 ] || skip "only x86 has other ways for them"
+	! grep -qw ibt /proc/cpuinfo || skip "IBT forbids the fixture's call of a vector"
+	takes TIMER "vector=0x$(address_of __sysvec_hyperv_stimer0)"
+	takes IRQ "vector=0x$(address_of __sysvec_hyperv_callback)"
+	takes TIMER name=timer0
+	takes IPI name=callfuncsingle0
+	takes IRQ name=virq0
+}
+
 test_traps_stand_among_the_calls() {
 	need_steps
 	ktracer --traps -a handle_mm_fault -a force_sig_fault --workload-only -D -N -w 'kt_traps 50' >header
@@ -89,7 +111,7 @@ test_traps_stand_among_the_calls() {
 
 test_one_in_a_rate_is_kept() {
 	need_steps
-	ktraceprof traps -s 10,20% -o report -- kt_traps 2000 >/dev/null
+	ktraceprof traps -s 10,20%,1 -o report -- kt_traps 2000 >/dev/null
 	has '^Rate: one trap in 10, varied by 20%' report
 	kept=$(cell Function kt_traps::take_page_fault PGFLT)
 	[ $((kept >= 170 && kept <= 230)) = 1 ] || fail "$kept of 2000 were kept"
@@ -133,14 +155,14 @@ test_kinds_are_listed() {
 	has '^(MCHECK|SERROR|DTLB) +no ' kinds
 }
 
-test_ticks_name_a_module_that_has_left() {
+test_ticks_name_an_unloaded_module() {
 	need_steps
 	insmod "$MODULES/kt_trouble.ko"
 	ktraceprof tprof -rsel 00000001 -o report -- sh -c 'echo work >/sys/module/kt_trouble/parameters/cause; rmmod kt_trouble'
 	grep -A1 ' kt_trouble$' report >module || fail "$(cat report)"
 	has '^ +SYM +[0-9]{2,} .* ktt_work$' module
 	has '^ +MOD .* vmlinux$' report
-	pass_on tprof
+	export_profile tprof
 }
 
 test_ticks_without_root() {
@@ -150,8 +172,31 @@ test_ticks_without_root() {
 	fails "$EPERM" 'perf_event_paranoid is 3.*CAP_PERFMON' kt_work nobody ktraceprof tprof -- true
 	same 3 "$(cat /proc/sys/kernel/perf_event_paranoid)"
 	echo 2 >/proc/sys/kernel/perf_event_paranoid
-	kt_work nobody ktraceprof tprof -event page-faults -c 1 -- kt_traps 100 >report
+	kt_work nobody ktraceprof tprof -event page-faults -c 1 -- kt_traps 100 2>report
 	has '^Note: Kernel ticks are left out' report
 	has '^ +SYM +100 .* take_page_fault$' report
 	fails "$EPERM" 'the whole system.*CAP_PERFMON' kt_work nobody ktraceprof tprof -a -e 1
+}
+
+# The program runs on the new CPU at once, before ktraceprof can notice that the CPU is online.
+test_ticks_of_a_cpu_that_comes_online() {
+	local online=/sys/devices/system/cpu/cpu1/online
+
+	need_perf
+	[ -e $online ] || skip "this kernel has no CPU hotplug"
+	trap 'echo 1 >/sys/devices/system/cpu/cpu1/online' EXIT
+	for target in -a ''; do
+		[ "$target" ] || echo 0 >$online
+		ktraceprof tprof $target -rsel 001 -cpu -o report -- \
+			sh -c "echo 0 >$online; echo 1 >$online; taskset 2 kt_marks busy; taskset 2 kt_marks busy"
+		has '^ +PID +[0-9]{2,} .* kt_marks_[0-9]+_1$' report
+		has '^ +SYM +[0-9]{2,} .* busy$' report
+		has '^Note: A CPU came online 1 time during the run' report
+	done
+	# Here ktraceprof never sees the CPU online.
+	echo 0 >$online
+	ktraceprof tprof -o report -- sh -c "kill -STOP \$PPID; echo 1 >$online; taskset 2 kt_marks busy
+		echo 0 >$online; kill -CONT \$PPID"
+	has '^Note: A CPU came online 1 time during the run' report
+	has 'lost: [1-9]' report
 }

@@ -4,7 +4,7 @@
 #include <signal.h>
 
 #include "capture/cursor.h"
-#include "kmod/ring.h"
+#include "kmod/ring/ring.h"
 #include "sample.h"
 
 #define RACE_ROUNDS 3000
@@ -21,17 +21,17 @@ static struct kt_cpu check_ring(void)
 	u64 next = 0;
 
 	sample_capture_init(&capture, &ring, 1);
-	kt_merge_init(&merge, &capture, KT_ALL_LANES);
+	kt_merge_init(&merge, &capture, KT_ALL_FIELDS);
 	while (kt_merge_next(&merge, &record) > 0) {
-		u64 n = kt_field(record, KT_LANE_SP);
+		u64 n = kt_field(record, KT_FIELD_SP);
 
-		assert_int_equal(kt_field(record, KT_LANE_FUNCTION),
+		assert_int_equal(kt_field(record, KT_FIELD_FUNCTION),
 				 SAMPLE_TEXT + n % 7 * SAMPLE_FUNCTION_SIZE);
 		for (int i = 0; i < SAMPLE_ARGS; i++)
-			assert_int_equal(kt_field(record, KT_LANE_ARG + i), n + i);
-		assert_true(kt_field(record, KT_LANE_SEQ) >= next);
+			assert_int_equal(kt_field(record, KT_FIELD_ARG + i), n + i);
+		assert_true(kt_field(record, KT_FIELD_SEQ) >= next);
 		assert_true(record->time >= record->previous_time);
-		next = kt_field(record, KT_LANE_SEQ) + 1;
+		next = kt_field(record, KT_FIELD_SEQ) + 1;
 	}
 	assert_int_equal(capture.nr_records, capture.cpus.items->kept);
 	return *capture.cpus.items;
@@ -79,7 +79,7 @@ static void nested_writer_never_takes_an_open_slot(void **state)
 	assert_int_equal(check_ring().unfinished, 1);
 	assert_rows("1 1\n2 2\n");
 
-	sample_fill(outer.record, 0);
+	sample_fill(outer.call, 0);
 	kt_ring_commit(&outer, KT_RECORD_CALL);
 	assert_rows("0 0\n1 1\n2 2\n");
 	assert_true(sample_write(&ring, 5));
@@ -104,7 +104,7 @@ static void time_rises_when_a_claim_is_interrupted(void **state)
 
 	sample_ring_init(&ring, 8);
 	assert_true(kt_ring_claim(&ring, &claim, &on, interrupted_clock));
-	sample_fill(claim.record, 3);
+	sample_fill(claim.call, 3);
 	kt_ring_commit(&claim, KT_RECORD_CALL);
 	assert_int_equal(check_ring().kept, 3);
 	assert_rows("0 1\n1 2\n2 3\n");

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ia64's PSR as SyMsk and by field. The bit numbers are the architecture manual's. */
-#include "kmod/ring.h"
+#include "kmod/ring/ring.h"
 #include "sample.h"
 
 #define PP BIT(21)
@@ -10,7 +10,7 @@
 #define I BIT(14)
 #define FTRACE_MASK 0x18ffffffffULL
 
-/* The report on one call. */
+/* Checks the report of a single call that has this status word. */
 static void assert_report(u64 psr, u32 aux, u8 tag, const char *options, const char *wanted)
 {
 	static const u32 on = KT_STATE_ON;
@@ -22,9 +22,9 @@ static void assert_report(u64 psr, u32 aux, u8 tag, const char *options, const c
 	sample_ring_init(&ring, 1);
 	if (!kt_ring_claim(&ring, &claim, &on, sample_clock))
 		abort();
-	sample_fill(claim.record, 1);
-	claim.record->psr = psr;
-	claim.record->aux = aux;
+	sample_fill(claim.call, 1);
+	claim.call->psr = psr;
+	claim.call->aux = aux;
 	kt_ring_commit(&claim, KT_RECORD_CALL | tag);
 
 	sample_capture_init(&capture, &ring, 1);
@@ -55,7 +55,7 @@ static void all_32_system_masks(void **state)
 		}
 		assert_report(psr, 0, KT_TAG_KPROBE, "-JSyMsk", wanted);
 		assert_report(psr, 0, 0, "-JSyMsk", wanted);
-		/* No other bit has a say. */
+		/* No other bit affects the mask. */
 		assert_report(psr | ~(PP | IC | PK | DT | I), ~0U, KT_TAG_KPROBE, "-JSyMsk",
 			      wanted);
 	}

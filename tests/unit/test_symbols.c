@@ -22,15 +22,16 @@ static int set_up(void **state)
 	add(&builder, 0x1040, 0x20, KT_SYM_TEXT, "ret_from_fork");
 	add(&builder, 0x1060, 0x20, KT_SYM_TEXT, "return_to_handler");
 	add(&builder, 0x2000, 0x100, KT_SYM_UNSIZED, "data");
-	objects[0] = kt_object_finish(&builder, &(struct kt_object){ .gone = KT_NEVER });
+	objects[0] = kt_object_finish(&builder, &(struct kt_object){ .unload_time = KT_NEVER });
 
 	add(&builder, 0x5000, 0x20, KT_SYM_TEXT, "old");
 	add(&builder, 0x6000, 0x20, KT_SYM_TEXT | KT_SYM_INIT, "old_init");
-	objects[1] = kt_object_finish(&builder, &(struct kt_object){
-							.came = 10, .init_gone = 20, .gone = 30 });
+	objects[1] = kt_object_finish(&builder, &(struct kt_object){ .load_time = 10,
+								     .init_freed_time = 20,
+								     .unload_time = 30 });
 	add(&builder, 0x5000, 0x20, KT_SYM_TEXT, "new");
-	objects[2] = kt_object_finish(&builder,
-				      &(struct kt_object){ .came = 40, .gone = KT_NEVER });
+	objects[2] = kt_object_finish(&builder, &(struct kt_object){ .load_time = 40,
+								     .unload_time = KT_NEVER });
 
 	kt_symbolizer_init(&symbolizer, objects, ARRAY_SIZE(objects));
 	return 0;
@@ -54,7 +55,7 @@ static const char *name_of(const struct kt_place *place)
 #define assert_caller(addr, name) \
 	assert_string_equal(name_of(kt_symbolize_return(&symbolizer, addr, 0)), name)
 
-static void never_a_neighbours_name(void **state)
+static void gaps_between_symbols_have_no_name(void **state)
 {
 	assert_name(0x10, 0, "-");
 	assert_name(0xfff, 0, "-");
@@ -65,15 +66,17 @@ static void never_a_neighbours_name(void **state)
 	assert_name(0x5020, 15, "-");
 }
 
-static void an_address_changes_hands(void **state)
+static void a_reused_address_resolves_by_time(void **state)
 {
 	for (int i = 0; i < 1000; i++) {
 		u64 time = sample_random() % 50;
+		const char *expected = "-";
 
-		assert_name(0x5004, time,
-			    time >= 40		    ? "new" :
-			    time >= 10 && time < 30 ? "old" :
-						      "-");
+		if (time >= 40)
+			expected = "new";
+		else if (time >= 10 && time < 30)
+			expected = "old";
+		assert_name(0x5004, time, expected);
 		assert_name(0x6004, time, time >= 10 && time < 20 ? "old_init" : "-");
 	}
 }
@@ -91,8 +94,8 @@ static void return_addresses(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(never_a_neighbours_name),
-		cmocka_unit_test(an_address_changes_hands),
+		cmocka_unit_test(gaps_between_symbols_have_no_name),
+		cmocka_unit_test(a_reused_address_resolves_by_time),
 		cmocka_unit_test(return_addresses),
 	};
 

@@ -22,12 +22,13 @@ static const struct kt_column columns[] = {
 
 static void assert_shown(const char *spec, s64 number, const char *wanted)
 {
-	KT_AUTO_FREE char *line = kt_alloc(KT_OUTPUT_ROOM, 1);
+	KT_AUTO_FREE char *line = kt_alloc(KT_OUTPUT_RESERVE, 1);
 	struct kt_cell row = { .number = number, .text = "word" };
 	struct kt_table table;
 
 	kt_table_init(&table, columns, ARRAY_SIZE(columns));
-	assert_int_equal(kt_table_show(&table, spec) | kt_table_show(&table, "end"), 0);
+	assert_int_equal(kt_table_show(&table, spec), 0);
+	assert_int_equal(kt_table_show(&table, "end"), 0);
 	kt_table_prepare(&table);
 	*(kt_table_row(&table, &row, line) - strlen(" word\n")) = 0;
 	assert_string_equal(line, wanted);
@@ -92,35 +93,29 @@ static bool passes(const char *spec, const char *text)
 {
 	KT_CLEANUP(kt_table_destroy) struct kt_table table = {};
 	struct kt_cell row = { .text = text };
-	bool verdict;
+	bool passed;
 
 	kt_table_init(&table, columns, ARRAY_SIZE(columns));
 	assert_int_equal(kt_table_add_filter(&table, spec), 0);
-	verdict = kt_table_passes(&table, &row);
-	assert_int_equal(kt_table_passes(&table, &row), verdict);
-	return verdict;
+	passed = kt_table_passes(&table, &row);
+	assert_int_equal(kt_table_passes(&table, &row), passed);
+	return passed;
 }
 
-static void only_monstrous_filters_are_refused(void **state)
+static void long_filters_and_back_references_are_refused(void **state)
 {
-	static const char *const monsters[] = {
-		"text::a++++++++++++++++",
-		"text::((a{99}){99}){99}",
-		"text::(a*)\\1",
-		"text::(^|$){30}",
-		"text::\\b\\b\\b\\b\\b\\b\\b\\b\\b\\b",
-	};
+	KT_AUTO_FREE char *longest = kt_format("text:v:%04096d", 0);
+	KT_AUTO_FREE char *too_long = kt_format("%s0", longest);
 	KT_CLEANUP(kt_table_destroy) struct kt_table table = {};
 
 	kt_table_init(&table, columns, ARRAY_SIZE(columns));
-	for (size_t i = 0; i < ARRAY_SIZE(monsters); i++)
-		assert_int_equal(kt_table_add_filter(&table, monsters[i]), -EINVAL);
-	assert_true(passes("text::^(__)?(do_)?(sys_)?[a-z]{1,64}(_[]+{(0-9]+)*.*$", "sys_read"));
-	assert_true(
-		passes("text::^a$|^b$|^c$|^d$|^e$|^f$|^g$|^h$|^i$|^j$|^(0x)?[0-9]{0,300}$", "9"));
+	assert_true(passes(longest, "0"));
+	assert_int_equal(kt_table_add_filter(&table, too_long), -EINVAL);
+	assert_int_equal(kt_table_add_filter(&table, "text:w:(a)\\1"), -EINVAL);
+	assert_false(passes("text::\\\\1", "1"));
 }
 
-static void filter_flags_are_greps(void **state)
+static void filter_flags_work_as_in_grep(void **state)
 {
 	assert_true(passes("text::a:b", "xa:by"));
 	assert_false(passes("text:v:a", "xa"));
@@ -151,7 +146,8 @@ static void sorter_is_stable_across_runs(void **state)
 						       sizeof(line)),
 					 0);
 		}
-		assert_int_equal(kt_sorter_finish(&sorter, &out) ?: kt_output_commit(&out), 0);
+		assert_int_equal(kt_sorter_finish(&sorter, &out), 0);
+		assert_int_equal(kt_output_commit(&out), 0);
 		lines = (u32 *)sample_slurp(sample_path(), &size);
 		assert_int_equal(size, count * sizeof(*lines));
 		for (u32 i = 1; i < count; i++)
@@ -165,8 +161,8 @@ int main(void)
 		cmocka_unit_test(formats_equal_printf),
 		cmocka_unit_test(cells_at_the_edge_of_their_width_equal_printf),
 		cmocka_unit_test(unsafe_formats_are_refused),
-		cmocka_unit_test(filter_flags_are_greps),
-		cmocka_unit_test(only_monstrous_filters_are_refused),
+		cmocka_unit_test(filter_flags_work_as_in_grep),
+		cmocka_unit_test(long_filters_and_back_references_are_refused),
 		cmocka_unit_test(sorter_is_stable_across_runs),
 	};
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Each word on the line is a way to branch, for itrace to follow. It prints a sum of
- * all results, which tracing must not change. "exec" goes on with the words behind it.
+ * Each argument names a way to branch, for itrace to follow. It prints a sum of
+ * all results, which tracing must not change. "exec" continues with the arguments after it.
  */
 #include <pthread.h>
 #include <setjmp.h>
@@ -12,6 +12,7 @@
 #include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #define KEPT __attribute__((noipa))
@@ -81,7 +82,7 @@ static KEPT void handler(int number, siginfo_t *info, void *context)
 	if (number == SIGSEGV)
 		mprotect(guarded, 1, PROT_READ | PROT_WRITE);
 	if (number == SIGILL)
-		siglongjmp(escape, 1 + (info->si_addr == guarded));
+		siglongjmp(escape, info->si_addr == guarded ? 2 : 1);
 }
 
 static void handle(int number)
@@ -106,7 +107,7 @@ static KEPT void signals(void)
 	*(volatile char *)guarded = 7;
 	sum += *guarded;
 
-	/* No instruction on either processor. */
+	/* An illegal instruction on both x86-64 and arm64. */
 	memcpy(guarded, "\x0f\x0b\0", 4);
 	mprotect(guarded, 1, PROT_READ | PROT_EXEC);
 	outcome = sigsetjmp(escape, 1);
@@ -116,7 +117,7 @@ static KEPT void signals(void)
 	sum += outcome + ticks;
 }
 
-/* Signals land on each instruction of the copies, sooner or later. */
+/* Sooner or later, a signal interrupts each instruction of itrace's copies of the code. */
 static KEPT void storm(void)
 {
 	handle(SIGALRM);
@@ -185,7 +186,6 @@ static KEPT void rewrite(void)
 	}
 }
 
-/* Until its input ends. It checks its own results, as their number varies. */
 static void *read_all(void *done)
 {
 	while (getchar() != EOF)
@@ -194,6 +194,7 @@ static void *read_all(void *done)
 	return NULL;
 }
 
+/* Computes until standard input ends. The number of results varies, so it checks them itself. */
 static KEPT void linger(void)
 {
 	volatile int done = 0;
@@ -207,6 +208,55 @@ static KEPT void linger(void)
 	pthread_join(reader, NULL);
 }
 
+static ucontext_t scheduler, players[2];
+
+static KEPT void resumed(void)
+{
+	sum++;
+}
+
+/* Both coroutines switch here, with the same return address. */
+static KEPT void yield_turn(int player)
+{
+	swapcontext(&players[player], &players[!player]);
+	resumed();
+	sum++;
+}
+
+static KEPT void ping(void)
+{
+	for (int i = 0; i < 5; i++)
+		yield_turn(0);
+	swapcontext(&players[0], &players[1]);
+	sum++;
+}
+
+static KEPT void pong(void)
+{
+	for (int i = 0; i < 5; i++)
+		yield_turn(1);
+	sum++;
+}
+
+static KEPT void create_player(int player, void (*function)(void))
+{
+	static char stacks[2][32 << 10];
+	ucontext_t *context = &players[player];
+
+	getcontext(context);
+	context->uc_stack = (stack_t){ .ss_sp = stacks[player], .ss_size = sizeof(stacks[player]) };
+	context->uc_link = &scheduler;
+	makecontext(context, function, 0);
+}
+
+static KEPT void coroutines(void)
+{
+	create_player(0, ping);
+	create_player(1, pong);
+	swapcontext(&scheduler, &players[0]);
+	sum++;
+}
+
 int main(int argc, char *argv[])
 {
 	static const struct {
@@ -214,7 +264,7 @@ int main(int argc, char *argv[])
 		void (*run)(void);
 	} ways[] = { { "plain", plain },     { "leap", leap },	     { "signals", signals },
 		     { "storm", storm },     { "threads", threads }, { "children", children },
-		     { "rewrite", rewrite }, { "linger", linger } };
+		     { "rewrite", rewrite }, { "linger", linger },   { "coroutines", coroutines } };
 
 	for (int at = 1; at < argc; at++) {
 		if (!strcmp(argv[at], "exec"))

@@ -26,11 +26,11 @@ static size_t read_region(u32 region, void *to, size_t size)
 	return request.length;
 }
 
-/* Time passes and tasks come and go, whatever we do. */
+/* A hash of the tracer's state, without the clock samples and task names, which always change. */
 static u64 read_state(void)
 {
 	static const u32 regions[] = { KT_REGION_RINGS, KT_REGION_FUNCTIONS, KT_REGION_RULES,
-				       KT_REGION_WATCH, KT_REGION_WATCHED };
+				       KT_REGION_CONDITION_TEXT, KT_REGION_TRACED_CONDITION_TEXT };
 	static u8 bytes[1 << 16];
 	u64 hash;
 

@@ -1,48 +1,64 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A thread's group of counters. Its leader samples each page fault, with the
- * registers that tell a mark from any other, and the kernel adds all the counts.
+ * One thread's counters, as a perf group. The group's leader is a watchpoint on the byte that marks
+ * read. Its sample has the registers that identify the mark, and the counts of all members. A group
+ * with hardware events runs on only one kind of core, so the thread has a group for each kind.
  */
 #ifndef KT_COUNTERS_H
 #define KT_COUNTERS_H
 
-#include "../events.h"
+#include "ktraceprof/os/cores.h"
 #include "profile/steps.h"
 
 #define KT_MAX_MEMBERS (KT_MAX_COUNTERS + 2)
-/* In place of a member. */
+/* In kt_counter_plan.sources: the counter is the number of PERF_RECORD_SWITCH records. */
 #define KT_BY_SWITCHES KT_MAX_MEMBERS
 
-/* The same for all threads. */
+/* The events that every thread gets. members[0] is the watchpoint. */
 struct kt_counter_plan {
 	struct perf_event_attr members[KT_MAX_MEMBERS];
 	u32 nr_members;
-	u32 periodic; /* a member, or 0 */
+	u32 nr_groups;
+	bool uses_pmu;
+	u32 periodic; /* the index of the member that takes periodic samples, or 0 */
 	u32 nr_counters;
-	u32 sources[KT_MAX_COUNTERS]; /* a member */
-	u64 costs[KT_MAX_COUNTERS]; /* of a mark, where that is taken off */
-	u64 tails[KT_MAX_COUNTERS]; /* the part of it behind the sample */
+	u32 sources[KT_MAX_COUNTERS]; /* for each counter, the index of its member */
+	u64 costs[KT_MAX_COUNTERS]; /* the amount that is subtracted for each mark */
+	u64 tails[KT_MAX_COUNTERS]; /* how much of that cost comes after the mark's sample */
 };
 
 struct kt_counter_group {
 	int fds[KT_MAX_MEMBERS];
-	u64 periodic_id;
-	struct perf_event_mmap_page *ring;
-	size_t mapped;
-	u64 marks, switches, periods, lost;
+	u64 mark_id, periodic_id;
+	u64 marks;
+	u64 idle; /* how long the thread had run without this group, at its last sample */
+	u64 period_start; /* the periodic member's count at its last sample */
 };
 
-/* In plan.c. It fills the capture's table of counters too. */
-int kt_plan_counters(struct kt_run *run, struct kt_counter_plan *plan);
+struct kt_thread_counters {
+	struct kt_counter_group groups[KT_MAX_CORE_KINDS];
+	struct perf_event_mmap_page *ring; /* shared by all groups */
+	u64 rate; /* the number of events between periodic samples */
+	bool restarted; /* a change of rate has restarted the current period */
+	u64 marks, switches, periods;
+	u64 lost; /* records that the ring had no space for */
+	u64 lost_periods; /* periods that ended without a sample */
+	u64 uncounted; /* times that the thread ran while its counters did not */
+};
 
-/* With a smaller ring, if need be. */
-int kt_group_open(struct kt_counter_group *group, const struct kt_counter_plan *plan, pid_t tid,
-		  size_t bytes);
-void kt_group_close(struct kt_counter_group *group);
-/* The next mark, period or gap up to that time. */
-bool kt_group_next(struct kt_counter_group *group, const struct kt_counter_plan *plan, u64 until,
-		   struct kt_step *step);
-/* All records that it has lost. Fails if the counters were taken from it. */
-int kt_group_count_lost(const struct kt_counter_group *group, u64 *lost);
+/* A @tid of 0 is the calling thread. If a ring of @bytes is refused, a smaller one is used. */
+int kt_counters_open(struct kt_thread_counters *counters, const struct kt_counter_plan *plan,
+		     pid_t tid, size_t bytes);
+void kt_counters_close(struct kt_thread_counters *counters);
+void kt_counters_set_rate(struct kt_thread_counters *counters, const struct kt_counter_plan *plan,
+			  u64 rate);
+/* Reads the next mark, periodic sample or gap. Returns false if there is none up to @until. */
+bool kt_counters_next(struct kt_thread_counters *counters, const struct kt_counter_plan *plan,
+		      u64 until, struct kt_step_record *step);
+/*
+ * Adds the losses that followed the thread's last record, so call it after the ring is drained.
+ * Fails if the pinned group could not be scheduled on the PMU.
+ */
+int kt_counters_finish(struct kt_thread_counters *counters, const struct kt_counter_plan *plan);
 
 #endif

@@ -1,18 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Which events are counted, and what a mark adds to each. */
 #include <ktracer/pmu.h>
+#include <linux/hw_breakpoint.h>
 
 #include "code/decode.h"
-#include "counters.h"
+#include "ktraceprof/os/events.h"
+#include "ktraceprof/pmu/ops.h"
+#include "ktraceprof/pmu/plan.h"
 
 #define WITH_PMU "instructions,cycles"
 #define WITHOUT_PMU "task-clock,page-faults,context-switches"
 #define DEFAULT_RATE 10000000
-#define LEAST_RATE 10000
+#define MIN_RATE 10000
 #define TRIALS 50
 #define TRIAL_RING_BYTES (64 << 10)
-/* Those of pmu.h, from the one that faults. */
-#define TAIL_INSTRUCTIONS (KT_ON_ARM64 ? 10 : 14)
+/*
+ * The instructions of a mark that run after its sample. A watchpoint fires before the read on
+ * arm64, and after it on x86.
+ */
+#define TAIL_INSTRUCTIONS (KT_ON_ARM64 ? 4 : 6)
 
 #define IS(attr, kind, event) \
 	((attr)->type == PERF_TYPE_##kind && (attr)->config == PERF_COUNT_##event)
@@ -24,7 +29,10 @@ static bool kt_can_count(const char *name)
 	return !kt_event_parse(name, "", &attr) && kt_event_works(attr);
 }
 
-/* Only the program's own code is counted. The kernel's clocks know no such bound. */
+/*
+ * Events count in user mode only, except migrations, which occur in the kernel. The software clocks
+ * ignore that setting.
+ */
 static int kt_plan_event(const char *name, const char *what, struct perf_event_attr *attr)
 {
 	int err;
@@ -58,14 +66,16 @@ static int kt_plan_counter(struct kt_run *run, struct kt_counter_plan *plan, con
 		if (!strcmp(other->name, counter.name))
 			return kt_fail(EINVAL, "-m has %s twice; leave one out", counter.name);
 	}
-	/* The event for switches would take the right to count in the kernel, and their records do not. */
+	/*
+	 * The context-switches event needs the right to profile the kernel. PERF_RECORD_SWITCH does
+	 * not, so those records are counted instead.
+	 */
 	if (IS(&attr, SOFTWARE, SW_CONTEXT_SWITCHES))
 		source = KT_BY_SWITCHES;
-	else if (IS(&attr, SOFTWARE, SW_PAGE_FAULTS))
-		source = 0;
 	else
 		plan->members[plan->nr_members++] = attr;
-	plan->members->context_switch |= source == KT_BY_SWITCHES;
+	if (source == KT_BY_SWITCHES)
+		plan->members->context_switch = true;
 	plan->sources[plan->nr_counters++] = source;
 	kt_vec_push(&run->capture->profile.counters, counter);
 	return 0;
@@ -73,17 +83,17 @@ static int kt_plan_counter(struct kt_run *run, struct kt_counter_plan *plan, con
 
 static int kt_plan_period(struct kt_run *run, struct kt_counter_plan *plan)
 {
-	const struct kt_options *options = run->options;
+	const struct kt_pmu_options *options = run->options->priv;
+	const char *event = options->event;
 	struct perf_event_attr *attr = &plan->members[plan->nr_members];
 	struct kt_profile *profile = &run->capture->profile.run;
 	int err;
 
 	if (options->only_marks)
 		return 0;
-	err = kt_plan_event(options->event		   ?:
-				    kt_can_count("cycles") ? "cycles" :
-							     "task-clock",
-			    "the event of -s", attr);
+	if (!event)
+		event = kt_can_count("cycles") ? "cycles" : "task-clock";
+	err = kt_plan_event(event, "the event of -s", attr);
 	if (err)
 		return err;
 	attr->sample_period = profile->period = options->count ?: DEFAULT_RATE;
@@ -91,14 +101,22 @@ static int kt_plan_period(struct kt_run *run, struct kt_counter_plan *plan)
 		return kt_fail(
 			EINVAL,
 			"the event of -s must be a clock or the processor's; use task-clock or cycles");
-	if (attr->sample_period < LEAST_RATE)
-		return kt_fail(EINVAL, "the rate of -s is at least %d; raise it", LEAST_RATE);
+	if (attr->sample_period < MIN_RATE)
+		return kt_fail(EINVAL, "the rate of -s is at least %d; raise it", MIN_RATE);
+	/*
+	 * A clock keeps counting in the kernel, and a sample taken there still has the user
+	 * registers.
+	 */
+	if (attr->type == PERF_TYPE_SOFTWARE)
+		attr->exclude_kernel = !kt_may_profile_kernel();
 	snprintf(profile->event, sizeof(profile->event), "%s", kt_event_name(attr));
 	plan->periodic = plan->nr_members++;
 	return 0;
 }
 
-/* -1 if a mark costs that event no fixed number. Else the part behind its sample. */
+/*
+ * Returns how much of a mark's cost in @counter comes after its sample, or -1 if the cost varies.
+ */
 static int kt_fixed_tail(const struct kt_counter_plan *plan, u32 counter)
 {
 	const struct perf_event_attr *attr =
@@ -108,12 +126,13 @@ static int kt_fixed_tail(const struct kt_counter_plan *plan, u32 counter)
 		return -1;
 	if (IS(attr, HARDWARE, HW_INSTRUCTIONS))
 		return TAIL_INSTRUCTIONS;
-	if (IS(attr, HARDWARE, HW_BRANCH_INSTRUCTIONS) || IS(attr, SOFTWARE, SW_PAGE_FAULTS_MIN))
-		return 1;
-	return IS(attr, SOFTWARE, SW_PAGE_FAULTS) ? 0 : -1;
+	return IS(attr, HARDWARE, HW_BRANCH_INSTRUCTIONS) ? 1 : -1;
 }
 
-/* With nothing between them. */
+/*
+ * Runs pairs of adjacent marks, so that the difference between their counts is the cost of one
+ * mark.
+ */
 static void kt_make_marks(void)
 {
 	KTRACE_PMU_SWITCH(1);
@@ -127,16 +146,17 @@ static void kt_make_marks(void)
 static int kt_calibrate(struct kt_run *run, struct kt_counter_plan *plan)
 {
 	struct kt_counter *counters = run->capture->profile.counters.items;
-	KT_CLEANUP(kt_group_close) struct kt_counter_group group;
-	int err = kt_group_open(&group, plan, 0, TRIAL_RING_BYTES);
-	struct kt_step step, last = {};
+	KT_CLEANUP(kt_counters_close) struct kt_thread_counters trial;
+	int err = kt_counters_open(&trial, plan, 0, TRIAL_RING_BYTES);
+	struct kt_step_record step, last = {};
 	u32 pairs = 0;
 
 	if (err)
 		return err;
 	kt_make_marks();
-	for (; kt_group_next(&group, plan, KT_NEVER, &step); last = step) {
-		if (last.number != 1 || step.number != 2)
+	for (; kt_counters_next(&trial, plan, KT_NEVER, &step); last = step) {
+		if (last.kind != KT_STEP_MARK || last.number != 1 || step.kind != KT_STEP_MARK ||
+		    step.number != 2)
 			continue;
 		for (u32 i = 0; i < plan->nr_counters; i++)
 			counters[i].cost = KT_MIN(step.values[i] - last.values[i],
@@ -150,28 +170,66 @@ static int kt_calibrate(struct kt_run *run, struct kt_counter_plan *plan)
 		plan->costs[i] = counters[i].cost;
 		plan->tails[i] = KT_MIN((u64)kt_fixed_tail(plan, i), counters[i].cost);
 	}
-	return pairs ? 0 :
-		       kt_fail(EBUSY,
-			       "the counters do not run together; name fewer with -m, or end other profilers");
+	if (pairs)
+		return 0;
+	return kt_fail(
+		EBUSY,
+		"a trial of marks gave no samples; name fewer events with -m, end other profilers, or on a machine with several kinds of core, run this under taskset");
+}
+
+/* arm64 before Linux 6.6 cannot open a thread's event for a chosen kind of core. */
+static bool kt_works_on_each_kind(const struct perf_event_attr *attr)
+{
+	for (u32 kind = 0; kind < kt_core_kinds()->count; kind++) {
+		const struct perf_event_attr for_kind = kt_event_for_kind(*attr, kind);
+		KT_AUTO_CLOSE int fd = kt_event_open(&for_kind, 0, -1);
+
+		if (fd < 0)
+			return false;
+	}
+	return true;
+}
+
+static void kt_plan_groups(struct kt_counter_plan *plan)
+{
+	bool for_each_kind = kt_core_kinds()->count > 1;
+
+	for (u32 i = 0; i < plan->nr_members; i++) {
+		if (plan->members[i].type != PERF_TYPE_HARDWARE)
+			continue;
+		plan->uses_pmu = true;
+		for_each_kind = for_each_kind && kt_works_on_each_kind(&plan->members[i]);
+	}
+	plan->nr_groups = plan->uses_pmu && for_each_kind ? kt_core_kinds()->count : 1;
 }
 
 int kt_plan_counters(struct kt_run *run, struct kt_counter_plan *plan)
 {
 	bool has_pmu = kt_can_count("instructions") && kt_can_count("cycles");
-	KT_AUTO_FREE char *names = kt_format("%s", run->options->metrics ?:
-							   has_pmu	 ? WITH_PMU :
-									   WITHOUT_PMU);
+	const struct kt_pmu_options *options = run->options->priv;
+	const char *defaults = has_pmu ? WITH_PMU : WITHOUT_PMU;
+	KT_AUTO_FREE char *names = kt_format("%s", options->metrics ?: defaults);
 	char *rest = names;
 	int err = 0;
 
 	*plan->members = kt_event_dummy();
-	plan->members->config = PERF_COUNT_SW_PAGE_FAULTS;
+	plan->members->type = PERF_TYPE_BREAKPOINT;
+	plan->members->config = 0;
+	plan->members->bp_type = HW_BREAKPOINT_RW;
+	plan->members->bp_len = HW_BREAKPOINT_LEN_1;
 	plan->members->sample_period = plan->nr_members = 1;
 	for (const char *name; !err && (name = strtok_r(rest, ", ", &rest));)
 		err = kt_plan_counter(run, plan, name);
-	if (!has_pmu && !run->options->metrics)
+	if (!has_pmu && !options->metrics)
 		kt_remark(
 			run,
 			"This machine has no PMU that counts instructions, so these are the kernel's software events");
-	return err ?: kt_calibrate(run, plan) ?: kt_plan_period(run, plan);
+	if (err)
+		return err;
+	kt_plan_groups(plan);
+	err = kt_calibrate(run, plan);
+	if (!err)
+		err = kt_plan_period(run, plan);
+	kt_plan_groups(plan);
+	return err;
 }

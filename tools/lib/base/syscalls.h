@@ -5,7 +5,7 @@
 
 #include <sys/syscall.h>
 
-/* Since Linux 5.1, a new call has the same number everywhere, but ia64 counts from 1024. */
+/* Calls added since Linux 5.1 have the same number on all architectures, plus 1024 on ia64. */
 #ifdef __ia64__
 #define KT_SYSCALL_BASE 1024
 #else
@@ -26,6 +26,9 @@
 #endif
 #ifndef __NR_pidfd_open
 #define __NR_pidfd_open (KT_SYSCALL_BASE + 434)
+#endif
+#ifndef __NR_pidfd_getfd
+#define __NR_pidfd_getfd (KT_SYSCALL_BASE + 438)
 #endif
 #ifndef __NR_epoll_pwait2
 #define __NR_epoll_pwait2 (KT_SYSCALL_BASE + 441)

@@ -27,7 +27,7 @@ static const struct kt_trap_kind x86_64[KT_TRAP_KINDS] = {
 	[17] = { "UNALIGN", "Alignment check, or a split lock" },
 	[18] = { "MCHECK", "Machine check" },
 	[19] = { "SIMDFP", "SIMD floating-point error, in user mode" },
-	[20] = { "VIRT", "Virtualization exception, or a hypervisor's own vector" },
+	[20] = { "VIRT", "Virtualization exception, or a hypervisor's vector that is no timer or device" },
 	[21] = { "CTLPROT", "Control protection fault" },
 	COMMON,
 	[KT_TRAP_APIC] = { "APIC", "Thermal, error, spurious or platform interrupt" },
@@ -94,7 +94,14 @@ static const struct kt_trap_kind ia64[KT_TRAP_KINDS] = {
 
 const struct kt_trap_kind *kt_trap_kinds(u32 arch)
 {
-	return arch == KT_ARCH_IA64 ? ia64 : arch == KT_ARCH_ARM64 ? arm64 : x86_64;
+	switch (arch) {
+	case KT_ARCH_IA64:
+		return ia64;
+	case KT_ARCH_ARM64:
+		return arm64;
+	default:
+		return x86_64;
+	}
 }
 
 const struct kt_place *kt_trap_place(u32 arch, u64 function)

@@ -33,7 +33,7 @@ static int kt_unpack_start(const char *program, int input, int output, pid_t *pi
 	posix_spawn_file_actions_t actions;
 	int code;
 
-	/* With an inherited SIG_IGN, the program's status would be discarded. */
+	/* If SIGCHLD is inherited as ignored, the kernel discards the child's exit status. */
 	signal(SIGCHLD, SIG_DFL);
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
@@ -43,17 +43,18 @@ static int kt_unpack_start(const char *program, int input, int output, pid_t *pi
 	return code;
 }
 
-/* The program shares the offset of @input with this process, which tells its progress. */
+/* The decompressor shares the file offset of @input with us, so that offset shows its progress. */
 static int kt_unpack_collect(int from, int input, u64 input_size, struct kt_output *out)
 {
 	while (!out->err) {
-		ssize_t got = TEMP_FAILURE_RETRY(read(from, kt_output_room(out), KT_OUTPUT_ROOM));
+		ssize_t got =
+			TEMP_FAILURE_RETRY(read(from, kt_output_cursor(out), KT_OUTPUT_RESERVE));
 
 		if (got < 0)
 			return kt_fail_errno("cannot read the unpacked dump");
 		if (!got)
 			break;
-		kt_output_advance(out, kt_output_room(out) + got);
+		kt_output_advance(out, kt_output_cursor(out) + got);
 		kt_progress("unpacking the dump", lseek(input, 0, SEEK_CUR), input_size);
 	}
 	return kt_output_flush(out);

@@ -1,18 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Keeping the rows whose cells match regular expressions. */
 #include <ktracer/abi.h>
 
 #include "base/map.h"
-#include "table/pattern.h"
-#include "table/table.h"
+#include "table/filter.h"
+#include "table/render.h"
 
-#define VERDICT_BITS 12
+#define MAX_PATTERN_BYTES 4096
+#define CACHE_BITS 12
 
-/* regexec() takes longer than printing a row, and most cells repeat. */
-struct kt_verdict {
+/* Results are cached, because regexec() takes longer than printing a row and most cells repeat. */
+struct kt_cached_match {
 	char text[63];
 	bool matches;
 };
+
+static int kt_filter_check_pattern(const char *pattern)
+{
+	if (strlen(pattern) > MAX_PATTERN_BYTES)
+		return kt_fail(EINVAL,
+			       "a filter's expression may have at most %d bytes; use a shorter one",
+			       MAX_PATTERN_BYTES);
+	/* The flags w and x add groups, so a back-reference would refer to the wrong one. */
+	for (const char *at = strchr(pattern, '\\'); at && at[1]; at = strchr(at + 2, '\\')) {
+		if (at[1] >= '1' && at[1] <= '9')
+			return kt_fail(
+				EINVAL,
+				"'%.40s' has a back-reference, which filters do not support; write the text out",
+				pattern);
+	}
+	return 0;
+}
 
 static int kt_filter_compile(struct kt_filter *filter, const char *flags, size_t nr_flags,
 			     const char *pattern)
@@ -55,16 +72,20 @@ int kt_table_add_filter(struct kt_table *table, const char *spec)
 	if (strspn(flags, "viwx") != nr_flags)
 		return kt_fail(EINVAL, "the filter '%s' has an unknown flag; use v, i, w and x",
 			       spec);
-	err = kt_table_find(table, spec, flags - 1 - spec, &slot) ?:
-		      kt_pattern_check(pattern)			  ?:
-		      kt_filter_compile(&filter, flags, nr_flags, pattern);
+	err = kt_table_find(table, spec, flags - 1 - spec, &slot);
+	if (err)
+		return err;
+	err = kt_filter_check_pattern(pattern);
+	if (err)
+		return err;
+	err = kt_filter_compile(&filter, flags, nr_flags, pattern);
 	if (err)
 		return err;
 
 	filter.slot = slot;
 	filter.invert = memchr(flags, 'v', nr_flags);
 	filter.pattern = kt_format("%s", pattern);
-	filter.verdicts = kt_alloc(BIT(VERDICT_BITS), sizeof(*filter.verdicts));
+	filter.cache = kt_alloc(BIT(CACHE_BITS), sizeof(*filter.cache));
 	kt_vec_push(&table->filters, filter);
 	return 0;
 }
@@ -74,21 +95,21 @@ void kt_filter_destroy(struct kt_filter *filter)
 	regfree(filter->regex);
 	free(filter->regex);
 	free(filter->pattern);
-	free(filter->verdicts);
+	free(filter->cache);
 }
 
 static bool kt_filter_matches(const struct kt_filter *filter, const char *text, size_t length)
 {
-	struct kt_verdict *verdict =
-		&filter->verdicts[kt_spread(kt_hash(text, length), VERDICT_BITS)];
+	struct kt_cached_match *cached =
+		&filter->cache[kt_spread(kt_hash(text, length), CACHE_BITS)];
 
-	if (length >= sizeof(verdict->text))
+	if (length >= sizeof(cached->text))
 		return !regexec(filter->regex, text, 0, NULL, 0);
-	if (memcmp(verdict->text, text, length + 1) != 0) {
-		memcpy(verdict->text, text, length + 1);
-		verdict->matches = !regexec(filter->regex, text, 0, NULL, 0);
+	if (memcmp(cached->text, text, length + 1) != 0) {
+		memcpy(cached->text, text, length + 1);
+		cached->matches = !regexec(filter->regex, text, 0, NULL, 0);
 	}
-	return verdict->matches;
+	return cached->matches;
 }
 
 bool kt_table_passes(const struct kt_table *table, void *row)
