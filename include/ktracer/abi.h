@@ -48,13 +48,13 @@
 #define KT_TAG_MASK 0xff
 #define KT_TAG_TYPE 0x0f
 #define KT_TAG_DEFERRED 0x10 /* the call was written only when it had returned */
-#define KT_TAG_OPEN 0x20 /* its return is to follow */
+#define KT_TAG_OPEN 0x20 /* a record of the call's return is to follow */
 #define KT_TAG_STOP 0x40 /* this call ended the recording */
 #define KT_TAG_KPROBE 0x80 /* from a kprobe or a trap, so kt_system's masks with index 1 apply */
 
 enum kt_record_type {
 	KT_RECORD_CALL = 1, /* struct kt_call_record */
-	KT_RECORD_SYSCALL = 2, /* the same, with the system call's own arguments */
+	KT_RECORD_SYSCALL = 2, /* struct kt_call_record, with the system call's own arguments */
 	KT_RECORD_RETURN = 3, /* struct kt_return_record */
 	KT_RECORD_TRAP = 4, /* struct kt_trap_record */
 	KT_RECORD_TICK = 5, /* a profile's sample, with a trap's fields; never in a ring */
@@ -62,7 +62,7 @@ enum kt_record_type {
 };
 
 #define KT_TRAP_USER 0x100
-#define KT_TICK_GUEST 0x200 /* the address is a virtual machine's */
+#define KT_TICK_GUEST 0x200 /* the sampled address is in a virtual machine */
 
 /* On x86-64 and ia64, a kind below KT_TRAP_SYSCALL is the exception's vector. */
 enum kt_trap {
@@ -70,8 +70,8 @@ enum kt_trap {
 	KT_TRAP_TIMER,
 	KT_TRAP_IPI,
 	KT_TRAP_IRQ,
-	KT_TRAP_APIC, /* x86-64's */
-	KT_TRAP_PGFLT, /* these two are ia64's */
+	KT_TRAP_APIC, /* only on x86-64 */
+	KT_TRAP_PGFLT, /* this kind and the next are only on ia64 */
 	KT_TRAP_DIVERR,
 	KT_TRAP_KINDS = 64,
 };
@@ -97,7 +97,7 @@ enum kt_arm64_trap {
 /**
  * struct kt_record_header - the start of every record
  * @stamp: the record's position in its ring, above KT_TAG_BITS bits of tag
- * @time: when it was written
+ * @time: when the record was written
  *
  * All slots of a ring have one size, whatever the type of their records.
  */
@@ -110,7 +110,7 @@ KT_ASSERT_SIZE(kt_record_header, 16);
 /**
  * struct kt_record_ids - the current thread, in the root PID namespace
  * @tid: the thread's number
- * @pid: its process's
+ * @pid: the number of the thread's process
  */
 struct kt_record_ids {
 	__u32 tid;
@@ -119,14 +119,14 @@ struct kt_record_ids {
 KT_ASSERT_SIZE(kt_record_ids, 8);
 
 /**
- * struct kt_call_record - the entry of a function
+ * struct kt_call_record - a call of a function, recorded at the function's entry
  * @header: the stamp and the time
  * @function: the function's entry, or its patch site just after the entry
  * @caller: the return address
  * @sp: the stack pointer
  * @psr: the processor's status word
  * @ids: the current thread
- * @preempt: the kernel's preempt count; &struct kt_system has its masks
+ * @preempt: the kernel's preempt count; &struct kt_system has the masks for its parts
  * @aux: the architecture's state from other registers
  * @values: the arguments, and then the globals
  */
@@ -151,7 +151,7 @@ KT_ASSERT_SIZE(kt_call_record, 64);
  * @call_time: the time of the call
  * @value: the result
  * @ids: the current thread
- * @preempt: the kernel's preempt count; &struct kt_system has its masks
+ * @preempt: the kernel's preempt count; &struct kt_system has the masks for its parts
  * @call_cpu: the CPU of the call
  * @values: undefined in place of the arguments, and then the globals
  *
@@ -174,12 +174,12 @@ KT_ASSERT_SIZE(kt_return_record, 64);
  * struct kt_trap_record - a fault, an interrupt or a system call
  * @header: the stamp and the time
  * @kind: the kind of trap, with KT_TRAP_USER if it came from user mode
- * @pc: the interrupted instruction; this and the next two are 0 if they could not be found
+ * @pc: the interrupted instruction; @pc, @sp, @psr and @aux are 0 if the registers were not found
  * @sp: the interrupted stack pointer
  * @psr: the interrupted status word
  * @ids: the current thread
- * @preempt: the kernel's preempt count; &struct kt_system has its masks
- * @aux: as in a call
+ * @preempt: the kernel's preempt count; &struct kt_system has the masks for its parts
+ * @aux: as in &struct kt_call_record
  * @values: in place of the first argument, the trap's address, code or number, and 0 in place of
  *          the other arguments; then the globals
  */
@@ -196,16 +196,16 @@ struct kt_trap_record {
 };
 KT_ASSERT_SIZE(kt_trap_record, 64);
 
-/* x86-64's aux is the low half of CR4, with CR0.PG in its reserved top bit. */
+/* On x86-64, a record's @aux is the low half of CR4, with CR0.PG in its reserved top bit. */
 #define KT_X86_AUX_PCE (1U << 8)
 #define KT_X86_AUX_PKE (1U << 22)
 #define KT_X86_AUX_PG (1U << 31)
 
-/* arm64's tells whether interrupts could be taken, and holds SCTLR_EL1.M. */
+/* On arm64, @aux tells whether interrupts could be taken, and holds SCTLR_EL1.M. */
 #define KT_ARM64_AUX_IRQS_ON (1U << 0)
 #define KT_ARM64_AUX_MMU (1U << 1)
 
-/* ia64's is cr.tpr, and the number of argument registers that the caller had. */
+/* On ia64, @aux holds cr.tpr, and the number of argument registers that the caller had. */
 #define KT_IA64_AUX_TPR 0x1ffffU
 #define KT_IA64_AUX_NARGS_SHIFT 24
 #define KT_IA64_AUX_NARGS (0xfU << KT_IA64_AUX_NARGS_SHIFT)
@@ -221,19 +221,19 @@ enum kt_drop {
  * struct kt_ring - the header of one CPU's ring
  * @head: the next position to be claimed
  * @limit: records at or past this position are dropped; 0 means that the CPU is not selected
- * @mask: position & mask is a slot's index
+ * @mask: a position ANDed with @mask is a slot's index
  * @capacity: the number of slots, or 0 if this CPU has no ring
- * @slot_size: in bytes
- * @slots: their kernel address
- * @tail: the head at the last wipe
+ * @slot_size: the size of a slot in bytes
+ * @slots: the kernel address of the first slot
+ * @tail: the value of @head at the last wipe
  * @gap: the latest run of dropped records came just before this position
  * @gap_base: how many records had been dropped before that run
- * @lap: (mask + 1) << KT_TAG_BITS, stored to save the writer an instruction
- * @last: capacity - 1, likewise
+ * @lap: (@mask + 1) << KT_TAG_BITS, stored to save the writer an instruction
+ * @last: @capacity - 1, also stored to save the writer an instruction
  * @dropped: a count for each enum kt_drop
  *
- * A position is a lap number above a slot index. The indexes from capacity to mask are skipped, so
- * a ring can have any size without a division in the writer. Positions never repeat. Runs of
+ * A position is a lap number above a slot index. The indexes from @capacity to @mask are skipped,
+ * so a ring can have any size without a division in the writer. Positions never repeat. Runs of
  * dropped records are at least a lap apart.
  */
 struct kt_ring {
@@ -264,12 +264,12 @@ static inline __u64 kt_ring_dropped(const struct kt_ring *ring)
 #define KT_SYM_TRACEABLE 0x02 /* only on the first name of an address */
 #define KT_SYM_INIT 0x04
 #define KT_SYM_PERCPU 0x08
-#define KT_SYM_UNSIZED 0x10 /* size is only the distance to the next symbol */
+#define KT_SYM_UNSIZED 0x10 /* @size is only the distance to the next symbol */
 
 /**
  * struct kt_symbol - a function or a variable
- * @addr: its address
- * @size: in bytes
+ * @addr: the symbol's address
+ * @size: the symbol's size in bytes
  * @name: an offset in the object's strings
  * @flags: KT_SYM_ flags
  * @reserved: 0
@@ -285,11 +285,11 @@ KT_ASSERT_SIZE(kt_symbol, 24);
 
 /**
  * struct kt_object - the symbols of vmlinux, or of one load of a module
- * @size: of this structure with its symbols and strings; a multiple of 8
+ * @size: the size of this structure with its symbols and strings; a multiple of 8
  * @nr_symbols: the length of @symbols
  * @load_time: when the module was loaded
- * @init_freed_time: when its init code was freed, or KT_NEVER
- * @unload_time: when it was unloaded, or KT_NEVER
+ * @init_freed_time: when the module's init code was freed, or KT_NEVER
+ * @unload_time: when the module was unloaded, or KT_NEVER
  * @name: the module's name
  * @symbols: sorted by address, with the name that the kernel prints before its aliases
  *
@@ -312,7 +312,7 @@ static inline const char *kt_symbol_name(const struct kt_object *object,
 	return (const char *)&object->symbols[object->nr_symbols] + symbol->name;
 }
 
-/* The first name of the last symbol at or below addr; null if there is none. */
+/* The first name of the last symbol at or below @addr; null if there is none. */
 static inline const struct kt_symbol *kt_symbol_below(const struct kt_object *object, __u64 addr)
 {
 	const struct kt_symbol *symbols = object->symbols;
@@ -333,19 +333,19 @@ static inline const struct kt_symbol *kt_symbol_below(const struct kt_object *ob
 
 #define KT_FUNC_TRACE 0x01
 #define KT_FUNC_STOP 0x02
-#define KT_FUNC_CHOICES (KT_FUNC_TRACE | KT_FUNC_STOP) /* either puts it on the list */
+#define KT_FUNC_CHOICES (KT_FUNC_TRACE | KT_FUNC_STOP) /* either lists the function */
 #define KT_FUNC_SYSCALL 0x04
 #define KT_FUNC_RETURN 0x08
 #define KT_FUNC_TERMS_SHIFT 16
-#define KT_FUNC_TERMS 0xffff0000U /* the index of its first kt_term, plus 1 */
+#define KT_FUNC_TERMS 0xffff0000U /* the index of the function's first kt_term, plus 1 */
 #define KT_FUNC_CONDITIONAL (KT_FUNC_RETURN | KT_FUNC_TERMS) /* not with KT_FUNC_STOP */
-#define KT_FUNC_MODULE 0x100 /* set by the module: came from a rule */
-#define KT_FUNC_REFUSED 0x200 /* set by the module: the hook cannot take it */
-#define KT_FUNC_NO_RETURN 0x400 /* set by the module: only its entry is hooked */
+#define KT_FUNC_MODULE 0x100 /* set by the module: a rule listed the function */
+#define KT_FUNC_REFUSED 0x200 /* set by the module: the hook refused the function */
+#define KT_FUNC_NO_RETURN 0x400 /* set by the module: the return could not be hooked */
 
 /**
- * struct kt_function - an entry of the function list
- * @addr: the function's entry
+ * struct kt_function - an item of the function list
+ * @addr: the function's entry address
  * @flags: KT_FUNC_ flags
  * @group: set by the module; equal for functions whose code is freed together
  */
@@ -375,7 +375,7 @@ struct kt_rule {
 };
 KT_ASSERT_SIZE(kt_rule, 88);
 
-/* A function's flags after the rules. name_hash is kt_hash() of its name. */
+/* A function's flags after the rules. @name_hash is kt_hash() of the function's name. */
 static inline __u32 kt_rules_apply(const struct kt_rule *rules, __u32 count, const char *module,
 				   __u64 name_hash, __u64 addr)
 {
@@ -403,19 +403,19 @@ enum kt_term_operand { KT_TERM_RET = KT_MAX_ARGS, KT_TERM_DUR, KT_TERM_OPERANDS 
 
 #define KT_TERM_SIGNED 0x01 /* the operand is signed */
 #define KT_TERM_POINTER 0x02 /* the operand is negative if it is an error pointer */
-#define KT_TERM_NEGATIVE 0x04 /* the value is negative, and sign-extended */
-#define KT_TERM_STOPS 0x08 /* its condition ends the recording */
-#define KT_TERM_LAST 0x10 /* it is the function's last term */
-#define KT_TERM_BIG_ENDIAN 0x20 /* the operand is; the value is in host order */
+#define KT_TERM_NEGATIVE 0x04 /* @value is negative, and sign-extended */
+#define KT_TERM_STOPS 0x08 /* the term's condition ends the recording */
+#define KT_TERM_LAST 0x10 /* this is the function's last term */
+#define KT_TERM_BIG_ENDIAN 0x20 /* the operand is big-endian, but @value is not */
 #define KT_TERM_INT_ERRNO 0x40 /* the operand is also negative if it is an errno in 32 bits */
 #define KT_TERM_FLAGS 0x7f
 
 /**
  * struct kt_term - one comparison of a condition
  * @value: what the operand is compared with
- * @condition: the number of its condition
+ * @condition: the number of the condition that the term belongs to
  * @field: the operand: an argument's number, or an enum kt_term_operand
- * @size: of the operand's type: 1, 2, 4 or 8
+ * @size: the size of the operand's type: 1, 2, 4 or 8
  * @op: KT_OP_ flags; the term holds if the operand relates to @value in any of those ways
  * @flags: KT_TERM_ flags
  *
@@ -447,7 +447,7 @@ static inline __u64 kt_hash(const void *data, unsigned long size)
  * struct kt_task_id - a thread's numbers in one PID namespace
  * @ns: the namespace's inode number; 0 for levels below the thread's own
  * @tid: the thread's number
- * @pid: its process's
+ * @pid: the number of the thread's process
  */
 struct kt_task_id {
 	__u32 ns;
@@ -458,16 +458,16 @@ KT_ASSERT_SIZE(kt_task_id, 12);
 
 /**
  * struct kt_task - the name and numbers of a thread
- * @since: the entry describes thread ids[0].tid from this time until that number's next entry
+ * @since: this entry describes thread @ids[0].tid from this time until the next entry for that TID
  * @comm: the thread's name
- * @ids: its numbers, from the root namespace down
+ * @ids: the thread's numbers, from the root namespace down
  * @born: about when the thread was first seen; no other thread has this value
- * @process: the start time of its process, in nanoseconds
- * @stack: the lowest address of its kernel stack
+ * @process: the start time of the thread's process, in nanoseconds
+ * @stack: the lowest address of the thread's kernel stack
  * @outdated: when the thread was renamed or began to exit; 0 until then
- * @seen: the latest time at which it was found still inside do_exit()
- * @former_tid: its old number, if an execve() has just given it its leader's
- * @stack_size: of its kernel stack
+ * @seen: the latest time at which the thread was found still inside do_exit()
+ * @former_tid: the thread's old TID, if an execve() has just given it the TID of its group leader
+ * @stack_size: the size of the thread's kernel stack
  *
  * A thread gets a new entry whenever its name or number changes.
  */
@@ -491,9 +491,9 @@ KT_ASSERT_SIZE(kt_task, 168);
 /**
  * struct kt_module_btf - the BTF of an unloaded module
  * @name: the module's name
- * @first_load_time: the BTF holds for the loads of that name from this &kt_object.load_time
- * @last_load_time: up to this one
- * @size: of @data
+ * @first_load_time: the &kt_object.load_time of the first load that this BTF describes
+ * @last_load_time: the &kt_object.load_time of the last load that this BTF describes
+ * @size: the size of @data in bytes
  * @data: the BTF; the next item begins at a multiple of 8
  */
 struct kt_module_btf {
@@ -540,25 +540,27 @@ enum kt_end {
 	KT_END_OOM,
 };
 
-/* The events that can be chosen to freeze a trace have the bit of their reason. */
+/* The events that can be chosen to freeze a trace, with a bit for each one's enum kt_end. */
 #define KT_STOP_ON_ALL ((2U << KT_END_OOM) - (1U << KT_END_WARN))
 
 /**
  * struct kt_system - the kernel and the machine
- * @release: as uname -r prints it
+ * @release: the kernel's release, as uname -r prints it
  * @host: the host name at the last start
  * @arch: an enum kt_arch
  * @nr_cpus: one more than the highest possible CPU
  * @max_args: how many arguments are passed in registers
- * @page_size: in bytes
+ * @page_size: the size of a page in bytes
  * @text_base: vmlinux's first function; 0 until the module has vmlinux's symbols
- * @psr_mask: the bits of the status word that ftrace and that kprobes can read; 0 without ftrace
- * @aux_mask: the same for aux
- * @aux_fixed: bits of aux that have been set since boot, and that records leave out
+ * @psr_mask: the bits of the status word that can be read with ftrace (index 0) and with kprobes
+ *            (index 1); @psr_mask[0] is 0 in a kernel without ftrace
+ * @aux_mask: the bits of a record's @aux that each hook can read, indexed like @psr_mask
+ * @aux_fixed: for each hook, the bits of @aux that have been set since boot, and that records leave
+ *             out
  * @depth_mask: the preempt count's bits for spinlocks; 0 if the kernel does not count them
- * @softirq_mask: its bit for running in a softirq
- * @hardirq_mask: its bits for running in an interrupt
- * @nmi_mask: its bits for running in an NMI
+ * @softirq_mask: the preempt count's bit for running in a softirq
+ * @hardirq_mask: the preempt count's bits for running in an interrupt
+ * @nmi_mask: the preempt count's bits for running in an NMI
  */
 struct kt_system {
 	char release[72];
@@ -580,10 +582,10 @@ KT_ASSERT_SIZE(kt_system, 216);
 
 /**
  * struct kt_global - a kernel variable that each record includes
- * @addr: its address
- * @size: 1, 2, 4 or 8
+ * @addr: the variable's address
+ * @size: the variable's size in bytes: 1, 2, 4 or 8
  * @reserved: 0
- * @name: for reports
+ * @name: the variable's name, for reports
  */
 struct kt_global {
 	__u64 addr;
@@ -607,7 +609,7 @@ KT_ASSERT_SIZE(kt_global, 80);
  * @nr_pids: how many of @pids are in use
  * @globals: the variables to record
  * @pids: the process filter
- * @cpus: a bit for each CPU to record on; no bit means all
+ * @cpus: a bit for each CPU to record on; if no bit is set, all CPUs record
  *
  * The default of @args is KT_ALL_ARGS, and that of all else is 0. In requests and in the reply to
  * KT_IOC_READ, @pids are in the caller's namespace, with 0 for a process outside it. The descriptor
@@ -637,8 +639,8 @@ static inline __u32 kt_record_size(const struct kt_settings *resolved)
 /**
  * struct kt_subject - the thread that a stop event is about; all zero if that is unknown
  * @tid: the thread's number, in the root namespace
- * @pid: its process's
- * @comm: its name
+ * @pid: the number of the thread's process
+ * @comm: the thread's name
  * @addr: for a warning, an address in the function that warned
  */
 struct kt_subject {
@@ -651,16 +653,17 @@ KT_ASSERT_SIZE(kt_subject, 32);
 
 #define KT_TRACE_PREEMPT_RT 0x01 /* softirqs run in threads, and spinlocks sleep */
 #define KT_TRACE_WORKLOAD 0x02 /* the process filter is that of --workload-only */
-#define KT_TRACE_LIST_CHANGED 0x04 /* after the recording ended */
+#define KT_TRACE_LIST_CHANGED 0x04 /* the list changed after the recording ended */
 #define KT_TRACE_LISTS_MIXED 0x08 /* some records were made with a list that is not kept */
-#define KT_TRACE_LOST_CLOCK_STEPS 0x10 /* the table of clock pairs could not hold them all */
+#define KT_TRACE_LOST_CLOCK_STEPS 0x10 /* some steps of the clock were evicted */
 
 /**
  * struct kt_trace - what the rings hold
  * @epoch: counts wipes
  * @start_time: the first start since the last wipe
  * @end_time: when the recording ended, or 0
- * @end_function: the function that froze it; for an event, an address in the code that reported it
+ * @end_function: the function that froze the trace; for an event, an address in the code that
+ *                reported it
  * @clock_hz: ticks per second
  * @probe_misses: at least this many calls were skipped by the kernel's probes
  * @late_misses: misses that were counted after a freeze, and so may have occurred after it
@@ -674,12 +677,12 @@ KT_ASSERT_SIZE(kt_subject, 32);
  * @lost_tasks: entries of the task table that were evicted or not stored
  * @refused: the most functions that the hook refused at one time
  * @end_condition: for KT_END_CONDITION, the condition's number
- * @settings: those in force, with the defaults resolved
+ * @settings: the settings in force, with the defaults resolved
  * @return_misses: at least this many recorded calls lack their return
  * @no_returns: the most functions with KT_FUNC_NO_RETURN at one time
  * @reader_hidden: a reader's own calls were left out
- * @task_changes: changes whenever the task table does, so that a follower reads it again
- * @module_changes: the same for the symbol tables of modules
+ * @task_changes: changes whenever the task table does, so that --follow reads the table again
+ * @module_changes: changes whenever the symbol tables of modules do
  * @stop_on: a bit for each enum kt_end that freezes the trace
  * @traps: one trap in this many is recorded; 0 records none
  * @trap_jitter: by how many percent the distance between recorded traps varies
@@ -689,7 +692,7 @@ KT_ASSERT_SIZE(kt_subject, 32);
  * @untested_calls: calls whose conditions needed a return that could not be hooked
  * @evicted_until: every evicted entry of the task table was outdated by this time
  * @nothing_tested: no call has passed the filters and reached a condition
- * @clock_read_ns: the cost of reading the kernel's clock, if the trace uses that
+ * @clock_read_ns: the cost of reading the kernel's clock, if the trace uses that clock
  * @end_subject: the thread that the stop event was about
  *
  * A wipe resets the times and counts. @stop_on, @traps and @trap_jitter are settings, and stay.
@@ -756,18 +759,18 @@ enum kt_region_id {
 	KT_REGION_DESC, /* kt_desc */
 	KT_REGION_RINGS, /* kt_ring for each possible CPU */
 	KT_REGION_VMLINUX, /* kt_object */
-	KT_REGION_MODULES, /* kt_object after kt_object */
+	KT_REGION_MODULES, /* a sequence of kt_objects */
 	KT_REGION_FUNCTIONS, /* kt_function */
 	KT_REGION_RULES, /* kt_rule */
 	KT_REGION_TASKS, /* kt_task, in no order */
 	KT_REGION_CLOCK, /* kt_clock_pair, oldest first */
-	KT_REGION_CONDITION_TEXT, /* the text that came with the list */
-	KT_REGION_TRACED_CONDITION_TEXT, /* the same at the last start */
-	/* With KT_TRACE_LIST_CHANGED, these two hold the list as it was traced. */
+	KT_REGION_CONDITION_TEXT, /* the @text of the last kt_list_request */
+	KT_REGION_TRACED_CONDITION_TEXT, /* that text as it was at the last start */
+	/* With KT_TRACE_LIST_CHANGED, the next two regions hold the list as it was traced. */
 	KT_REGION_TRACED_FUNCTIONS,
 	KT_REGION_TRACED_RULES,
-	KT_REGION_MODULE_BTF, /* kt_module_btf after kt_module_btf */
-	KT_REGION_SLOTS = 16, /* plus a CPU's number: its records */
+	KT_REGION_MODULE_BTF, /* a sequence of kt_module_btfs */
+	KT_REGION_SLOTS = 16, /* KT_REGION_SLOTS + n holds the records of CPU n */
 };
 
 /* DESC, RINGS, VMLINUX and SLOTS can be mapped, read-only, at these offsets. */
@@ -776,8 +779,8 @@ enum kt_region_id {
 
 /**
  * struct kt_region - a table in kernel memory
- * @addr: its kernel address
- * @size: in bytes
+ * @addr: the table's kernel address
+ * @size: the table's size in bytes
  */
 struct kt_region {
 	__u64 addr;
@@ -789,11 +792,11 @@ KT_ASSERT_SIZE(kt_region, 16);
  * struct kt_desc - the descriptor, from which a reader reaches everything else
  * @magic: KT_MAGIC
  * @version: KT_ABI_VERSION
- * @size: of this structure
+ * @size: the size of this structure
  * @regions: one for each enum kt_region_id
  * @system: the kernel and the machine
  * @status: the state of the tracer
- * @settings: those that the user has asked for
+ * @settings: the settings that the user has asked for
  * @trace: what the rings hold
  */
 struct kt_desc {
@@ -825,7 +828,7 @@ KT_ASSERT_SIZE(kt_anchor, 40);
 
 /**
  * struct kt_request - the start of every request
- * @size: of the whole request, which is why the ioctl numbers encode no size
+ * @size: the size of the whole request, which is why the ioctl numbers encode no size
  * @flags: KT_REQ_ flags
  */
 struct kt_request {
@@ -836,17 +839,19 @@ KT_ASSERT_SIZE(kt_request, 8);
 
 #define KT_REQ_FORCE 0x1 /* discard frozen records that nobody has read */
 #define KT_REQ_WIPE 0x2
-#define KT_REQ_INTERRUPTS 0x4 /* also the calls of interrupts that land on the chosen processes */
+/* also record the calls of interrupts that land on the chosen processes */
+#define KT_REQ_INTERRUPTS 0x4
 
 /**
  * struct kt_info_request - for KT_IOC_INFO, which fills it in
  * @head: the size and flags
  * @version: KT_ABI_VERSION
  * @pid_level: the depth of the caller's PID namespace
- * @pid_ns: that namespace's inode number
- * @online_cpus: their number
+ * @pid_ns: the inode number of the caller's PID namespace
+ * @online_cpus: the number of online CPUs
  * @memory_limit: the bytes that new rings may take now
- * @pid_ns_born: the namespace's creation in boot time, because its number may have been reused
+ * @pid_ns_born: the start time of the namespace's init process, in nanoseconds since boot; it tells
+ *               the namespace from an earlier one that had the same inode number
  */
 struct kt_info_request {
 	struct kt_request head;
@@ -868,7 +873,7 @@ KT_ASSERT_SIZE(kt_info_request, 40);
 #define KT_SET_GLOBALS 0x40
 #define KT_SET_PIDS 0x80
 #define KT_SET_CPUS 0x100
-#define KT_SET_ALL 0x1ff /* of kt_settings */
+#define KT_SET_ALL 0x1ff /* all members of kt_settings */
 #define KT_SET_STOP_ON 0x200
 #define KT_SET_TRAPS 0x400
 
@@ -877,9 +882,9 @@ KT_ASSERT_SIZE(kt_info_request, 40);
  * @head: the size and flags
  * @which: the KT_SET_ bits of the values to change
  * @settings: the new values
- * @stop_on: as in &struct kt_trace
- * @traps: likewise
- * @trap_jitter: likewise
+ * @stop_on: the new &kt_trace.stop_on
+ * @traps: the new &kt_trace.traps
+ * @trap_jitter: the new &kt_trace.trap_jitter
  */
 struct kt_configure_request {
 	struct kt_request head;
@@ -897,12 +902,12 @@ KT_ASSERT_SIZE(kt_configure_request, 1664);
  * @head: the size and flags
  * @functions: the address of vmlinux's kt_functions, sorted by ascending address
  * @rules: the address of the kt_rules
- * @nr_functions: their number
- * @nr_rules: their number
+ * @nr_functions: the length of @functions
+ * @nr_rules: the length of @rules
  * @terms: the address of the kt_terms
  * @text: the address of the options that the conditions came from, which only the tools read
- * @nr_terms: their number
- * @text_length: in bytes
+ * @nr_terms: the length of @terms
+ * @text_length: the length of @text in bytes
  */
 struct kt_list_request {
 	struct kt_request head;
@@ -935,7 +940,8 @@ KT_ASSERT_SIZE(kt_start_request, 16);
  * struct kt_data_request - for KT_IOC_READ and KT_IOC_SET_VMLINUX
  * @head: the size and flags
  * @data: the address of the buffer
- * @length: its size; KT_IOC_READ sets it to the region's size, even when it fails with ENOSPC
+ * @length: the buffer's size; KT_IOC_READ sets @length to the region's size, even when it fails
+ *          with ENOSPC
  * @region: an enum kt_region_id
  */
 struct kt_data_request {
@@ -949,7 +955,7 @@ KT_ASSERT_SIZE(kt_data_request, 24);
 /**
  * struct kt_seen_request - for KT_IOC_SEEN, which marks a frozen trace as read
  * @head: the size and flags
- * @end_time: of the trace that was read
+ * @end_time: the &kt_trace.end_time of the trace that was read
  */
 struct kt_seen_request {
 	struct kt_request head;
@@ -971,11 +977,10 @@ struct kt_hide_request {
 KT_ASSERT_SIZE(kt_hide_request, 16);
 
 /*
- * Besides the usual errors: EKEYREJECTED, the kernel is locked down; EBUSY,
- * frozen records are unread; ENODATA, the list is empty; EOPNOTSUPP, no such
- * hook or clock here; ESRCH, no such process; ENXIO, an address is not valid for its use;
- * ENOENT, an event cannot be hooked; EALREADY, the tracer is claimed, or is in
- * use and so cannot be.
+ * Besides the usual errors: EKEYREJECTED, the kernel is locked down; EBUSY, frozen records are
+ * unread; ENODATA, the list is empty; EOPNOTSUPP, no such hook or clock here; ESRCH, no such
+ * process; ENXIO, an address is not valid for its use; ENOENT, an event cannot be hooked; EALREADY,
+ * the tracer is claimed, or is in use and so cannot be claimed.
  */
 #define KT_IOC_INFO _IO(0xb9, 0xc0) /* kt_info_request */
 #define KT_IOC_CONFIGURE _IO(0xb9, 0xc1) /* kt_configure_request */
@@ -986,8 +991,8 @@ KT_ASSERT_SIZE(kt_hide_request, 16);
 #define KT_IOC_WIPE _IO(0xb9, 0xc6) /* kt_request */
 #define KT_IOC_FREE _IO(0xb9, 0xc7) /* kt_request */
 #define KT_IOC_READ _IO(0xb9, 0xc8) /* kt_data_request */
-#define KT_IOC_SET_VMLINUX _IO(0xb9, 0xc9) /* kt_data_request; once */
-#define KT_IOC_CHECK _IO(0xb9, 0xca) /* kt_list_request; only checks it */
+#define KT_IOC_SET_VMLINUX _IO(0xb9, 0xc9) /* kt_data_request; succeeds only once */
+#define KT_IOC_CHECK _IO(0xb9, 0xca) /* kt_list_request; only checks the list */
 #define KT_IOC_SEEN _IO(0xb9, 0xcb) /* kt_seen_request */
 #define KT_IOC_HIDE _IO(0xb9, 0xcc) /* kt_hide_request */
 /* From now on only this open file may change the tracer, and closing the file frees the tracer. */

@@ -4,9 +4,11 @@
  *
  * KT_ARCH_ARGS            how many arguments are passed in registers
  * KT_ARCH_KPROBE_DEPTH    how often a kprobe has disabled preemption when its handler runs
- * KT_ARCH_CALLSITE_SHIFT  from an entry of a module's ftrace_callsites to the patch site
+ * KT_ARCH_CALLSITE_SHIFT  added to an item of a module's ftrace_callsites, gives an address at
+ *                         the start of that item's function
  * KT_ARCH_STOP_EVENT_HOOK which kind of probe watches the functions that report stop events
- * kt_arch_site()          the address that ftrace wants for the function with this entry
+ * KT_ARCH_RETURNS         whether returns can be hooked; arch/common.h has the default
+ * kt_arch_site()          the address that ftrace wants, given a function's entry address
  * kt_arch_counter()       the cycle counter; the _ordered form waits for earlier instructions
  * kt_arch_arg()           an argument, from the registers that a hook has saved
  * kt_arch_caller()        a return address without its signature
@@ -14,7 +16,7 @@
  * kt_arch_kprobe_*()      the same values for a call that a kprobe hooked
  * kt_arch_return_value()  the result, from the registers of a return hook
  *
- * All of those are untraced, and may be called in any context. arch/common.h has
+ * All of those functions are untraced, and may be called in any context. arch/common.h has
  * defaults for the rest.
  */
 #ifndef KT_ARCH_ARCH_H
@@ -58,7 +60,7 @@ u64 kt_arch_counter_hz(void);
  * @addr: any address
  *
  * Context: Process context.
- * Return: True if it does.
+ * Return: True if @addr lies in vmlinux.
  */
 bool kt_arch_in_image(unsigned long addr);
 

@@ -18,7 +18,7 @@
 #define KT_ARCH_DEFAULT_HOOK KT_HOOK_FTRACE
 /* Every function that ftrace can hook is safe to hook. */
 #define KT_ARCH_FTRACE_IS_SAFE true
-/* The kernel allows no kprobe on its trap handlers. */
+/* The kernel allows no kprobe on its trap handlers, so they are hooked with ftrace. */
 #define KT_ARCH_TRAPS_BY_FTRACE 1
 
 /* Clears KT_SYM_TRACEABLE on the functions in which a hook would crash the kernel. */
@@ -34,7 +34,9 @@ static inline void kt_arch_set_callback(struct ftrace_ops *ops, ftrace_func_t ca
 /* The body of an empty function that is there to be probed. */
 #define kt_arch_nothing() barrier()
 
-/* The address for a kprobe on the function with this entry, or 0 if it can take none. */
+/*
+ * The address for a kprobe on the function at address @entry, or 0 if the function can take none.
+ */
 static inline unsigned long kt_arch_kprobe_site(unsigned long entry)
 {
 	return entry;
@@ -49,7 +51,10 @@ static inline void kt_arch_kprobe_done(const struct kprobe *kprobe, const struct
 #define kt_arch_kprobe_args(regs) (regs)
 #define kt_arch_kprobe_sp(regs) kernel_stack_pointer(regs)
 
-/* Returns must not be hooked while a CPU suspends, and only function_graph's state shows that. */
+/*
+ * Returns must not be hooked while a CPU suspends, and only function_graph's state shows a suspend.
+ * So a kernel without function_graph gets no return hooks.
+ */
 #define KT_ARCH_RETURNS IS_ENABLED(CONFIG_FUNCTION_GRAPH_TRACER)
 
 #endif

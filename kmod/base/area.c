@@ -6,7 +6,10 @@
 
 #include "base/area.h"
 
-/* If we took all available memory, another process's allocation would wake the OOM killer. */
+/*
+ * If we took all available memory, another process's allocation would wake the OOM killer. So leave
+ * a quarter.
+ */
 u64 kt_area_limit(void)
 {
 	return (u64)si_mem_available() / 4 * 3 * PAGE_SIZE;

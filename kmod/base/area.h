@@ -28,8 +28,8 @@ u64 kt_area_limit(void);
 
 /**
  * kt_area_create() - allocate an area
- * @area: left empty after a failure
- * @size: in bytes
+ * @area: the area to fill in; it is left empty after a failure
+ * @size: the area's size in bytes
  * @node: the preferred NUMA node
  *
  * Context: Process context. May sleep.
@@ -39,7 +39,7 @@ int kt_area_create(struct kt_area *area, size_t size, int node);
 
 /**
  * kt_area_destroy() - free an area, and leave it empty
- * @area: may be empty already
+ * @area: the area, which may be empty already
  *
  * Context: Process context. May sleep.
  */

@@ -39,7 +39,7 @@ u64 kt_clock_keep_rising(void)
 	return ticks;
 }
 
-/* The fast accessor is the only one that works inside an update of the timekeeper. */
+/* This runs inside an update of the timekeeper, so it must use the fast accessor of the time. */
 static void kt_clock_note_offsets(u64 ticks, ktime_t to_boot, ktime_t to_real)
 {
 	u64 mono = ktime_get_mono_fast_ns();
@@ -83,7 +83,7 @@ static int kt_clock_updated(struct notifier_block *block, unsigned long was_set,
 
 static struct notifier_block update_notifier = { .notifier_call = kt_clock_updated };
 
-/* Registering calls the notifier once, which sets "listening". */
+/* Registering calls the notifier once, which sets @listening. */
 void kt_clock_start(void)
 {
 	lockdep_assert_held(&kt_lock);

@@ -12,7 +12,7 @@ enum { KT_SLOW_FOR_CLOCK, KT_SLOW_FOR_SETTINGS };
 
 /*
  * The reasons why calls cannot take the fast writer, which reads the raw counter. They share one
- * word, so that the fast writer needs one test. Change it with atomic bit operations.
+ * word, so that the fast writer needs one test. Change the word with atomic bit operations.
  */
 extern unsigned long kt_slow_path;
 
@@ -26,10 +26,10 @@ extern unsigned long kt_slow_path;
  * @latest: the highest time that kt_clock_keep_rising() has returned
  * @listening: the timekeeper's notifier is registered, and has been called
  * @boot_offset: the timekeeper's offset of boot time, at its last update
- * @real_offset: the same for UTC
+ * @real_offset: the timekeeper's offset of UTC, at its last update
  *
- * The first three change under kt_lock with recording off. The timekeeper's lock protects
- * the offsets of the timekeeper.
+ * @id, @read_ns and @hz change under kt_lock with recording off. The timekeeper's lock protects
+ * @boot_offset and @real_offset.
  */
 struct kt_clock {
 	u32 id;

@@ -18,8 +18,8 @@ static struct {
 	raw_spinlock_t lock;
 	struct kt_clock_pair pairs[MAX_PAIRS];
 	unsigned int count;
-	unsigned int steps; /* of the kernel's time, ever */
-	u64 end_time; /* of the recording, or KT_NEVER while it runs */
+	unsigned int steps; /* how often the kernel's time has ever been stepped */
+	u64 end_time; /* when the recording ended, or KT_NEVER while it runs */
 	bool overflowed;
 	bool lost_steps;
 	bool counter_drifted;
@@ -146,7 +146,10 @@ static struct kt_clock_pair kt_pair_measure(void)
 	return pair;
 }
 
-/* The counter's rate can change when a virtual machine migrates to another host. */
+/*
+ * The counter's rate can change when a virtual machine migrates to another host, so compare the
+ * counter with boot time between two pairs.
+ */
 static bool kt_counter_is_steady(const struct kt_clock_pair *from, const struct kt_clock_pair *to)
 {
 	u64 real = to->boot_ns - from->boot_ns;
@@ -168,7 +171,7 @@ static void kt_pairs_add(bool check_rate)
 	while (READ_ONCE(table.count) >= MAX_PAIRS - SPARE_PAIRS)
 		kt_pairs_evict();
 
-	/* A pair that was measured before a step must not land after the step's own. */
+	/* A pair that was measured before a step must not land after the step's pair, so retry. */
 	while (!added) {
 		steps = READ_ONCE(table.steps);
 		pair = kt_pair_measure();

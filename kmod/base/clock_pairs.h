@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The table of pairs that tie the trace's clock to boot time and UTC. A reader interpolates boot time
- * between two pairs, and takes the offset of UTC from the earlier one. So each step of the wall clock
- * needs a pair of its own.
+ * The table of pairs that tie the trace's clock to boot time and UTC. A reader interpolates boot
+ * time between two pairs, and takes the offset of UTC from the earlier pair. So each step of the
+ * wall clock needs a pair of its own.
  */
 #ifndef KT_BASE_CLOCK_PAIRS_H
 #define KT_BASE_CLOCK_PAIRS_H
@@ -50,7 +50,7 @@ void kt_clock_pairs_add_step(struct kt_clock_pair pair);
 
 /**
  * kt_clock_pairs_describe() - fill in a trace's facts about its clock
- * @trace: gets the rate, the cost, clock_suspect and KT_TRACE_LOST_CLOCK_STEPS
+ * @trace: gets the rate, the cost of a read, @clock_suspect and KT_TRACE_LOST_CLOCK_STEPS
  *
  * Context: Process context, with kt_lock held.
  */

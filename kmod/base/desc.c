@@ -7,7 +7,7 @@
 #include "base/desc.h"
 #include "base/lock.h"
 
-/* It fills a whole page, because userspace maps it. */
+/* The descriptor fills a whole page, because userspace maps it. */
 static union {
 	struct kt_desc desc;
 	u8 bytes[PAGE_SIZE];

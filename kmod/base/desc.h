@@ -12,7 +12,7 @@
 #include <ktracer/abi.h>
 
 /**
- * struct kt_ending - how a recording ended; all zero while it runs
+ * struct kt_ending - how a recording ended; all zero while recording is on
  * @reason: an enum kt_end
  * @cpu: the CPU that froze the trace
  * @condition: for KT_END_CONDITION, the number of the condition
@@ -41,8 +41,8 @@ void kt_desc_init(void);
 /**
  * kt_desc_publish_region() - tell readers where a table is
  * @id: the table
- * @addr: its address; the memory must stay until another address is published
- * @size: its size in bytes
+ * @addr: the table's address; the memory must stay until another address is published
+ * @size: the table's size in bytes
  *
  * Context: Any context. The caller must exclude other writers of that table.
  */
@@ -50,9 +50,9 @@ void kt_desc_publish_region(enum kt_region_id id, const void *addr, size_t size)
 
 /**
  * kt_desc_publish_session() - publish all that changes only under kt_lock
- * @status: its state, unread and progress are ignored
- * @settings: those that the user has asked for
- * @trace: the members that the functions below publish are ignored, and so are its settings
+ * @status: the status; its members @state, @unread and @progress are ignored
+ * @settings: the settings that the user has asked for
+ * @trace: the trace; its member @settings is ignored, as are those that the functions below publish
  * @in_force: the settings that the records were made with
  *
  * Context: Process context, with kt_lock held.
@@ -82,7 +82,7 @@ void kt_desc_publish_state(enum kt_state state, bool unread, const struct kt_end
 
 /**
  * kt_desc_publish_tested() - publish whether any call has reached a condition
- * @tested: true if one has
+ * @tested: true if a call has reached a condition
  *
  * Context: Any context, including NMI.
  */
@@ -90,7 +90,7 @@ void kt_desc_publish_tested(bool tested);
 
 /**
  * kt_desc_publish_tasks() - publish the counts of the task table
- * @changes: how often it has changed
+ * @changes: how often the table has changed
  * @lost: how many entries were evicted or not stored
  * @evicted_until: the time by which all evicted entries were outdated
  *
@@ -100,7 +100,7 @@ void kt_desc_publish_tasks(u32 changes, u32 lost, u64 evicted_until);
 
 /**
  * kt_desc_publish_progress() - publish how far a slow install has come
- * @functions: how many it has hooked
+ * @functions: how many functions the install has hooked
  *
  * Context: Process context, with kt_lock held.
  */
@@ -115,7 +115,7 @@ void kt_desc_publish_host(void);
 
 /**
  * kt_desc_publish_text_base() - publish where vmlinux's code begins
- * @addr: its first function
+ * @addr: the address of vmlinux's first function
  *
  * Context: Process context, with kt_lock held.
  */

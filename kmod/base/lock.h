@@ -15,7 +15,8 @@ extern struct mutex kt_lock;
  * kt_mutex_lock() - lock a mutex without appearing as a hung task
  * @lock: a mutex that may be held while the kernel is patched, which can take minutes
  *
- * mutex_lock() sleeps uninterruptibly, and a kernel may be set to panic at a hung task.
+ * mutex_lock() sleeps uninterruptibly, and a kernel may be set to panic at a hung task. So this
+ * function sleeps interruptibly, and retries after a signal.
  *
  * Context: Process context. May sleep.
  */

@@ -11,7 +11,8 @@
 
 /*
  * Our tracepoint callbacks omit the trailing arguments, whose types vary between kernels.
- * Control-flow integrity would trap on a call of such a callback.
+ * Control-flow integrity would trap on a call of such a callback, so the module refuses to build
+ * with it.
  */
 #if defined(CONFIG_CFI_CLANG) || defined(CONFIG_CFI)
 #error "ktracer cannot run on a kernel with clang's control-flow integrity"

@@ -29,7 +29,7 @@ static int kt_prepare_new_trace(struct kt_session *session,
 static int kt_change_settings(struct kt_session *session,
 			      const struct kt_configure_request *request)
 {
-	/* This is too large for the stack. The ioctl mutex protects it. */
+	/* Static, because it is too large for the stack. The ioctl mutex protects it. */
 	static struct kt_config next;
 	const struct kt_settings *now = &session->config.settings;
 	bool renew, new_traps, new_processes, new_cpus;

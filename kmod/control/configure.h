@@ -8,7 +8,7 @@
 /**
  * kt_session_configure() - change some settings
  * @session: the session
- * @request: the new values, and which of them count
+ * @request: the new values, and which of them to apply
  *
  * A change of the process filter or of the CPUs takes effect at once. A change of the hook halts
  * the trace, and one that affects the size or meaning of records wipes it.

@@ -56,7 +56,7 @@ static const struct kt_command {
 static struct {
 	/* Serializes ioctls. kt_lock cannot, because a slow install drops it now and then. */
 	struct mutex ioctl_mutex;
-	union kt_any_request request; /* of the running ioctl; too large for the stack */
+	union kt_any_request request; /* the running ioctl's request; too large for the stack */
 	const struct file *exclusive_owner;
 	struct kt_session *session;
 } device = { .ioctl_mutex = __MUTEX_INITIALIZER(device.ioctl_mutex) };

@@ -47,7 +47,9 @@ static int kt_unhook_module(struct kt_session *session, const struct kt_object *
 		removed = kvmalloc_array(object->nr_symbols, sizeof(*removed), KT_GFP);
 	count = kt_selection_drop_module(&session->selection, object, init_only, removed);
 	if (count && session->calls.installed) {
-		/* The misses of a probe can no longer be read once it is gone. */
+		/*
+		 * The misses of a probe can no longer be read once it is gone, so count them now.
+		 */
 		kt_session_count_misses(session);
 		err = removed ? kt_calls_remove(&session->calls, removed, count) : -ENOMEM;
 	}

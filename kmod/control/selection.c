@@ -33,7 +33,7 @@ static void kt_forget_traced(struct kt_selection *selection)
 	kt_list_destroy(&selection->traced);
 }
 
-/* Copies the active list if it is that of a finished recording. */
+/* Copies the active list if a finished recording was made with that list. */
 static void kt_begin_change(struct kt_selection *selection)
 {
 	const struct kt_function_list *active = &selection->active;

@@ -16,7 +16,7 @@
  * @recorded: the trace has been started since the last wipe
  * @flags: KT_TRACE_LIST_CHANGED and KT_TRACE_LISTS_MIXED
  * @traced_text: the text of the conditions at the last start
- * @traced_text_length: its length
+ * @traced_text_length: the length of @traced_text
  */
 struct kt_selection {
 	struct kt_function_list active;
@@ -30,8 +30,8 @@ struct kt_selection {
 
 /**
  * kt_selection_replace() - make a list the active one
- * @selection: with nothing installed
- * @list: taken over, and left empty
+ * @selection: the lists; no hook may be installed
+ * @list: the new list; @selection takes over its contents, and leaves it empty
  *
  * Context: Process context, with kt_lock held.
  */
@@ -66,7 +66,7 @@ u32 kt_selection_drop_module(struct kt_selection *selection, const struct kt_obj
  * @name: the module's name
  *
  * Context: Process context, with kt_lock held.
- * Return: True if so.
+ * Return: True if the records may include them.
  */
 bool kt_selection_traced_module(const struct kt_selection *selection, const char *name);
 

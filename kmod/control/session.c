@@ -81,7 +81,9 @@ static void kt_session_tick(struct work_struct *work)
 {
 	struct kt_session *session = container_of(work, struct kt_session, tick.work);
 
-	/* A slow install holds the lock for long, and must not block the system's workqueue. */
+	/*
+	 * A slow install holds the lock for long. Skip this tick rather than block the workqueue.
+	 */
 	if (mutex_trylock(&kt_lock)) {
 		kt_session_catch_up(session);
 		mutex_unlock(&kt_lock);
@@ -101,7 +103,10 @@ static void kt_session_stop(struct kt_session *session)
 	if (kt_state() == KT_STATE_OFF)
 		return;
 	kt_session_count_misses(session);
-	/* Task events are ignored while the state is FROZEN, but not once it is OFF. */
+	/*
+	 * Task events are ignored while the state is FROZEN, but not once it is OFF. So stop
+	 * tracking first, to keep the frozen trace's names.
+	 */
 	if (kt_state() == KT_STATE_FROZEN)
 		kt_tasks_stop();
 	kt_recorder_stop();
@@ -155,7 +160,9 @@ int kt_session_install(struct kt_session *session)
 		return 0;
 	if (kt_list_is_empty(&session->selection.active) && !trace->traps)
 		return -ENODATA;
-	/* These stay until the module unloads. They cost nothing until the kernel crashes. */
+	/*
+	 * These probes stay until the module unloads. They cost nothing until the kernel crashes.
+	 */
 	if (kt_stop_events_arm(KT_FATAL_EVENTS) == -ENOMEM)
 		return -ENOMEM;
 	err = kt_calls_install(&session->calls, session->config.settings.hook, trace->traps);
@@ -227,7 +234,10 @@ static void kt_session_reset(struct kt_session *session, const struct kt_storage
 	lockdep_assert_held(&kt_lock);
 	session->trace.epoch++;
 	kt_session_publish(session);
-	/* A follower reads the mapped rings without a lock, and then checks that the epoch is its own. */
+	/*
+	 * A follower reads the mapped rings without a lock, and then checks that the epoch has not
+	 * changed. So the new epoch must be visible before the rings change.
+	 */
 	smp_wmb();
 	if (storage)
 		kt_storage_use(session, storage);

@@ -18,9 +18,9 @@
 
 /**
  * struct kt_session - a trace and all that belongs to it
- * @config: the settings that the user has asked for; kt_recorder has those in force
+ * @config: the settings that the user has asked for; kt_recorder has the settings in force
  * @filtered: the processes in the filter, or in it when the recording ended
- * @live_pids: how many of those were alive when the filter was set
+ * @live_pids: how many processes of @filtered were alive when the filter was set
  * @for_workload: @filtered came with the start, and not from @config
  * @selection: the function list
  * @calls: the hooks on functions
@@ -180,7 +180,7 @@ int kt_session_free(struct kt_session *session, u32 flags);
  * @session: the session
  *
  * Context: Process context, with kt_lock held.
- * Return: True if so.
+ * Return: True if the session is free.
  */
 bool kt_session_is_free(const struct kt_session *session);
 
@@ -210,7 +210,7 @@ int kt_session_stop_to_overwrite(struct kt_session *session, u32 flags);
  * @storage: gets the memory
  * @session: the session
  * @capacity: records per CPU; 0 allocates nothing
- * @settings: of the new trace
+ * @settings: the settings of the new trace
  *
  * Context: Process context, with kt_lock held.
  * Return: 0 or -ENOMEM.

@@ -14,7 +14,7 @@ struct kt_config {
 
 /**
  * kt_config_init() - derive new settings from old ones
- * @config: gets them; it holds no references after a failure
+ * @config: gets the new settings; it holds no references after a failure
  * @old: the current settings
  * @change: the new values
  * @which: the KT_SET_ bits of the values to take from @change
@@ -27,7 +27,7 @@ int kt_config_init(struct kt_config *config, const struct kt_config *old,
 
 /**
  * kt_config_reset() - drop the references, and restore the defaults
- * @config: may be all zero
+ * @config: the settings, which may be all zero
  *
  * Context: Process context. May sleep.
  */
@@ -45,10 +45,10 @@ u32 kt_settings_args(const struct kt_settings *settings);
 /**
  * kt_settings_same_records() - test whether records made with two settings can share a ring
  * @a: checked settings
- * @b: others
+ * @b: other checked settings
  *
  * Context: Any context, including NMI.
- * Return: True if so.
+ * Return: True if the records can share a ring.
  */
 bool kt_settings_same_records(const struct kt_settings *a, const struct kt_settings *b);
 

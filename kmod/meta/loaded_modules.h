@@ -18,7 +18,7 @@ struct module *kt_module_get_at(unsigned long addr);
 
 /**
  * kt_modules_get_all() - list the live modules
- * @count: gets their number
+ * @count: gets the number of modules
  *
  * Context: Process context. May sleep.
  * Return: An array of references, which the caller puts and kvfree()s; or NULL.

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The symbol tables of modules: one struct kt_object for each load that the trace may refer to.
- * They lie in one buffer, so adding or removing a table invalidates all pointers to the others.
+ * The symbol tables of modules: one struct kt_object for each load that the trace may refer to. The
+ * tables lie in one buffer, so adding or removing a table invalidates all pointers to the others.
  */
 #ifndef KT_META_MODULE_SYMBOLS_H
 #define KT_META_MODULE_SYMBOLS_H
@@ -42,8 +42,8 @@ struct kt_object *kt_module_symbols_add(struct module *mod);
 
 /**
  * kt_module_symbols_retire() - note that a module has been unloaded
- * @object: its table
- * @keep: whether records may refer to it; otherwise the table is removed
+ * @object: the module's table
+ * @keep: whether records may refer to the module; otherwise the table is removed
  *
  * Context: Process context, with kt_lock held.
  */
@@ -60,7 +60,7 @@ void kt_module_symbols_wipe(void);
  * kt_module_symbols_evicted() - count the tables that were evicted since the last wipe
  *
  * Context: Process context, with kt_lock held.
- * Return: Their number.
+ * Return: The number of evicted tables.
  */
 u32 kt_module_symbols_evicted(void);
 

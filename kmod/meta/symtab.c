@@ -9,7 +9,10 @@ static const struct mod_kallsyms *kt_symtab_of(const struct module *mod)
 {
 	if (mod->state == MODULE_STATE_LIVE)
 		return &mod->core_kallsyms;
-	/* The kernel switches this pointer only after the module notifiers, where we run. */
+	/*
+	 * The kernel switches this pointer only after the module notifiers, where we run, so it is
+	 * stable.
+	 */
 	return rcu_dereference_raw(mod->kallsyms);
 }
 

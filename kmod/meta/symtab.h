@@ -21,7 +21,7 @@ size_t kt_symtab_size(const struct module *mod);
 
 /**
  * kt_symtab_copy() - build a module's table
- * @object: kt_symtab_size() bytes; its times are left 0
+ * @object: gets the table, with its times left 0; it must have kt_symtab_size() bytes
  * @mod: as for kt_symtab_size()
  *
  * Context: Process context. May sleep.

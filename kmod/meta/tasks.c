@@ -17,16 +17,19 @@
 #define MAX_SPARE_ENTRIES 131072
 #define RECORDS_PER_ENTRY 8
 
-/* The private part of an entry. Its node is in a hash bucket, or else in the outdated list. */
+/* The private part of an entry. @node is in a hash bucket, or else in the outdated list. */
 struct kt_task_slot {
 	struct list_head node;
 	struct list_head exiting; /* empty unless the thread may still be in do_exit() */
 	const struct task_struct *owner; /* only compared, never dereferenced */
-	u64 start_time; /* the owner's, to tell it from a later task at the same address */
+	u64 start_time; /* of @owner, to tell that task from a later task at the same address */
 	u32 scan; /* the last kt_tasks_start() at which the entry was current */
 };
 
-/* With CONFIG_PROVE_RCU_LIST, for_each_thread() refers to tasklist_lock, which is not exported. */
+/*
+ * With CONFIG_PROVE_RCU_LIST, for_each_thread() refers to tasklist_lock, which is not exported. So
+ * the module has its own loop.
+ */
 #define kt_for_each_thread(process, thread) \
 	list_for_each_entry_rcu(thread, &(process)->signal->thread_head, thread_node)
 
@@ -184,7 +187,10 @@ static bool kt_task_describe(struct kt_task *entry, struct task_struct *task, co
 	entry->stack_size = THREAD_SIZE;
 
 	rcu_read_lock();
-	/* An execve() by another thread hands the leader's start time on to that thread. */
+	/*
+	 * An execve() by another thread hands the leader's start time on to that thread, so this
+	 * value identifies the process.
+	 */
 	if (pid_alive(task))
 		entry->process = READ_ONCE(task->group_leader)->start_time;
 	tid = READ_ONCE(task->thread_pid);
@@ -296,7 +302,7 @@ static void kt_tasks_scan(struct task_struct *task)
 	const struct kt_task_slot *slot;
 	struct kt_task entry;
 
-	/* A zombie makes no more calls. */
+	/* A zombie makes no more calls, so it needs no entry. */
 	if (READ_ONCE(task->exit_state))
 		return;
 	raw_spin_lock_irq(&tasks.lock);

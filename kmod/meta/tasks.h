@@ -23,7 +23,7 @@ struct kt_task_table *kt_task_table_create(u32 records);
 
 /**
  * kt_task_table_destroy() - free a table that is not in use
- * @table: may be NULL
+ * @table: the table, or NULL
  *
  * Context: Process context. May sleep.
  */
@@ -31,7 +31,7 @@ void kt_task_table_destroy(struct kt_task_table *table);
 
 /**
  * kt_tasks_replace() - use a new table, and free the old one
- * @table: taken over, and must be wiped before use; may be NULL
+ * @table: the new table, or NULL; it is taken over, and must be wiped before use
  *
  * Context: Process context, with kt_lock held. Tracking must be stopped.
  */
@@ -52,7 +52,7 @@ void kt_tasks_wipe(void);
 void kt_tasks_start(void);
 
 /**
- * kt_tasks_stop() - stop tracking, so that the next two functions do nothing
+ * kt_tasks_stop() - stop tracking, so that kt_tasks_note() and kt_tasks_note_exit() do nothing
  *
  * Context: Process context, with kt_lock held.
  */
@@ -61,7 +61,7 @@ void kt_tasks_stop(void);
 /**
  * kt_tasks_note() - note a new thread, or a new name or number of a thread
  * @task: the thread
- * @comm: its name, which the kernel may not have stored yet
+ * @comm: the thread's name, which the kernel may not have stored yet
  *
  * Context: Any context but NMI.
  */
@@ -76,7 +76,7 @@ void kt_tasks_note(struct task_struct *task, const char *comm);
 void kt_tasks_note_exit(const struct task_struct *task);
 
 /**
- * kt_tasks_check_exits() - note which threads are still inside do_exit(), where one can hang
+ * kt_tasks_check_exits() - note which threads are still inside do_exit(), where a thread can hang
  *
  * Context: Process context, with kt_lock held.
  */
@@ -85,7 +85,7 @@ void kt_tasks_check_exits(void);
 /**
  * kt_tasks_read() - copy the table to userspace
  * @to: the buffer
- * @count: at most the number of entries in use
+ * @count: how many entries to copy; at most the number in use
  *
  * Context: Process context, with kt_lock held.
  * Return: 0 or -EFAULT.

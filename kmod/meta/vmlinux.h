@@ -13,7 +13,7 @@ struct vm_area_struct;
 /**
  * kt_vmlinux_set() - take the table from userspace
  * @data: a struct kt_object
- * @size: its size in bytes
+ * @size: the size of @data in bytes
  *
  * Context: Process context, with kt_lock held.
  * Return: 0, -EEXIST if there is a table already, or another negative error code.
@@ -32,13 +32,13 @@ void kt_vmlinux_exit(void);
  * @addr: any address
  *
  * Context: Process context, with kt_lock held.
- * Return: True if one does.
+ * Return: True if a traceable function begins at @addr.
  */
 bool kt_vmlinux_is_traceable(unsigned long addr);
 
 /**
  * kt_vmlinux_find_function() - look up a function
- * @name: its name
+ * @name: the function's name
  *
  * Context: Process context, with kt_lock held.
  * Return: The address of the first function of that name, or 0.

@@ -18,7 +18,7 @@ u32 kt_fprobe_preempt_depth __read_mostly;
 
 static struct {
 	struct kt_fprobe probe;
-	u32 preempt_count; /* as its handler saw it */
+	u32 preempt_count; /* as the probe's handler saw it */
 	bool attached;
 	bool hit;
 } selftest;
@@ -61,7 +61,10 @@ static int kt_selftest_enter(struct fprobe *fprobe, unsigned long ip, unsigned l
 	return 1;
 }
 
-/* A probe without an exit handler would take another path through the kernel than ours do. */
+/*
+ * A probe without an exit handler would take another path through the kernel than ours do, so the
+ * self-test has this empty handler.
+ */
 static void kt_selftest_leave(struct fprobe *fprobe, unsigned long ip, unsigned long caller,
 			      kt_fprobe_regs *regs, void *data)
 {

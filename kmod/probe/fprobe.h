@@ -16,7 +16,10 @@ struct kt_fprobe {
 /* How often the kernel has disabled preemption in an entry handler, beyond ftrace's share. */
 extern u32 kt_fprobe_preempt_depth;
 
-/* The kernel calls neither handler for a call whose return it cannot hook. */
+/*
+ * The kernel calls neither handler for a call whose return it cannot hook, so each miss is a lost
+ * call.
+ */
 static inline unsigned long kt_fprobe_take_misses(struct kt_fprobe *probe)
 {
 	return kt_take_misses(&probe->fprobe.nmissed, &probe->misses_counted);
@@ -24,9 +27,9 @@ static inline unsigned long kt_fprobe_take_misses(struct kt_fprobe *probe)
 
 /**
  * kt_fprobe_attach() - register a probe on a fixed set of functions
- * @probe: zeroed, but for its handlers and sizes
- * @sites: from kt_arch_site()
- * @count: at least 1
+ * @probe: a probe that is zeroed, but for its handlers and sizes
+ * @sites: the functions' patch sites, from kt_arch_site()
+ * @count: the length of @sites, at least 1
  *
  * Context: Process context, with kt_lock held.
  * Return: 0, or a negative error code.
@@ -35,9 +38,9 @@ int kt_fprobe_attach(struct kt_fprobe *probe, unsigned long *sites, u32 count);
 
 /**
  * kt_fprobe_detach() - unregister a probe
- * @probe: an attached one
+ * @probe: an attached probe
  *
- * Not every kernel waits for running handlers, so call synchronize_rcu() before freeing it.
+ * Not every kernel waits for running handlers, so call synchronize_rcu() before freeing @probe.
  *
  * Context: Process context, with kt_lock held.
  * Return: False if the probe is stuck, and must not be freed.
@@ -47,7 +50,7 @@ bool kt_fprobe_detach(struct kt_fprobe *probe);
 /**
  * kt_fprobe_selftest_attach() - attach the probe that shows whether fprobes run, unless it is attached
  *
- * It also measures kt_fprobe_preempt_depth.
+ * This function also measures kt_fprobe_preempt_depth.
  *
  * Context: Process context, with kt_lock held.
  * Return: 0, -EOPNOTSUPP if ftrace is switched off, or another negative error code.
@@ -55,7 +58,7 @@ bool kt_fprobe_detach(struct kt_fprobe *probe);
 int kt_fprobe_selftest_attach(void);
 
 /**
- * kt_fprobe_selftest_detach() - detach that probe, if it is attached
+ * kt_fprobe_selftest_detach() - detach the probe of the self-test, if it is attached
  *
  * Context: Process context, with kt_lock held.
  */

@@ -19,7 +19,7 @@ int kt_ftrace_remove_sites(struct kt_ftrace_probe *probe, unsigned long *sites, 
 	int err;
 
 	lockdep_assert_held(&kt_lock);
-	/* A filter that loses its last site would trace every function. */
+	/* A filter that loses its last site would trace every function, so detach instead. */
 	if (count == probe->nr_sites) {
 		kt_ftrace_detach(probe);
 		return 0;
@@ -48,7 +48,7 @@ bool kt_ftrace_detach(struct kt_ftrace_probe *probe)
 		return false;
 	}
 	ftrace_free_filter(&probe->ops);
-	/* On some kernels, ftrace_free_filter() leaves stale pointers in the ops. */
+	/* On some kernels, ftrace_free_filter() leaves stale pointers in the ops, so clear them. */
 	memset(probe, 0, sizeof(*probe));
 	return true;
 }

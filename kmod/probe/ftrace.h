@@ -17,7 +17,10 @@ struct kt_ftrace_probe {
 	u32 nr_sites;
 };
 
-/* ftrace returns -EBUSY when it is switched off, and -ENODEV after it has hit a bug. */
+/*
+ * ftrace returns -EBUSY when it is switched off, and -ENODEV after it has hit a bug. Either means
+ * that the hook is unavailable.
+ */
 static inline int kt_ftrace_error(int err)
 {
 	return err == -EBUSY || err == -ENODEV ? -EOPNOTSUPP : err;
@@ -25,9 +28,9 @@ static inline int kt_ftrace_error(int err)
 
 /**
  * kt_ftrace_add_sites() - add functions to a probe's filter
- * @probe: enabled or not
- * @sites: their patch sites
- * @count: at least 1
+ * @probe: the probe, enabled or not
+ * @sites: the functions' patch sites
+ * @count: the length of @sites, at least 1
  *
  * Context: Process context, with kt_lock held.
  * Return: 0, or a negative error code.
@@ -37,8 +40,8 @@ int kt_ftrace_add_sites(struct kt_ftrace_probe *probe, unsigned long *sites, u32
 /**
  * kt_ftrace_remove_sites() - remove functions, and detach the probe if none is left
  * @probe: the probe
- * @sites: sites that it has
- * @count: at least 1
+ * @sites: patch sites that are in the probe's filter
+ * @count: the length of @sites, at least 1
  *
  * Context: Process context, with kt_lock held.
  * Return: 0, or a negative error code.
@@ -47,7 +50,8 @@ int kt_ftrace_remove_sites(struct kt_ftrace_probe *probe, unsigned long *sites, 
 
 /**
  * kt_ftrace_enable() - register a probe, unless it is registered already
- * @probe: with its callback set and at least one site, as an empty filter would hook every function
+ * @probe: a probe with its callback set and at least one site, as an empty filter would hook every
+ *         function
  * @permanent: make the kernel refuse kernel.ftrace_enabled=0, which would silence the probe
  *
  * Context: Process context, with kt_lock held.
@@ -57,7 +61,7 @@ int kt_ftrace_enable(struct kt_ftrace_probe *probe, bool permanent);
 
 /**
  * kt_ftrace_detach() - unregister a probe, wait for its callbacks, and zero it
- * @probe: enabled or not
+ * @probe: the probe, enabled or not
  *
  * Context: Process context, with kt_lock held.
  * Return: False if the probe is stuck.
@@ -67,7 +71,7 @@ bool kt_ftrace_detach(struct kt_ftrace_probe *probe);
 /**
  * kt_ftrace_check_sites() - ask ftrace whether it knows some sites, without patching them
  * @sites: the sites
- * @count: at least 1
+ * @count: the length of @sites, at least 1
  *
  * Context: Process context, with kt_lock held.
  * Return: 0, -ENXIO if a site is unknown, or another negative error code.

@@ -26,7 +26,7 @@ static inline unsigned long kt_kprobe_take_misses(struct kt_kprobe *probe)
 
 /**
  * kt_kprobe_attach() - register a probe
- * @probe: freshly initialized
+ * @probe: a freshly initialized probe
  *
  * Context: Process context, with kt_lock held.
  * Return: 0, or a negative error code.
@@ -35,7 +35,7 @@ int kt_kprobe_attach(struct kt_kprobe *probe);
 
 /**
  * kt_kprobe_detach() - unregister a probe, and wait for its handlers
- * @probe: an attached one
+ * @probe: an attached probe
  *
  * Context: Process context, with kt_lock held.
  * Return: False if the probe is stuck, and must not be freed.
@@ -44,8 +44,8 @@ bool kt_kprobe_detach(struct kt_kprobe *probe);
 
 /**
  * kt_kprobes_detach() - unregister several probes with one wait
- * @kprobes: the entry of a probe that is stuck, and must not be freed, becomes NULL
- * @count: their number
+ * @kprobes: the probes; the element for a probe that is stuck, and must not be freed, becomes NULL
+ * @count: the length of @kprobes
  *
  * Context: Process context, with kt_lock held.
  */
@@ -60,7 +60,7 @@ void kt_kprobes_detach(struct kprobe **kprobes, int count);
 int kt_kprobe_selftest_attach(void);
 
 /**
- * kt_kprobe_selftest_detach() - detach that probe, if it is attached
+ * kt_kprobe_selftest_detach() - detach the probe of the self-test, if it is attached
  *
  * Context: Process context, with kt_lock held.
  */

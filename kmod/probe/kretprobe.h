@@ -29,7 +29,7 @@ struct kt_return_pools {
  * kt_return_pools_create() - allocate the pools, unless they exist
  * @pools: the pools
  * @on_entry: the kretprobes' entry_handler
- * @on_return: their handler
+ * @on_return: the kretprobes' handler for returns
  * @data_size: the caller's bytes for each open call
  *
  * Context: Process context, with kt_lock held.
@@ -40,7 +40,7 @@ int kt_return_pools_create(struct kt_return_pools *pools, kretprobe_handler_t on
 
 /**
  * kt_return_pools_destroy() - unregister the pools, after the kprobes that use them
- * @pools: need not exist
+ * @pools: the pools, which need not have been created
  *
  * The kernel frees a pool only when its last open call has returned.
  *
@@ -49,10 +49,10 @@ int kt_return_pools_create(struct kt_return_pools *pools, kretprobe_handler_t on
 void kt_return_pools_destroy(struct kt_return_pools *pools);
 
 /**
- * kt_return_pools_offer() - have the first pool with a free instance call on_entry
+ * kt_return_pools_offer() - have the first pool with a free instance call its entry_handler
  * @pools: the pools
- * @regs: at the function's entry
- * @taken: a flag that on_entry sets; it stays false if all pools are exhausted
+ * @regs: the registers at the function's entry
+ * @taken: a flag that the entry_handler sets; it stays false if all pools are exhausted
  *
  * Context: A kprobe's handler.
  */

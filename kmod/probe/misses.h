@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Counting the hits of a probe that the kernel has skipped. */
+/* Counting how often the kernel has skipped a probe's handler. */
 #ifndef KT_PROBE_MISSES_H
 #define KT_PROBE_MISSES_H
 
@@ -7,7 +7,7 @@
 #include <linux/minmax.h>
 
 /**
- * kt_take_misses() - get the misses since the last call
+ * kt_take_misses() - get the misses since this function last ran
  * @total: a counter that handlers increment without a lock, and so may even step back
  * @counted: the highest value of @total that has been seen
  *

@@ -40,7 +40,10 @@ static void kt_measure(const struct kt_handler_frame *handler, unsigned int size
 	}
 }
 
-/* Each try has a new mark, because registers that a frame never wrote keep their old values. */
+/*
+ * Each try has a new value of @mark, because registers that a frame never wrote keep their old
+ * values.
+ */
 static int kt_try_path(int path)
 {
 	trial.path = &kt_frame_paths.paths[path];
@@ -117,7 +120,10 @@ int kt_probes_prepare(bool for_ftrace, bool for_kprobes, void (*failed)(void))
 		err = kt_steps_init();
 	if (err)
 		return err;
-	/* A CPU that comes online calls ordinary functions before it has per-CPU data. */
+	/*
+	 * A CPU that comes online calls ordinary functions before it has per-CPU data. A hook would
+	 * need that data, so CPU hotplug is disabled while hooks are installed.
+	 */
 	cpu_hotplug_disable();
 	return 0;
 }

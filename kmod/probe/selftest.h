@@ -30,7 +30,10 @@ static inline unsigned long kt_selftest_entry(void)
 {
 	unsigned long entry = (unsigned long)dereference_function_descriptor(kt_selftest_target);
 
-	/* objtool would mistake the address of the patch site for a bad function pointer. */
+	/*
+	 * objtool would mistake the address of the patch site for a bad function pointer, so hide
+	 * where the address comes from.
+	 */
 	OPTIMIZER_HIDE_VAR(entry);
 	return entry;
 }

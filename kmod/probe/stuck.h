@@ -16,7 +16,7 @@ void kt_probe_stuck(void);
  * kt_probes_are_stuck() - test whether any probe could not be removed
  *
  * Context: Process context, with kt_lock held.
- * Return: True if so.
+ * Return: True if a probe is stuck.
  */
 bool kt_probes_are_stuck(void);
 

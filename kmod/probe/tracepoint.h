@@ -8,8 +8,8 @@
 
 /**
  * struct kt_tracepoint - a callback for one tracepoint
- * @name: the tracepoint's
- * @callback: gets the data and then the tracepoint's arguments, of which it may omit the last
+ * @name: the tracepoint's name
+ * @callback: gets @data and then the tracepoint's arguments, of which it may omit the last
  * @attached: the tracepoint, or NULL
  * @data: the callback's first argument
  */
@@ -23,17 +23,17 @@ struct kt_tracepoint {
 #ifdef CONFIG_TRACEPOINTS
 /**
  * kt_tracepoint_exists() - test whether vmlinux has a tracepoint
- * @name: its name
+ * @name: the tracepoint's name
  *
  * Context: Process context.
- * Return: True if so.
+ * Return: True if the tracepoint exists.
  */
 bool kt_tracepoint_exists(const char *name);
 
 /**
  * kt_tracepoint_attach() - register a callback
- * @probe: with its name and callback set
- * @data: for the callback
+ * @probe: a probe with its members @name and @callback set
+ * @data: the callback's first argument
  *
  * Context: Process context, with kt_lock held.
  * Return: 0, -ENOENT if the kernel has no such tracepoint, or another negative error code.
@@ -42,7 +42,7 @@ int kt_tracepoint_attach(struct kt_tracepoint *probe, void *data);
 
 /**
  * kt_tracepoint_detach() - unregister a callback, without waiting for it to finish
- * @probe: need not be attached
+ * @probe: the probe, which need not be attached
  *
  * Context: Process context, with kt_lock held.
  */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Finds a function's conditions from the address that a hook reports. A function has an entry if it
- * has conditions, or if its returns are recorded.
+ * Finds a function's conditions from the address that a hook reports. A function has an entry in
+ * the table if it has conditions, or if its returns are recorded.
  */
 #ifndef KT_RECORD_CONDITION_TABLE_H
 #define KT_RECORD_CONDITION_TABLE_H
@@ -12,10 +12,10 @@
 
 /**
  * struct kt_conditions - the conditions of one function
- * @node: in the hash table
- * @next_removed: in a list of entries that are about to be freed
+ * @node: links the structure into the hash table
+ * @next_removed: the next in a list of table entries that are about to be freed
  * @entry: the function's address
- * @terms: its first term, or NULL
+ * @terms: the function's first term, or NULL
  * @record_mask: the call is recorded only if one of these conditions holds; 0 records every call
  * @stop_mask: each of these conditions freezes the trace
  * @exit_mask: these conditions cannot be decided until the call returns
@@ -34,19 +34,19 @@ struct kt_conditions {
 
 /**
  * kt_terms_are_valid() - check terms from userspace
- * @terms: those of all functions
- * @count: their number
+ * @terms: the terms of all functions
+ * @count: the length of @terms
  *
  * Context: Any context, including NMI.
- * Return: True if they are safe to evaluate.
+ * Return: True if the terms are safe to evaluate.
  */
 bool kt_terms_are_valid(const struct kt_term *terms, u32 count);
 
 /**
- * kt_condition_table_add() - add the entries of functions, before they are hooked
- * @functions: those that need no entry are skipped
- * @count: their number
- * @terms: of the function list; they must outlast the entries
+ * kt_condition_table_add() - add functions to the table, before they are hooked
+ * @functions: the functions; any that needs no table entry is skipped
+ * @count: the length of @functions
+ * @terms: the terms of the function list, which must outlast the table entries
  *
  * Context: Process context, with kt_lock held.
  * Return: 0, or -ENOMEM with some entries added.
@@ -55,27 +55,27 @@ int kt_condition_table_add(const struct kt_function *functions, u32 count,
 			   const struct kt_term *terms);
 
 /**
- * kt_condition_table_remove() - remove the entries of functions, after they are unhooked
+ * kt_condition_table_remove() - remove functions from the table, after they are unhooked
  * @functions: the functions
- * @count: their number
+ * @count: the length of @functions
  *
  * Context: Process context, with kt_lock held.
  */
 void kt_condition_table_remove(const struct kt_function *functions, u32 count);
 
 /**
- * kt_condition_table_clear() - remove all entries, after all hooks are gone
+ * kt_condition_table_clear() - empty the table, after all hooks are gone
  *
  * Context: Process context, with kt_lock held.
  */
 void kt_condition_table_clear(void);
 
 /**
- * kt_condition_table_find() - look up a function's entry
+ * kt_condition_table_find() - look up a function's conditions
  * @ip: the function's address, or its patch site
  *
  * Context: kt_lock held, or any context with interrupts masked.
- * Return: The entry, or NULL.
+ * Return: The conditions, or NULL if the function is not in the table.
  */
 const struct kt_conditions *kt_condition_table_find(unsigned long ip);
 

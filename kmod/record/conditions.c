@@ -14,7 +14,10 @@ struct kt_miss_counts {
 };
 
 static struct {
-	/* It is random, because a call that sleeps in a return hook can outlive this module. */
+	/*
+	 * @generation is random, because a call that sleeps in a return hook can outlive this
+	 * module.
+	 */
 	u32 generation;
 	u32 ns_mult, ns_shift; /* from ticks to nanoseconds */
 	struct kt_miss_counts counted;
@@ -30,7 +33,7 @@ void kt_conditions_reset(void)
 			       NSEC_PER_MSEC, 0);
 }
 
-/* Without its return, a deferred call is not recorded at all. */
+/* Without its return, a deferred call is not recorded at all, so it counts as a missed call. */
 static void kt_count_missed_return(u8 tag)
 {
 	struct kt_misses *misses = raw_cpu_ptr(&kt_missed);
@@ -63,7 +66,8 @@ struct kt_misses kt_conditions_take_misses(void)
 
 /*
  * A CPU that suspends leaves some calls without returning, and resumes in their callers. A return
- * hook would then jump to the wrong address. The kernel announces this only to function_graph.
+ * hook would then jump to the wrong address. The kernel announces this only to function_graph, so
+ * test that tracer's flag.
  */
 static __always_inline bool kt_may_never_return(void)
 {
@@ -207,7 +211,9 @@ static __always_inline void kt_handle_return(const struct kt_conditions *conditi
 			return;
 		kt_write_deferred(conditions, open, caller, state);
 	}
-	/* The task may have moved to a CPU that is not selected. */
+	/*
+	 * The task may have moved to a CPU that is not selected, where the return counts as missed.
+	 */
 	if (!kt_record_return(&ret, tag, state) && !raw_cpu_read(kt_this_ring)->limit)
 		kt_count_missed_return(tag);
 	if (tag & KT_TAG_STOP)

@@ -27,7 +27,7 @@ struct kt_deferred_entry {
  * @start: the time of the call
  * @generation: tells whether the call belongs to the current trace
  * @cpu: the CPU of the call
- * @pending: the conditions in exit_mask that the arguments have met
+ * @pending: the conditions in &kt_conditions.exit_mask that the arguments have met
  * @tag: has KT_TAG_DEFERRED if the call has not been recorded yet
  * @deferred: one element if the function's conditions may defer its record
  */
@@ -60,16 +60,16 @@ void kt_conditions_reset(void);
  * kt_conditions_take_misses() - count the returns that could not be hooked or recorded
  *
  * Context: Process context, with kt_lock held.
- * Return: The misses since the last call.
+ * Return: The misses since this function last ran.
  */
 struct kt_misses kt_conditions_take_misses(void);
 
 /**
  * kt_conditions_enter() - test a call, and record it or freeze as its conditions say
- * @conditions: the function's
+ * @conditions: the function's conditions
  * @call: the call
  * @tag: flags for the record; a return hook adds KT_TAG_OPEN
- * @open: kt_open_call_size() bytes, or NULL if the return cannot be hooked
+ * @open: kt_open_call_size() bytes for the call's state, or NULL if the return cannot be hooked
  *
  * Context: Any context, including NMI, with interrupts masked.
  * Return: True if the caller must hook the return, and pass @open to kt_conditions_leave().
@@ -79,8 +79,8 @@ bool kt_conditions_enter(const struct kt_conditions *conditions, const struct kt
 
 /**
  * kt_conditions_leave() - test a return, and record it or freeze as the conditions say
- * @conditions: the function's
- * @open: from kt_conditions_enter()
+ * @conditions: the function's conditions
+ * @open: the state that kt_conditions_enter() has filled in
  * @caller: the return address
  * @value: the result
  *

@@ -7,7 +7,10 @@
 #include "base/lock.h"
 #include "record/filter.h"
 
-/* One for each open file that asked. If a child inherits the file, this outlives its process. */
+/*
+ * There is one reader for each open file that has used KT_IOC_HIDE. If a child inherits the file,
+ * the structure outlives @process.
+ */
 struct kt_reader {
 	struct list_head node;
 	struct pid *process;
@@ -81,7 +84,10 @@ static void kt_filter_update_hidden(pid_t number)
 	assign_bit(number, kt_filter.hidden, hidden);
 }
 
-/* While tracing was off, a dead reader's number may have passed to another process unseen. */
+/*
+ * While tracing was off, a dead reader's number may have passed to another process unseen, so check
+ * each reader again.
+ */
 static void kt_filter_forget_dead_readers(void)
 {
 	const struct kt_reader *reader;

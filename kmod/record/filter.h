@@ -12,13 +12,13 @@
 
 /**
  * struct kt_filter - the state of the process filter
- * @traced: a bit for each process number
- * @hidden: the same for readers
+ * @traced: a bit for each process number, set if the process is traced
+ * @hidden: a bit for each process number, set if the process is a reader
  * @by_pid: only the processes in @traced are recorded
- * @with_interrupts: so are the calls of interrupts that land on those processes
+ * @with_interrupts: the calls of interrupts that land on the processes in @traced are recorded too
  * @inherit: a child is traced if its parent is
- * @lock: orders kt_filter_fork()'s decision on a child against kt_filter_apply()'s
- * @readers: of struct kt_reader; kt_lock protects it
+ * @lock: keeps kt_filter_fork() and kt_filter_apply() from deciding on a child at the same time
+ * @readers: a list of struct kt_reader; kt_lock protects it
  */
 struct kt_filter {
 	unsigned long *traced;
@@ -55,8 +55,8 @@ void kt_filter_exit(void);
 
 /**
  * kt_filter_apply() - decide for each living process whether it is traced
- * @processes: those to trace; an empty set traces all
- * @children: also trace their descendants
+ * @processes: the processes to trace; an empty set traces all
+ * @children: also trace the descendants of @processes
  *
  * Forks must already reach kt_filter_fork(), which decides for each later process.
  *
@@ -93,7 +93,7 @@ void kt_filter_remove_reader(struct kt_reader *reader);
  * kt_filter_has_readers() - test whether any process is hidden
  *
  * Context: Process context, with kt_lock held.
- * Return: True if so.
+ * Return: True if a process is hidden.
  */
 bool kt_filter_has_readers(void);
 
@@ -112,8 +112,8 @@ static __always_inline bool kt_filter_rejects_in(bool any_context)
 }
 
 /*
- * These two run in any context. The calls that an interrupt makes belong to no process, so a PID
- * filter rejects them. The interrupt itself, as a trap, is charged to the interrupted process.
+ * These two macros run in any context. The calls that an interrupt makes belong to no process, so a
+ * PID filter rejects them. The interrupt itself, as a trap, is charged to the interrupted process.
  */
 #define kt_filter_rejects() kt_filter_rejects_in(false)
 #define kt_filter_rejects_trap() kt_filter_rejects_in(true)

@@ -16,7 +16,7 @@ struct kt_processes {
  * kt_processes_get() - look up processes
  * @processes: an empty set, which stays empty after a failure
  * @pids: numbers in the caller's namespace; a thread's number stands for its process
- * @count: at most KT_MAX_PIDS
+ * @count: the length of @pids, at most KT_MAX_PIDS
  *
  * Context: Process context.
  * Return: 0 or -ESRCH.
@@ -57,7 +57,7 @@ void kt_processes_number(const struct kt_processes *processes, struct pid_namesp
  * @task: the thread
  *
  * Context: Any context, with the RCU read lock held.
- * Return: True if so.
+ * Return: True if the process is in the set.
  */
 bool kt_processes_contain(const struct kt_processes *processes, struct task_struct *task);
 

@@ -51,7 +51,10 @@ void kt_recorder_start(void)
 
 void kt_recorder_stop(void)
 {
-	/* From the xchg() on, a call may return unrecorded, well before the wait is over. */
+	/*
+	 * From the xchg() on, a call may return unrecorded, well before the wait is over. So take
+	 * the time first.
+	 */
 	u64 last_open_time = kt_clock_now();
 	u32 was = xchg(&kt_recorder.state, KT_STATE_OFF);
 
@@ -120,7 +123,9 @@ void kt_freeze(enum kt_end reason, unsigned long function, const struct task_str
 
 	/* With interrupts masked, kt_rings_wait_for_writers() waits for us too. */
 	raw_local_irq_save(flags);
-	/* Once the trace is frozen, calls on other CPUs return unrecorded. */
+	/*
+	 * Once the trace is frozen, calls on other CPUs return unrecorded. So take the time first.
+	 */
 	before = kt_state() == KT_STATE_ON ? kt_clock_now() : 0;
 	if (kt_freeze_begin()) {
 		kt_recorder.ending.last_open_time = before;

@@ -11,7 +11,7 @@ struct task_struct;
  * struct kt_recorder - the part of the session that writers use
  * @state: an enum kt_state
  * @tested: some call has passed the filters and reached a condition
- * @settings: those that the records are made with, with the defaults resolved
+ * @settings: the settings that the records are made with, with the defaults resolved
  * @unread: the trace is frozen, and nobody has read it
  * @ending: written by whoever takes @state away from KT_STATE_ON
  *
@@ -35,7 +35,7 @@ static inline enum kt_state kt_state(void)
 
 /**
  * kt_recorder_reset() - prepare for an empty trace
- * @settings: the user's; the clock must have been chosen already
+ * @settings: the user's settings; the clock must have been chosen already
  * @traps: whether traps will be recorded
  *
  * Context: Process context, with kt_lock held. Recording must be off.
@@ -77,15 +77,15 @@ bool kt_freeze_begin(void);
 /**
  * kt_freeze_end() - complete a freeze, and publish it
  * @reason: why the trace froze
- * @function: the function that froze it, or 0
+ * @function: the function that froze the trace, or 0
  *
- * Context: That of kt_freeze_begin().
+ * Context: The context in which kt_freeze_begin() returned true.
  */
 void kt_freeze_end(enum kt_end reason, unsigned long function);
 
 /**
  * kt_freeze() - freeze the trace, if it is recording
- * @reason: why
+ * @reason: why the trace freezes
  * @function: an address in the function that reported the event, or 0
  * @subject: the thread that the event is about, or NULL
  * @addr: an address in the subject's code that goes with the event, or 0

@@ -45,8 +45,8 @@ static inline bool kt_term_holds(const struct kt_term *term, u64 operand)
  * @term: a function's first term
  * @pending: the conditions that have not failed yet
  * @operands: the known values
- * @first: the number of operands[0], as in &kt_term.field
- * @count: how many values there are
+ * @first: the number of @operands[0], as in &kt_term.field
+ * @count: the length of @operands
  *
  * Context: Any context, including NMI.
  * Return: @pending without the conditions of which a term fails.

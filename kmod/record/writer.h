@@ -79,7 +79,7 @@ static __always_inline void kt_record_end(u32 outer)
  * kt_record_read_args() - read all of a call's arguments
  * @call: the call
  * @tag: tells a system call from other functions
- * @args: gets them
+ * @args: gets the arguments
  *
  * Context: Any context, including NMI, with interrupts masked.
  */
@@ -88,7 +88,7 @@ void kt_record_read_args(const struct kt_call *call, u8 tag, u64 args[KT_ARCH_AR
 /**
  * kt_record_call() - write a call's record
  * @call: the call
- * @args: its arguments, or NULL to take them from its registers
+ * @args: the call's arguments, or NULL to take them from the call's registers
  * @tag: the record's type and flags
  * @state: &kt_recorder.state, or &kt_always_on
  *
@@ -111,8 +111,8 @@ bool kt_record_return(const struct kt_return *ret, u8 tag, const u32 *state);
 /**
  * kt_record_trap() - write a trap's record
  * @kind: the kind of trap
- * @detail: the address, code or number that came with it
- * @regs: of the interrupted code, or NULL if they are unknown
+ * @detail: the address, code or number that came with the trap
+ * @regs: the registers of the interrupted code, or NULL if they are unknown
  * @back: how many bytes before the address in @regs the trapping instruction lies
  *
  * Context: Between kt_record_begin() and kt_record_end().
@@ -120,9 +120,9 @@ bool kt_record_return(const struct kt_return *ret, u8 tag, const u32 *state);
 void kt_record_trap(u32 kind, unsigned long detail, struct pt_regs *regs, u32 back);
 
 /**
- * kt_record_slow() - record a call under any settings, and freeze if it is a stop function
+ * kt_record_slow() - record a call under any settings, and freeze at a stop function
  * @call: the call
- * @tag: from kt_record_tag()
+ * @tag: the record's tag, from kt_record_tag()
  *
  * Context: Any context, including NMI, with interrupts masked.
  */
@@ -214,11 +214,11 @@ static __always_inline void kt_syscall_args(u64 *to, u32 count)
  * kt_record_fast() - record a call that ftrace has hooked, in the common case
  * @function: the patch site
  * @caller: the return address
- * @irq_flags: from the caller's raw_local_irq_save()
+ * @irq_flags: the flags from the caller's raw_local_irq_save()
  * @fregs: the call's registers
  * @tag: KT_RECORD_CALL or KT_RECORD_SYSCALL
  *
- * It calls no function, so it needs no guard against recursion.
+ * This writer calls no function, so it needs no guard against recursion.
  *
  * Context: Any context, including NMI, with interrupts masked.
  * Return: False if kt_record_slow() must handle the call.

@@ -12,14 +12,17 @@
 struct kt_buffers {
 	u32 capacity;
 	u32 slot_size;
-	struct cpumask cpus; /* those that get a ring when they are online */
+	struct cpumask cpus; /* the CPUs that get a ring when they are online */
 	struct kt_area slots[];
 };
 
 DEFINE_PER_CPU(struct kt_ring *, kt_this_ring);
 
 static struct {
-	/* mmap() and CPU hotplug cannot take kt_lock, because they hold locks that nest inside it. */
+	/*
+	 * mmap() and CPU hotplug cannot take kt_lock, because they hold locks that nest inside it.
+	 * So the rings have a mutex of their own.
+	 */
 	struct mutex lock;
 	struct kt_area headers;
 	struct kt_buffers *in_use;
@@ -124,7 +127,10 @@ static bool kt_cpu_gets_ring(unsigned int cpu)
 	return rings.in_use && cpumask_test_cpu(cpu, &rings.in_use->cpus);
 }
 
-/* Points a ring at its slots, if it has any. No writer may be using it. Its drop counts stay. */
+/*
+ * Points a ring at its slots, if it has any. No writer may be using the ring. The ring's counts of
+ * dropped records are kept.
+ */
 static void kt_ring_attach(unsigned int cpu)
 {
 	struct kt_ring *ring = per_cpu(kt_this_ring, cpu);
@@ -142,10 +148,14 @@ static void kt_ring_attach(unsigned int cpu)
 		ring->last = rings.in_use->capacity - 1;
 		ring->slot_size = rings.in_use->slot_size;
 		ring->slots = (unsigned long)slots->base;
-		/* A live reader that sees the capacity relies on the other members being set. */
+		/* A live reader that sees @capacity relies on the other members being set. */
 		smp_store_release(&ring->capacity, rings.in_use->capacity);
 	} else {
-		/* The limit will equal this head. A limit of 0 would not count calls as dropped. */
+		/*
+		 * kt_ring_set_limit() sets @limit to @head for a ring without slots. @head must not
+		 * be 0, because a @limit of 0 means that the CPU is not selected, and its calls
+		 * would not be counted as dropped.
+		 */
 		ring->head = 1;
 		ring->tail = 1;
 		ring->slots = 0;
@@ -168,8 +178,9 @@ void kt_rings_replace(struct kt_buffers *buffers)
 }
 
 /*
- * A CPU that is added here is not selected yet, so its writers stop at its limit of 0. They must
- * see the complete ring before kt_rings_select() raises that limit. The final IPI orders that.
+ * A CPU that is added here is not selected yet, so its writers stop at its limit of 0. Those
+ * writers must see the complete ring before kt_rings_select() raises that limit. The IPI of the
+ * final kt_rings_wait_for_writers() ensures that order.
  */
 int kt_rings_extend(const struct kt_settings *settings)
 {

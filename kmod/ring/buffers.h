@@ -45,7 +45,7 @@ struct kt_buffers *kt_buffers_create(u32 capacity, u32 slot_size,
 
 /**
  * kt_buffers_destroy() - free buffers that are not in use
- * @buffers: may be NULL
+ * @buffers: the buffers, or NULL
  *
  * Context: Process context. May sleep.
  */
@@ -60,14 +60,14 @@ void kt_rings_wait_for_writers(void);
 
 /**
  * kt_rings_replace() - give the rings new slots, and free the old ones
- * @buffers: taken over; NULL leaves the rings without slots
+ * @buffers: the new slots, which the rings take over; NULL leaves the rings without slots
  *
  * Context: Process context. May sleep. Recording must be off.
  */
 void kt_rings_replace(struct kt_buffers *buffers);
 
 /**
- * kt_rings_wipe() - empty the rings, and free those of CPUs that are no longer selected
+ * kt_rings_wipe() - empty the rings, and free the slots of CPUs that are no longer selected
  * @settings: selects the CPUs
  *
  * Context: Process context, with kt_lock held. Recording must be off.

@@ -50,12 +50,12 @@ enum kt_claim_result {
 	KT_CLAIM_UNWANTED, /* recording is off, or this CPU is not selected */
 	KT_CLAIM_AT_LIMIT, /* a linear ring is full, or the CPU has no ring */
 	KT_CLAIM_LAPPED, /* a writer that we interrupted still owns the next slot */
-	KT_CLAIM_OVERTAKEN, /* by a nested writer: try again */
+	KT_CLAIM_OVERTAKEN, /* a nested writer took the slot: try again */
 };
 
 /**
  * kt_ring_try_claim() - try once to claim the next slot and to set its time
- * @ring: the current CPU's
+ * @ring: the current CPU's ring
  * @claim: gets the slot
  * @state: the record is unwanted unless this is KT_STATE_ON
  * @clock: reads the time
@@ -106,7 +106,7 @@ static __always_inline enum kt_claim_result kt_ring_try_claim(struct kt_ring *ri
 
 /**
  * kt_ring_claim() - claim the next slot, or count the record as dropped
- * @ring: the current CPU's
+ * @ring: the current CPU's ring
  * @claim: gets the slot
  * @state: the record is unwanted, and not counted, unless this is KT_STATE_ON
  * @clock: reads the time
@@ -132,10 +132,10 @@ static __always_inline bool kt_ring_claim(struct kt_ring *ring, struct kt_claim 
 
 /**
  * kt_ring_commit() - make a filled slot visible to readers
- * @claim: from kt_ring_claim()
+ * @claim: the slot, from kt_ring_claim()
  * @tag: the record's type and flags
  *
- * Context: That of the claim.
+ * Context: The context in which the slot was claimed.
  */
 static __always_inline void kt_ring_commit(const struct kt_claim *claim, u8 tag)
 {

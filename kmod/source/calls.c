@@ -15,7 +15,7 @@ static const struct kt_hook *const entry_hooks[] = {
 #endif
 };
 
-/* It reads calls->hooks anew at each step, because its body may drop kt_lock. */
+/* This loop reads calls->hooks anew in each iteration, because its body may drop kt_lock. */
 #define kt_for_each_hook(hook, calls)                            \
 	for (int role_ = (calls)->hooks[KT_RETURN_HOOK] ? 0 : 1; \
 	     role_ < KT_HOOK_ROLES && ((hook) = (calls)->hooks[role_]) != NULL; role_++)
@@ -82,7 +82,10 @@ static u32 kt_count_in_vmlinux(const struct kt_function_list *list)
 	return list->nr_functions - kt_list_count(list, KT_FUNC_MODULE);
 }
 
-/* While the lock is dropped, a module load that fails to be hooked may uninstall everything. */
+/*
+ * While the lock is dropped, a module load that fails to be hooked may uninstall everything. So the
+ * hooks are looked up again for each batch.
+ */
 void kt_calls_remove_in_batches(struct kt_calls *calls)
 {
 	u32 count = kt_count_in_vmlinux(calls->list);

@@ -40,7 +40,7 @@ u32 kt_calls_max_returns(void);
 
 /**
  * kt_calls_install() - hook all listed functions
- * @calls: not installed yet
+ * @calls: the hooks, which must not be installed yet
  * @id: the user's choice of mechanism
  * @with_traps: traps will be hooked too
  *
@@ -51,7 +51,7 @@ int kt_calls_install(struct kt_calls *calls, enum kt_hook_id id, bool with_traps
 
 /**
  * kt_calls_remove_in_batches() - do the slow part of an uninstall
- * @calls: kt_calls_uninstall() must follow
+ * @calls: the hooks; kt_calls_uninstall() must follow
  *
  * Context: Process context, with kt_lock held. It drops the lock after each batch.
  */
@@ -59,7 +59,7 @@ void kt_calls_remove_in_batches(struct kt_calls *calls);
 
 /**
  * kt_calls_uninstall() - unhook all functions
- * @calls: need not be installed
+ * @calls: the hooks, which need not be installed
  *
  * Context: Process context, with kt_lock held.
  */
@@ -67,7 +67,7 @@ void kt_calls_uninstall(struct kt_calls *calls);
 
 /**
  * kt_calls_add() - hook the functions that a module load has appended to the list
- * @calls: installed
+ * @calls: the hooks, which must be installed
  * @first: the index of the first new function
  *
  * Context: Process context, with kt_lock held.
@@ -77,11 +77,12 @@ int kt_calls_add(struct kt_calls *calls, u32 first);
 
 /**
  * kt_calls_remove() - unhook functions whose code is about to be freed
- * @calls: installed
- * @functions: by ascending address
- * @count: their number
+ * @calls: the hooks, which must be installed
+ * @functions: the functions, by ascending address
+ * @count: the length of @functions
  *
- * The kernel would keep their addresses, and trace whatever code is loaded there next.
+ * Without this step the kernel would keep the functions' addresses, and trace whatever code is
+ * loaded there next.
  *
  * Context: Process context, with kt_lock held.
  * Return: 0, or a negative error code, after which the caller must uninstall.
@@ -93,7 +94,7 @@ int kt_calls_remove(struct kt_calls *calls, const struct kt_function *functions,
  * @calls: the hooks
  *
  * Context: Process context, with kt_lock held.
- * Return: The misses since the last call.
+ * Return: The misses since this function last ran.
  */
 u64 kt_calls_take_misses(struct kt_calls *calls);
 
@@ -102,7 +103,7 @@ u64 kt_calls_take_misses(struct kt_calls *calls);
  * @calls: the hooks
  *
  * Context: Process context, with kt_lock held.
- * Return: True if so.
+ * Return: True if a mechanism is switched off.
  */
 bool kt_calls_are_silenced(const struct kt_calls *calls);
 

@@ -157,7 +157,9 @@ bool kt_functions_contain(const struct kt_function *functions, u32 count, unsign
 	return bsearch(&addr, functions, count, sizeof(*functions), kt_function_compare);
 }
 
-/* A rule must replace the whole index of terms, or two rules could combine to an unchecked one. */
+/*
+ * A rule must replace the whole index of terms, or two rules could combine to an unchecked index.
+ */
 static bool kt_rule_is_valid(const struct kt_function_list *list, const struct kt_rule *rule)
 {
 	return !rule->module[KT_NAME_LEN - 1] &&

@@ -7,9 +7,9 @@
 
 /**
  * struct kt_function_list - a checked function list
- * @functions: vmlinux's come first, and then each module's, by ascending address
- * @rules: they choose the functions of modules
- * @terms: of the conditions
+ * @functions: the functions of vmlinux, and then those of each module, by ascending address
+ * @rules: the rules that choose the functions of modules
+ * @terms: the terms of the conditions
  * @text: the options that the conditions came from, which only the tools read
  * @nr_functions: the length of @functions
  * @nr_rules: the length of @rules
@@ -36,7 +36,7 @@ static inline bool kt_wants_return(const struct kt_function *function)
 
 /**
  * kt_list_create() - copy a list from userspace, check it, and apply its rules
- * @list: left empty after a failure
+ * @list: gets the list; it is left empty after a failure
  * @request: describes the arrays in userspace
  * @trial: only ask whether ftrace knows the functions; such a list must not be hooked
  *
@@ -74,7 +74,7 @@ int kt_list_add_module(struct kt_function_list *list, const struct kt_object *ob
  * @removed: if not NULL, gets the removed functions; needs an element for each symbol
  *
  * Context: Process context, with kt_lock held.
- * Return: How many were removed.
+ * Return: How many functions were removed.
  */
 u32 kt_list_drop_module(struct kt_function_list *list, const struct kt_object *object,
 			bool init_only, struct kt_function *removed);
@@ -85,7 +85,7 @@ u32 kt_list_drop_module(struct kt_function_list *list, const struct kt_object *o
  * @name: the module's name
  *
  * Context: Process context, with kt_lock held.
- * Return: True if so.
+ * Return: True if a rule can choose them.
  */
 bool kt_list_covers_module(const struct kt_function_list *list, const char *name);
 
@@ -94,17 +94,17 @@ bool kt_list_covers_module(const struct kt_function_list *list, const char *name
  * @list: the list
  *
  * Context: Process context, with kt_lock held.
- * Return: True if so.
+ * Return: True if the list chooses nothing.
  */
 bool kt_list_is_empty(const struct kt_function_list *list);
 
 /**
  * kt_lists_choose_alike() - test whether two lists choose the same functions, now and later
  * @a: one list
- * @b: the other
+ * @b: the other list
  *
  * Context: Process context, with kt_lock held.
- * Return: True if so.
+ * Return: True if the lists choose the same functions.
  */
 bool kt_lists_choose_alike(const struct kt_function_list *a, const struct kt_function_list *b);
 
@@ -114,14 +114,14 @@ bool kt_lists_choose_alike(const struct kt_function_list *a, const struct kt_fun
  * @flag: a KT_FUNC_ flag
  *
  * Context: Process context, with kt_lock held.
- * Return: Their number.
+ * Return: The number of functions with @flag.
  */
 u32 kt_list_count(const struct kt_function_list *list, u32 flag);
 
 /**
  * kt_functions_contain() - search an array of functions
- * @functions: by ascending address
- * @count: their number
+ * @functions: the functions, by ascending address
+ * @count: the length of @functions
  * @addr: the address to look for
  *
  * Context: Any context, including NMI.

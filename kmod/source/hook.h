@@ -46,8 +46,9 @@ struct kt_calls {
  * @take_misses: optional; returns how many calls the kernel has skipped since the last time
  * @is_silenced: optional; tells whether the kernel has switched the mechanism off
  *
- * A return hook takes the functions for which kt_wants_return() is true, with their entries. An
- * entry hook takes all others. Each operation runs in process context, with kt_lock held.
+ * A return hook takes the functions for which kt_wants_return() is true, and hooks their entry
+ * points too. An entry hook takes all others. Each operation runs in process context, with kt_lock
+ * held.
  */
 struct kt_hook {
 	u32 batch;

@@ -137,7 +137,7 @@ static u64 kt_hook_take_misses(struct kt_calls *calls)
 
 static void kt_destroy_probes(struct list_head *list)
 {
-	/* This is too large for the stack. kt_lock protects it. */
+	/* Static, because it is too large for the stack. kt_lock protects it. */
 	static struct kprobe *batch[KT_REMOVAL_BATCH];
 
 	while (!list_empty(list)) {
@@ -179,7 +179,9 @@ static void kt_hook_clear(struct kt_calls *calls)
 	kt_kprobe_selftest_detach();
 }
 
-/* These two share one list of probes, so an operation on either covers the probes of both. */
+/*
+ * The next two hooks share one list of probes, so an operation on either covers the probes of both.
+ */
 const struct kt_hook kt_kprobe_hook = {
 	.batch = INSTALL_BATCH,
 	.add = kt_hook_add_entries,

@@ -14,7 +14,7 @@ struct kt_pending_entry {
 	bool taken;
 };
 
-/* Kprobe handlers do not nest, so a CPU has at most one pending entry. */
+/* Kprobe handlers do not nest, so a CPU has at most one kt_pending_entry. */
 static DEFINE_PER_CPU(struct kt_pending_entry *, kt_pending_entry);
 /* Only the sum over all CPUs means anything. A call that never returns stays counted. */
 static DEFINE_PER_CPU(long, kt_open_calls);

@@ -23,7 +23,7 @@ int kt_kretprobe_returns_prepare(void);
 void kt_kretprobe_returns_release(void);
 
 /**
- * kt_kretprobe_returns_release_if_idle() - the same, unless calls are still open
+ * kt_kretprobe_returns_release_if_idle() - release the pools, unless calls are still open
  *
  * The kernel frees a pool only when its last open call has returned, which a sleeping daemon can
  * put off for ever. Such a pool is kept for the next install, so that pools do not pile up.
@@ -33,10 +33,11 @@ void kt_kretprobe_returns_release(void);
 void kt_kretprobe_returns_release_if_idle(void);
 
 /**
- * kt_kretprobe_returns_enter() - call kt_conditions_enter(), and hook the return if it says so
- * @conditions: the function's
+ * kt_kretprobe_returns_enter() - call kt_conditions_enter(), and hook the return if that returns
+ * true
+ * @conditions: the function's conditions
  * @call: the call
- * @regs: at the function's entry
+ * @regs: the registers at the function's entry
  *
  * Context: The kprobe's handler, with interrupts masked.
  */

@@ -22,7 +22,7 @@ enum kt_subject_source {
 	SUBJECT_WARN_ARGS, /* the current task, at the address in the third argument */
 	SUBJECT_TASK_ARG, /* the first argument is the task */
 	SUBJECT_OOM_VICTIM, /* the first argument is a struct oom_control */
-	SUBJECT_LOCKUP, /* the current task, unless this CPU is another's buddy detector */
+	SUBJECT_LOCKUP, /* the current task, unless this CPU watches another as its buddy */
 	SUBJECT_RCU_STALL, /* the second argument tells which CPU has found the stall */
 };
 
@@ -97,7 +97,9 @@ static void kt_event_occurred(const struct kt_event_site *site, unsigned long ca
 			task = NULL;
 		break;
 	case SUBJECT_RCU_STALL:
-		/* RCU does not export which other CPUs it is waiting for. */
+		/*
+		 * RCU does not export which other CPUs it is waiting for, so the task is unknown.
+		 */
 		if (strcmp((const char *)args[1], "SelfDetected") != 0)
 			task = NULL;
 		break;

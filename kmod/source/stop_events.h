@@ -13,7 +13,7 @@
 
 /**
  * kt_stop_events_arm() - attach the probes for events that have none yet
- * @events: the set
+ * @events: the set of events
  *
  * Context: Process context, with kt_lock held.
  * Return: 0; -ENOENT if the kernel lacks some of the events, with all others armed; or -ENOMEM
@@ -23,7 +23,7 @@ int kt_stop_events_arm(u32 events);
 
 /**
  * kt_stop_events_disarm() - detach the probes for events
- * @events: the set; they need not be armed
+ * @events: the set of events, which need not be armed
  *
  * Context: Process context, with kt_lock held.
  */

@@ -11,7 +11,7 @@
 #include "record/recorder.h"
 
 /**
- * kt_task_events_init() - check that the kernel has what this needs
+ * kt_task_events_init() - check that the kernel has the events to hook
  *
  * Context: Module init.
  * Return: 0, or a negative error code.
@@ -33,7 +33,10 @@ int kt_task_events_hook(void);
  */
 void kt_task_events_unhook(void);
 
-/* Both kinds of probe call these. Events after a freeze must not evict the frozen trace's names. */
+/*
+ * Both kinds of probe call the functions below. Events after a freeze must not evict the frozen
+ * trace's names.
+ */
 static inline void kt_task_renamed(struct task_struct *task, const char *comm)
 {
 	if (kt_state() != KT_STATE_FROZEN)

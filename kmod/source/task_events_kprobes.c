@@ -21,7 +21,7 @@ static const char *const functions[EVENTS] = {
 
 static struct {
 	struct kt_kprobe events[EVENTS];
-	int count; /* of those that are attached */
+	int count; /* how many of @events are attached */
 } probes;
 
 static int kt_task_event_hit(struct kprobe *kprobe, struct pt_regs *regs)
@@ -32,7 +32,10 @@ static int kt_task_event_hit(struct kprobe *kprobe, struct pt_regs *regs)
 
 	if (!task)
 		goto out;
-	/* Our callees may be probed, and the kernel handles only two nested hits. */
+	/*
+	 * Our callees may be probed, and the kernel handles only two nested kprobes. So mask
+	 * interrupts, whose handlers could add a third.
+	 */
 	raw_local_irq_save(flags);
 	if (kprobe == &probes.events[FORK].kprobe)
 		kt_task_forked(task);

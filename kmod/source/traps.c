@@ -111,7 +111,10 @@ static int kt_traps_hit(struct kprobe *kprobe, struct pt_regs *regs)
 	const void *args = kt_arch_kprobe_args(regs);
 	unsigned long flags;
 
-	/* Our callees may be probed, and the kernel handles only two nested hits. */
+	/*
+	 * Our callees may be probed, and the kernel handles only two nested kprobes. So mask
+	 * interrupts, whose handlers could add a third.
+	 */
 	raw_local_irq_save(flags);
 	container_of(kprobe, struct kt_trap_source, kprobe.kprobe)->called(args);
 	raw_local_irq_restore(flags);
@@ -187,7 +190,10 @@ static int kt_hook_functions(struct kt_traps *traps)
 		refused |= source->kinds;
 	}
 	traps->kinds |= hooked & ~refused;
-	/* An ftrace_ops without a filter would hook every function. */
+	/*
+	 * An ftrace_ops without a filter would hook every function, so enable it only if it has
+	 * one.
+	 */
 	return hooked ? kt_enable_functions(traps) : 0;
 }
 

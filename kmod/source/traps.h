@@ -19,7 +19,7 @@ struct kt_traps {
 
 /**
  * kt_traps_hook() - attach to each place where this kernel shows traps
- * @traps: not hooked yet
+ * @traps: the hooks, which must not be attached yet
  * @rate: one trap in this many is recorded
  * @jitter: by how many percent the distance between recorded traps varies
  *
@@ -29,8 +29,8 @@ struct kt_traps {
 int kt_traps_hook(struct kt_traps *traps, u32 rate, u32 jitter);
 
 /**
- * kt_traps_unhook() - detach from all those places
- * @traps: need not be hooked
+ * kt_traps_unhook() - detach all hooks on traps
+ * @traps: the hooks, which need not be attached
  *
  * Context: Process context, with kt_lock held.
  */
@@ -47,7 +47,7 @@ void kt_traps_restart_sampling(void);
  * kt_traps_take_misses() - count the traps for which the kernel has skipped our kprobes
  *
  * Context: Process context, with kt_lock held.
- * Return: The misses since the last call.
+ * Return: The misses since this function last ran.
  */
 u64 kt_traps_take_misses(void);
 
@@ -56,7 +56,7 @@ u64 kt_traps_take_misses(void);
  * @traps: the hooks
  *
  * Context: Process context, with kt_lock held.
- * Return: True if so.
+ * Return: True if those kprobes are switched off.
  */
 bool kt_traps_are_silenced(const struct kt_traps *traps);
 

@@ -12,11 +12,11 @@
 /**
  * struct kt_trap_source - a tracepoint or a function that shows some kinds of trap
  * @kinds: a bit for each kind
- * @tracepoint: its name and callback, whose first argument is this structure
- * @function: or the function's name
- * @called: the handler for the function, which gets its registers for kt_arch_arg()
+ * @tracepoint: the tracepoint's name and callback; the callback's first argument is this structure
+ * @function: the function's name, if the source is not a tracepoint
+ * @called: the handler, which gets the function's registers for kt_arch_arg()
  * @entry: the function's address while it is hooked, and else 0
- * @kprobe: on the function, where ftrace is not used
+ * @kprobe: the probe on the function, where ftrace is not used
  *
  * Each kernel has only some of the sources.
  */
@@ -29,19 +29,19 @@ struct kt_trap_source {
 	struct kt_kprobe kprobe;
 };
 
-/* The architecture's sources. The last has no kinds. */
+/* The architecture's sources. The array ends with a source whose @kinds is 0. */
 extern struct kt_trap_source kt_arch_trap_sources[];
 
 /**
  * kt_arch_traps_hook() - register the architecture's notifiers for traps
  *
  * Context: Process context, with kt_lock held.
- * Return: The kinds that they see.
+ * Return: The kinds of trap that the notifiers see.
  */
 u64 kt_arch_traps_hook(void);
 
 /**
- * kt_arch_traps_unhook() - unregister those notifiers
+ * kt_arch_traps_unhook() - unregister the architecture's notifiers for traps
  *
  * Context: Process context, with kt_lock held.
  */
@@ -52,7 +52,7 @@ void kt_arch_traps_unhook(void);
  * @unhooked: the kinds of the functions that this kernel lacks, or that took no hook
  *
  * Context: Process context, with kt_lock held.
- * Return: Those kinds.
+ * Return: A bit for each hidden kind of trap.
  */
 u64 kt_arch_traps_hidden(u64 unhooked);
 
@@ -66,9 +66,9 @@ struct pt_regs *kt_arch_interrupted(void);
 
 /**
  * kt_trap() - filter, sample and record a trap, for a source
- * @kind: the kind
- * @detail: the address, code or number that came with it
- * @regs: of the interrupted code; if NULL, kt_arch_interrupted() looks for them
+ * @kind: the kind of trap
+ * @detail: the address, code or number that came with the trap
+ * @regs: the registers of the interrupted code; if NULL, kt_arch_interrupted() looks for them
  * @back: how many bytes before the address in @regs the trapping instruction lies
  *
  * Context: Any context, including NMI.
@@ -77,10 +77,10 @@ void kt_trap(u32 kind, unsigned long detail, struct pt_regs *regs, u32 back);
 
 /**
  * kt_is_first_action() - tell a shared interrupt's first handler from the others
- * @action: from the tracepoint irq_handler_entry, which fires for each handler
+ * @action: the handler, from the tracepoint irq_handler_entry, which fires for each handler
  *
  * Context: An interrupt handler.
- * Return: True for the first.
+ * Return: True for the first handler.
  */
 bool kt_is_first_action(const struct irqaction *action);
 

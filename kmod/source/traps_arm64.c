@@ -123,7 +123,7 @@ static void kt_at_regs_esr(const void *args)
 		kinds, .function = name, .called = kt_at_##shape \
 	}
 
-/* The names differ between kernels. Each hit searches this table, so page faults come first. */
+/* The names differ between kernels. Each trap searches this table, so page faults come first. */
 struct kt_trap_source kt_arch_trap_sources[] = {
 	FUNCTION(ABORTS, "do_mem_abort", abort),
 	FUNCTION(KIND(ILLOP), "do_undefinstr", undefined),

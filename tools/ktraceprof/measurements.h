@@ -14,7 +14,9 @@ enum { KT_MEASUREMENT_LIST(KT_MEASUREMENT_INDEX) KT_NR_MEASUREMENTS };
 
 extern const struct kt_measurement_ops *const kt_measurements[KT_NR_MEASUREMENTS];
 
-/* Returns the index in kt_measurements of the one that made @capture, or a negative errno. */
+/*
+ * Returns the index in kt_measurements of the measurement that made @capture, or a negative errno.
+ */
 int kt_measurement_of(const struct kt_capture *capture);
 
 #endif

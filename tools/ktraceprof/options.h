@@ -5,7 +5,7 @@
 
 #include "ktraceprof/measurements.h"
 
-/* The verbs below these two are indexes in kt_measurements. */
+/* The verbs below KT_VERB_REPORT are indexes in kt_measurements. */
 enum { KT_VERB_REPORT = KT_NR_MEASUREMENTS, KT_VERB_GENMSI };
 
 struct kt_invocation {
@@ -20,7 +20,8 @@ struct kt_invocation {
 
 	struct {
 		void *priv; /* the measurement's own options */
-		const char *invalid; /* the first option typed that it does not accept */
+		/* the first option typed that the measurement does not accept */
+		const char *invalid;
 		u64 accepted_by; /* a bit for each measurement that does accept that option */
 	} measurements[KT_NR_MEASUREMENTS];
 };

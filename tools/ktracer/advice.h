@@ -6,8 +6,8 @@
 #include "catalog.h"
 
 /*
- * Both return a message that the caller must free. @unloaded is set if the function appears to
- * belong to a module that is not loaded.
+ * Both functions return a message that the caller must free. @unloaded is set if the function
+ * appears to belong to a module that is not loaded.
  */
 char *kt_advise_function(struct kt_catalog *catalog, const struct kt_pattern *pattern,
 			 bool *unloaded);

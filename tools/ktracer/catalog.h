@@ -21,7 +21,7 @@ struct kt_pattern {
 	const char *typed;
 	struct kt_module_name module; /* empty for any module */
 	const char *name;
-	size_t prefix; /* the length of the name before any wildcard */
+	size_t prefix; /* the length of @name before any wildcard */
 	u64 addr;
 };
 

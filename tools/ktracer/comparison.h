@@ -9,8 +9,8 @@
 /* Reasons why a term may not do what the user expects. */
 struct kt_term_doubts {
 	bool untyped; /* the field's type is unknown, so its width is a guess */
-	bool unsure; /* it tests a clone's result, which the compiler may have removed */
-	bool never_negative; /* it tests whether an unsigned value is below 0 */
+	bool unsure; /* the term tests a clone's result, which the compiler may have removed */
+	bool never_negative; /* the term tests whether an unsigned value is below 0 */
 };
 
 /*

@@ -5,7 +5,7 @@
 
 #include "condition.h"
 
-/* An option that edits the list, starts or halts. Steps are carried out from left to right. */
+/* An option that edits the list, starts or halts. Such steps are carried out from left to right. */
 struct kt_line_step {
 	int letter;
 	const char *value;

@@ -63,7 +63,10 @@ static void kt_notify_if_off(const struct kt_command_line *line, struct kt_devic
 		kt_info("tracing is off and the list is empty; add to it with -a or -m, and start with -B");
 }
 
-/* Opens the device. Loads the module first, unless the line only queries, halts or frees. */
+/*
+ * Opens the device. Loads the module first, if the user is root and the line starts, installs,
+ * lists or edits functions, or changes a setting other than a clause.
+ */
 static int kt_open_or_load(const struct kt_command_line *line, struct kt_device *device)
 {
 	bool needed = line->list || line->which || kt_line_is_timed(line) ||

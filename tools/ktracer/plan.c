@@ -20,7 +20,7 @@ struct kt_planner {
 	struct kt_clauses clauses;
 	bool edited; /* the list has changed since the last KT_DO_SET_LIST */
 	bool emptied; /* -f has emptied the list, perhaps before the selection was loaded */
-	bool added; /* some name on the line matched a function or a module */
+	bool added; /* the line has -R or -L, or a name to add that matched something */
 	KT_VEC(char *) unknown; /* a message for each name that matched nothing */
 };
 
@@ -229,7 +229,7 @@ static int kt_plan_edit(struct kt_planner *planner, const struct kt_line_step *s
 	return 0;
 }
 
-/* For -p, -w and -g, an empty list defaults to that of -L. */
+/* For -p, -w and -g, an empty list defaults to that of -L, unless --traps is on. */
 static int kt_plan_default_to_light(struct kt_planner *planner)
 {
 	int err = kt_plan_add_clause_functions(planner);
@@ -365,7 +365,10 @@ static int kt_plan_settings(struct kt_planner *planner)
 	return 0;
 }
 
-/* Warns about each name that matched nothing. If no name matched, the last one is an error. */
+/*
+ * Warns about each name that matched nothing. Unless planner->added is set, the last such name is
+ * an error instead.
+ */
 static int kt_plan_report_unknown(const struct kt_planner *planner)
 {
 	size_t count = planner->unknown.count;

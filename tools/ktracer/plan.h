@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * A plan is a command line that has been checked against the running kernel and translated into
- * requests to the module. Planning changes nothing, so a mistake anywhere in the line is harmless.
+ * requests to the module. Planning changes neither the trace nor the settings, so a mistake
+ * anywhere in the line is harmless.
  */
 #ifndef KT_PLAN_H
 #define KT_PLAN_H

@@ -38,7 +38,10 @@ static void kt_draw_line(int y, attr_t attributes, const char *gutter, const cha
 	attrset(attributes);
 	mvprintw(y, 0, "%s%-*.*s", gutter, width, (int)KT_MIN(length - skipped, (size_t)width),
 		 text + skipped);
-	/* Mark truncation, so that part of a number is not mistaken for the whole number. */
+	/*
+	 * Show that the line is cut off, so that part of a number is not mistaken for the whole
+	 * number.
+	 */
 	if (length - skipped > (size_t)width)
 		mvaddch(y, COLS - 1, '>');
 	if (skipped && skipped < length)
@@ -105,8 +108,8 @@ static u64 kt_strip_count(const struct kt_model *model, size_t first, size_t end
 }
 
 /*
- * Draws a strip of activity over time for each CPU, with a mark at the time of @selected. If there
- * are too many CPUs, adjacent ones share a strip. Returns the first screen line below the strips.
+ * Draws a strip of activity over time for each CPU, with a | at the time of @selected. If there are
+ * too many CPUs, adjacent ones share a strip. Returns the first screen line below the strips.
  */
 static int kt_draw_strips(const struct kt_model *model, const struct kt_cursor *selected)
 {

@@ -33,7 +33,7 @@ struct kt_model {
 	KT_VEC(u32) rows;
 	u32 *ranks; /* for each record, its index in order of time */
 	bool *passes; /* for each record, whether it passes the filters */
-	u32 (*activity)[KT_ACTIVITY_STEPS]; /* for each stream, its records per time slot */
+	u32 (*activity)[KT_ACTIVITY_STEPS]; /* for each CPU, its records per time slot */
 
 	/* The tree tab. The outline has a heading for each context, followed by its calls. */
 	struct kt_tree tree;

@@ -21,7 +21,10 @@ void kt_arch_init(struct kt_system *system)
 	}
 }
 
-/* Some counters glitch, and only the kernel's clock knows the workaround. */
+/*
+ * Some counters glitch, and only the kernel's clock knows the workaround. For those counters this
+ * returns 0, so that the trace uses the kernel's clock.
+ */
 u64 kt_arch_counter_hz(void)
 {
 #ifdef CONFIG_ARM_ARCH_TIMER_OOL_WORKAROUND
@@ -49,7 +52,10 @@ unsigned long kt_arch_site(unsigned long entry)
 	return entry + AARCH64_INSN_SIZE;
 }
 
-/* vmlinux lies in the vmalloc range, but only its pages have a fixed offset to their RAM. */
+/*
+ * vmlinux lies in the vmalloc range, but only its pages have a fixed offset to their RAM. So test
+ * whether @addr maps to the page at that offset.
+ */
 bool kt_arch_in_image(unsigned long addr)
 {
 	const struct page *page;

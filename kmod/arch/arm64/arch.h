@@ -11,11 +11,20 @@
 #include "arch/common.h"
 
 #define KT_ARCH_ARGS 8
-/* The debug exception that delivers a kprobe disables preemption. */
+/*
+ * The debug exception that delivers a kprobe disables preemption, so a handler subtracts 1 from the
+ * preempt count.
+ */
 #define KT_ARCH_KPROBE_DEPTH 1
-/* A module lists where the NOPs of each function begin. */
+/*
+ * A module's ftrace_callsites has the address of each function's first NOP. With CALL_OPS, two NOPs
+ * precede the function, so its entry is 8 bytes higher.
+ */
 #define KT_ARCH_CALLSITE_SHIFT (IS_ENABLED(CONFIG_DYNAMIC_FTRACE_WITH_CALL_OPS) ? 8 : 0)
-/* On Linux 6.1, a second ftrace_ops would slow down every traced call. */
+/*
+ * On Linux 6.1, a second ftrace_ops would slow down every traced call, so stop events are hooked
+ * with kprobes.
+ */
 #define KT_ARCH_STOP_EVENT_HOOK KT_STOP_EVENTS_BY_KPROBE
 
 unsigned long kt_arch_site(unsigned long entry);
@@ -30,19 +39,25 @@ static __always_inline u64 kt_arch_counter_ordered(void)
 	return __arch_counter_get_cntvct();
 }
 
-/* Both pt_regs and every kernel's ftrace_regs begin with x0 to x7. */
+/* Both pt_regs and every kernel's ftrace_regs begin with x0 to x7, so either can be indexed. */
 static __always_inline unsigned long kt_arch_arg(const void *regs, unsigned int n)
 {
 	return ((const unsigned long *)regs)[n];
 }
 
-/* Pointer authentication signs the top bits of a return address. In kernel text all are set. */
+/*
+ * Pointer authentication signs the top bits of a return address. In an address of kernel text all
+ * those bits are 1, so setting them removes the signature.
+ */
 static __always_inline unsigned long kt_arch_caller(unsigned long addr)
 {
 	return addr | GENMASK(63, VA_BITS_MIN);
 }
 
-/* With pseudo-NMIs, the flags are the priority mask, and DAIF is untouched. */
+/*
+ * With pseudo-NMIs, @irq_flags is the priority mask and DAIF is untouched, so DAIF is read from the
+ * register.
+ */
 static __always_inline unsigned long kt_arch_daif(unsigned long irq_flags)
 {
 	return system_uses_irq_prio_masking() ? read_sysreg(daif) : irq_flags;

@@ -16,22 +16,37 @@
 #ifndef CONFIG_KPROBES
 #error "ktracer needs a kernel with CONFIG_KPROBES"
 #endif
-/* Such a kernel preempts on the way back from a kprobe, even with interrupts masked. */
+/*
+ * A preemptible kernel preempts on the way back from a kprobe, even with interrupts masked, so the
+ * module refuses to build for one.
+ */
 #ifdef CONFIG_PREEMPTION
 #error "kprobes crash an ia64 kernel with CONFIG_PREEMPT; choose PREEMPT_VOLUNTARY"
 #endif
 
-/* The kprobe disables preemption, and so does its notifier's RCU read lock. */
+/*
+ * The kprobe disables preemption, and so does its notifier's RCU read lock. A handler therefore
+ * subtracts 2 from the preempt count.
+ */
 #define KT_ARCH_KPROBE_DEPTH 2
-/* A module lists the last slot of each function's second bundle. */
+/*
+ * A module's ftrace_callsites has the last slot of each function's second bundle, so the function's
+ * entry is 0x12 lower.
+ */
 #define KT_ARCH_CALLSITE_SHIFT (-0x12)
-/* Only an interruption shows the whole PSR. */
+/* Only an interruption shows the whole PSR, so the default hook is a kprobe, which causes one. */
 #define KT_ARCH_DEFAULT_HOOK KT_HOOK_KPROBE
 #define KT_ARCH_FTRACE_IS_SAFE false
 #define KT_ARCH_TRAPS_BY_FTRACE 0
-/* Kprobes for stop events would stay after a halt, when steps.c no longer repairs single steps. */
+/*
+ * Kprobes for stop events would stay after a halt, when steps.c no longer repairs single steps. So
+ * the functions that report those events are not hooked.
+ */
 #define KT_ARCH_STOP_EVENT_HOOK KT_STOP_EVENTS_UNHOOKED
-/* A kretprobe must be on the function's first bundle, which ftrace occupies if it is built in. */
+/*
+ * A kretprobe must be on the function's first bundle, which ftrace occupies if it is built in. So
+ * returns can be hooked only in a kernel without ftrace.
+ */
 #define KT_ARCH_RETURNS (!IS_ENABLED(CONFIG_DYNAMIC_FTRACE))
 
 void kt_arch_exclude_unsafe(struct kt_object *object);
@@ -88,7 +103,10 @@ static __always_inline u32 kt_arch_aux(unsigned long irq_flags)
 	return ia64_getreg(_IA64_REG_CR_TPR) & KT_IA64_AUX_TPR;
 }
 
-/* regs_return_value() is only for system calls: it negates the result by a flag in r10. */
+/*
+ * regs_return_value() is only for system calls: it negates the result by a flag in r10. So read r8
+ * directly.
+ */
 static __always_inline unsigned long kt_arch_return_value(const struct pt_regs *regs)
 {
 	return regs->r8;
@@ -104,7 +122,10 @@ static __always_inline unsigned long kt_arch_kprobe_psr(const struct pt_regs *re
 	return regs->cr_ipsr;
 }
 
-/* Until its first alloc, a function's frame is its caller's output registers. */
+/*
+ * Until its first alloc, a function's frame is its caller's output registers. So the frame's size
+ * is an upper limit on the number of arguments.
+ */
 static __always_inline u32 kt_arch_kprobe_aux(const struct pt_regs *regs)
 {
 	u32 count = min_t(u32, kt_frame_size(regs), KT_ARCH_ARGS);

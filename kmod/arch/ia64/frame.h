@@ -36,7 +36,8 @@ enum { KT_PATH_FTRACE, KT_PATH_KPROBE, KT_PATH_SHARED_KPROBE, KT_PATHS };
 struct kt_frame_paths {
 	struct kt_frame_path {
 		unsigned long from; /* the handler's return address, which identifies the path */
-		long registers; /* from the end of the call's frame up to the handler's */
+		/* from the end of the call's register frame to the handler's frame */
+		long registers;
 		unsigned long bytes; /* the same distance on the memory stack */
 	} paths[KT_PATHS];
 	void (*unknown_path)(void); /* called in the handler's context */
@@ -46,7 +47,8 @@ extern struct kt_frame_paths kt_frame_paths;
 
 /**
  * kt_frame_read() - read the hooked call's registers
- * @frame: zeroed by the caller; stays so if the path to the handler is unknown
+ * @frame: gets the registers; the caller zeroes it, and it stays zero if the path to the handler is
+ *         unknown
  * @handler: KT_HANDLER_FRAME, taken in the handler itself
  * @size: the number of registers in the call's frame
  *

@@ -71,7 +71,7 @@ static int kt_steps_rescue(struct notifier_block *block, unsigned long event, vo
 }
 NOKPROBE_SYMBOL(kt_steps_rescue);
 
-/* It runs before the other notifiers, whose code may have kprobes. */
+/* The other die notifiers may have kprobes on their code, so this notifier runs before them. */
 static struct notifier_block rescuer = {
 	.notifier_call = kt_steps_rescue,
 	.priority = INT_MAX - 1,

@@ -12,7 +12,7 @@
 int kt_steps_init(void);
 
 /**
- * kt_steps_exit() - stop that, after the last kprobe is gone
+ * kt_steps_exit() - stop repairing single steps, after the last kprobe is gone
  *
  * Context: Process context. May sleep.
  */

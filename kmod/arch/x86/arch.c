@@ -4,7 +4,10 @@
 
 #include "arch/arch.h"
 
-/* A native read takes a few cycles, an exit to the hypervisor a thousand. */
+/*
+ * A native read takes a few cycles, an exit to the hypervisor a thousand. So a read of CR4 that is
+ * slower than this limit has trapped.
+ */
 #define CR4_TRAP_CYCLES 400
 #define CR4_READS 16
 #define CR4_TRIES 8
@@ -38,7 +41,9 @@ static bool kt_cr4_is_slow(void)
 void kt_arch_init(struct kt_system *system)
 {
 	system->arch = KT_ARCH_X86_64;
-	/* ftrace's trampoline clobbers the condition flags before it calls us. */
+	/*
+	 * ftrace's trampoline clobbers the condition flags before it calls us, so they are unknown.
+	 */
 	system->psr_mask[0] = ~(u64)CONDITION_FLAGS;
 	system->psr_mask[1] = U64_MAX;
 	system->aux_mask[0] = U32_MAX;
@@ -47,7 +52,10 @@ void kt_arch_init(struct kt_system *system)
 	system->aux_fixed[0] = read_cr0() & KT_X86_AUX_PG;
 	system->aux_fixed[1] = system->aux_fixed[0];
 	if (cpu_feature_enabled(X86_FEATURE_XENPV)) {
-		/* Xen shows its guest the virtual interrupt flag alone. */
+		/*
+		 * Xen shows its guest the virtual interrupt flag alone. So that is the only flag
+		 * that ftrace can read, and the only one that a kprobe cannot.
+		 */
 		system->psr_mask[0] = X86_EFLAGS_IF;
 		system->psr_mask[1] &= ~(u64)X86_EFLAGS_IF;
 	}

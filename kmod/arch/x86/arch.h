@@ -10,10 +10,16 @@
 #include "arch/common.h"
 
 #define KT_ARCH_ARGS 6
-/* A kprobe at an entry runs from ftrace, whose share is already counted by its recursion bits. */
+/*
+ * A kprobe at an entry runs from ftrace, whose share is already counted by its recursion bits. So
+ * there is nothing more to subtract from the preempt count.
+ */
 #define KT_ARCH_KPROBE_DEPTH 0
 #define KT_ARCH_CALLSITE_SHIFT 0
-/* A kprobe would be skipped if the watchdog had interrupted another kprobe's handler. */
+/*
+ * A kprobe would be skipped if the watchdog had interrupted another kprobe's handler, so stop
+ * events are hooked with ftrace.
+ */
 #define KT_ARCH_STOP_EVENT_HOOK KT_STOP_EVENTS_BY_FTRACE
 
 DECLARE_STATIC_KEY_FALSE(kt_cr4_traps);

@@ -11,7 +11,7 @@ struct kt_cpu_ring {
 	int cpu;
 	/*
 	 * A dummy event on the profiler itself owns the ring. A target's event would report POLLHUP
-	 * once its thread exits..
+	 * once its thread exits.
 	 */
 	int fd;
 	struct perf_event_mmap_page *page; /* NULL until the CPU has been online */

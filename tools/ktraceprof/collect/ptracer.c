@@ -346,8 +346,8 @@ static void kt_ptracer_keep_deadlines(struct kt_ptracer *tracer)
 		u64 *deadline = &(*tracee)->restart.deadline;
 
 		/*
-		 * Retry later, as the interrupt has no effect if the call has not been entered
-		 * again yet.
+		 * PTRACE_INTERRUPT has no effect if the thread has not entered the restarted system
+		 * call yet, so set a new deadline to try again.
 		 */
 		if (*deadline && *deadline <= now) {
 			kt_ptrace(PTRACE_INTERRUPT, (*tracee)->tid, 0, 0);

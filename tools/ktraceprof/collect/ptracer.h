@@ -29,7 +29,7 @@ struct kt_tracee {
 
 struct kt_ptracer;
 
-/* begin(), end(), finish() and destroy() are required. */
+/* @begin, @end, @finish and @destroy are required. */
 struct kt_ptracer_ops {
 	/*
 	 * Called at a thread's first stop. Returns the state for tracee->priv, or NULL with the
@@ -39,8 +39,8 @@ struct kt_ptracer_ops {
 	/* Handles a stop and resumes the thread. Without this callback, threads run freely. */
 	void (*stop)(struct kt_ptracer *tracer, struct kt_tracee *tracee, int status);
 	/*
-	 * Prepares a stopped thread for detaching, and may set the *signal to deliver. Returns
-	 * false if it has resumed the thread instead, to try again at the next stop.
+	 * Prepares a stopped thread for detaching, and may set *@signal to the signal to deliver.
+	 * Returns false if it has resumed the thread instead, to try again at the next stop.
 	 */
 	bool (*release)(struct kt_ptracer *tracer, struct kt_tracee *tracee, int status,
 			int *signal);
@@ -53,7 +53,7 @@ struct kt_ptracer_ops {
 	 * records with the sideband events.
 	 */
 	void (*sync)(struct kt_ptracer *tracer);
-	/* Called after the last end(), unless the run has failed. */
+	/* Called after the last @end, unless the run has failed. */
 	void (*finish)(struct kt_ptracer *tracer);
 	/* Frees tracer->priv. */
 	void (*destroy)(struct kt_ptracer *tracer);
@@ -79,11 +79,14 @@ struct kt_ptracer {
 /* Stores the new tracer in run->priv. */
 struct kt_ptracer *kt_ptracer_create(struct kt_run *run, const struct kt_ptracer_ops *ops);
 int kt_ptracer_attach(struct kt_ptracer *tracer);
-/* These two serve as the drain() and destroy() of a struct kt_measurement_ops. */
+/* These two functions serve as the @drain and @destroy of a struct kt_measurement_ops. */
 int kt_ptracer_drain(struct kt_run *run, bool last);
 void kt_ptracer_destroy(struct kt_run *run);
 
-/* Counts a thread as left out, with kt_error() as the reason that the report gives. */
+/*
+ * Counts a thread as left out. For the first such thread only, saves kt_error() as the reason that
+ * the report gives.
+ */
 void kt_ptracer_note_failure(struct kt_ptracer *tracer);
 /* Detaches from a stopped thread, delivering @signal, and frees @tracee. */
 void kt_ptracer_drop(struct kt_ptracer *tracer, struct kt_tracee *tracee, int signal);

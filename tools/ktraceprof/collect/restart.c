@@ -30,9 +30,9 @@ static void kt_set_arm64_call(pid_t tid, int number)
 }
 
 /*
- * On arm64 the result has overwritten the first argument in x0, and the kernel clears the call's
- * number before it handles signals. /proc/TID/syscall shows the original argument, but only while
- * the thread has a call number, so the number is restored for the duration of the read.
+ * On arm64 the result has overwritten the first argument in x0, and the kernel clears the system
+ * call's number before it handles signals. /proc/TID/syscall shows the original argument, but only
+ * while the thread has a call number, so the number is restored for the duration of the read.
  */
 static bool kt_read_arm64_call(pid_t tid, const struct kt_cpu_state *cpu,
 			       struct kt_system_call *call)
@@ -66,7 +66,7 @@ static bool kt_read_call(pid_t tid, const struct kt_cpu_state *cpu, struct kt_sy
 }
 
 /*
- * Restarts, times out or fails a call that returned EINTR without a signal that the program
+ * Restarts, times out or fails a system call that returned EINTR without a signal that the program
  * handles.
  */
 static void kt_restart_decide(struct kt_restart *restart, pid_t tid, struct kt_cpu_state *cpu)
@@ -100,8 +100,8 @@ static void kt_restart_note_call(struct kt_restart *restart, pid_t tid, struct k
 			kt_restart_decide(restart, tid, cpu);
 	} else if (info.op == KT_AT_ENTRY && cpu->word[KT_CPU_SP] >= restart->sp) {
 		/*
-		 * A new call at or above the old stack pointer shows that the handler has returned,
-		 * and that the program has seen its EINTR.
+		 * A new system call at or above the old stack pointer shows that the handler has
+		 * returned, and that the program has seen its EINTR.
 		 */
 		restart->state = KT_RESTART_NONE;
 	}

@@ -32,7 +32,7 @@ struct kt_run {
 	int status; /* the command's exit status, as a shell would report it */
 	int signal; /* the signal that killed the command, or 0 */
 
-	/* These three tell the poll loop when to drain. */
+	/* @waits, @due and @poll_often tell the poll loop when to drain. */
 	KT_VEC(struct pollfd) waits;
 	u64 due; /* the time of the next drain, or 0 to let the loop choose */
 	bool poll_often; /* some rings have no descriptor to wake the loop */

@@ -311,8 +311,9 @@ void kt_sampler_poll(struct kt_run *run, bool last)
 	}
 	if (sampler->hotplugs != hotplugs_before) {
 		/*
-		 * An event that died just after writing a record is noticed only at the second poll
-		 * after that.
+		 * If a CPU goes offline just after its event wrote a record, kt_close_if_ended()
+		 * notices only at the second poll after that record. So the gap can be two polling
+		 * intervals long.
 		 */
 		sampler->longest_gap = KT_MAX(sampler->longest_gap, 2 * (now - sampler->last_poll));
 		kt_snapshot_again(&run->targets, run->options->pid ?: run->child, now);

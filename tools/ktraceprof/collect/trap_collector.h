@@ -12,7 +12,7 @@
 #define KT_DEFAULT_JITTER 5
 
 int kt_trap_collector_start(struct kt_run *run, u32 rate, u32 jitter);
-/* These two do nothing unless kt_trap_collector_start() has been called. */
+/* These two functions do nothing unless kt_trap_collector_start() has been called. */
 int kt_trap_collector_drain(struct kt_run *run, bool last);
 void kt_trap_collector_destroy(struct kt_run *run);
 

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The state of cstack's collector, which never stops a thread. In each round, the stack of a
- * blocked thread is read through /proc, and a running thread is asked for a single perf sample.
+ * The state of cstack's collector, which never stops a thread. A round samples every thread once:
+ * the stack of a blocked thread is read through /proc, and a running thread is asked for a single
+ * perf sample.
  */
 #ifndef KT_PROF_CSTACK_COLLECTOR_H
 #define KT_PROF_CSTACK_COLLECTOR_H
@@ -36,15 +37,15 @@ struct kt_cstack_thread {
 	u64 since; /* when the collector learned of the thread */
 	int syscall_fd, schedstat_fd, memory_fd;
 
-	/* The result of the last round. */
+	/* The result of the last sampling round. */
 	enum { KT_UNSETTLED, KT_RUNNING, KT_ASLEEP, KT_GONE } state;
 	char line[KT_LINE_BYTES]; /* the contents of /proc/TID/syscall, or empty */
 	u64 signature; /* a hash that changes whenever the thread runs */
-	u64 ran_in; /* the last round that found that the thread had run */
+	u64 ran_in; /* the last sampling round that found that the thread had run */
 	struct kt_stack_snapshot *snapshot; /* a copy of the stack that has not been unwound yet */
 	u32 hit;
 	struct kt_wait wait;
-	struct kt_cstack_thread *holder; /* of the lock that this thread waits for */
+	struct kt_cstack_thread *holder; /* the holder of the lock that this thread waits for */
 	u32 holder_tid;
 	u64 visit; /* the last walk of the deadlock search that reached this thread */
 
@@ -73,9 +74,9 @@ struct kt_cstack_collector {
 	size_t nr_known_threads; /* how many threads of the process table have been examined */
 	u64 origin; /* the start of the first period */
 	u64 round, visits;
-	u64 weight; /* the number of periods that the last round counted for */
+	u64 weight; /* the number of periods that the last sampling round counted for */
 	struct kt_map primitives, libraries; /* caches for kt_primitive_at() and kt_library() */
-	struct kt_map held_in; /* from a primitive to the last round that counted its holder */
+	struct kt_map held_in; /* from a primitive to the last @round that counted its holder */
 	bool user_only;
 	int epoll_fd; /* an epoll descriptor for the clock events of all threads */
 

@@ -56,8 +56,8 @@ static void kt_resample(struct kt_cstack_collector *collector, struct kt_cstack_
 }
 
 /*
- * Returns true once in each round for each lock, so that a hold counts once however many threads
- * wait.
+ * Returns true once for each lock in each sampling round, so that the lock's holder is counted
+ * once, however many threads wait for the lock.
  */
 static bool kt_is_first_hold(struct kt_cstack_collector *collector,
 			     const struct kt_cstack_thread *waiter)
@@ -108,8 +108,8 @@ static bool kt_is_blocked_for_good(const struct kt_cstack_collector *collector,
 
 /*
  * Walks from @thread to its lock's holder, and onwards, and records a cycle as a deadlock. A thread
- * waits for at most one other, so the walk either ends, reaches an earlier walk of this round, or
- * closes a cycle. Walks numbered up to @before belong to earlier rounds.
+ * waits for at most one other, so the walk either ends, reaches an earlier walk of this sampling
+ * round, or closes a cycle. Walks numbered up to @before belong to earlier rounds.
  */
 static void kt_detect_deadlock(struct kt_cstack_collector *collector,
 			       struct kt_cstack_thread *thread, u64 before, u64 weight)

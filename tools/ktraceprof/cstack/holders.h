@@ -5,7 +5,7 @@
 
 #include "ktraceprof/cstack/collector.h"
 
-/* Call this at the end of a round, when the state of every thread is known. */
+/* Call this at the end of a sampling round, when the state of every thread is known. */
 void kt_count_holders(struct kt_cstack_collector *collector, u64 weight);
 
 #endif

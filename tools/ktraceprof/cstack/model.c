@@ -113,8 +113,8 @@ static u32 kt_add_node(struct kt_path_model *model, struct kt_map *nodes, struct
 }
 
 /*
- * Builds the nodes and hit_nodes. If the profile has several programs, each path gets its program
- * as an extra root.
+ * Builds model->nodes and model->hit_nodes. If the profile has several programs, each path gets its
+ * program as an extra root.
  */
 static void kt_add_nodes(struct kt_path_model *model)
 {
@@ -209,8 +209,8 @@ static void kt_add_path(struct kt_scope *scope, const struct kt_path_model *mode
 }
 
 /*
- * Sums the holds. A holder's path gets a row even without samples in this scope, so that the report
- * can refer to its index.
+ * Sums how often each thread was seen holding a contended lock, by lock and call path. A holder's
+ * path gets a row even without samples in this scope, so that the report can refer to its index.
  */
 static void kt_add_holders(struct kt_scope *scope, const struct kt_path_model *model)
 {

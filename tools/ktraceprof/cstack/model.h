@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* cstack's hits, summed by call path, by function and by primitive. */
+/*
+ * cstack's samples, summed by call path, by function and by primitive. They come from the capture's
+ * hits: a struct kt_hit counts the samples of one thread on one call path.
+ */
 #ifndef KT_CSTACK_MODEL_H
 #define KT_CSTACK_MODEL_H
 
@@ -9,7 +12,10 @@
 
 struct kt_sample_counts {
 	u64 running, blocked;
-	u64 spinning, waiting; /* samples on a primitive: the running ones, and all of them */
+	/*
+	 * of the samples on a primitive, @spinning counts the running ones and @waiting counts all
+	 */
+	u64 spinning, waiting;
 };
 
 /* A function on a call path. A node's ID is its index plus 1, and 0 stands for none. */
@@ -19,8 +25,8 @@ struct kt_path_node {
 };
 
 /*
- * A row of a table. The key is the index of a canonical hit for a path, an index in the tally's
- * funcs for a function, and an ID for a primitive.
+ * A row of a table. @key is a value of kt_path_model.canonical for a path, an index in
+ * kt_tally.funcs for a function, and an ID for a primitive.
  */
 struct kt_sum {
 	u32 key;
@@ -53,9 +59,9 @@ struct kt_path_model {
  */
 struct kt_scope {
 	struct kt_sums leaves, functions, paths, primitives;
-	struct kt_sums arcs; /* key is the caller, and other the callee */
-	struct kt_sums waiters; /* key is a primitive, and other the key of a path */
-	struct kt_sums holders; /* key is a primitive, and other an index in the capture's holds */
+	struct kt_sums arcs; /* @key is the caller, and @other the callee */
+	struct kt_sums waiters; /* @key is a primitive, and @other the key of a path */
+	struct kt_sums holders; /* @key is a primitive, and @other the index of a kt_hold */
 };
 
 void kt_path_model_create(struct kt_path_model *model, struct kt_profile_report *report);

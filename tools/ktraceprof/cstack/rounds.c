@@ -97,9 +97,9 @@ static void kt_round(struct kt_cstack_collector *collector, u64 weight)
 }
 
 /*
- * Each period has one round, at a random time, so that sampling cannot lock step with a periodic
- * program. A late round counts for all periods since the previous one. Its weight may grow only by
- * STALL_FACTOR, because a single sample says little about a long stall of the collector.
+ * Each period has one sampling round, at a random time, so that sampling cannot lock step with a
+ * periodic program. A late round counts for all periods since the previous one. Its weight may grow
+ * only by STALL_FACTOR, because a single sample says little about a long stall of the collector.
  */
 static void kt_round_if_due(struct kt_cstack_collector *collector)
 {
@@ -168,7 +168,9 @@ static void kt_cstack_finish(struct kt_cstack_collector *collector)
 	struct kt_profile *profile = &collector->run->capture->profile.run;
 	bool once = collector->run->options->once;
 
-	/* A deadlock is proven only by two rounds between which its threads did not run. */
+	/*
+	 * A deadlock is proven only by two sampling rounds between which its threads did not run.
+	 */
 	if (once) {
 		kt_round(collector, 0);
 		kt_round(collector, 1);

@@ -26,7 +26,7 @@ struct kt_stack_row {
 	const char *primitive;
 	const char *holder;
 	long path, function, depth;
-	u32 pid; /* of the primitive */
+	u32 pid; /* the process that @primitive belongs to */
 };
 
 #define KT_ROW(...) (&(const struct kt_stack_row){ __VA_ARGS__ })
@@ -35,7 +35,7 @@ struct kt_stack_printer {
 	struct kt_path_model model;
 	struct kt_scope scope;
 	const char *thread; /* the thread's label, or NULL in the report for all threads */
-	u32 thread_index; /* of that thread */
+	u32 thread_index; /* the index of @thread */
 	enum kt_stack_section section;
 	bool many_processes;
 	struct kt_table table;

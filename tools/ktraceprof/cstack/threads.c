@@ -191,7 +191,7 @@ void kt_thread_snapshot(struct kt_cstack_collector *collector, struct kt_cstack_
 	snapshot->size = kt_remote_read(&view.memory, snapshot->registers.value[KT_SP],
 					snapshot->stack, sizeof(snapshot->stack));
 	snapshot->torn = kt_has_run(thread);
-	/* Invalidate the signature, so that the next round copies the stack again. */
+	/* Invalidate the signature, so that the next sampling round copies the stack again. */
 	if (snapshot->torn)
 		thread->signature++;
 }

@@ -14,9 +14,9 @@ void kt_threads_release(struct kt_cstack_collector *collector, bool all);
 
 /* A thread is sampled in three phases. The first reads /proc/TID/syscall. */
 void kt_thread_poll(struct kt_cstack_collector *collector, struct kt_cstack_thread *thread);
-/* The second copies the stack, if the thread is blocked and has run since its last copy. */
+/* The second phase copies the stack, if the thread is blocked and has run since its last copy. */
 void kt_thread_snapshot(struct kt_cstack_collector *collector, struct kt_cstack_thread *thread);
-/* The third unwinds that copy and counts @weight samples. It needs up-to-date mappings. */
+/* The third phase unwinds that copy and counts @weight samples. It needs up-to-date mappings. */
 void kt_thread_count(struct kt_cstack_collector *collector, struct kt_cstack_thread *thread,
 		     u64 weight);
 

@@ -136,8 +136,8 @@ struct kt_wait kt_recognise_wait(struct kt_cstack_collector *collector,
 	if (leaf.binary && gelf_getclass(leaf.binary->file) != ELFCLASS64)
 		number = -1;
 	/*
-	 * After a stop signal, a call with a timeout resumes as restart_syscall. The stack shows
-	 * which call it was.
+	 * After a stop signal, a system call with a timeout resumes as restart_syscall. The stack
+	 * shows which call it was.
 	 */
 	if (number == __NR_restart_syscall && !kt_is_called_from(collector, "sleep"))
 		number = kt_is_called_from(collector, "poll") ? __NR_poll : __NR_futex;

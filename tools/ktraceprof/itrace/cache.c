@@ -164,8 +164,8 @@ static struct kt_insn_run kt_executed_prefix(struct kt_insn_run block,
 }
 
 /*
- * Counts a block that began at time @from, splitting it at each fault or interrupt before @until.
- * One that came after the block's last instruction is left for the next block.
+ * Counts a block that began at time @from, splitting it at each fault or interrupt before @until. A
+ * fault or interrupt that came after the block's last instruction is left for the next block.
  */
 static void kt_count_timed_block(struct kt_traced_thread *thread, const struct kt_insn_run *block,
 				 u64 from, u64 until)
@@ -195,7 +195,10 @@ static void kt_count_timed_block(struct kt_traced_thread *thread, const struct k
 	kt_calls_run(thread, &rest);
 }
 
-/* Counts the blocks in the log. The program could overwrite the log, so its entries are checked. */
+/*
+ * Counts the blocks in the log. The program could overwrite the log, so the log's entries are
+ * checked.
+ */
 static void kt_take_log(struct kt_traced_thread *thread, u64 end,
 			const struct kt_state_point *point)
 {

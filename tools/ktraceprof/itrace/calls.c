@@ -63,8 +63,9 @@ u32 kt_child_hit(struct kt_traced_thread *thread, u32 parent, struct kt_path_fra
 }
 
 /*
- * Returns the hit for the call at @depth of the shadow stack, and counts a call if @called. A PLT
- * stub uses its caller's hit, and so does any new path once the capture's tables are full.
+ * Returns the tree node (a kt_hit) for the call at @depth of the shadow stack, and counts a call if
+ * @called. A PLT stub uses its caller's node, and so does any new path once the capture's tables
+ * are full.
  */
 static u32 kt_hit_at(struct kt_traced_thread *thread, size_t depth, bool called)
 {
@@ -249,7 +250,7 @@ static bool kt_resume(struct kt_traced_thread *thread, u32 func, u64 sp)
 
 /*
  * A tail call appears as a callee. A jump back to a function in the same chain of tail calls reuses
- * its entry, so that the shadow stack stays bounded.
+ * that function's kt_active_call, so that the shadow stack stays bounded.
  */
 static void kt_jump(struct kt_traced_thread *thread, u32 func, u64 sp, bool entry)
 {
@@ -297,8 +298,8 @@ static void kt_change_function(struct kt_traced_thread *thread, u64 addr, u32 id
 		return;
 	}
 	/*
-	 * If the thread is first seen in mid-function, the stack pointer at the entry is unknown,
-	 * so use the highest value.
+	 * If the thread is first seen in mid-function, the stack pointer at the function's entry is
+	 * unknown, so use the highest value.
 	 */
 	kt_jump(thread, id, entry || calls->stack.count ? sp : ~0ULL, entry);
 }

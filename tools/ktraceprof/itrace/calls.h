@@ -26,9 +26,12 @@ void kt_calls_pause(struct kt_traced_thread *thread);
 void kt_calls_interrupt(struct kt_traced_thread *thread, u64 return_addr);
 /* Enters or leaves the traced region. */
 void kt_calls_switch(struct kt_traced_thread *thread, bool on);
-/* Returns the hit that counts the current function, or 0 outside the traced region. */
+/*
+ * Returns the ID of the struct kt_hit, a node of the call tree, that counts the thread's current
+ * function, or 0 outside the traced region.
+ */
 u32 kt_calls_hit(const struct kt_traced_thread *thread);
-/* Finds or adds the hit for a call of @frame from hit @parent. Ignores frame.caller. */
+/* Finds or adds the kt_hit for a call of @frame from tree node @parent. Ignores frame.caller. */
 u32 kt_child_hit(struct kt_traced_thread *thread, u32 parent, struct kt_path_frame frame,
 		 u32 flags);
 /* Records an arc at @place, up to --max-arcs. Fills in the time, CPU and frame of @step. */

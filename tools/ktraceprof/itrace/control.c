@@ -15,7 +15,7 @@
 #include "ktraceprof/itrace/tracee.h"
 #include "ktraceprof/os/compat.h"
 
-/* The kernel's own errors, for a call that it may restart. */
+/* The kernel's own errors, for a system call that it may restart. */
 #define ERESTARTSYS 512
 #define ERESTART_RESTARTBLOCK 516
 #define TRAP_OF_PERF 6
@@ -70,8 +70,8 @@ static bool kt_sync_thread(struct kt_traced_thread *thread)
 }
 
 /*
- * If @code is the stop in a mark's routine, handles an ENABLE or DISABLE mark. That instruction
- * cannot be relocated, so the thread always stops there.
+ * If @code is the stop in the routine of a <ktracer/pmu.h> mark, handles an ENABLE or DISABLE mark.
+ * That instruction cannot be relocated, so the thread always stops there.
  */
 static void kt_note_mark(struct kt_traced_thread *thread, const u8 *code, size_t available)
 {
@@ -211,7 +211,7 @@ static void kt_enter_call(struct kt_traced_thread *thread, const struct kt_sysca
 
 /*
  * Returns the system call's result. An EINTR that only the tracing has caused is first replaced, so
- * that the call restarts or times out.
+ * that the system call restarts or times out.
  */
 static long kt_fix_up_result(struct kt_traced_thread *thread)
 {

@@ -58,7 +58,7 @@ struct kt_state_point {
 
 struct kt_emitter {
 	u64 base;
-	u32 start; /* the offset in the cache at which bytes will be written */
+	u32 start; /* the offset in the cache at which @bytes will be written */
 	KT_VEC(u8) bytes;
 	KT_VEC(struct kt_state_point) points;
 	u32 done;

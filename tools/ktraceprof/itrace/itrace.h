@@ -13,14 +13,17 @@
 #include "ktraceprof/os/proc.h"
 #include "ktraceprof/unwind/unwind.h"
 
-/* A function, or a single address that has no symbol. Its ID is its index in funcs plus 1. */
+/*
+ * A function, or a single address that has no symbol. Its ID is its index in kt_itrace.funcs plus
+ * 1.
+ */
 struct kt_traced_function {
 	u64 addr;
 	u64 end; /* 0 without a symbol */
-	u64 offset; /* of addr in the image's file */
+	u64 offset; /* of @addr in the image's file */
 	u32 image;
 	bool stub; /* a PLT section */
-	bool hidden; /* the routine that marks call, which is not counted */
+	bool hidden; /* the helper of <ktracer/pmu.h>'s marks, which is not counted */
 	bool selected; /* --function names it */
 };
 
@@ -28,7 +31,7 @@ struct kt_traced_function {
  * Consecutive instructions within one function: a basic block, a prefix of one, or a single step.
  */
 struct kt_insn_run {
-	u64 start, last, end; /* last is the address of the last instruction */
+	u64 start, last, end; /* @last is the address of the last instruction */
 	u64 hash; /* of the instructions if their memory is writable or shared, and otherwise 0 */
 	u32 count;
 	u32 func;
@@ -40,9 +43,9 @@ struct kt_active_call {
 	u64 sp; /* at the function's entry */
 	u64 return_addr;
 	u32 func;
-	u32 hit; /* 0 outside the traced region */
+	u32 hit; /* the kt_hit that counts this call; 0 outside the traced region */
 	bool tail_call; /* entered by a jump, so its return also ends the call below it */
-	bool unwound; /* found by unwinding, so sp may be inexact */
+	bool unwound; /* found by unwinding, so @sp may be inexact */
 };
 
 /* A thread's shadow call stack. */
@@ -53,7 +56,7 @@ struct kt_call_stack {
 	struct kt_insn_run last; /* the instructions that ran last */
 	bool from_signal; /* those instructions ended with rt_sigreturn() */
 	u64 run_start, run_count; /* the instructions since the last arc */
-	u64 cpu_time; /* when cpu was read */
+	u64 cpu_time; /* when @cpu was read */
 	u32 cpu;
 };
 
@@ -63,17 +66,20 @@ struct kt_stack_tracking {
 	u64 sp_before_load; /* not 0 while an instruction that loads the stack pointer is stepped */
 	u32 steps_left; /* not 0 between such a load and the next transfer of control */
 	u64 signal_pc; /* the address that the last signal interrupted */
-	u64 paused_pc; /* the address that a signal interrupted while steps_left was not 0 */
+	u64 paused_pc; /* the address that a signal interrupted while @steps_left was not 0 */
 };
 
-/* A thread's kernel entries that have not been attached to its call tree yet. */
+/*
+ * A thread's entries into the kernel (system calls, faults and interrupts) that have not been
+ * attached to its call tree yet.
+ */
 struct kt_entry_queue {
 	KT_VEC(struct kt_kernel_entry) all;
-	size_t first; /* the index of the oldest entry */
-	size_t records; /* the number of kernel calls in all entries */
-	u32 caller; /* the hit that made the system call in progress, or 0 */
+	size_t first; /* the index of the oldest kernel entry in @all */
+	size_t records; /* the number of kernel function calls in @all */
+	u32 caller; /* the kt_hit of the function whose system call is in progress, or 0 */
 	bool up_to_date; /* the module's rings have been read since the thread last ran */
-	bool has_untraced; /* some entries may come from outside the traced region */
+	bool has_untraced; /* some kernel entries may come from outside the traced region */
 };
 
 /* How the thread was last resumed: in the code cache, for a single step, or in its own code. */
@@ -96,14 +102,16 @@ struct kt_traced_thread {
 	struct kt_stack_tracking stacks;
 
 	bool in_call; /* between the entry stop and the exit stop of a system call */
-	bool restarting; /* the call returned an ERESTART error, so the kernel may repeat it */
-	bool interrupted; /* the call returned EINTR, and its signal has not been delivered yet */
+	/* the system call returned an ERESTART error, so the kernel may repeat it */
+	bool restarting;
+	/* the system call returned EINTR, and its signal has not been delivered yet */
+	bool interrupted;
 	long number; /* of the last system call, or -1 */
 	u64 args[6];
 	u64 signal_sp; /* the interrupted stack pointer while a signal is being delivered, else 0 */
 
 	bool timed; /* the log has timestamps, without which faults and interrupts are not shown */
-	bool knows_counter; /* kt_check_counter() has set timed */
+	bool knows_counter; /* kt_check_counter() has set @timed */
 	bool knows_mask, trap_unblocked;
 	u64 mask; /* the signal mask that the program has set */
 	struct kt_entry_queue entries;
@@ -114,7 +122,7 @@ struct kt_itrace {
 	const struct kt_itrace_options *options;
 	KT_VEC(struct kt_traced_function) funcs;
 	struct kt_map by_place; /* from a function's address and file to its ID */
-	struct kt_map children; /* from a parent hit and a function to the child hit */
+	struct kt_map children; /* from a caller's kt_hit and a function to the callee's kt_hit */
 	struct kt_map local_loads; /* the loads of the stack pointer that do not switch stacks */
 	struct kt_unwinder unwinder;
 	struct kt_stack stack;

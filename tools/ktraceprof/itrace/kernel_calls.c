@@ -80,7 +80,8 @@ static u32 kt_add_record(struct kt_traced_thread *thread, u32 parent, const stru
 
 struct kt_interruption {
 	u64 task_sp; /* the stack pointer of the last call before the interrupt */
-	u64 entry_sp; /* the stack pointer at the interrupt's entry, or 0 outside an interrupt */
+	/* the stack pointer at the interrupt's entry code, or 0 outside an interrupt */
+	u64 entry_sp;
 };
 
 static bool kt_is_near(u64 one, u64 other)

@@ -12,18 +12,22 @@
 
 /* One entry of a thread into the kernel, with the calls made until its return to user mode. */
 struct kt_kernel_entry {
-	/* KT_BY_TRACER marks an entry that the tracing itself has caused, which is discarded. */
+	/*
+	 * KT_BY_TRACER is for a kernel entry that the tracing itself has caused, which is
+	 * discarded.
+	 */
 	enum kt_entry_cause { KT_BY_TRACER, KT_BY_SYSCALL, KT_BY_FAULT, KT_BY_INTERRUPT } cause;
 	KT_VEC(struct kt_kernel_call {
 		u64 fields[KT_FIELD_ARG];
 		enum kt_context context;
 	}) records;
 
-	/* The rest is set only for a fault or an interrupt. */
+	/* The remaining members are set only for a fault or an interrupt. */
 	u64 time, addr, detail; /* from the trap's record */
 	u32 kind;
-	size_t nr_certain; /* this many of the first records cannot belong to the next entry */
-	bool classified; /* point has been looked up, and cause is final */
+	/* this many of the first @records cannot belong to the next kernel entry */
+	size_t nr_certain;
+	bool classified; /* @point has been looked up, and @cause is final */
 	struct kt_state_point point;
 };
 

@@ -188,7 +188,8 @@ static void kt_take_trap(const struct kt_kernel_tracer *kernel, struct kt_entry_
 }
 
 /*
- * An entry that the tracer caused keeps only its last calls, as those may belong to the next entry.
+ * Adds a kernel function call to the thread's latest entry into the kernel. If the tracer caused
+ * that kernel entry, only its last calls are kept, as those may belong to the next kernel entry.
  */
 static void kt_take_call(struct kt_entry_queue *queue, const struct kt_cursor *record)
 {
@@ -257,8 +258,8 @@ void kt_kernel_tracer_poll(struct kt_itrace *itrace)
 }
 
 /*
- * Finds the state point of a trap, and marks the traps that tracing itself has caused: single
- * steps, and the code cache's breakpoints, counter reads and page faults.
+ * Finds the state point of a trap, and sets KT_BY_TRACER for the traps that tracing itself has
+ * caused: single steps, and the code cache's breakpoints, counter reads and page faults.
  */
 static void kt_classify_entry(const struct kt_traced_thread *thread, struct kt_kernel_entry *entry)
 {

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Splitting the module's records into each thread's kernel entries. A system call is delimited by
- * its two ptrace stops. A fault or an interrupt is matched to a block in the thread's log by its
- * timestamp, which comes from the same CPU counter.
+ * Splitting the module's records into each thread's entries into the kernel: its system calls,
+ * faults and interrupts. A system call is delimited by its two ptrace stops. A fault or an
+ * interrupt is matched to a block in the thread's log by its timestamp, which comes from the same
+ * CPU counter.
  */
 #ifndef KT_PROF_ITRACE_KERNEL_ENTRIES_H
 #define KT_PROF_ITRACE_KERNEL_ENTRIES_H
@@ -23,8 +24,8 @@ void kt_entries_resume(struct kt_traced_thread *thread);
  */
 const struct kt_kernel_entry *kt_next_entry(struct kt_traced_thread *thread, u64 from, u64 until);
 /*
- * Attaches the entry that kt_next_entry() returned to the current function. The thread was in user
- * mode again by time @resumed.
+ * Attaches the fault or interrupt that kt_next_entry() returned, with its kernel calls, below the
+ * thread's current function in the call tree. The thread was in user mode again by time @resumed.
  */
 void kt_attach_next_entry(struct kt_traced_thread *thread, u64 resumed);
 void kt_attach_all_entries(struct kt_traced_thread *thread);

@@ -75,7 +75,7 @@ const char *kt_untraceable_reason(const struct kt_traced_thread *thread)
 
 /*
  * A filter that the profiler has too, such as a container's, is assumed to allow the injected
- * calls.
+ * system calls.
  */
 bool kt_has_own_seccomp_filter(pid_t tid)
 {

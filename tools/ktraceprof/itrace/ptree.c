@@ -18,7 +18,7 @@ enum {
 	COL_PROGRAM
 };
 
-/* There is a row for each hit, indexed by the hit's ID. Row 0 is the parent of all threads. */
+/* There is a row for each kt_hit, indexed by the hit's ID. Row 0 is the parent of all threads. */
 struct kt_tree_row {
 	u32 parent, level;
 	u32 first_child, next;

@@ -61,7 +61,7 @@ int kt_fork_supervisor(const struct kt_run_options *options)
 	sigprocmask(SIG_SETMASK, &old, NULL);
 	if (child < 0)
 		return kt_fail_errno("cannot start the tracing process");
-	/* Rename the tracer, so that "pkill ktraceprof" hits only the supervisor. */
+	/* Rename the tracer, so that "pkill ktraceprof" reaches only the supervisor. */
 	prctl(PR_SET_NAME, TRACER_NAME);
 	if (options->pid)
 		kt_shield_tracer();

@@ -40,8 +40,8 @@ void kt_allow_traps(struct kt_traced_thread *thread, bool allow)
 		thread->mask = kt_get_mask(thread);
 	thread->knows_mask = allow;
 	/*
-	 * A call such as sigsuspend() sets a temporary mask, which must stay until its signal is
-	 * delivered.
+	 * A system call such as sigsuspend() sets a temporary mask, which must stay until its
+	 * signal is delivered.
 	 */
 	allow = allow && thread->mask & BIT(SIGTRAP - 1) && !thread->interrupted;
 	if (allow != thread->trap_unblocked)

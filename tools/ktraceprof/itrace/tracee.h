@@ -5,7 +5,7 @@
 
 #include "ktraceprof/itrace/itrace.h"
 
-/* These two copy between the thread and thread->cpu. */
+/* These two functions copy registers between the thread and thread->cpu. */
 bool kt_cpu_read(struct kt_traced_thread *thread);
 void kt_cpu_write(const struct kt_traced_thread *thread);
 /* Makes the thread run a system call, and returns the result. Its registers are then restored. */

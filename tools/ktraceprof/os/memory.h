@@ -21,7 +21,7 @@ struct kt_remote_memory {
 
 /* Returns the number of bytes that could be read, which may be 0. */
 size_t kt_remote_read(const struct kt_remote_memory *memory, u64 addr, void *to, size_t size);
-/* These two return true only if all @size bytes were copied. */
+/* These two functions return true only if all @size bytes were copied. */
 bool kt_remote_peek(const struct kt_remote_memory *memory, u64 addr, void *to, size_t size);
 bool kt_remote_poke(const struct kt_remote_memory *memory, u64 addr, const void *from, size_t size);
 

@@ -45,7 +45,10 @@ static bool kt_get_socket_option(pid_t tid, u64 fd, int option, void *value, soc
 	return !getsockopt(copy, SOL_SOCKET, option, value, &size);
 }
 
-/* Without a handler, a call on a descriptor fails with EINTR only on a socket with a timeout. */
+/*
+ * Without a handler, a system call on a descriptor fails with EINTR only on a socket with a
+ * timeout.
+ */
 static bool kt_socket_timeout(pid_t tid, u64 fd, int option, long result,
 			      struct kt_timeout *timeout)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Most system calls restart after a signal that runs no handler. The ones known here fail with
- * EINTR instead. This file finds the timeout with which such a call was made.
+ * EINTR instead. This file finds the timeout with which such a system call was made.
  */
 #ifndef KT_TIMEOUTS_H
 #define KT_TIMEOUTS_H

@@ -7,7 +7,10 @@
 #include "ktraceprof/pmu/ops.h"
 #include "ktraceprof/pmu/plan.h"
 
-/* The first LARGE_RINGS threads get a ring that holds about a tenth of a second of marks. */
+/*
+ * The first LARGE_RINGS threads get a ring that holds about a tenth of a second of samples from
+ * <ktracer/pmu.h> marks.
+ */
 #define LARGE_RINGS 8
 #define LARGE_RING_BYTES (4 << 20)
 #define RING_BYTES (256 << 10)
@@ -20,8 +23,8 @@ struct kt_pmu_collector {
 
 struct kt_pmu_counted_thread {
 	struct kt_thread_counters counters;
-	u64 periods_at_last_rate; /* counters.periods when the rate was last changed */
-	u64 addr; /* the address of the last record; frame caches its lookup during one drain */
+	u64 periods_at_last_rate; /* @counters.periods when the rate was last changed */
+	u64 addr; /* the address of the last record; @frame caches its lookup during one drain */
 	u32 frame;
 };
 

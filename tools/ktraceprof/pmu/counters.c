@@ -88,7 +88,10 @@ static int kt_group_open(struct kt_counter_group *group, const struct kt_counter
 	return 0;
 }
 
-/* Redirects an event's samples to the thread's ring, and reads the ID that marks those samples. */
+/*
+ * Redirects an event's samples to the thread's ring, and reads the ID that identifies those
+ * samples.
+ */
 static bool kt_connect(const struct kt_thread_counters *counters, int fd, u64 *id)
 {
 	int owner = counters->groups[0].fds[0];

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * One thread's counters, as a perf group. The group's leader is a watchpoint on the byte that marks
- * read. Its sample has the registers that identify the mark, and the counts of all members. A group
- * with hardware events runs on only one kind of core, so the thread has a group for each kind.
+ * One thread's counters, as a perf group. The group's leader is a watchpoint on the byte that each
+ * mark of <ktracer/pmu.h> reads. The leader's sample has the registers that identify the mark, and
+ * the counts of all members. A group with hardware events runs on only one kind of core, so the
+ * thread has a group for each kind.
  */
 #ifndef KT_COUNTERS_H
 #define KT_COUNTERS_H
@@ -14,7 +15,7 @@
 /* In kt_counter_plan.sources: the counter is the number of PERF_RECORD_SWITCH records. */
 #define KT_BY_SWITCHES KT_MAX_MEMBERS
 
-/* The events that every thread gets. members[0] is the watchpoint. */
+/* The events that every thread gets. @members[0] is the watchpoint. */
 struct kt_counter_plan {
 	struct perf_event_attr members[KT_MAX_MEMBERS];
 	u32 nr_members;
@@ -39,7 +40,7 @@ struct kt_thread_counters {
 	struct kt_counter_group groups[KT_MAX_CORE_KINDS];
 	struct perf_event_mmap_page *ring; /* shared by all groups */
 	u64 rate; /* the number of events between periodic samples */
-	bool restarted; /* a change of rate has restarted the current period */
+	bool restarted; /* a change of @rate has restarted the current period */
 	u64 marks, switches, periods;
 	u64 lost; /* records that the ring had no space for */
 	u64 lost_periods; /* periods that ended without a sample */

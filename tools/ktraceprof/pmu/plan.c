@@ -14,8 +14,8 @@
 #define TRIALS 50
 #define TRIAL_RING_BYTES (64 << 10)
 /*
- * The instructions of a mark that run after its sample. A watchpoint fires before the read on
- * arm64, and after it on x86.
+ * The instructions of a <ktracer/pmu.h> mark that run after its sample. A watchpoint fires before
+ * the read on arm64, and after it on x86.
  */
 #define TAIL_INSTRUCTIONS (KT_ON_ARM64 ? 4 : 6)
 

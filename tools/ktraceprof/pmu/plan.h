@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Choosing the events to count, and measuring how much a mark itself adds to each count. */
+/*
+ * Choosing the events to count, and measuring how much a <ktracer/pmu.h> mark itself adds to each
+ * count.
+ */
 #ifndef KT_PROF_PMU_PLAN_H
 #define KT_PROF_PMU_PLAN_H
 

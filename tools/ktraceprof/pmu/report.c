@@ -34,7 +34,7 @@ struct kt_mark_pair {
 struct kt_pmu_report {
 	struct kt_profile_report *report;
 	const struct kt_profile_tables *tables;
-	struct kt_pmu_thread *threads; /* for each hit */
+	struct kt_pmu_thread *threads; /* for each kt_hit, which stands for one thread */
 	char **labels; /* for each frame, once it is needed */
 	KT_VEC(struct kt_mark_pair) pairs;
 	struct kt_map by_marks;
@@ -46,7 +46,7 @@ struct kt_pmu_report {
 	u32 buffers;
 	char *thread;
 	bool on;
-	/* last_mark has the kind KT_STEP_GAP if there is no usable mark. */
+	/* @last_mark has the kind KT_STEP_GAP if there is no usable mark. */
 	struct kt_step_record last, last_mark;
 
 	/* The row that is being printed. */

@@ -21,7 +21,8 @@ enum kt_level {
 };
 
 struct kt_branch {
-	u32 parent; /* an index in branches; the root is at index 0, and is its own parent */
+	/* an index in kt_groups.branches; the root is at index 0, and is its own parent */
+	u32 parent;
 	u32 depth; /* 0 for the root */
 	u32 leaf; /* the index of any one of the tally's leaves under this branch */
 	u64 count;

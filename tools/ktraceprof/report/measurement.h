@@ -8,7 +8,7 @@
 #include "ktraceprof/report/report.h"
 
 /*
- * Bits of kt_measurement_ops.flags and of kt_option.modes. A common option whose modes have a
+ * Bits of kt_measurement_ops.flags and of kt_option.modes. A common option whose @modes have a
  * KT_ACCEPTS_ bit is valid only for the measurements that have the same bit.
  */
 enum {
@@ -23,7 +23,8 @@ enum {
 	KT_ACCEPTS_EMPTY_SAMPLING = BIT(8), /* -s '' */
 	KT_RUNS_ON_IA64 = BIT(9),
 	KT_EXPLAINS_EMPTY_RUN = BIT(10), /* reports omit the note that nothing was recorded */
-	KT_RUN_OPTION = BIT(11), /* in an option's modes: "report" and "genmsi" reject the option */
+	/* in an option's @modes: "report" and "genmsi" reject the option */
+	KT_RUN_OPTION = BIT(11),
 };
 
 struct kt_options {
@@ -34,8 +35,8 @@ struct kt_options {
 };
 
 /*
- * A measurement. start(), drain(), destroy() and print() are required, and the other callbacks
- * may be NULL. @priv is the measurement's own options, which begin as a copy of @defaults.
+ * A measurement. @start, @drain, @destroy and @print are required, and the other callbacks may be
+ * NULL. @priv is the measurement's own options, which begin as a copy of @defaults.
  *
  * "ktraceprof report" learns the measurement only from the capture. The options of all
  * measurements are therefore parsed for every verb, and those of the wrong one are rejected later.
@@ -58,7 +59,9 @@ struct kt_measurement_ops {
 	const void *defaults;
 	size_t options_size;
 	int (*parse_option)(void *priv, struct kt_options *options, int id, const char *value);
-	/* Parses -s. Without this callback, -s gives a time, which goes to run.interval. */
+	/*
+	 * Parses -s. Without this callback, -s gives a time, which goes to kt_run_options.interval.
+	 */
 	int (*parse_sampling)(void *priv, const char *value);
 	/* Checks and completes @priv after the last option, whatever the verb is. */
 	int (*finish_options)(void *priv, const struct kt_options *options);
@@ -74,7 +77,7 @@ struct kt_measurement_ops {
 	int (*drain)(struct kt_run *run, bool last);
 	/* Whether the run must exit at once, with no report and no signal to the command. */
 	bool (*was_killed)(void);
-	/* Frees run->priv. Also called if start() has failed or has not run. */
+	/* Frees run->priv. Also called if @start has failed or has not run. */
 	void (*destroy)(struct kt_run *run);
 
 	int (*print)(struct kt_profile_report *report);

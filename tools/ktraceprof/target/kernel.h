@@ -9,7 +9,8 @@ struct kt_kernel_symbols {
 	struct kt_capture *capture; /* NULL until kt_kernel_symbols_start() */
 	u64 modules_hash; /* of /proc/modules, at the last poll */
 	u64 modules_time; /* of the last poll */
-	KT_VEC(struct kt_object *) programs; /* an entry for each load or unload of a BPF program */
+	/* an object for each load or unload of a BPF program */
+	KT_VEC(struct kt_object *) programs;
 };
 
 void kt_kernel_describe(struct kt_capture *capture, u64 start_ns);

@@ -15,7 +15,7 @@ struct kt_frame_rule {
 	KT_VEC(struct kt_register_rule {
 		u32 number;
 		size_t count;
-		const Dwarf_Op *ops; /* NULL if the operations are in inline_ops */
+		const Dwarf_Op *ops; /* NULL if the operations are in @inline_ops */
 		Dwarf_Op inline_ops[3];
 	}) saved_registers;
 };

@@ -17,7 +17,7 @@
 
 struct kt_registers {
 	u64 pc;
-	u64 known; /* a bit for each valid element of value */
+	u64 known; /* a bit for each valid element of @value */
 	u64 value[KT_REGISTERS];
 };
 
@@ -36,7 +36,7 @@ struct kt_stack {
 		u64 start; /* the position in the ring that corresponds to the stack pointer */
 		u64 capacity; /* a power of two */
 	} copy;
-	size_t size; /* of the copy */
+	size_t size; /* the size of @copy */
 	bool torn; /* the thread ran while the copy was made */
 	bool stopped; /* the thread is stopped, so its live memory is as reliable as a copy */
 
@@ -50,7 +50,7 @@ struct kt_stack {
 		u64 pc, sp;
 	} states[KT_MAX_FRAME_DEPTH + 1];
 	u32 count;
-	u32 copied; /* this many frames came from the copy, and the rest from live memory */
+	u32 copied; /* this many frames came from @copy, and the rest from live memory */
 	enum kt_stack_end { KT_END_WHOLE, KT_END_DEEPER, KT_END_BROKEN } end;
 
 	/* A cache of the last block of live memory that was read. */

@@ -267,7 +267,7 @@ static bool kt_accept_caller(struct kt_walk *walk, u64 addr, const struct kt_reg
 	return true;
 }
 
-/* The dynamic linker's entry point is the outermost frame, but has no CFI that marks it so. */
+/* The dynamic linker's entry point is the outermost frame, but has no CFI that says so. */
 static bool kt_is_entry_code(const struct kt_location *location, u64 addr)
 {
 	GElf_Ehdr header;

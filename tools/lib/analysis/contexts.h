@@ -7,17 +7,17 @@
 
 struct kt_tree_cpu {
 	/*
-	 * The index plus 1 of the CPU's execution context of each kind, or 0. That for KT_IN_TASK
-	 * is the thread of the CPU's last record.
+	 * The index plus 1 of the CPU's execution context of each kind, or 0. The context for
+	 * KT_IN_TASK is the thread of the CPU's last record.
 	 */
 	u32 contexts[KT_CONTEXTS];
 	u64 irq_stack; /* a stack pointer on the CPU's interrupt stack, or 0 */
 };
 
 /*
- * Returns the execution context of @record, which is created if it is new, and sets *entry
- * to the record's thread. It also ends the calls of the interrupts that the record shows
- * to be over. @now is the record's time in nanoseconds.
+ * Returns the execution context of @record, which is created if it is new, and sets *@entry to the
+ * record's entry in the thread table. This function also ends the calls of the interrupts that the
+ * record shows to be over. @now is the record's time in nanoseconds.
  */
 struct kt_tree_context *kt_tree_enter_context(struct kt_tree *tree, const struct kt_cursor *record,
 					      u64 now, const struct kt_thread **entry);

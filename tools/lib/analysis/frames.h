@@ -11,21 +11,23 @@
 
 struct kt_tree_frame {
 	u32 node;
-	u32 function; /* function and caller are indexes in kt_tree.functions */
+	u32 function; /* @function and @caller are indexes in kt_tree.functions */
 	u32 caller;
-	u32 counted_caller; /* the last caller counted for it in ambiguous_calls, plus 1 */
-	bool exact; /* its return was recorded */
+	/* the last caller counted for this call in kt_tree.ambiguous_calls, plus 1 */
+	u32 counted_caller;
+	bool exact; /* the call's return was recorded */
 	bool in_progress; /* the record has KT_TAG_IN_PROGRESS */
-	bool unreturned; /* its return was hooked, but is lost or yet to come */
+	bool unreturned; /* the call's return was hooked, but is lost or yet to come */
 	bool syscall;
-	bool surely_within; /* its parent was certainly running when it began */
-	bool context_guessed; /* the preempt count alone would put it in another context */
-	u64 return_address; /* 0 if a return hook had replaced it */
+	bool surely_within; /* the call's parent was certainly running when the call began */
+	bool context_guessed; /* the preempt count alone would put the call in another context */
+	u64 return_address; /* 0 if a return hook had replaced the address */
 	u64 sp;
 	u64 start;
 	u64 latest; /* the call was still running then, if the tree is right */
 	u64 proven; /* the call was certainly still running then */
-	u64 deadline; /* its own return, or that of its nearest ancestor with one, or KT_NEVER */
+	/* the time of the call's return, or of the nearest ancestor's that has one, or KT_NEVER */
+	u64 deadline;
 	u64 inner; /* the time spent in descendants that have returns */
 };
 

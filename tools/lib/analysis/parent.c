@@ -193,8 +193,8 @@ enum kt_link kt_find_parent(struct kt_tree *tree, struct kt_tree_context *ctx,
 	}
 
 	/*
-	 * The kernel may randomize the stack offset on each entry, so a new root can lie deeper
-	 * than the frames of the previous entry.
+	 * The kernel may randomize the stack offset on each entry into the kernel, so a new root
+	 * can lie deeper than the frames of the previous kernel entry.
 	 */
 	if (!at && ctx->frames.count &&
 	    (call->syscall || tree->functions.items[call->caller].outermost ||

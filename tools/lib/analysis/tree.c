@@ -320,7 +320,9 @@ static void kt_tree_rewind(struct kt_tree *tree)
 	}
 	kt_merge_destroy(&tree->merge);
 	kt_merge_init(&tree->merge, tree->capture, TREE_FIELDS);
-	/* The second pass gives each thread the same serial number, so by_thread stays valid. */
+	/*
+	 * The second pass gives each thread the same serial number, so tree->by_thread stays valid.
+	 */
 	kt_thread_serials_destroy(&tree->thread_serials);
 	tree->gaps_passed = 0;
 	tree->second_pass = true;

@@ -23,19 +23,20 @@ enum kt_link {
 	KT_LINK_STACK, /* only a deeper stack pointer: the parent may have returned */
 };
 
-#define KT_NODE_EXACT 0x1 /* min_ns is the exact duration */
-#define KT_NODE_SELF 0x2 /* self_ns is valid, not max_ns; it is a lower bound unless EXACT */
-#define KT_NODE_TIGHT 0x4 /* max_ns ends where the parent's next call begins */
+#define KT_NODE_EXACT 0x1 /* @min_ns is the exact duration */
+/* KT_NODE_SELF: @self_ns is valid, not @max_ns; @self_ns is a lower bound unless EXACT */
+#define KT_NODE_SELF 0x2
+#define KT_NODE_TIGHT 0x4 /* @max_ns ends where the parent's next call begins */
 #define KT_NODE_IN_PROGRESS 0x8 /* the record has KT_TAG_IN_PROGRESS */
 #define KT_NODE_OPEN 0x10 /* still running when the trace ended; only likely with MIN_GUESSED */
-#define KT_NODE_MIN_GUESSED 0x20 /* the records do not prove min_ns */
-#define KT_NODE_MAX_GUESSED 0x40 /* the records do not prove max_ns */
+#define KT_NODE_MIN_GUESSED 0x20 /* the records do not prove @min_ns */
+#define KT_NODE_MAX_GUESSED 0x40 /* the records do not prove @max_ns */
 
 /* A record's position in its tree, and the bounds of its duration. */
 struct kt_node {
 	u64 min_ns;
 	union {
-		u64 max_ns; /* KT_NEVER if nothing bounds it */
+		u64 max_ns; /* KT_NEVER if nothing bounds the duration */
 		u64 self_ns; /* the duration, less that of the timed calls within */
 	};
 	u32 parent; /* index in kt_tree.nodes, or KT_NO_NODE */
@@ -61,7 +62,7 @@ static inline u64 kt_node_max_ns(const struct kt_node *node)
  */
 struct kt_tree_context {
 	enum kt_context context;
-	/* These four describe its latest record. */
+	/* @cpu, @thread, @ids and @time describe the context's latest record. */
 	u32 cpu;
 	const struct kt_thread *thread; /* or NULL */
 	u64 ids;
@@ -69,22 +70,25 @@ struct kt_tree_context {
 
 	u64 task_sp; /* a stack pointer that is certainly on the thread's own stack, or 0 */
 	size_t gaps_passed;
-	u32 count; /* of its nodes; 0 for a thread that only ever was interrupted */
-	u32 calls; /* of its nodes that come from call records */
+	u32 count; /* the number of nodes; 0 for a thread that only ever was interrupted */
+	u32 calls; /* the number of nodes that come from call records */
 	KT_VEC(struct kt_tree_frame) frames; /* the calls that may still be running */
 	KT_VEC(struct kt_tree_frame) lost; /* calls of which only the return was recorded */
 	size_t next_lost;
 };
 
 struct kt_tree_function {
-	const char *name; /* NULL if no symbol holds it */
+	const char *name; /* NULL if no symbol holds @addr */
 	u32 length;
 	u64 addr;
-	u64 frame_size; /* the least stack it used when it made a call, or KT_NEVER */
+	/* the least stack that the function used when it made a call, or KT_NEVER */
+	u64 frame_size;
 	u64 calls;
-	bool outermost; /* it is entry or exit code, with no kernel function above it */
-	bool leaves_context; /* it is called in an interrupt or softirq, and returns outside */
-	bool exits; /* it ends its thread */
+	/* the function is the kernel's entry or exit code, with no kernel function above it */
+	bool outermost;
+	/* the function is called in an interrupt or softirq, and returns outside */
+	bool leaves_context;
+	bool exits; /* the function ends its thread */
 };
 
 struct kt_tree {
@@ -100,7 +104,7 @@ struct kt_tree {
 	struct kt_clock clock;
 	struct kt_thread_serials thread_serials;
 	KT_VEC(u32) by_thread; /* for each thread's serial number, its context's index plus 1 */
-	struct kt_map by_place; /* both maps give an index in functions, plus 1 */
+	struct kt_map by_place; /* both maps give an index in @functions, plus 1 */
 	struct kt_map by_name;
 	struct kt_tree_cpu *cpus; /* for each stream */
 	size_t gaps_passed;
@@ -110,7 +114,7 @@ struct kt_tree {
 	/* What the first pass learns for the second. */
 	bool needs_second_pass;
 	bool second_pass;
-	/* For each node, its context's "calls" at the last call that it made directly. */
+	/* For each node, its kt_tree_context.calls at the last call that it made directly. */
 	u32 *last_direct_calls;
 	/*
 	 * For a function and an untraced caller: during how many calls of that function the caller

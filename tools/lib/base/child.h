@@ -20,7 +20,9 @@ struct kt_child {
 
 #define KT_NO_CHILD ((struct kt_child){ .start_fd = -1, .error_fd = -1 })
 
-/* Forks, and returns in both processes. The child sees pid 0 and must call kt_child_exec(). */
+/*
+ * Forks, and returns in both processes. The child sees a @pid of 0 and must call kt_child_exec().
+ */
 int kt_child_create(struct kt_child *child, char *const *command);
 __attribute__((noreturn)) void kt_child_exec(const struct kt_child *child);
 /* Lets the child run its command, and waits to learn whether the exec succeeded. */

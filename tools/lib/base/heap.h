@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A binary min-heap for merging sorted sources. items[0] is the source to read from next. */
+/* A binary min-heap for merging sorted sources. @items[0] is the source to read from next. */
 #ifndef KT_HEAP_H
 #define KT_HEAP_H
 

@@ -7,7 +7,8 @@
 /* A hash table from numbers to numbers. Every value starts as 0. */
 struct kt_map {
 	struct kt_map_entry {
-		u64 key; /* 0 marks a free entry, so key 0 is stored apart, in entries[capacity] */
+		/* 0 marks a free entry, so key 0 is stored apart, in @entries[@capacity] */
+		u64 key;
 		u64 value;
 	} * entries;
 	size_t count;

@@ -5,7 +5,9 @@
 
 #include <sys/syscall.h>
 
-/* Calls added since Linux 5.1 have the same number on all architectures, plus 1024 on ia64. */
+/*
+ * System calls added since Linux 5.1 have the same number on all architectures, plus 1024 on ia64.
+ */
 #ifdef __ia64__
 #define KT_SYSCALL_BASE 1024
 #else

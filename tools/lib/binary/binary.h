@@ -50,7 +50,7 @@ int kt_binary_load(struct kt_binary *binary, const struct kt_capture *capture,
 
 /*
  * Converts a file offset to a link-time address. If the offset is in no code segment, returns false
- * and sets *addr to the offset.
+ * and sets *@addr to the offset.
  */
 bool kt_binary_address(const struct kt_binary *binary, u64 offset, u64 *addr);
 const u8 *kt_binary_code(const struct kt_binary *binary, const struct kt_span *span);

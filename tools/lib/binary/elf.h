@@ -18,10 +18,10 @@ Elf *kt_elf_open(int fd);
 Elf *kt_elf_open_path(const char *path);
 void kt_elf_close(Elf **elf);
 
-/* Sets the image's id, its segments and KT_IMAGE_HASHED. */
+/* Sets the image's @id, its @segments and KT_IMAGE_HASHED. */
 void kt_elf_identify(Elf *elf, struct kt_image *image);
 bool kt_elf_matches(Elf *elf, const struct kt_image *image);
-/* Sets the image's id from raw ELF notes, such as those in /sys/kernel/notes. */
+/* Sets the image's @id from raw ELF notes, such as those in /sys/kernel/notes. */
 void kt_identify_by_notes(const void *notes, size_t size, struct kt_image *image);
 
 /* Returns the file name in .gnu_debuglink and sets *crc, or returns NULL. */

@@ -12,11 +12,11 @@ struct kt_span {
 	u64 addr;
 	u64 since; /* when a JIT compiler generated the function, and otherwise 0 */
 	u64 max_end; /* the highest end address of this span and all earlier ones */
-	const char *name; /* name and code may be NULL */
+	const char *name; /* @name and @code may be NULL */
 	const u8 *code;
 	u32 size;
 	u8 rank; /* of several names for one address, the highest rank wins */
-	bool unsized; /* size is only an upper limit: the span ends where the next begins */
+	bool unsized; /* @size is only an upper limit: the span ends where the next begins */
 };
 
 /* Another name of a function, or the name of the function that a stub or a pointer leads to. */

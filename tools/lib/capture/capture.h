@@ -26,7 +26,7 @@ struct kt_stream {
 	size_t nr_chunks;
 	u64 first_index; /* of its first record; indexes run through one CPU after another */
 	u64 count;
-	u64 time_before; /* of the CPU's last record in earlier rounds of --follow, or 0 */
+	u64 time_before; /* of the CPU's last record in the earlier reads of --follow, or 0 */
 };
 
 struct kt_capture {
@@ -47,7 +47,8 @@ struct kt_capture {
 	KT_VEC(struct kt_gap) gaps;
 	struct kt_watch_text watch;
 	struct kt_profile_tables profile;
-	KT_VEC(struct kt_object *) objects; /* symbol tables; in a live trace, vmlinux's is first */
+	/* symbol tables; in a live trace, vmlinux's table is first */
+	KT_VEC(struct kt_object *) objects;
 	KT_VEC(struct kt_chunk_ref) chunks;
 	size_t mapped; /* if not 0, the first object is a mapping of this size */
 	int fd; /* the file that holds the chunks */
@@ -58,8 +59,8 @@ struct kt_capture {
 	/* Set by kt_capture_index(). */
 	KT_VEC(struct kt_stream) streams;
 	u64 nr_records;
-	/* The values of both maps are indexes in threads, plus 1. See capture/threads.h. */
-	struct kt_map last_entries; /* from kt_thread.born to the thread's last entry */
+	/* The values of both maps are indexes in @threads, plus 1. See capture/threads.h. */
+	struct kt_map last_entries; /* from kt_thread.born to the thread's last table entry */
 	struct kt_map swapped_entries; /* from an entry's index to the entry it swapped TIDs with */
 };
 
@@ -77,11 +78,14 @@ int kt_enumerator_compare(const void *left, const void *right);
 void kt_types_sort(struct kt_capture *capture);
 
 /*
- * Validates and copies each kt_object in @data. One for a module load that the capture
+ * Validates and copies each kt_object in @data. An object for a module load that the capture
  * already has replaces the earlier copy.
  */
 int kt_capture_add_objects(struct kt_capture *capture, const void *data, size_t size);
-/* Makes @mapping the first object and takes ownership of it, to avoid a copy of vmlinux's. */
+/*
+ * Makes @mapping the first object and takes ownership of it, to avoid a copy of vmlinux's symbol
+ * table.
+ */
 int kt_capture_map_object(struct kt_capture *capture, const void *mapping, size_t size);
 /* Sorts and validates the tables and builds the streams. Each source calls this last. */
 int kt_capture_index(struct kt_capture *capture);
@@ -97,7 +101,7 @@ u64 kt_cpu_dropped(const struct kt_cpu *cpu);
 bool kt_capture_has_when(const struct kt_capture *capture);
 /* Whether the module was loaded when the trace was read. */
 bool kt_capture_has_module(const struct kt_capture *capture, const char *name);
-/* The entry of the thread that had @tid at @time, or NULL. */
+/* The table entry of the thread that had @tid at @time, or NULL. */
 const struct kt_thread *kt_capture_thread(const struct kt_capture *capture, u32 tid, u64 time);
 /*
  * Translates a record's KT_FIELD_IDS to the PID namespace of the process that read the

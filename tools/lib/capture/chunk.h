@@ -26,7 +26,9 @@ static inline u32 kt_chunk_capacity(const struct kt_capture *capture)
 
 void kt_block_init(struct kt_block *block, u32 fields, u32 capacity);
 void kt_block_destroy(struct kt_block *block);
-/* Decompresses the fields that @block has arrays for. One that the chunk lacks reads as zeros. */
+/*
+ * Decompresses the fields that @block has arrays for. A field that the chunk lacks reads as zeros.
+ */
 int kt_block_read(struct kt_block *block, const struct kt_capture *capture,
 		  const struct kt_chunk_ref *chunk);
 /* Writes @block to @out as a chunk, and adds it to the capture's chunks. Clobbers @block. */

@@ -9,7 +9,7 @@
 /* Converts ticks to nanoseconds, by linear interpolation between the capture's clock samples. */
 struct kt_clock {
 	const struct kt_capture *capture;
-	/* The interval between two samples that was used last. It begins at "from" ticks. */
+	/* The interval between two samples that was used last. It begins at @from ticks. */
 	u64 from;
 	u64 length;
 	u64 from_ns;

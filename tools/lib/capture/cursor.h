@@ -19,7 +19,7 @@ struct kt_cursor {
 	u32 at; /* in the block */
 	u64 index; /* of this record in the capture: see kt_stream.first_index */
 	u64 time;
-	u64 previous_time; /* of the CPU's previous record; for its first record, equal to time */
+	u64 previous_time; /* of the CPU's previous record; for its first record, equal to @time */
 };
 
 void kt_cursor_init(struct kt_cursor *cursor, const struct kt_capture *capture,

@@ -63,7 +63,7 @@ struct kt_chunk {
 	__u32 flags;
 	__u32 size; /* of the payload */
 	__u32 count; /* of its items; in END, of the chunks before it */
-	__u32 cpu; /* cpu to last_time are used only in chunks of records */
+	__u32 cpu; /* @cpu to @last_time are used only in chunks of records */
 	__u32 fields; /* a bit for each kt_field_id that is stored */
 	__u64 first_seq;
 	__u64 first_time;
@@ -121,12 +121,12 @@ struct kt_cpu {
 	__u64 overwritten;
 	__u64 unfinished; /* being written when they were read */
 	__u64 dropped[KT_DROP_SLOTS];
-	__s64 joined; /* kept minus the rows that are left after returns were paired with calls */
+	__s64 joined; /* @kept minus the rows that are left after returns were paired with calls */
 	__u64 missing; /* absent or damaged in a dump */
 };
 KT_ASSERT_SIZE(kt_cpu, 88);
 
-/* Records that --follow lost on one CPU, just before the given time. */
+/* Records that --follow lost on one CPU, just before @time. */
 struct kt_gap {
 	__u64 time;
 	__u64 count;
@@ -152,21 +152,23 @@ struct kt_enumerator {
 KT_ASSERT_SIZE(kt_enumerator, 64);
 
 /*
- * Describes the thread that had the TID "id" from the time "since" on. A thread gets a new
- * entry whenever its name or TID changes.
+ * Describes the thread that had the TID @id from the time @since on. A thread gets a new entry
+ * whenever its name or TID changes.
  */
 struct kt_thread {
 	__u64 since;
 	__u32 id; /* the TID in records, which is that of the root namespace */
-	__u32 tid; /* tid and pid are those of the reader's namespace, or 0 if not visible there */
+	/* @tid and @pid are those of the reader's namespace, or 0 if not visible there */
+	__u32 tid;
 	__u32 pid;
-	__u32 former_id; /* the previous id, if execve() has just given it its leader's TID */
+	/* the previous @id, if execve() has just given the thread its leader's TID */
+	__u32 former_id;
 	char comm[16];
 	/* The remaining fields are 0 if unknown. */
-	__u64 born; /* roughly its start time; identifies the thread across its entries */
+	__u64 born; /* roughly the thread's start time; identifies the thread across its entries */
 	__u64 process; /* the same for all threads of one process */
 	__u64 until; /* when the thread was renamed, or last seen exiting */
-	__u64 stack; /* its kernel stack is [stack, stack_end) */
+	__u64 stack; /* the thread's kernel stack is [@stack, @stack_end) */
 	__u64 stack_end;
 };
 KT_ASSERT_SIZE(kt_thread, 80);

@@ -4,10 +4,10 @@
  * Pairing rewrites the capture so that the record of each call has the return value and
  * duration, and drops the returns that were matched.
  *
- * It also repairs two things. A call whose condition depends on its return is a deferred
- * entry: the module writes it just before the return, and pairing moves it to the time and
- * CPU at which it began. And where a return hook had replaced a return address with its
- * trampoline, pairing restores the true caller.
+ * It also repairs two things. A call whose condition depends on its return is deferred: the module
+ * writes the call's record just before the return, and pairing moves it to the time and CPU at
+ * which it began. And where a return hook had replaced a return address with its trampoline,
+ * pairing restores the true caller.
  */
 #include <unistd.h>
 
@@ -30,12 +30,12 @@ enum kt_pair_state {
 	KT_PAIR_UNMATCHED, /* copy it */
 	KT_PAIR_IN_PROGRESS, /* a call that has certainly not returned: mark it */
 	KT_PAIR_RETURNED, /* a call: add its return */
-	KT_PAIR_DEFERRED, /* a deferred entry: add its return, and move it */
+	KT_PAIR_DEFERRED, /* a deferred call: add its return, and move it */
 	KT_PAIR_JOINED, /* a return that was added to its call: drop it */
 };
 
 struct kt_open_call {
-	u64 time; /* 0 for a deferred entry, whose record has the time of its return */
+	u64 time; /* 0 for a deferred call, whose record has the time of its return */
 	u64 sp;
 	u64 caller;
 	u32 index;
@@ -47,7 +47,7 @@ struct kt_open_stack {
 	KT_VEC(struct kt_open_call) calls;
 };
 
-/* A deferred entry, with the time and CPU at which the call began. */
+/* A deferred call, with the time and CPU at which it began. */
 struct kt_moved {
 	u64 fields[KT_FIELDS];
 	u32 cpu;
@@ -62,15 +62,15 @@ struct kt_pairer {
 	u64 stop_call; /* index plus 1 of the call whose return stopped the trace */
 	u64 complete_from; /* no call that began at this time or later has lost its return */
 	size_t nr_deferred;
-	size_t nr_moved; /* deferred entries that have been collected in moved */
+	size_t nr_moved; /* deferred calls that have been collected in @moved */
 	size_t next_moved;
 
 	/* Arrays by record index. Pages that are never written take no memory. */
 	u8 *states;
 	u64 *values;
 	u64 *durations;
-	u64 *callers; /* the restored caller, or 0; for a deferred entry, its start time */
-	u32 *cpus; /* where a deferred entry began */
+	u64 *callers; /* the restored caller, or 0; for a deferred call, its start time */
+	u32 *cpus; /* where a deferred call began */
 
 	struct kt_capture rewritten; /* only its list of chunks is used */
 	struct kt_output out;
@@ -380,7 +380,7 @@ static void kt_put_row(struct kt_pairer *pairer, u32 cpu, u64 fields[KT_FIELDS])
 		kt_flush_rows(pairer, cpu);
 }
 
-/* Writes the deferred entries of @cpu that began by @until, and returns their number. */
+/* Writes the deferred calls of @cpu that began by @until, and returns their number. */
 static u64 kt_put_moved(struct kt_pairer *pairer, u32 cpu, u64 until)
 {
 	size_t first = pairer->next_moved;
@@ -434,7 +434,7 @@ static int kt_rewrite(struct kt_pairer *pairer, u32 fields)
 		return err;
 	kt_block_init(&pairer->block, fields, pairer->capacity);
 	while (next < capture->streams.count || pairer->next_moved < pairer->nr_moved) {
-		/* A deferred entry may move to a CPU that has no stream. */
+		/* A deferred call may move to a CPU that has no stream. */
 		struct kt_stream empty = { .cpu = KT_MAX_CPUS };
 
 		if (pairer->next_moved < pairer->nr_moved)

@@ -11,7 +11,7 @@
 #include "base/base.h"
 
 #define KT_MAX_SIDEBAND_EVENTS 4000000
-#define KT_MAX_HITS 4000000 /* and as many frames, primitives and holds */
+#define KT_MAX_HITS 4000000 /* the limit on hits, and also on frames, primitives and holds */
 #define KT_MAX_COUNTERS KT_MAX_ARGS
 #define KT_MAX_POOL_BYTES (100 << 20)
 #define KT_MAX_SEGMENTS 4
@@ -30,8 +30,8 @@ enum kt_measurement {
 #define KT_PROFILE_POLLED 0x2 /* mappings were polled from /proc, without perf events */
 #define KT_PROFILE_SYSTEM 0x4 /* -a */
 #define KT_PROFILE_GATHERED 0x8 /* the output of genmsi: symbols for another capture */
-#define KT_PROFILE_ONCE 0x10 /* a single round of cstack */
-#define KT_PROFILE_REGIONS 0x20 /* itrace of a function, or between marks */
+#define KT_PROFILE_ONCE 0x10 /* cstack sampled each thread only once */
+#define KT_PROFILE_REGIONS 0x20 /* itrace of a function, or between the marks of <ktracer/pmu.h> */
 
 struct kt_profile {
 	__u32 measurement;
@@ -47,8 +47,9 @@ struct kt_profile {
 	__u32 reserved;
 	char event[32];
 	char target[256];
-	__u64 rounds; /* cstack: the rounds that were taken */
-	__u64 periods; /* cstack: the rounds that were due; pmu_trace: periods without a sample */
+	__u64 rounds; /* cstack: how many times all threads were sampled */
+	/* cstack: the sampling periods that passed; pmu_trace: periods without a sample */
+	__u64 periods;
 	__u64 overflows; /* samples or calls that were dropped because a table was full */
 	__u64 arcs; /* itrace: all arcs, including those beyond --max-arcs */
 	__u32 remarks; /* in the pool: notes for every report, one per line */
@@ -57,12 +58,15 @@ struct kt_profile {
 KT_ASSERT_SIZE(kt_profile, 400);
 
 enum kt_sideband_kind {
-	/* If start is not 0, the child's JIT image in start replaces the parent's in offset. */
+	/*
+	 * If @start is not 0, it is the child's JIT image, which replaces the parent's JIT image in
+	 * @offset.
+	 */
 	KT_SIDEBAND_FORK = 1,
 	KT_SIDEBAND_EXEC, /* also used for a process that existed before the run */
 	KT_SIDEBAND_NAME,
 	KT_SIDEBAND_MAP,
-	KT_SIDEBAND_START, /* start is the thread's start routine */
+	KT_SIDEBAND_START, /* @start is the thread's start routine */
 };
 
 /* A fork, exec, rename or mapping. Reports replay these events beside the samples. */
@@ -85,9 +89,9 @@ struct kt_segment {
 	__u64 addr;
 };
 
-#define KT_IMAGE_HASHED 0x1 /* the file has no build ID, so id is its CRC and size */
+#define KT_IMAGE_HASHED 0x1 /* the file has no build ID, so @id is its CRC and size */
 #define KT_IMAGE_EXTRACTED 0x2 /* the image's routines are stored in this capture */
-#define KT_IMAGE_JIT 0x4 /* generated code; path names the perf map or jitdump */
+#define KT_IMAGE_JIT 0x4 /* generated code; @path names the perf map or jitdump */
 #define KT_KERNEL_IMAGE 0 /* the index of the kernel's image */
 
 /* A file with code in it. */
@@ -106,12 +110,12 @@ struct kt_routine {
 	__u64 since; /* when a JIT compiler generated the routine */
 	__u32 size; /* 0 for a label, which is an alias or the name of a PLT stub's destination */
 	__u32 image;
-	__u32 name; /* name and code are offsets in the pool, or 0 */
+	__u32 name; /* @name and @code are offsets in the pool, or 0 */
 	__u32 code;
 };
 KT_ASSERT_SIZE(kt_routine, 32);
 
-/* An entry applies from its address up to that of the next entry. */
+/* A source line applies from @addr up to the @addr of the next item in the table. */
 struct kt_source_line {
 	__u64 addr;
 	__u32 image;
@@ -127,7 +131,7 @@ KT_ASSERT_SIZE(kt_source_line, 24);
  */
 struct kt_path_frame {
 	__u64 offset; /* in the image's file; the address itself for JIT code and unmapped code */
-	__u32 image; /* KT_KERNEL_IMAGE for a frame that name and module describe instead */
+	__u32 image; /* KT_KERNEL_IMAGE for a frame that @name and @module describe instead */
 	__u32 caller; /* an earlier frame, or 0 */
 	__u32 name;
 	__u32 module;
@@ -137,11 +141,14 @@ KT_ASSERT_SIZE(kt_path_frame, 24);
 #define KT_HIT_BLOCKED 0x1
 #define KT_HIT_KERNEL 0x2 /* itrace: a kernel function, with calls but no instruction count */
 
-/* How often a thread was seen on a path, or how many instructions it ran there. */
+/*
+ * A hit counts one thread on one call path. @count is how often cstack saw the thread there, or how
+ * many instructions itrace saw it run there.
+ */
 struct kt_hit {
 	__u64 count;
 	__u64 calls;
-	__u64 time; /* a time at which pid and tid referred to this thread */
+	__u64 time; /* a time at which @pid and @tid referred to this thread */
 	__u32 pid;
 	__u32 tid;
 	__u32 frame;
@@ -170,13 +177,13 @@ enum kt_primitive_type {
 	KT_PRIMITIVE_TYPES,
 };
 
-#define KT_PRIMITIVE_ADDRESS 0x1 /* value is an address, rather than a descriptor or an IPC ID */
+#define KT_PRIMITIVE_ADDRESS 0x1 /* @value is an address, rather than a descriptor or an IPC ID */
 #define KT_PRIMITIVE_OPAQUE 0x2 /* the lock is not glibc's, so its holder is unknown */
 
 /* Something that a thread can block on, such as a lock or a file descriptor. */
 struct kt_primitive {
 	__u64 value;
-	__u64 offset; /* from its symbol */
+	__u64 offset; /* from @symbol */
 	__u32 symbol; /* in the pool, or 0 */
 	__u32 pid;
 	__u32 type;
@@ -184,7 +191,10 @@ struct kt_primitive {
 };
 KT_ASSERT_SIZE(kt_primitive, 32);
 
-/* How often a thread was seen holding a primitive, on one call path, while others waited for it. */
+/*
+ * A hold counts how often a thread was seen holding a primitive, on one call path, while others
+ * waited for it.
+ */
 struct kt_hold {
 	__u64 count;
 	__u32 primitive;
@@ -194,12 +204,12 @@ struct kt_hold {
 };
 KT_ASSERT_SIZE(kt_hold, 24);
 
-#define KT_COUNTER_NET 0x1 /* a mark's cost is constant, and has been subtracted */
+#define KT_COUNTER_NET 0x1 /* a mark's @cost is constant, and has been subtracted */
 
 /* A counter of pmu_trace. Records store the value of counter n in argument field n. */
 struct kt_counter {
 	char name[24];
-	__u64 cost; /* the smallest amount that one mark adds to the count */
+	__u64 cost; /* the smallest amount that one mark of <ktracer/pmu.h> adds to the count */
 	__u32 flags;
 	__u32 reserved;
 };
@@ -238,8 +248,8 @@ void kt_profile_destroy(struct kt_profile_tables *profile);
 bool kt_profile_index(struct kt_profile_tables *profile);
 
 /*
- * These two return an offset in the pool, or 0 if the input is NULL or the pool is full. They may
- * reallocate the pool.
+ * These two functions return an offset in the pool, or 0 if the input is NULL or the pool is full.
+ * They may reallocate the pool.
  */
 u32 kt_pool_add(struct kt_profile_tables *profile, const void *data, size_t size);
 u32 kt_pool_add_text(struct kt_profile_tables *profile, const char *text);

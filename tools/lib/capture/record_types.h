@@ -13,7 +13,7 @@ enum kt_record_role {
 	KT_ROLE_OTHER,
 	KT_ROLE_CALL,
 	KT_ROLE_RETURN,
-	KT_ROLE_TRAP, /* the function field holds the kind of trap: see capture/traps.h */
+	KT_ROLE_TRAP, /* KT_FIELD_FUNCTION holds the kind of trap: see capture/traps.h */
 };
 
 struct kt_record_info {
@@ -28,7 +28,7 @@ struct kt_record_info {
 	char letter; /* in column H; 0 for KT_ROLE_OTHER */
 };
 
-/* Has an entry for every possible type. That of an unknown type is all zero. */
+/* Has an entry for every possible type. The entry of an unknown type is all zero. */
 extern const struct kt_record_info kt_record_types[KT_TAG_TYPE + 1];
 
 static inline const struct kt_record_info *kt_record_info_of(u64 tag)

@@ -83,9 +83,8 @@ static void kt_put_pairs(struct kt_streamer *streamer, const struct kt_capture *
 }
 
 /*
- * Writes the trace's state and counts if they have changed. Counters that change in most
- * rounds are cleared first, to keep such writes rare. The loader counts the records
- * itself.
+ * Writes the trace's state and counts if they have changed. Counters that change with most batches
+ * of records are cleared first, to keep such writes rare. The loader counts the records itself.
  */
 static void kt_put_state(struct kt_streamer *streamer, const struct kt_capture *capture, bool last)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Writing a capture file during the recording, a round of --follow at a time. The file can
- * be read after any round.
+ * Writing a capture file during the recording, one batch of --follow's records at a time. The file
+ * can be read after any batch.
  */
 #ifndef KT_STREAM_H
 #define KT_STREAM_H

@@ -4,7 +4,7 @@
 
 struct kt_thread_batch {
 	KT_VEC(struct kt_thread) entries;
-	struct kt_map placeholders; /* from a TID to its index in entries, plus 1 */
+	struct kt_map placeholders; /* from a TID to its index in @entries, plus 1 */
 };
 
 static void kt_thread_batch_destroy(struct kt_thread_batch *batch)
@@ -21,8 +21,8 @@ void kt_stream_threads_destroy(struct kt_stream_threads *threads)
 }
 
 /*
- * Notes that the stream needs the thread that had @tid at @time. Returns the time until
- * which later records with that TID need no further call.
+ * Notes that the stream needs the thread that had @tid at @time. Returns the time until which later
+ * records with that TID need not be passed to this function.
  *
  * If the reader has fallen behind, the module may have evicted the thread's entry. Then an
  * entry without a name is written, so that the record does not get the name of an earlier

@@ -6,7 +6,7 @@ struct kt_seen_thread {
 	u64 last_time;
 };
 
-/* The result for a CPU's previous record. It is valid for the same key before the time "until". */
+/* The result for a CPU's previous record. It is valid for the same key before the time @until. */
 struct kt_thread_cache {
 	u64 key;
 	u64 until;

@@ -14,12 +14,12 @@
 
 /* Converts an entry of the module's table. The IDs are those of the root namespace. */
 struct kt_thread kt_thread_of_task(const struct kt_task *task);
-/* Sorts the thread table, and fills last_entries and swapped_entries of the capture. */
+/* Sorts the thread table, and fills @last_entries and @swapped_entries of the capture. */
 void kt_threads_index(struct kt_capture *capture);
 
-/* The entry of the thread that made the record, or NULL. */
+/* The table entry of the thread that made the record, or NULL. */
 const struct kt_thread *kt_record_thread(const struct kt_cursor *record);
-/* If an execve() swapped the TID of @thread, the other thread's entry. Else NULL. */
+/* If an execve() swapped the TID of @thread, the other thread's table entry. Else NULL. */
 const struct kt_thread *kt_thread_swapped_with(const struct kt_capture *capture,
 					       const struct kt_thread *thread);
 /* Until when the thread is known to have lived. KT_NEVER if it outlived the trace. */

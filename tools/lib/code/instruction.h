@@ -30,7 +30,10 @@ struct kt_instruction {
 	bool indirect;
 	bool relative; /* an operand is PC-relative */
 	bool bound; /* the instruction cannot be relocated, and must run at its own address */
-	/* sets the stack pointer from memory, or from a register other than the frame pointer */
+	/*
+	 * The instruction sets the stack pointer from memory, or from a register other than the
+	 * frame pointer
+	 */
 	bool loads_sp;
 
 	/* x86 only. */

@@ -19,7 +19,8 @@ int kt_report_check_files(const struct kt_report *report);
 
 /*
  * Whether the report preserves every record, so that frozen records can be marked as read
- * afterwards. A report to a pipe does not, because the reader may discard it.
+ * afterwards. A report to a pipe does not, because the reader may discard it, but a capture always
+ * does.
  */
 bool kt_report_keeps_all_records(const struct kt_report *report);
 

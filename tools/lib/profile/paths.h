@@ -24,8 +24,9 @@ static inline u64 kt_key(u64 first, u64 second, u64 third)
 void kt_path_builder_destroy(struct kt_path_builder *builder);
 
 /*
- * These find or add an entry and return its ID, or 0 if the table is full. kt_add_text() returns an
- * offset in the pool. Entries are compared whole, so their counts must be 0.
+ * These functions find or add a table entry and return its ID, or 0 if the table is full.
+ * kt_add_text() returns an offset in the pool. Entries are compared whole, so their counts must be
+ * 0.
  */
 u32 kt_add_text(struct kt_path_builder *builder, const char *text);
 u32 kt_add_frame(struct kt_path_builder *builder, struct kt_path_frame frame);

@@ -17,7 +17,7 @@ struct kt_range {
 	u32 inherited; /* after a fork, the JIT image of the ancestor that made the code, or 0 */
 };
 
-/* One program in one process. An exec ends this entry, and starts a new one with the same PID. */
+/* One program in one process. An exec ends a kt_process, and starts a new one with the same PID. */
 struct kt_process {
 	u32 pid;
 	char name[17];
@@ -28,7 +28,7 @@ struct kt_process {
 
 struct kt_profiled_thread {
 	u32 tid;
-	u32 process; /* an index in the table's processes */
+	u32 process; /* an index in kt_process_table.processes */
 	char comm[17];
 	bool in_user; /* the process has had code mapped, so this is not a kernel thread */
 	/* The image of the thread's start routine, or KT_KERNEL_IMAGE if unknown. */
@@ -39,12 +39,12 @@ struct kt_profiled_thread {
 struct kt_process_table {
 	KT_VEC(struct kt_process) processes;
 	KT_VEC(struct kt_profiled_thread) threads;
-	/* by_pid and by_tid map an ID to the index of its newest entry, plus 1. */
+	/* @by_pid and @by_tid map an ID to the index of its newest entry, plus 1. */
 	struct kt_map by_pid;
 	struct kt_map by_tid;
 	KT_VEC(struct kt_sideband_event) merged_events;
 	const struct kt_sideband_event *next; /* the next event to apply */
-	size_t left; /* the number of events from next on */
+	size_t left; /* the number of events from @next on */
 	u64 forks; /* the number of processes and threads that have been created */
 };
 

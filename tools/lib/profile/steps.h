@@ -10,11 +10,11 @@
 
 struct kt_step_record {
 	enum kt_step_kind kind;
-	u32 number; /* a mark's number, or the count of records lost in a gap */
+	u32 number; /* a pmu.h mark's number, or the count of records lost in a gap */
 	u64 time;
 	u64 addr;
-	u32 frame; /* the ID of the frame that locates addr */
-	u32 hit; /* the ID of the hit that identifies the thread */
+	u32 frame; /* the ID of the frame that locates @addr */
+	u32 hit; /* the ID of the kt_hit that identifies the thread */
 	u32 cpu;
 	/* For pmu_trace, each counter's total since the thread began. For itrace, see below. */
 	u64 values[KT_MAX_COUNTERS];

@@ -22,11 +22,11 @@ struct kt_tally_function {
 	u64 addr;
 	const char *symbol; /* the name before demangling, or NULL */
 	char *name; /* the demangled name, cached by kt_func_name() */
-	struct kt_binary *binary; /* these two may be NULL */
+	struct kt_binary *binary; /* @binary and @span may be NULL */
 	const struct kt_span *span;
 };
 
-/* An instruction, as an index in the tally's funcs and an offset from that function's start. */
+/* An instruction, as an index in kt_tally.funcs and an offset from that function's start. */
 struct kt_site {
 	u32 func;
 	u32 offset;
@@ -36,7 +36,7 @@ struct kt_site {
 struct kt_sample_key {
 	u32 thread_index;
 	u32 cpu : 24;
-	u32 kind : 8; /* of trap */
+	u32 kind : 8; /* the kind of trap */
 };
 
 struct kt_leaf {
@@ -46,7 +46,7 @@ struct kt_leaf {
 };
 
 struct kt_tally_options {
-	u64 first, last; /* -twin: the range of records to count, from 1; last is 0 to count all */
+	u64 first, last; /* -twin: the range of records to count, from 1; @last is 0 to count all */
 	bool by_cpu;
 	bool fold_kernel;
 	/* Thread labels omit the name and the program, as CSV and JSON have columns for those. */
@@ -64,7 +64,7 @@ struct kt_tally {
 	KT_VEC(struct kt_tally_function) funcs;
 	KT_VEC(struct kt_leaf) leaves;
 	struct kt_site *frame_sites; /* for each of the profile's frames */
-	/* For each of the profile's hits, an index in the process table's threads. */
+	/* For each kt_hit of the profile, an index in the process table's threads. */
 	u32 *hit_threads;
 	u64 total;
 	u64 seen; /* the records inside and outside the range of -twin */

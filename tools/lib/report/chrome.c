@@ -2,7 +2,7 @@
 #include "report/chrome.h"
 #include "report/tree_columns.h"
 
-/* PIDs above any real one, for the tracks of CPUs and of threads in other namespaces. */
+/* PIDs above any real PID, for the tracks of CPUs and of threads in other namespaces. */
 #define CPUS_PID 0x7ffffff0U
 #define FOREIGN_PID 0x7ffffff1U
 #define PS_PER_NS 1000

@@ -12,8 +12,8 @@ struct kt_group {
 	u64 errors;
 	u64 unknown_outcomes; /* returns that may or may not be errors */
 	u64 open; /* calls that were still running when the trace ended */
-	u64 guessed_open; /* open calls whose return may have been lost instead */
-	u64 timed; /* calls that count in total and self */
+	u64 guessed_open; /* the calls in @open whose return may have been lost instead */
+	u64 timed; /* calls that count in @total and @self */
 	u64 sum; /* of the durations */
 	u64 total; /* the time in the calls, where nested calls of this group count once */
 	u64 self;

@@ -9,17 +9,17 @@
 /* A character array from a capture, as a string that is safe to print. */
 #define KT_ESCAPED(array) kt_escaped(array, sizeof(array)).text
 
-/* Where lines go: to out, else to file, else to standard error. */
+/* Where lines go: to @out, else to @file, else to standard error. */
 struct kt_notes {
 	struct kt_output *out;
-	const char *prefix; /* for each line in out */
+	const char *prefix; /* for each line in @out */
 	FILE *file;
-	bool informs; /* on standard error, print them as INFO and not as warnings */
+	bool informs; /* on standard error, print the lines as INFO and not as warnings */
 };
 
 void kt_note(const struct kt_notes *notes, const char *format, ...) KT_PRINTF(2);
 
-/* A note that is built in parts, by printing to file. */
+/* A note that is built in parts, by printing to @file. */
 struct kt_note_builder {
 	FILE *file;
 	char *text;

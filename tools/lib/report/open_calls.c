@@ -104,9 +104,8 @@ void kt_open_calls_destroy(struct kt_open_calls *calls)
 }
 
 /*
- * Whether @function reported the failure. end_function is a return address, and after a
- * call that never returns it may lie just past the end of the caller or of the caller's
- * .cold part.
+ * Whether @function reported the failure. kt_trace.end_function is a return address, and after a
+ * call that never returns it may lie just past the end of the caller or of the caller's .cold part.
  */
 static bool kt_reported_failure(const struct kt_capture *capture, const char *function)
 {

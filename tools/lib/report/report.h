@@ -30,7 +30,7 @@ struct kt_report {
 
 	char *input; /* NULL: the live kernel */
 	char *operand;
-	bool from_dump; /* after kt_report_check(), input names the dump or its folder */
+	bool from_dump; /* after kt_report_check(), @input names the dump or its folder */
 	char *output;
 	char *save;
 	bool bare;

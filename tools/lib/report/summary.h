@@ -9,7 +9,7 @@
 #define KT_MAX_GROUPING 8
 #define KT_MAX_GROUPS 1000000
 
-/* It holds pointers to its own members, so it must not be copied or moved. */
+/* This structure holds pointers to its own members, so it must not be copied or moved. */
 struct kt_summary {
 	struct kt_slot by[KT_MAX_GROUPING];
 	size_t nr_by;
@@ -25,7 +25,7 @@ struct kt_summary {
 	u64 calls;
 	/*
 	 * The duration and the group of each return, in the order of the rows. kt_summary_gather()
-	 * reorders the durations by group, and frees owners.
+	 * reorders the durations by group, and frees @owners.
 	 */
 	u64 *durations;
 	u32 *owners;

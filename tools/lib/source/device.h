@@ -20,7 +20,7 @@ struct kt_mapping {
 
 int kt_device_open(struct kt_device *device);
 void kt_device_close(struct kt_device *device);
-/* Reads info and desc from the module again. */
+/* Reads @info and @desc from the module again. */
 int kt_device_refresh(struct kt_device *device);
 
 /*
@@ -33,7 +33,7 @@ int kt_device_call(const struct kt_device *device, unsigned long number, struct 
 	kt_device_call(device, number, &(request)->head, sizeof(*(request)))
 /* Makes a request that has only flags. */
 int kt_device_order(const struct kt_device *device, unsigned long number, u32 flags);
-/* Excludes this process's calls from the trace. Sets *pid, if given, to its PID in records. */
+/* Excludes this process's calls from the trace. Sets *@pid, if given, to its PID in records. */
 int kt_device_hide(const struct kt_device *device, u32 *pid);
 /* An advisory lock that serializes ktracer commands. */
 void kt_device_lock(const struct kt_device *device);

@@ -6,16 +6,16 @@
 #include "source/live.h"
 #include "source/vmlinux.h"
 
-/* A round begins after MAX_POLLS polls, or when 1/FILL_DIVISOR of a ring is unread. */
+/* A round of reading begins after MAX_POLLS polls, or when 1/FILL_DIVISOR of a ring is unread. */
 #define POLL_US 5000
 #define MAX_POLLS 20
 #define FILL_DIVISOR 8
 
 struct kt_followed_cpu {
-	u64 position; /* of the next record */
+	u64 position; /* the ring position of the next record to read */
 	u64 seq;
 	u64 time; /* of the last record that was read */
-	u64 time_before; /* the value of time before this round */
+	u64 time_before; /* the value of @time before this round of reading */
 
 	u64 dropped;
 	bool begun;
@@ -109,8 +109,8 @@ void kt_follower_destroy(struct kt_follower *follower)
 }
 
 /*
- * Adds one CPU's counts of this round to the totals, and notes its losses as gaps. @time
- * is that of its first record in the round, and @end that of the round's end.
+ * Adds one CPU's counts of this round to the totals, and notes its losses as gaps. @time is the
+ * time of the CPU's first record in the round, and @end is the time at which the round ends.
  */
 static void kt_follower_count(struct kt_follower *follower, const struct kt_cpu *round, u64 time,
 			      u64 end)
@@ -240,7 +240,10 @@ int kt_follower_read(struct kt_follower *follower)
 	capture->gaps.count = 0;
 	if (!err && desc->trace.epoch == epoch) {
 		kt_live_copy_desc(follower->device, capture);
-		/* The module publishes the reason only after the last record has been written. */
+		/*
+		 * The module publishes the reason only after the last record has been written, so
+		 * read on until there is a reason.
+		 */
 		if (!desc->trace.end_reason)
 			capture->origin.recording = true;
 		err = kt_live_read_clock(follower->device, capture);

@@ -7,13 +7,13 @@
 #define READ_BUFFER (256 << 10)
 /* The largest size assumed for a module's symbol, if the next symbol is of the same module. */
 #define MAX_SIZE (1 << 20)
-/* The same if the next symbol is of another module, or there is none. */
+/* The largest size assumed if the next symbol is of another module, or there is none. */
 #define MAX_LAST_SIZE (16 << 10)
 
 struct kt_module_symbol {
 	struct kt_symbol symbol;
 	char *name;
-	const char *module; /* points into the allocation of name */
+	const char *module; /* points into the allocation of @name */
 	size_t order; /* in /proc/kallsyms */
 };
 

@@ -15,10 +15,9 @@
 #define CLOCK_SLACK_NS 1000000
 
 /*
- * The module changes the table while we read it. We may get a thread's old entry just
- * before its eviction, and miss the entry that replaced it, which would give later records
- * a wrong name. So drop every entry that is old enough to have been evicted by the end of
- * the read.
+ * The module changes the table while we read it. We may get a thread's old table entry just before
+ * its eviction, and miss the entry that replaced it, which would give later records a wrong name.
+ * So drop every entry that is old enough to have been evicted by the end of the read.
  */
 int kt_live_read_threads(const struct kt_device *device, struct kt_capture *capture)
 {

@@ -16,8 +16,8 @@ void kt_ring_read_header(struct kt_ring *to, const struct kt_ring *live)
 	/* Retry if the writer began a new run of dropped calls during the copy. */
 	do {
 		/*
-		 * Pairs with the module's release store of capacity, when a hotplugged CPU gets its
-		 * ring.
+		 * Pairs with the module's release store of @capacity, when a hotplugged CPU gets
+		 * its ring.
 		 */
 		capacity = load_acquire(&live->capacity);
 		for (size_t i = 0; i < sizeof(*to) / sizeof(u64); i++)
@@ -67,7 +67,7 @@ enum kt_slot_state kt_ring_copy(const struct kt_ring_image *image, u64 pos,
 	return kt_slot_copy(image, pos, to);
 }
 
-/* The number of slots claimed before pos. */
+/* The number of slots claimed before @pos. */
 static u64 kt_ring_ordinal(const struct kt_ring *ring, u64 pos)
 {
 	return pos / (ring->mask + 1) * ring->capacity + (pos & ring->mask);
@@ -210,9 +210,15 @@ static void kt_block_set_return(const struct kt_block *block, u32 at,
 	fields[KT_FIELD_PSR][at] = 0;
 	fields[KT_FIELD_STATE][at] = ret->preempt | (u64)ret->call_cpu << 32;
 	fields[KT_FIELD_RETVAL][at] = ret->value;
-	/* The call's time may be from another CPU, whose counter can be slightly ahead. */
+	/*
+	 * The call's time may be from another CPU, whose counter can be slightly ahead, so clamp
+	 * the duration at 0.
+	 */
 	fields[KT_FIELD_DURATION][at] = time - KT_MIN(ret->call_time, time);
-	/* The writer of a return leaves the slot's arguments as an earlier record had them. */
+	/*
+	 * The writer of a return leaves the slot's arguments as an earlier record had them, so
+	 * clear them.
+	 */
 	for (int field = KT_FIELD_ARG; field < KT_FIELD_GLOBAL && fields[field]; field++)
 		fields[field][at] = 0;
 }
@@ -256,7 +262,10 @@ static void kt_block_flush(const struct kt_block *block, u32 first, u32 capacity
 		kt_block_write(&filled, cpu, capture, out);
 }
 
-/* A deferred entry has the time at which it was written, just before its return. */
+/*
+ * A deferred call's record has the time at which it was written, just before its return. So it is
+ * recognized by its tag, and not by its time.
+ */
 static bool kt_is_call_of(const struct kt_record_header *call, const struct kt_return_record *ret)
 {
 	if (kt_record_info_of(call->stamp)->role != KT_ROLE_CALL)

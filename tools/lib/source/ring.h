@@ -15,10 +15,10 @@ struct kt_ring_image {
 	u32 cpu;
 	struct kt_ring header;
 	const u8 *slots;
-	/* A follower sets these two. */
+	/* A follower sets @first_seq and @hidden_pid. */
 	u64 first_seq; /* added to each sequence number */
 	u32 hidden_pid; /* this process's records in task context are left out */
-	/* If set, used instead of slots, for a ring in a dump. Returns NULL for a missing slot. */
+	/* If set, used instead of @slots, for a ring in a dump. Returns NULL for a missing slot. */
 	const u8 *(*fetch)(void *source, u64 index);
 	void *source;
 };
@@ -55,7 +55,7 @@ void kt_ring_trim(struct kt_ring_image *image, u64 time);
 struct kt_ring_walk {
 	const struct kt_ring_image *image;
 	u64 pos; /* of the record that was visited last */
-	u64 left; /* records written before that one, overwritten ones included */
+	u64 left; /* records written before the record at @pos, overwritten ones included */
 	u64 first_seq;
 	struct kt_cpu counts;
 };

@@ -17,8 +17,8 @@ struct kt_snapshot {
 /* Maps the rings and allocates all memory, so that nothing delays kt_snapshot_take(). */
 int kt_snapshot_prepare(struct kt_snapshot *snapshot, const struct kt_device *device);
 /*
- * Adds the records up to the capture's read_time, or all of them if tracing is off.
- * Returns -EAGAIN if the rings were wiped or reallocated after kt_snapshot_prepare().
+ * Adds the records up to capture->origin.read_time, or all of them if tracing is off. Returns
+ * -EAGAIN if the rings were wiped or reallocated after kt_snapshot_prepare().
  */
 int kt_snapshot_take(struct kt_snapshot *snapshot, const struct kt_device *device,
 		     struct kt_capture *capture);

@@ -42,7 +42,7 @@ struct kt_type {
 };
 KT_ASSERT_SIZE(kt_type, 32);
 
-#define KT_PROTOTYPE_MORE 0x01 /* registers past nr_args may hold arguments too */
+#define KT_PROTOTYPE_MORE 0x01 /* registers past @nr_args may hold arguments too */
 #define KT_PROTOTYPE_SYSCALL 0x02 /* the arguments are the system call's, not its wrapper's */
 /* The flags below give the reason for KT_PROTOTYPE_MORE. With none, the function is variadic. */
 #define KT_PROTOTYPE_NO_BTF 0x04 /* the function's object has no BTF */

@@ -98,8 +98,9 @@ void kt_symbolizer_fill(const struct kt_symbolizer *symbolizer, struct kt_place 
 
 /*
  * A call to a noreturn function can be the last instruction of the caller, and its return address
- * is then the entry of the next function. So an entry is looked up as @addr - 1, unless it is one
- * that the kernel itself stores as a return address (see enum kt_return).
+ * is then the first address of the next function. So a function's first address is looked up as
+ * @addr - 1, unless it is one that the kernel itself stores as a return address (see enum
+ * kt_return).
  */
 const struct kt_place *kt_symbolize_return(const struct kt_symbolizer *symbolizer, u64 addr,
 					   u64 time)

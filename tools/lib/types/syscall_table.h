@@ -3,7 +3,10 @@
 #ifndef KT_TYPES_SYSCALL_TABLE_H
 #define KT_TYPES_SYSCALL_TABLE_H
 
-/* One line of text for each call, in the format that syscall_table.c describes. Ends with NULL. */
+/*
+ * One line of text for each system call, in the format that syscall_table.c describes. Ends with
+ * NULL.
+ */
 extern const char *const kt_syscall_table[];
 
 #endif
