@@ -6,6 +6,10 @@ test_no_module() {
 	rmmod ktracer
 	fails "$ENOSYS" 'not loaded.*modprobe ktracer' ktracer -t
 	fails "$ENOSYS" 'not loaded.*modprobe ktracer' ktracedump
+	for line in '-a vfs_read' '-A 100' --returns=vfs_read '--when vfs_read:ret<0'; do
+		# shellcheck disable=SC2086
+		fails "$ENOSYS" 'modprobe could not load it' ktracer $line
+	done
 }
 
 test_incompatible_module() {

@@ -65,12 +65,12 @@ static void kt_notify_if_off(const struct kt_command_line *line, struct kt_devic
 
 /*
  * Opens the device. Loads the module first, if the user is root and the line starts, installs,
- * lists or edits functions, or changes a setting other than a clause.
+ * lists or edits functions, or changes a setting.
  */
 static int kt_open_or_load(const struct kt_command_line *line, struct kt_device *device)
 {
-	bool needed = line->list || line->which || kt_line_is_timed(line) ||
-		      kt_line_has(line, "RLbBIarmSpA");
+	bool needed = line->list || line->which || line->clauses.kinds || kt_line_is_timed(line) ||
+		      kt_line_has(line, "RLbBIarmSp");
 	char *const command[] = { (char[]){ "/sbin/modprobe" }, (char[]){ KT_DEVICE_NAME }, NULL };
 	int status = 0, err;
 	pid_t child;
