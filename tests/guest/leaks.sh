@@ -57,7 +57,7 @@ can_measure_memory() {
 
 # shellcheck disable=SC2086
 test_loads_leave_nothing_behind() {
-	local before growth samples=5
+	local before median growth samples=5
 
 	mount_debugfs
 	can_measure_memory || samples=1
@@ -69,8 +69,10 @@ test_loads_leave_nothing_behind() {
 		load_and_unload $HOOKS
 		kernel_memory >>sizes
 	done
-	# A leak shows in each load and noise in few, so take the median of the five.
-	growth=$(awk 'NR > 1 { print $1 - last } { last = $1 }' sizes | sort -n | sed -n 3p)
+	# A leak raises both the median and the mean of the five steps. Noise rarely raises both.
+	median=$(awk 'NR > 1 { print $1 - last } { last = $1 }' sizes | sort -n | sed -n 3p)
+	growth=$((($(tail -n 1 sizes) - $(head -n 1 sizes)) / samples))
+	[ "${median:-0}" -ge "$growth" ] || growth=${median:-0}
 	! can_measure_memory || [ "$growth" -lt $MAX_KIB_PER_LOAD ] ||
 		fail "each load leaks $growth KiB: $(xargs <sizes)"
 

@@ -36,7 +36,7 @@ test_every_primitive() {
 		char_dev_fd@ blk_dev_fd@ multi_file_desc@polled 'kernel@[a-z_]+' 'mutex@again, held by [0-9]+@main'; do
 		has "blocked on $wanted" stacks
 	done
-	has 'on_spinlock: spinning on spinlock@door' stacks
+	has '@on_spinlock of kt_waits: spinning on spinlock@door' stacks
 	has 'on_mutex: .* < libc.so.6::_*pthread_mutex_lock < kt_waits::on_mutex < libc' stacks
 	lacks '\*broken\*' stacks
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <sys/uio.h>
 #include <sys/wait.h>
 
 #include "ktraceprof/collect/restart.h"
@@ -23,21 +22,31 @@ long kt_restart_result(struct kt_restart *restart, pid_t tid)
 	return -KT_ERESTARTNOHAND;
 }
 
-static void kt_set_arm64_call(pid_t tid, int number)
+/*
+ * On arm64 the result has overwritten the first argument in x0. The kernel keeps the original, but
+ * PTRACE_GET_SYSCALL_INFO reports arguments only at a system call's entry or at a seccomp stop. It
+ * recognises the latter by the stop's si_code, so that code is changed for the duration of the read.
+ */
+static bool kt_read_original_x0(pid_t tid, u64 *x0)
 {
-	kt_ptrace(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL,
-		  (unsigned long)&(struct iovec){ &number, sizeof(number) });
+	struct kt_syscall_info info = {};
+	siginfo_t real, seccomp;
+
+	if (kt_ptrace(PTRACE_GETSIGINFO, tid, 0, (unsigned long)&real))
+		return false;
+	seccomp = real;
+	seccomp.si_code = SIGTRAP | PTRACE_EVENT_SECCOMP << 8;
+	kt_ptrace(PTRACE_SETSIGINFO, tid, 0, (unsigned long)&seccomp);
+	kt_ptrace(PTRACE_GET_SYSCALL_INFO, tid, sizeof(info), (unsigned long)&info);
+	kt_ptrace(PTRACE_SETSIGINFO, tid, 0, (unsigned long)&real);
+	*x0 = info.args[0];
+	return info.op == KT_AT_SECCOMP;
 }
 
-/*
- * On arm64 the result has overwritten the first argument in x0, and the kernel clears the system
- * call's number before it handles signals. /proc/TID/syscall shows the original argument, but only
- * while the thread has a call number, so the number is restored for the duration of the read.
- */
+/* arm64 clears the system call's number before it handles signals, so the code must tell. */
 static bool kt_read_arm64_call(pid_t tid, const struct kt_cpu_state *cpu,
 			       struct kt_system_call *call)
 {
-	KT_AUTO_FREE char *line = NULL;
 	char code[4];
 
 	if (!kt_remote_peek(KT_MEMORY_OF(tid), cpu->word[KT_CPU_PC] - KT_SYSCALL_BYTES, code,
@@ -45,13 +54,7 @@ static bool kt_read_arm64_call(pid_t tid, const struct kt_cpu_state *cpu,
 	    memcmp(code, KT_SYSCALL_CODE, KT_SYSCALL_BYTES) != 0)
 		return false;
 	call->number = (long)cpu->word[KT_CPU_NUMBER];
-	kt_set_arm64_call(tid, (int)call->number);
-	line = kt_read_proc(tid, "syscall");
-	kt_set_arm64_call(tid, -1);
-	if (!line || !strchr(line, ' '))
-		return false;
-	call->args[0] = strtoull(strchr(line, ' '), NULL, 16);
-	return true;
+	return kt_read_original_x0(tid, &call->args[0]);
 }
 
 /* Fills in @call. Returns false unless the signal stop is on the return from a system call. */

@@ -63,6 +63,8 @@ struct kt_call_stack {
 /* Whether the shadow call stack still describes the stack that the thread runs on. */
 struct kt_stack_tracking {
 	bool stale; /* the real stack must be unwound before the next instruction is counted */
+	bool jumped; /* @stale was set by a jump that ended a switch of stacks */
+	bool deferred; /* unwinding failed there, and is tried again at the next transfer of control */
 	u64 sp_before_load; /* not 0 while an instruction that loads the stack pointer is stepped */
 	u32 steps_left; /* not 0 between such a load and the next transfer of control */
 	u64 signal_pc; /* the address that the last signal interrupted */

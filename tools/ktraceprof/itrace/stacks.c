@@ -61,6 +61,9 @@ void kt_stacks_note_step(struct kt_traced_thread *thread)
 		kt_cache_forget(thread->cache, thread->stepped.start);
 	} else if (stacks->sp_before_load) {
 		stacks->steps_left = MAX_SWITCH_STEPS;
+	} else if (stacks->steps_left && stacks->deferred) {
+		stacks->steps_left = flow == KT_FLOW_ON ? stacks->steps_left - 1 : 0;
+		stacks->stale = !stacks->steps_left;
 	} else if (stacks->steps_left && flow == KT_FLOW_CALL) {
 		/*
 		 * The callee runs on the other stack, but still belongs under its caller in the
@@ -70,6 +73,7 @@ void kt_stacks_note_step(struct kt_traced_thread *thread)
 	} else if (stacks->steps_left && (flow == KT_FLOW_RETURN || flow == KT_FLOW_JUMP)) {
 		stacks->steps_left = 0;
 		stacks->stale = flow == KT_FLOW_JUMP || !kt_calls_expect(thread, pc, sp);
+		stacks->jumped = flow == KT_FLOW_JUMP;
 	} else if (stacks->steps_left) {
 		stacks->steps_left--;
 	}
@@ -112,16 +116,40 @@ static void kt_unwind_stopped(struct kt_traced_thread *thread, struct kt_stack *
 	kt_unwind(&thread->itrace->unwinder, stack, KT_MAX_FRAME_DEPTH);
 }
 
+/*
+ * A switch can end with a jump into a few more instructions that the unwinding tables do not
+ * describe, as in swapcontext() on arm64. The unwinder then finds no caller outside that function.
+ */
+static bool kt_is_still_switching(const struct kt_stack *stack)
+{
+	const struct kt_location leaf = kt_locate(&stack->view, stack->frames[0]);
+
+	if (stack->end != KT_END_BROKEN || kt_function_start(&leaf) == stack->frames[0])
+		return false;
+	for (u32 i = 1; i < stack->count; i++) {
+		if (kt_locate(&stack->view, stack->frames[i]).span != leaf.span)
+			return false;
+	}
+	return true;
+}
+
 bool kt_stacks_arrive(struct kt_traced_thread *thread, u32 func)
 {
 	struct kt_stack *stack = &thread->itrace->stack;
 	KT_AUTO_FREE struct kt_active_call *calls = NULL;
+	struct kt_stack_tracking *stacks = &thread->stacks;
 	u32 count = 0;
 
-	if (!thread->stacks.stale)
+	if (!stacks->stale)
 		return false;
-	thread->stacks.stale = false;
+	stacks->stale = false;
 	kt_unwind_stopped(thread, stack);
+	stacks->deferred = stacks->jumped && kt_is_still_switching(stack);
+	stacks->jumped = false;
+	if (stacks->deferred) {
+		stacks->steps_left = MAX_SWITCH_STEPS;
+		return false;
+	}
 	while (count < stack->count && stack->frames[count])
 		count++;
 	calls = kt_alloc(count, sizeof(*calls));

@@ -22,14 +22,10 @@
 
 /* The kernel's struct ptrace_syscall_info, with the fields of a system call's entry. */
 struct kt_syscall_info {
-	enum { KT_AT_ENTRY = 1 } op : 8;
+	enum { KT_AT_ENTRY = 1, KT_AT_SECCOMP = 3 } op : 8;
 	u32 arch;
 	u64 pc, sp, number, args[6];
 };
-
-#ifndef NT_ARM_SYSTEM_CALL
-#define NT_ARM_SYSTEM_CALL 0x404
-#endif
 
 /* Sets attr->build_id, which is bit 34 of the word of flags after read_format. */
 static inline void kt_perf_request_build_ids(struct perf_event_attr *attr)
