@@ -16,7 +16,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef __clang__
+#define KEPT __attribute__((noinline))
+#else
 #define KEPT __attribute__((noipa))
+#endif
 
 static volatile long sink;
 static void (*trampoline)(long, long, long, void (*)(long));
@@ -31,13 +35,14 @@ static void __twirl(void) __attribute__((alias("spin"), used));
 
 static KEPT void inner(void)
 {
+	/* NOLINTNEXTLINE(bugprone-signal-handler): the signal is raised, and interrupts nothing. */
 	for (clock_t end = clock() + CLOCKS_PER_SEC / 3; clock() < end;)
 		spin();
 }
 
 static KEPT void padded(void)
 {
-	volatile char padding[600];
+	volatile unsigned char padding[600];
 
 	padding[0] = 1;
 	inner();

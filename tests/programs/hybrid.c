@@ -7,7 +7,8 @@
 #include <linux/perf_event.h>
 #include <stdarg.h>
 #include <sys/syscall.h>
-#include <unistd.h>
+
+long syscall(long number, ...);
 
 long syscall(long number, ...)
 {
