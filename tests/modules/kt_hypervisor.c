@@ -22,9 +22,11 @@ static irqreturn_t kth_handle(int irq, void *device)
 	return IRQ_HANDLED;
 }
 
+typedef void kth_handler_fn(struct pt_regs *regs);
+
 static void kth_take_vector(void)
 {
-	void (*handler)(struct pt_regs * regs) = (void *)vector;
+	kth_handler_fn *handler = (void *)vector;
 
 	local_irq_disable();
 	for (uint i = 0; i < count; i++)
