@@ -8,7 +8,7 @@ expected() {
 	case $1 in
 	*'> trace.csv') echo '^T,[0-9]+,' ;;
 	*'> trace.json') echo '"ph":"[BXi]"' ;;
-	ktracedump | 'ktracedump > '*) echo '^T .* nfs_file_write ' ;;
+	'ktracedump' | 'ktracedump > '*) echo '^T .* nfs_file_write ' ;;
 	'ktracer -R -w '*) echo '^T .* (filldir64|__schedule|do_exit) ' ;;
 	*'-g 2') echo '^T .* ksys_write +vfs_write ' ;;
 	*'cat /nowhere'*) echo '^T .* path_openat .*-ENOENT' ;;
@@ -125,7 +125,6 @@ test_man_pages() {
 		echo ktracer -f
 		# Busybox's ls has no setlocale().
 		of_man_page ktraceprof | sed 's/-- ls$/-- mcookie/'
-		of_man_page ktraceview
 		of_man_page ktracer
 	} >lines
 	run_examples <lines

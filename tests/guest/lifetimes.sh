@@ -81,6 +81,14 @@ test_open_call_has_its_time_so_far() {
 	has '^sh;ktf_sleep [0-9]{10}$' stacks
 }
 
+test_open_call_lasts_until_the_return_that_froze_the_trace() {
+	need_returns
+	ktracer -a kernel_wait4 -a ktf_sleep --returns --stop-when 'ktf_sleep:dur>200ms' -B
+	(echo sleep 1500 >/proc/kt_fixture)
+	ktracedump -H --summary >summary
+	has '^S kernel_wait4 .* [0-9]{7}\.[0-9]+ .* 1$' summary
+}
+
 test_header_has_the_readers_own_pids() {
 	mkfifo ready over
 	unshare -p -f --mount-proc sh -c 'ktracer -a ktf_target -p 1; ktracedump -N >inside; echo >ready; read -r _ <over' &

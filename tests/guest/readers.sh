@@ -57,6 +57,7 @@ freeze() {
 test_report_to_a_pipe_leaves_a_frozen_trace_unread() {
 	freeze
 	checked ktracedump | cat >/dev/null
+	ktracedump >/dev/null
 	fails "$EPERM" 'nobody has read' ktracer -B
 	checked ktracedump --save - | cat >/dev/null
 	ktracer -B

@@ -37,7 +37,7 @@ test_every_primitive() {
 		has "blocked on $wanted" stacks
 	done
 	has '@on_spinlock of kt_waits: spinning on spinlock@door' stacks
-	has 'on_mutex: .* < libc.so.6::_*pthread_mutex_lock < kt_waits::on_mutex < libc' stacks
+	has '@on_mutex of kt_waits: .* < libc.so.6::_*pthread_mutex_lock < kt_waits::on_mutex < libc' stacks
 	lacks '\*broken\*' stacks
 }
 

@@ -49,9 +49,11 @@ static void kt_notify_if_off(const struct kt_command_line *line, struct kt_devic
 	kt_vec_for_each(step, &line->steps) {
 		if (strchr("armSz", step->letter))
 			changed = true;
-		else if (strchr("RLbBpf", step->letter))
-			changed = was_on = false;
-		else if (strchr("hUZ", step->letter))
+		else if (strchr("RLbBp", step->letter))
+			changed = false;
+		else if (step->letter == 'f')
+			changed = line->clauses.kinds; /* clauses take effect after -f */
+		if (strchr("RLbBpfhUZ", step->letter))
 			was_on = false;
 	}
 	if (kt_line_is_timed(line) || !(changed || was_on) || kt_device_refresh(device) ||

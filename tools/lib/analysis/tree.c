@@ -133,6 +133,7 @@ static void kt_add_call(struct kt_tree *tree, struct kt_tree_context *ctx,
 	if (call.exact) {
 		u64 end = record->time + kt_field(record, KT_FIELD_DURATION);
 
+		tree->last_return_time = KT_MAX(tree->last_return_time, end);
 		end = kt_clock_boot_ns(&tree->clock, end);
 		call.deadline = KT_MIN(call.deadline, KT_MAX(end, call.start));
 		node->flags = KT_NODE_EXACT | KT_NODE_SELF;
@@ -332,7 +333,7 @@ static void kt_tree_rewind(struct kt_tree *tree)
 static u64 kt_last_open_time(const struct kt_tree *tree)
 {
 	const struct kt_capture *capture = tree->capture;
-	u64 last = capture->trace.last_open_time;
+	u64 last = KT_MAX(capture->trace.last_open_time, tree->last_return_time);
 
 	if (capture->origin.recording)
 		return capture->origin.read_time;

@@ -107,6 +107,7 @@ struct kt_tree {
 	struct kt_map by_place; /* both maps give an index in @functions, plus 1 */
 	struct kt_map by_name;
 	struct kt_tree_cpu *cpus; /* for each stream */
+	u64 last_return_time; /* in ticks; a return can be the last record of a trace */
 	size_t gaps_passed;
 	u64 complete_from; /* in nanoseconds; no call of a listed function is missing after it */
 	bool every_call; /* no condition left calls out */

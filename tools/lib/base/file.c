@@ -82,12 +82,14 @@ static bool kt_is_standard_output(const char *path)
 	return !path || !strcmp(path, "-");
 }
 
-bool kt_is_pipe(const char *path)
+bool kt_may_discard(const char *path)
 {
-	struct stat status;
+	struct stat status, null;
 
 	if (kt_is_standard_output(path) ? fstat(STDOUT_FILENO, &status) : stat(path, &status))
 		return false;
+	if (S_ISCHR(status.st_mode))
+		return !stat("/dev/null", &null) && status.st_rdev == null.st_rdev;
 	return S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode);
 }
 

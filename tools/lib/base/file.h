@@ -69,8 +69,8 @@ void kt_hold_standard_descriptors(void);
 void kt_protect_standard_output(void);
 /* The same for standard error. */
 void kt_protect_standard_error(void);
-/* Whether the output @path is a pipe or a socket, whose reader may discard the data. */
-bool kt_is_pipe(const char *path);
+/* Whether the output @path is /dev/null, or a pipe or socket whose reader may discard data. */
+bool kt_may_discard(const char *path);
 
 /* Checks that an output file could be created at @path. A NULL @path is accepted. */
 int kt_check_file(const char *path);

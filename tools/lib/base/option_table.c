@@ -115,7 +115,9 @@ int kt_next_option(const struct kt_option_table *table, int argc, char *const ar
 		return kt_bad_option(found, word, table->long_only);
 	if (found < 0) {
 		if (optind < argc && !table->long_only)
-			return kt_fail(EINVAL, "nothing may follow '--'; leave it out");
+			return kt_fail(
+				EINVAL,
+				"nothing may follow '--'; to trace a command, use ktracer -w 'COMMAND'");
 		return 0;
 	}
 	if (optarg) {

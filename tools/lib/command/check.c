@@ -209,7 +209,7 @@ bool kt_report_keeps_all_records(const struct kt_report *report)
 		return true;
 	return !report->no_records && !report->table.filters.count &&
 	       report->shape != KT_SHAPE_SUMMARY && report->shape != KT_SHAPE_FOLDED &&
-	       !kt_is_pipe(report->output);
+	       !kt_may_discard(report->output);
 }
 
 void kt_report_protect_output(const struct kt_report *report)

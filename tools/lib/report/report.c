@@ -43,7 +43,8 @@ static void kt_explain_nothing_shown(struct kt_printer *printer)
 		reason = kt_explain_empty(capture);
 	else
 		reason = kt_format(
-			"none of the %llu passes the filters; loosen -f%s", capture->nr_records,
+			"none of the %llu passes the filters; loosen -f, which matches a regular expression and compares no numbers%s",
+			capture->nr_records,
 			kt_capture_totals(capture).overwritten ?
 				". The buffer wrapped too, so a larger 'ktracer -A' may keep the records that you want" :
 				"");

@@ -41,6 +41,10 @@ int kt_table_find(struct kt_table *table, const char *name, size_t length, struc
 			return 0;
 		end = stpcpy(stpcpy(end, " "), column_name);
 	}
+	if (memchr(name, ',', length))
+		return kt_fail(EINVAL,
+			       "'%.*s' names several columns; give the option once for each",
+			       (int)length, name);
 	return kt_fail(EINVAL,
 		       "there is no column '%.*s'; give a number from 1 to %zu, or one of:%s",
 		       (int)length, name, table->nr_slots, names);
