@@ -44,7 +44,8 @@ check_layers tools/ktraceprof ktraceprof/ os target unwind collect report \
 	tprof,traps,cstack,pmu,itrace
 
 say "shellcheck, flake8, mandoc"
-shellcheck --external-sources --source-path=SCRIPTDIR "${shell_code[@]}"
+printf '%s\n' "${shell_code[@]}" |
+	xargs -P "$(nproc)" -n 10 shellcheck --external-sources --source-path=SCRIPTDIR
 flake8 --max-line-length 100 tests/host scripts
 mandoc -T lint -W warning docs/man/*.8
 
@@ -72,8 +73,9 @@ printf '%s\n' "${user_code[@]}" | grep '\.c$' | TIDY_FLAGS=$(make -s print-cflag
 	xargs -P "$(nproc)" -n 1 bash -c 'tidy "$0"' 2> >(grep -v 'generated\.$' >&2)
 
 say "checkpatch"
-perl "$(scripts/fetch-checkpatch.sh)" --no-tree --quiet --terse --no-summary --show-types \
-	--file "${kernel_code[@]}"
+checkpatch=$(scripts/fetch-checkpatch.sh)
+printf '%s\n' "${kernel_code[@]}" | xargs -P "$(nproc)" -n 20 \
+	perl "$checkpatch" --no-tree --quiet --terse --no-summary --show-types --file
 
 say "W=1 and sparse"
 for kernel in $X86_KERNELS $ARM_KERNELS ia64-6.1; do

@@ -24,12 +24,12 @@ define() {
 }
 
 # Each test of tests/guest belongs to one of these boots.
-define common 300 ia64 records rings witness names modules processes returns conditions values \
+define common 430 ia64 records rings witness names modules processes returns conditions values \
 	trees lifetimes clock follow readers profiles commands errors lockdown
-define slow 220 leaks:loads_leave_nothing_behind stacks steps unwinder guide passes memory
-define examples 130 examples
+define slow 300 leaks:loads_leave_nothing_behind stacks steps unwinder guide passes memory
+define examples 170 examples
 define events 35 events
-define many-cpus 40 scale:{returns_leave_memory_to_others,ticks_need_rings_only_for_online_cpus}
+define many-cpus 70 scale:{returns_leave_memory_to_others,ticks_need_rings_only_for_online_cpus}
 define many-kprobes 25 scale:modules_load_while_kprobes_are_removed
 define counted 10 counted
 define starved 100 leaks:{each_allocation_can_fail,kmemleak_finds_nothing}
@@ -46,7 +46,7 @@ define preempt 80 records:contexts_{by_ftrace,by_kprobe,beside_another_tracer} \
 # What needs CPUs that truly race, and patches no code while it runs.
 define parallel 30 rings:{reader_racing_writers_sees_no_torn_record,nmis_that_lap_the_ring_are_counted}
 # A quick test of each mechanism that differs between kernels.
-define smoke 45 records:{contexts_by_ftrace,contexts_by_kprobe,system_call_shows_its_own_arguments} \
+define smoke 55 records:{contexts_by_ftrace,contexts_by_kprobe,system_call_shows_its_own_arguments} \
 	rings:{newest_are_kept,stop_function_is_the_last_record} names:every_copy_of_a_name_is_traced \
 	modules:init_and_exit_are_traced_at_every_load processes:{children,names_follow_fork_and_exec} \
 	returns:{values_and_recursion,calls_asleep_outlive_the_hook_and_the_module,types_from_btf} \
@@ -133,7 +133,7 @@ is_in_target() {
 # How many times as long a boot takes on this kernel as on a stock x86-64 one.
 slowdown() {
 	case $1 in
-	debug) echo 4 ;;
+	debug) echo 6 ;;
 	arm64-* | ia64-*) echo 2 ;;
 	*) echo 1 ;;
 	esac
@@ -212,8 +212,9 @@ run_unit_tests() {
 	check harness "$TOP/tests/harness.sh"
 }
 
+# run_host_tests GROUP
 run_host_tests() {
-	check host python3 "$TOP/tests/host/run.py" "$BUILD/sanitized/bin"
+	check "host-$1" python3 "$TOP/tests/host/run.py" "$BUILD/sanitized/bin" "^$1:"
 }
 
 run_install_tests() {
@@ -328,7 +329,7 @@ soak) KERNELS=${KERNELS:-debug} SUITES='' soak_seconds=${DURATION-1800} soak_loa
 esac
 check_names
 if [[ " check test test-all " == *" $target "* && ! ${SUITES-} ]]; then
-	planned+=("120 run_host_tests" "35 run_unit_tests")
+	planned+=("110 run_host_tests profilers" "70 run_host_tests reports" "35 run_unit_tests")
 fi
 read -ra kernels <<<"$KERNELS"
 for kernel in "${kernels[@]}"; do

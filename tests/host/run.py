@@ -1,6 +1,9 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""run.py BIN [PATTERN]...: the commands in BIN on captures and on programs here, with no module."""
+"""run.py BIN [PATTERN]...: the commands in BIN on captures and on programs here, with no module.
+
+A pattern is searched for in "GROUP:TEST". The groups are "reports" and "profilers".
+"""
 
 import re
 import sys
@@ -18,8 +21,10 @@ import traps
 import viewer
 from commands import run_tests
 
+GROUPS = {"reports": (reports, answers, exports, viewer, sample_dumps, options),
+          "profilers": (profiles, traps, stacks, marks, branches)}
+
 run_tests({name[5:]: test
-           for module in (reports, answers, exports, viewer, profiles, traps, stacks, marks,
-                          branches, sample_dumps, options)
+           for group, modules in GROUPS.items() for module in modules
            for name, test in vars(module).items() if name.startswith("test_") and
-           re.search("|".join(sys.argv[2:]), name)})
+           re.search("|".join(sys.argv[2:]), f"{group}:{name[5:]}")})
