@@ -41,7 +41,10 @@ test_captures_and_reports_are_private() {
 }
 
 misuse() {
-	[ "$(checked kt_misuse "$(awk '$3 == "vfs_read" { print $1; exit }' /proc/kallsyms)")" -gt 600 ]
+	local function
+
+	function=$(awk '$3 ~ /^(__x64_|__arm64_)?sys_getppid$/ { print $1; exit }' /proc/kallsyms)
+	[ "$(checked kt_misuse "$function")" -gt 600 ]
 }
 
 test_misused_ioctls_change_nothing() {

@@ -38,6 +38,7 @@ test_system_calls_agree_with_tracefs() {
 }
 
 test_system_calls_have_their_own_arguments() {
+	need_steps
 	need_returns
 	mkdir folder
 	ktracer --when "${SYS}openat:flags&0100 && dfd==-100" --when "${SYS}linkat:ret<0" \
@@ -103,7 +104,9 @@ test_the_error_of_a_clone() {
 	ktracer -h
 	rows RetVal >results
 	has '^-ENOENT\??$' results
-	fails "$EINVAL" "compiler's clone" ktracer --when 'ktf_cloned:size==1'
+	# Without BTF, no argument has a name.
+	[ ! -e /sys/kernel/btf/vmlinux ] ||
+		fails "$EINVAL" "compiler's clone" ktracer --when 'ktf_cloned:size==1'
 }
 
 test_unloaded_module_keeps_its_types() {
