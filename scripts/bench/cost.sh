@@ -22,6 +22,7 @@ row() {
 with_ktracer() {
 	local label=$1
 	shift
+	ktracer -h
 	ktracer -f -a $function -B "$@"
 	row "$label" "$(added)"
 }
