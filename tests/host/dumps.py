@@ -104,6 +104,11 @@ def rows_of(name, status=None):
     return set(done.stdout.decode().splitlines()), done
 
 
+def are_true(rows, whole):
+    """A dump that has lost its symbols gives no FuncAddr."""
+    return rows <= whole | {re.sub(r" +0x\w+", " " * 18 + "-", row, count=1) for row in whole}
+
+
 def check_cuts(name, whole, places=24):
     """Wherever it is cut, a dump gives true rows only, or says what it lacks."""
     size, outcomes = os.path.getsize(name), set()
@@ -111,7 +116,8 @@ def check_cuts(name, whole, places=24):
     for share in range(places, 0, -1):
         os.truncate(name, size * share // places - 1)
         rows, done = rows_of(name)
-        assert rows <= whole and (done.returncode or rows == whole)
+        assert are_true(rows, whole), (name, share, sorted(rows - whole)[:3], done.stderr)
+        assert done.returncode or rows == whole, (name, share, len(rows))
         assert done.returncode in (0, EINVAL, ENODATA), done
         assert done.returncode == 0 or b"copy it again" in done.stderr, done.stderr
         outcomes.add(done.returncode)
@@ -126,7 +132,7 @@ def check_split(text, whole):
     for part in parts:
         os.rename(part, "absent")
         rows, done = rows_of("split")
-        assert rows <= whole and (done.returncode or rows == whole)
+        assert are_true(rows, whole) and (done.returncode or rows == whole)
         assert b"its folder lacks the part for the physical addresses" in done.stderr, done.stderr
         outcomes.add(done.returncode)
         shutil.copy("absent", part)

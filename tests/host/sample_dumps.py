@@ -145,6 +145,15 @@ def test_bytes_that_no_flattened_record_holds_are_missing():
         assert got < whole and b"lacks" in done.stderr
 
 
+def test_dump_without_symbols_gives_no_address_of_a_patch_site():
+    elf = unpack()
+    columns = "-H", "-j0", "-JFuncAddr%s", "-fModule:v:kt_trouble"
+    assert "-" not in report(save("vmcore", elf), *columns).split()
+    at = elf.index(b"\0hrtimer_interrupt\0")
+    holed = save("flat", flatten([(0, elf[:at]), (at + 8, elf[at + 8:])]))
+    assert set(read(holed, *columns, status=ENODATA).stdout.split()) == {b"-"}
+
+
 def test_dump_of_a_terabyte_machine():
     """Its bitmaps are larger than libkdumpfile's cache of the file, and than ours."""
     elf = unpack()

@@ -193,15 +193,15 @@ static bool kt_get_module(void *row, u32 param, struct kt_cell *cell)
 	return kt_cell_module(cell, kt_row_function(row));
 }
 
+/* A record may hold the patch site, and only a symbol tells how far that is from the entry. */
 static bool kt_get_entry(void *data, u32 param, struct kt_cell *cell)
 {
 	const struct kt_row *row = data;
 	const struct kt_place *place = kt_row_function(row);
 
-	if (!kt_has_field(row->record, KT_FIELD_FUNCTION) || kt_is_trap(row->record))
+	if (!place || kt_is_trap(row->record))
 		return false;
-	return kt_cell_number(cell, kt_field(row->record, KT_FIELD_FUNCTION) -
-					    (place ? place->offset : 0));
+	return kt_cell_number(cell, kt_field(row->record, KT_FIELD_FUNCTION) - place->offset);
 }
 
 static bool kt_get_boot_time(void *data, u32 param, struct kt_cell *cell)
