@@ -9,12 +9,13 @@ objects-y += ring/buffers.o
 objects-y += $(addprefix meta/,loaded_modules.o module_btf.o module_symbols.o symtab.o tasks.o \
 	vmlinux.o)
 objects-y += $(addprefix probe/,preempt.o selftest.o stuck.o)
-objects-y += $(addprefix record/,condition_table.o conditions.o filter.o processes.o recorder.o \
-	writer.o)
+objects-y += $(addprefix record/,condition_table.o conditions.o filter.o incidents.o processes.o \
+	recorder.o writer.o)
 objects-y += $(addprefix source/,calls.o dbg.o fatal_events.o function_list.o stop_events.o \
-	traps.o traps_$(SRCARCH).o task_events_$(if $(CONFIG_TRACEPOINTS),tracepoints,kprobes).o)
-objects-y += $(addprefix control/,configure.o device.o module_events.o selection.o session.o \
-	settings.o)
+	traps.o traps_$(SRCARCH).o task_events.o \
+	task_events_$(if $(CONFIG_TRACEPOINTS),tracepoints,kprobes).o)
+objects-y += $(addprefix control/,configure.o device.o directory.o module_events.o selection.o \
+	session.o settings.o)
 objects-$(CONFIG_TRACEPOINTS) += probe/tracepoint.o
 objects-$(CONFIG_DYNAMIC_FTRACE) += probe/ftrace.o source/hook_ftrace.o
 objects-$(CONFIG_KPROBES) += probe/kprobe.o source/hook_kprobe.o

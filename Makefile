@@ -174,7 +174,7 @@ install: install-tools install-module
 install-tools: tools
 	install -Dm755 -t $(DESTDIR)$(PREFIX)/bin $(addprefix $(OUT)/bin/,$(COMMANDS))
 	install -Dm644 -t $(DESTDIR)$(PREFIX)/share/man/man8 docs/man/*.8
-	install -Dm644 -t $(DESTDIR)$(PREFIX)/include/ktracer include/ktracer/*.h
+	install -Dm644 -t $(DESTDIR)$(PREFIX)/include/ktracer include/ktracer/kt_dbg.h include/ktracer/pmu.h
 	for command in $(COMMANDS); do \
 		install -Dm644 packaging/completion.bash $(DESTDIR)$(PREFIX)/share/bash-completion/completions/$$command; \
 	done

@@ -3,41 +3,41 @@
 
 #include "base/worker.h"
 #include "control/device.h"
+#include "control/directory.h"
 #include "control/module_events.h"
-#include "meta/module_symbols.h"
 #include "meta/vmlinux.h"
 #include "probe/stuck.h"
 #include "probe/tracepoint.h"
 #include "source/fatal_events.h"
 #include "source/task_events.h"
 
-static struct kt_session session;
-
 static int __init kt_init(void)
 {
+	struct kt_session *session;
 	int err;
 
-	kt_desc_init();
+	kt_system_init();
 	err = kt_task_events_init();
 	if (err)
 		return err;
 	err = kt_worker_init();
 	if (err)
 		return err;
-	err = kt_filter_init();
+	err = kt_ring_hotplug_init();
 	if (err)
 		goto exit_worker;
-	err = kt_rings_init();
+	session = kt_directory_init();
+	if (IS_ERR(session)) {
+		err = PTR_ERR(session);
+		goto exit_hotplug;
+	}
+	err = kt_module_events_init(session);
 	if (err)
-		goto exit_filter;
-	kt_session_init(&session);
-	err = kt_module_events_init(&session);
-	if (err)
-		goto exit_rings;
-	err = kt_fatal_events_init();
+		goto exit_directory;
+	err = kt_fatal_events_init(session->recorder.desc);
 	if (err)
 		goto exit_module_events;
-	err = kt_device_init(&session);
+	err = kt_device_init(session);
 	if (err)
 		goto exit_fatal_events;
 	return 0;
@@ -46,11 +46,10 @@ exit_fatal_events:
 	kt_fatal_events_exit();
 exit_module_events:
 	kt_module_events_exit();
-exit_rings:
-	kt_module_symbols_exit();
-	kt_rings_exit();
-exit_filter:
-	kt_filter_exit();
+exit_directory:
+	kt_directory_exit();
+exit_hotplug:
+	kt_ring_hotplug_exit();
 exit_worker:
 	kt_worker_exit();
 	return err;
@@ -60,15 +59,14 @@ static void __exit kt_exit(void)
 {
 	kt_device_exit();
 	/* Unhook while the module notifiers are registered, which keep the hooked addresses valid. */
-	kt_session_exit(&session);
+	kt_directory_free_all();
 	kt_probes_wait_if_stuck();
 	kt_fatal_events_exit();
 	kt_module_events_exit();
 	kt_tracepoints_synchronize();
-	kt_module_symbols_exit();
+	kt_directory_exit();
 	kt_vmlinux_exit();
-	kt_rings_exit();
-	kt_filter_exit();
+	kt_ring_hotplug_exit();
 	kt_worker_exit();
 }
 

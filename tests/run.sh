@@ -26,6 +26,7 @@ define() {
 # Each test of tests/guest belongs to one of these boots.
 define common 430 ia64 records rings witness names modules processes returns conditions values \
 	trees lifetimes clock follow readers profiles commands errors lockdown
+define sessions 120 sessions one_shot
 define slow 300 leaks:loads_leave_nothing_behind stacks steps unwinder guide passes memory
 define examples 170 examples
 define events 35 events
@@ -51,7 +52,8 @@ define smoke 55 records:{contexts_by_ftrace,contexts_by_kprobe,system_call_shows
 	modules:init_and_exit_are_traced_at_every_load processes:{children,names_follow_fork_and_exec} \
 	returns:{values_and_recursion,calls_asleep_outlive_the_hook_and_the_module,types_from_btf} \
 	conditions:results_defer_the_entry trees:exact_from_entries_alone \
-	follow:more_than_the_rings_hold profiles:known_traps_are_counted_exactly
+	follow:more_than_the_rings_hold profiles:known_traps_are_counted_exactly \
+	sessions:eight_record_the_same_returns one_shot:trace_begins_at_the_commands_exec
 # The debug kernel's smoke set also has the paths where KASAN and lockdep are likeliest to report.
 debug_smoke="rings:nmis_that_lap_the_ring_are_counted modules:tracer_can_unload_while_recording"
 debug_smoke+=" errors:misused_ioctls_change_nothing leaks:loads_leave_nothing_behind"
@@ -61,9 +63,9 @@ why_not() {
 	case $1:$2 in
 	ia64-*:ia64) ;;
 	*:ia64) echo "only for ia64" ;;
-	ia64-*:common | ia64-*:smoke) ;;
+	ia64-*:common | ia64-*:sessions | ia64-*:smoke) ;;
 	ia64-*:*)
-		[[ " ${suites_of[common]} " == *" $2 "* ]] ||
+		[[ " ${suites_of[common]} ${suites_of[sessions]} " == *" $2 "* ]] ||
 			echo "these small kernels have no perf events, network, cgroups, watchdogs or dumps"
 		;;
 	debug:starved) ;;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The contract between ktracer.ko, the tools and any reader of a crash dump.
+ * The contract between ktracer.ko and the tools of the same release. The ioctls may change with
+ * each release. What lies in memory is also read from crash dumps, and so it has a version.
  *
  * Every field has a fixed width and is little-endian, and nothing is padded
  * implicitly. Structures grow only at their end. Times are in ticks of the
@@ -12,6 +13,8 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
+#include <ktracer/ring_layout.h>
+
 #define KT_ABI_VERSION 2
 #define KT_MAGIC 0x017265636172746bULL /* "ktracer\1" */
 #define KT_DEVICE_NAME "ktracer"
@@ -21,242 +24,24 @@
 #define KT_MAX_CPUS 8192
 #define KT_MAX_FUNCTIONS 1000000
 #define KT_MAX_GLOBALS 4
+#define KT_MAX_INCIDENTS 64 /* that the module remembers */
+#define KT_MAX_MARK 255 /* bytes of text */
 #define KT_MAX_PIDS 64
 #define KT_MAX_PID_LEVELS 8
 #define KT_MAX_RECORDS 6000000
 #define KT_MAX_RETURNS 5000
 #define KT_MAX_RULES 65536
+#define KT_MAX_SESSIONS 16
 #define KT_MAX_SYMBOL_BYTES (128 << 20)
 #define KT_MAX_TERMS 65535
 #define KT_MAX_TERMS_EACH 4 /* in one condition */
 #define KT_MAX_TRAP_RATE 10000000
 #define KT_MAX_CONDITION_TEXT 2048
 #define KT_DEFAULT_RECORDS 2048
+#define KT_DEFAULT_SESSION "default"
 #define KT_NAME_LEN 64
+#define KT_SESSION_NAME_LEN 32
 #define KT_NEVER (~0ULL)
-
-#define KT_ASSERT_SIZE(type, size) \
-	_Static_assert(sizeof(struct type) == (size), #type " changed size")
-
-/* Records and rings */
-
-/*
- * A stamp is a ring position and a tag. Tag 0 marks a slot that is being
- * written; any other tag is the type of the whole record that the slot holds.
- */
-#define KT_TAG_BITS 8
-#define KT_TAG_MASK 0xff
-#define KT_TAG_TYPE 0x0f
-#define KT_TAG_DEFERRED 0x10 /* the call was written only when it had returned */
-#define KT_TAG_OPEN 0x20 /* a record of the call's return is to follow */
-#define KT_TAG_STOP 0x40 /* this call ended the recording */
-#define KT_TAG_KPROBE 0x80 /* from a kprobe or a trap, so kt_system's masks with index 1 apply */
-
-enum kt_record_type {
-	KT_RECORD_CALL = 1, /* struct kt_call_record */
-	KT_RECORD_SYSCALL = 2, /* struct kt_call_record, with the system call's own arguments */
-	KT_RECORD_RETURN = 3, /* struct kt_return_record */
-	KT_RECORD_TRAP = 4, /* struct kt_trap_record */
-	KT_RECORD_TICK = 5, /* a profile's sample, with a trap's fields; never in a ring */
-	KT_RECORD_STEP = 6, /* a sample of pmu_trace or an arc of itrace; never in a ring */
-};
-
-#define KT_TRAP_USER 0x100
-#define KT_TICK_GUEST 0x200 /* the sampled address is in a virtual machine */
-
-/* On x86-64 and ia64, a kind below KT_TRAP_SYSCALL is the exception's vector. */
-enum kt_trap {
-	KT_TRAP_SYSCALL = 48,
-	KT_TRAP_TIMER,
-	KT_TRAP_IPI,
-	KT_TRAP_IRQ,
-	KT_TRAP_APIC, /* only on x86-64 */
-	KT_TRAP_PGFLT, /* this kind and the next are only on ia64 */
-	KT_TRAP_DIVERR,
-	KT_TRAP_KINDS = 64,
-};
-
-enum kt_arm64_trap {
-	KT_ARM64_TRAP_PGFLT,
-	KT_ARM64_TRAP_DACCS,
-	KT_ARM64_TRAP_DARGHT,
-	KT_ARM64_TRAP_IARGHT,
-	KT_ARM64_TRAP_UNALIGN,
-	KT_ARM64_TRAP_ABORT,
-	KT_ARM64_TRAP_ILLOP,
-	KT_ARM64_TRAP_BREAK,
-	KT_ARM64_TRAP_DEBUG,
-	KT_ARM64_TRAP_DFPREG,
-	KT_ARM64_TRAP_FPFLT,
-	KT_ARM64_TRAP_SYSREG,
-	KT_ARM64_TRAP_PAUTH,
-	KT_ARM64_TRAP_BTI,
-	KT_ARM64_TRAP_SERROR,
-};
-
-/**
- * struct kt_record_header - the start of every record
- * @stamp: the record's position in its ring, above KT_TAG_BITS bits of tag
- * @time: when the record was written
- *
- * All slots of a ring have one size, whatever the type of their records.
- */
-struct kt_record_header {
-	__u64 stamp;
-	__u64 time;
-};
-KT_ASSERT_SIZE(kt_record_header, 16);
-
-/**
- * struct kt_record_ids - the current thread, in the root PID namespace
- * @tid: the thread's number
- * @pid: the number of the thread's process
- */
-struct kt_record_ids {
-	__u32 tid;
-	__u32 pid;
-};
-KT_ASSERT_SIZE(kt_record_ids, 8);
-
-/**
- * struct kt_call_record - a call of a function, recorded at the function's entry
- * @header: the stamp and the time
- * @function: the function's entry, or its patch site just after the entry
- * @caller: the return address
- * @sp: the stack pointer
- * @psr: the processor's status word
- * @ids: the current thread
- * @preempt: the kernel's preempt count; &struct kt_system has the masks for its parts
- * @aux: the architecture's state from other registers
- * @values: the arguments, and then the globals
- */
-struct kt_call_record {
-	struct kt_record_header header;
-	__u64 function;
-	__u64 caller;
-	__u64 sp;
-	__u64 psr;
-	struct kt_record_ids ids;
-	__u32 preempt;
-	__u32 aux;
-	__u64 values[];
-};
-KT_ASSERT_SIZE(kt_call_record, 64);
-
-/**
- * struct kt_return_record - the return of a function
- * @header: the stamp and the time
- * @function: the function's entry
- * @caller: the return address
- * @call_time: the time of the call
- * @value: the result
- * @ids: the current thread
- * @preempt: the kernel's preempt count; &struct kt_system has the masks for its parts
- * @call_cpu: the CPU of the call
- * @values: undefined in place of the arguments, and then the globals
- *
- * With KT_TAG_DEFERRED, the call's own record was written just before this one.
- */
-struct kt_return_record {
-	struct kt_record_header header;
-	__u64 function;
-	__u64 caller;
-	__u64 call_time;
-	__u64 value;
-	struct kt_record_ids ids;
-	__u32 preempt;
-	__u32 call_cpu;
-	__u64 values[];
-};
-KT_ASSERT_SIZE(kt_return_record, 64);
-
-/**
- * struct kt_trap_record - a fault, an interrupt or a system call
- * @header: the stamp and the time
- * @kind: the kind of trap, with KT_TRAP_USER if it came from user mode
- * @pc: the interrupted instruction; @pc, @sp, @psr and @aux are 0 if the registers were not found
- * @sp: the interrupted stack pointer
- * @psr: the interrupted status word
- * @ids: the current thread
- * @preempt: the kernel's preempt count; &struct kt_system has the masks for its parts
- * @aux: as in &struct kt_call_record
- * @values: in place of the first argument, the trap's address, code or number, and 0 in place of
- *          the other arguments; then the globals
- */
-struct kt_trap_record {
-	struct kt_record_header header;
-	__u64 kind;
-	__u64 pc;
-	__u64 sp;
-	__u64 psr;
-	struct kt_record_ids ids;
-	__u32 preempt;
-	__u32 aux;
-	__u64 values[];
-};
-KT_ASSERT_SIZE(kt_trap_record, 64);
-
-/* On x86-64, a record's @aux is the low half of CR4, with CR0.PG in its reserved top bit. */
-#define KT_X86_AUX_PCE (1U << 8)
-#define KT_X86_AUX_PKE (1U << 22)
-#define KT_X86_AUX_PG (1U << 31)
-
-/* On arm64, @aux tells whether interrupts could be taken, and holds SCTLR_EL1.M. */
-#define KT_ARM64_AUX_IRQS_ON (1U << 0)
-#define KT_ARM64_AUX_MMU (1U << 1)
-
-/* On ia64, @aux holds cr.tpr, and the number of argument registers that the caller had. */
-#define KT_IA64_AUX_TPR 0x1ffffU
-#define KT_IA64_AUX_NARGS_SHIFT 24
-#define KT_IA64_AUX_NARGS (0xfU << KT_IA64_AUX_NARGS_SHIFT)
-
-enum kt_drop {
-	KT_DROP_FULL, /* a linear ring was full */
-	KT_DROP_LAPPED, /* an interrupted writer still owned the next slot */
-	KT_DROP_NO_RING, /* the CPU came online when memory was short */
-	KT_DROP_SLOTS = 5,
-};
-
-/**
- * struct kt_ring - the header of one CPU's ring
- * @head: the next position to be claimed
- * @limit: records at or past this position are dropped; 0 means that the CPU is not selected
- * @mask: a position ANDed with @mask is a slot's index
- * @capacity: the number of slots, or 0 if this CPU has no ring
- * @slot_size: the size of a slot in bytes
- * @slots: the kernel address of the first slot
- * @tail: the value of @head at the last wipe
- * @gap: the latest run of dropped records came just before this position
- * @gap_base: how many records had been dropped before that run
- * @lap: (@mask + 1) << KT_TAG_BITS, stored to save the writer an instruction
- * @last: @capacity - 1, also stored to save the writer an instruction
- * @dropped: a count for each enum kt_drop
- *
- * A position is a lap number above a slot index. The indexes from @capacity to @mask are skipped,
- * so a ring can have any size without a division in the writer. Positions never repeat. Runs of
- * dropped records are at least a lap apart.
- */
-struct kt_ring {
-	__u64 head;
-	__u64 limit;
-	__u64 mask;
-	__u64 capacity;
-	__u64 slot_size;
-	__u64 slots;
-	__u64 tail;
-	__u64 gap;
-	__u64 gap_base;
-	__u64 lap;
-	__u64 last;
-	__u64 dropped[KT_DROP_SLOTS];
-};
-KT_ASSERT_SIZE(kt_ring, 128);
-
-static inline __u64 kt_ring_dropped(const struct kt_ring *ring)
-{
-	return ring->dropped[KT_DROP_FULL] + ring->dropped[KT_DROP_LAPPED] +
-	       ring->dropped[KT_DROP_NO_RING];
-}
 
 /* Symbols, functions, tasks and time */
 
@@ -408,7 +193,8 @@ enum kt_term_operand { KT_TERM_RET = KT_MAX_ARGS, KT_TERM_DUR, KT_TERM_OPERANDS 
 #define KT_TERM_LAST 0x10 /* this is the function's last term */
 #define KT_TERM_BIG_ENDIAN 0x20 /* the operand is big-endian, but @value is not */
 #define KT_TERM_INT_ERRNO 0x40 /* the operand is also negative if it is an errno in 32 bits */
-#define KT_TERM_FLAGS 0x7f
+#define KT_TERM_SNAPSHOTS 0x80 /* with KT_TERM_STOPS: note an incident, and keep recording */
+#define KT_TERM_FLAGS 0xff
 
 /**
  * struct kt_term - one comparison of a condition
@@ -518,6 +304,23 @@ struct kt_clock_pair {
 };
 KT_ASSERT_SIZE(kt_clock_pair, 24);
 
+/**
+ * struct kt_incident - a call that has met a condition with KT_TERM_SNAPSHOTS
+ * @number: counts the incidents since the last wipe, from 1; 0 or KT_NEVER in an unfinished entry
+ * @time: a time just after the call's record, or that of its return, was written
+ * @function: the function's entry
+ * @cpu: the CPU that wrote the record
+ * @condition: the condition's number
+ */
+struct kt_incident {
+	__u64 number;
+	__u64 time;
+	__u64 function;
+	__u32 cpu;
+	__u32 condition;
+};
+KT_ASSERT_SIZE(kt_incident, 32);
+
 /* The descriptor */
 
 enum kt_arch { KT_ARCH_X86_64 = 1, KT_ARCH_ARM64, KT_ARCH_IA64 };
@@ -538,6 +341,7 @@ enum kt_end {
 	KT_END_LOCKUP,
 	KT_END_RCU_STALL,
 	KT_END_OOM,
+	KT_END_SNAPSHOT, /* only in a capture: it ends at an incident, and the recording went on */
 };
 
 /* The events that can be chosen to freeze a trace, with a bit for each one's enum kt_end. */
@@ -599,7 +403,7 @@ KT_ASSERT_SIZE(kt_global, 80);
 
 /**
  * struct kt_settings - how to record
- * @records: the capacity of each ring
+ * @records: the capacity of each ring, unless &kt_trace.buffer_size is set
  * @hook: an enum kt_hook_id
  * @clock: an enum kt_clock_id
  * @args: how many arguments a record has, or KT_ALL_ARGS
@@ -630,10 +434,15 @@ struct kt_settings {
 };
 KT_ASSERT_SIZE(kt_settings, 1632);
 
-static inline __u32 kt_record_size(const struct kt_settings *resolved)
+/* The size of a call's record in the architecture's usual form. */
+static inline __u32 kt_call_size(const struct kt_system *system, const struct kt_settings *settings)
 {
-	return sizeof(struct kt_call_record) +
-	       (resolved->args + resolved->nr_globals) * sizeof(__u64);
+	__u32 args = settings->args < system->max_args ? settings->args : system->max_args;
+	__u32 values = (args + settings->nr_globals) * sizeof(__u64);
+
+	if (system->arch == KT_ARCH_X86_64)
+		return sizeof(struct kt_short_call_record) + values;
+	return sizeof(struct kt_call_record) + values;
 }
 
 /**
@@ -656,6 +465,7 @@ KT_ASSERT_SIZE(kt_subject, 32);
 #define KT_TRACE_LIST_CHANGED 0x04 /* the list changed after the recording ended */
 #define KT_TRACE_LISTS_MIXED 0x08 /* some records were made with a list that is not kept */
 #define KT_TRACE_LOST_CLOCK_STEPS 0x10 /* some steps of the clock were evicted */
+#define KT_TRACE_COMMAND 0x20 /* the process filter is that of a command after "--" */
 
 /**
  * struct kt_trace - what the rings hold
@@ -667,7 +477,7 @@ KT_ASSERT_SIZE(kt_subject, 32);
  * @clock_hz: ticks per second
  * @probe_misses: at least this many calls were skipped by the kernel's probes
  * @late_misses: misses that were counted after a freeze, and so may have occurred after it
- * @capacity: records per CPU; 0 if the rings are not allocated
+ * @capacity: calls per CPU; 0 if the rings are not allocated
  * @starts: counts starts, and changes of a filter while recording
  * @end_reason: an enum kt_end
  * @end_cpu: the CPU that froze the trace
@@ -694,8 +504,12 @@ KT_ASSERT_SIZE(kt_subject, 32);
  * @nothing_tested: no call has passed the filters and reached a condition
  * @clock_read_ns: the cost of reading the kernel's clock, if the trace uses that clock
  * @end_subject: the thread that the stop event was about
+ * @geometry: the size of each ring
+ * @buffer_size: the bytes of each ring, if the user has chosen the size in that way
+ * @reserved: 0
  *
- * A wipe resets the times and counts. @stop_on, @traps and @trap_jitter are settings, and stay.
+ * A wipe resets the times and counts. @stop_on, @traps, @trap_jitter and @buffer_size are settings,
+ * and stay.
  */
 struct kt_trace {
 	__u64 epoch;
@@ -733,11 +547,14 @@ struct kt_trace {
 	__u32 nothing_tested;
 	__u32 clock_read_ns;
 	struct kt_subject end_subject;
+	struct kt_geometry geometry;
+	__u32 buffer_size;
+	__u32 reserved;
 };
-KT_ASSERT_SIZE(kt_trace, 1840);
+KT_ASSERT_SIZE(kt_trace, 1864);
 
 /**
- * struct kt_status - the state of the tracer
+ * struct kt_status - the state of a session
  * @state: an enum kt_state
  * @installed: the enum kt_hook_id in use, or 0
  * @unread: the trace is frozen, and nobody has read it
@@ -755,6 +572,48 @@ struct kt_status {
 };
 KT_ASSERT_SIZE(kt_status, 24);
 
+/**
+ * struct kt_session_info - an entry of the directory of sessions; all zero if it is unused
+ * @name: the session's name; that of a private session begins with '@'
+ * @desc: the address of the session's descriptor
+ * @memory: the bytes of the session's rings
+ * @state: an enum kt_state
+ * @nr_functions: the length of the function list
+ * @has_records: 1 if some ring has been used since the last wipe
+ * @owner: the process that owns a private session, or 0 if it is outside the caller's namespace
+ * @owner_comm: that process's name
+ *
+ * Only @name and @desc are always current. KT_IOC_READ updates the other members.
+ */
+struct kt_session_info {
+	char name[KT_SESSION_NAME_LEN];
+	__u64 desc;
+	__u64 memory;
+	__u32 state;
+	__u32 nr_functions;
+	__u32 has_records;
+	__u32 owner;
+	char owner_comm[16];
+};
+KT_ASSERT_SIZE(kt_session_info, 80);
+
+#define KT_PRIVATE_PREFIX '@'
+
+/* A name that a user chooses has only letters, digits, '_', '.' and '-', and begins with no '-'. */
+static inline _Bool kt_session_name_is_valid(const char *name)
+{
+	__u32 length = 0;
+
+	for (; length < KT_SESSION_NAME_LEN && name[length]; length++) {
+		char c = name[length];
+
+		if (!((c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
+		      c == '_' || c == '.' || (c == '-' && length)))
+			return 0;
+	}
+	return length && length < KT_SESSION_NAME_LEN;
+}
+
 enum kt_region_id {
 	KT_REGION_DESC, /* kt_desc */
 	KT_REGION_RINGS, /* kt_ring for each possible CPU */
@@ -770,10 +629,12 @@ enum kt_region_id {
 	KT_REGION_TRACED_FUNCTIONS,
 	KT_REGION_TRACED_RULES,
 	KT_REGION_MODULE_BTF, /* a sequence of kt_module_btfs */
-	KT_REGION_SLOTS = 16, /* KT_REGION_SLOTS + n holds the records of CPU n */
+	KT_REGION_SESSIONS, /* KT_MAX_SESSIONS kt_session_infos, the same for all sessions */
+	KT_REGION_INCIDENTS, /* KT_MAX_INCIDENTS kt_incidents, by their number modulo that count */
+	KT_REGION_BLOCKS = 16, /* KT_REGION_BLOCKS + n is the memory of CPU n's ring */
 };
 
-/* DESC, RINGS, VMLINUX and SLOTS can be mapped, read-only, at these offsets. */
+/* DESC, RINGS, VMLINUX and BLOCKS can be mapped, read-only, at these offsets. */
 #define KT_MAP_SHIFT 32
 #define KT_MAP_OFFSET(region) ((__u64)(region) << KT_MAP_SHIFT)
 
@@ -789,13 +650,13 @@ struct kt_region {
 KT_ASSERT_SIZE(kt_region, 16);
 
 /**
- * struct kt_desc - the descriptor, from which a reader reaches everything else
+ * struct kt_desc - a session's descriptor, from which a reader reaches everything else
  * @magic: KT_MAGIC
  * @version: KT_ABI_VERSION
  * @size: the size of this structure
  * @regions: one for each enum kt_region_id
  * @system: the kernel and the machine
- * @status: the state of the tracer
+ * @status: the state of the session
  * @settings: the settings that the user has asked for
  * @trace: what the rings hold
  */
@@ -803,19 +664,19 @@ struct kt_desc {
 	__u64 magic;
 	__u32 version;
 	__u32 size;
-	struct kt_region regions[KT_REGION_SLOTS];
+	struct kt_region regions[KT_REGION_BLOCKS];
 	struct kt_system system;
 	struct kt_status status;
 	struct kt_settings settings;
 	struct kt_trace trace;
 };
-KT_ASSERT_SIZE(kt_desc, 3984);
+KT_ASSERT_SIZE(kt_desc, 4008);
 
 /**
  * struct kt_anchor - how a reader finds the descriptor in a crash dump
  * @notifier_block: an entry of vmlinux's panic_notifier_list
  * @magic: KT_MAGIC, which tells this entry from the others
- * @desc: the descriptor's address
+ * @desc: the address of the default session's descriptor
  */
 struct kt_anchor {
 	__u64 notifier_block[3];
@@ -841,6 +702,11 @@ KT_ASSERT_SIZE(kt_request, 8);
 #define KT_REQ_WIPE 0x2
 /* also record the calls of interrupts that land on the chosen processes */
 #define KT_REQ_INTERRUPTS 0x4
+#define KT_REQ_SOFTIRQS 0x8 /* the same for softirqs alone */
+#define KT_REQ_CREATE 0x10 /* create the session if it does not exist */
+#define KT_REQ_PRIVATE 0x20 /* create a private session */
+#define KT_REQ_ALL_SESSIONS 0x40
+#define KT_REQ_NO_MARKS 0x80 /* with KT_REQ_PRIVATE: the session is a profile, and takes no marks */
 
 /**
  * struct kt_info_request - for KT_IOC_INFO, which fills it in
@@ -864,7 +730,7 @@ struct kt_info_request {
 };
 KT_ASSERT_SIZE(kt_info_request, 40);
 
-#define KT_SET_RECORDS 0x01
+#define KT_SET_RECORDS 0x01 /* also sets &kt_trace.buffer_size */
 #define KT_SET_HOOK 0x02
 #define KT_SET_CLOCK 0x04
 #define KT_SET_ARGS 0x08
@@ -885,15 +751,16 @@ KT_ASSERT_SIZE(kt_info_request, 40);
  * @stop_on: the new &kt_trace.stop_on
  * @traps: the new &kt_trace.traps
  * @trap_jitter: the new &kt_trace.trap_jitter
+ * @buffer_size: the new &kt_trace.buffer_size
  */
 struct kt_configure_request {
 	struct kt_request head;
 	__u64 which;
 	struct kt_settings settings;
-	/* The request may end here. */
-	__u64 stop_on;
+	__u32 stop_on;
 	__u32 traps;
 	__u32 trap_jitter;
+	__u32 buffer_size;
 };
 KT_ASSERT_SIZE(kt_configure_request, 1664);
 
@@ -915,7 +782,6 @@ struct kt_list_request {
 	__u64 rules;
 	__u32 nr_functions;
 	__u32 nr_rules;
-	/* The request may end here. */
 	__u64 terms;
 	__u64 text;
 	__u32 nr_terms;
@@ -926,15 +792,19 @@ KT_ASSERT_SIZE(kt_list_request, 56);
 /**
  * struct kt_start_request - for KT_IOC_START
  * @head: the size and flags
- * @records: the capacity of new or wiped rings, unless the settings have one
+ * @records: the capacity of new or wiped rings, unless the settings have a size
  * @workload: if not 0, trace only this process and its descendants
+ * @hidden_until_exec: if not 0, leave this process's calls out until it executes a program
+ * @reserved: 0
  */
 struct kt_start_request {
 	struct kt_request head;
 	__u32 records;
 	__u32 workload;
+	__u32 hidden_until_exec;
+	__u32 reserved;
 };
-KT_ASSERT_SIZE(kt_start_request, 16);
+KT_ASSERT_SIZE(kt_start_request, 24);
 
 /**
  * struct kt_data_request - for KT_IOC_READ and KT_IOC_SET_VMLINUX
@@ -976,11 +846,41 @@ struct kt_hide_request {
 };
 KT_ASSERT_SIZE(kt_hide_request, 16);
 
+/**
+ * struct kt_attach_request - for KT_IOC_ATTACH, which chooses the session of an open file
+ * @head: the size and flags
+ * @name: the session's name; with KT_REQ_PRIVATE the module sets it
+ *
+ * A file belongs to the default session until it attaches to another, which it can do once. A named
+ * session ends when it is free and no file is attached to it. Only the file that has created a
+ * private session can change it, and closing that file frees the session.
+ */
+struct kt_attach_request {
+	struct kt_request head;
+	char name[KT_SESSION_NAME_LEN];
+};
+KT_ASSERT_SIZE(kt_attach_request, 40);
+
+/**
+ * struct kt_mark_request - for KT_IOC_MARK, which writes a struct kt_mark_record
+ * @head: the size and flags
+ * @sessions: set by the module to the number of sessions that were recording
+ * @length: the length of @text, at most KT_MAX_MARK
+ * @text: the text
+ */
+struct kt_mark_request {
+	struct kt_request head;
+	__u32 sessions;
+	__u32 length;
+	char text[KT_MAX_MARK + 1];
+};
+KT_ASSERT_SIZE(kt_mark_request, 272);
+
 /*
  * Besides the usual errors: EKEYREJECTED, the kernel is locked down; EBUSY, frozen records are
  * unread; ENODATA, the list is empty; EOPNOTSUPP, no such hook or clock here; ESRCH, no such
- * process; ENXIO, an address is not valid for its use; ENOENT, an event cannot be hooked; EALREADY,
- * the tracer is claimed, or is in use and so cannot be claimed.
+ * process; ENXIO, an address is not valid for its use; ENOENT, an event cannot be hooked, or
+ * there is no such session; EALREADY, the session is another file's; EUSERS, too many sessions.
  */
 #define KT_IOC_INFO _IO(0xb9, 0xc0) /* kt_info_request */
 #define KT_IOC_CONFIGURE _IO(0xb9, 0xc1) /* kt_configure_request */
@@ -995,7 +895,7 @@ KT_ASSERT_SIZE(kt_hide_request, 16);
 #define KT_IOC_CHECK _IO(0xb9, 0xca) /* kt_list_request; only checks the list */
 #define KT_IOC_SEEN _IO(0xb9, 0xcb) /* kt_seen_request */
 #define KT_IOC_HIDE _IO(0xb9, 0xcc) /* kt_hide_request */
-/* From now on only this open file may change the tracer, and closing the file frees the tracer. */
-#define KT_IOC_CLAIM _IO(0xb9, 0xcd) /* kt_request */
+#define KT_IOC_ATTACH _IO(0xb9, 0xcd) /* kt_attach_request */
+#define KT_IOC_MARK _IO(0xb9, 0xce) /* kt_mark_request */
 
 #endif

@@ -3,6 +3,7 @@
  * What the module needs from the processor. Each architecture's arch.h defines these:
  *
  * KT_ARCH_ARGS            how many arguments are passed in registers
+ * KT_ARCH_SHORT_RECORDS   whether calls and returns normally fit the short forms of their records
  * KT_ARCH_KPROBE_DEPTH    how often a kprobe has disabled preemption when its handler runs
  * KT_ARCH_CALLSITE_SHIFT  added to an item of a module's ftrace_callsites, gives an address at
  *                         the start of that item's function

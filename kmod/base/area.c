@@ -6,13 +6,17 @@
 
 #include "base/area.h"
 
+static atomic_long_t pages_in_areas;
+
 /*
- * If we took all available memory, another process's allocation would wake the OOM killer. So leave
- * a quarter.
+ * If we took all available memory, another process's allocation would wake the OOM killer. So the
+ * areas of all sessions together leave a quarter of the memory that would be available without them.
  */
 u64 kt_area_limit(void)
 {
-	return (u64)si_mem_available() / 4 * 3 * PAGE_SIZE;
+	long held = atomic_long_read(&pages_in_areas);
+
+	return (u64)max((si_mem_available() + held) / 4 * 3 - held, 0L) * PAGE_SIZE;
 }
 
 int kt_area_create(struct kt_area *area, size_t size, int node)
@@ -35,6 +39,7 @@ int kt_area_create(struct kt_area *area, size_t size, int node)
 		area->pages[area->nr_pages++] = page;
 		cond_resched();
 	}
+	atomic_long_add(area->nr_pages, &pages_in_areas);
 	if (area->nr_pages == wanted)
 		area->base = vmap(area->pages, wanted, VM_MAP, PAGE_KERNEL);
 	if (!area->base) {
@@ -48,6 +53,7 @@ void kt_area_destroy(struct kt_area *area)
 {
 	if (area->base)
 		vunmap(area->base);
+	atomic_long_sub(area->nr_pages, &pages_in_areas);
 	while (area->nr_pages) {
 		put_page(area->pages[--area->nr_pages]);
 		cond_resched();

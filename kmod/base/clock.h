@@ -4,20 +4,18 @@
 #define KT_BASE_CLOCK_H
 
 #include <linux/ktime.h>
+#include <linux/notifier.h>
 
 #include "arch/arch.h"
+#include "base/clock_pairs.h"
 
-/* Bits of kt_slow_path. */
+/* Bits of &kt_clock.slow_path. */
 enum { KT_SLOW_FOR_CLOCK, KT_SLOW_FOR_SETTINGS };
 
-/*
- * The reasons why calls cannot take the fast writer, which reads the raw counter. They share one
- * word, so that the fast writer needs one test. Change the word with atomic bit operations.
- */
-extern unsigned long kt_slow_path;
-
 /**
- * struct kt_clock - the clock of the current trace
+ * struct kt_clock - the clock of a session
+ * @slow_path: the reasons why calls cannot take the fast writer, which reads the raw counter; they
+ *             share one word, so that the writer needs one test; change it with atomic bit operations
  * @id: KT_CLOCK_COUNTER or KT_CLOCK_KERNEL
  * @read_ns: the cost of one read of the kernel's clock, or 0 for the counter
  * @hz: ticks per second
@@ -27,11 +25,14 @@ extern unsigned long kt_slow_path;
  * @listening: the timekeeper's notifier is registered, and has been called
  * @boot_offset: the timekeeper's offset of boot time, at its last update
  * @real_offset: the timekeeper's offset of UTC, at its last update
+ * @notifier: the timekeeper's notifier
+ * @pairs: ties this clock to boot time and UTC
  *
  * @id, @read_ns and @hz change under kt_lock with recording off. The timekeeper's lock protects
  * @boot_offset and @real_offset.
  */
 struct kt_clock {
+	unsigned long slow_path;
 	u32 id;
 	u32 read_ns;
 	u64 hz;
@@ -42,46 +43,59 @@ struct kt_clock {
 	bool listening;
 	ktime_t boot_offset;
 	ktime_t real_offset;
+	struct notifier_block notifier;
+	struct kt_clock_pairs pairs;
 };
 
-extern struct kt_clock kt_clock;
+/**
+ * kt_clock_init() - initialize a zeroed clock; kt_clock_reset() must follow
+ * @clock: the clock
+ * @desc: the session's descriptor
+ *
+ * Context: Process context.
+ */
+void kt_clock_init(struct kt_clock *clock, struct kt_desc *desc);
 
 /**
  * kt_clock_keep_rising() - read the counter, and adjust the offset if the counter has restarted
+ * @clock: the clock
  *
  * Context: Any context, including NMI.
  * Return: The time in ticks.
  */
-u64 kt_clock_keep_rising(void);
+u64 kt_clock_keep_rising(struct kt_clock *clock);
 
 /**
  * kt_clock_now() - read the trace's clock
+ * @clock: the clock
  *
  * Context: Any context, including NMI. The kernel's clock may call traced functions.
  * Return: The time in ticks.
  */
-static __always_inline u64 kt_clock_now(void)
+static __always_inline u64 kt_clock_now(struct kt_clock *clock)
 {
-	if (kt_clock.id != KT_CLOCK_COUNTER)
+	if (clock->id != KT_CLOCK_COUNTER)
 		return ktime_get_boot_fast_ns();
-	if (unlikely(READ_ONCE(kt_clock.may_restart)))
-		return kt_clock_keep_rising();
-	return kt_arch_counter_ordered() + READ_ONCE(kt_clock.offset);
+	if (unlikely(READ_ONCE(clock->may_restart)))
+		return kt_clock_keep_rising(clock);
+	return kt_arch_counter_ordered() + READ_ONCE(clock->offset);
 }
 
 /**
- * kt_clock_reset() - choose the clock of a new trace
+ * kt_clock_reset() - choose the clock of a new trace, and stop noting steps of the kernel's time
+ * @clock: the clock
  * @wanted: the user's setting
  *
  * Context: Process context, with kt_lock held. Recording must be off.
  */
-void kt_clock_reset(enum kt_clock_id wanted);
+void kt_clock_reset(struct kt_clock *clock, enum kt_clock_id wanted);
 
 /**
  * kt_clock_start() - from now on, note each step of the kernel's time
+ * @clock: the clock
  *
  * Context: Process context, with kt_lock held.
  */
-void kt_clock_start(void);
+void kt_clock_start(struct kt_clock *clock);
 
 #endif

@@ -4,39 +4,56 @@
 #include <linux/utsname.h>
 
 #include "arch/arch.h"
+#include "base/area.h"
 #include "base/desc.h"
 #include "base/lock.h"
 
-/* The descriptor fills a whole page, because userspace maps it. */
-static union {
-	struct kt_desc desc;
-	u8 bytes[PAGE_SIZE];
-} page __aligned(PAGE_SIZE);
+/* What all descriptors say about the kernel and the machine. */
+static struct kt_system system;
 
-void kt_desc_init(void)
+void kt_system_init(void)
 {
-	struct kt_system *system = &page.desc.system;
+	strscpy(system.release, init_utsname()->release, sizeof(system.release));
+	system.nr_cpus = nr_cpu_ids;
+	system.max_args = KT_ARCH_ARGS;
+	system.page_size = PAGE_SIZE;
+	system.depth_mask = IS_ENABLED(CONFIG_PREEMPT_COUNT) ? PREEMPT_MASK : 0;
+	system.softirq_mask = SOFTIRQ_OFFSET;
+	system.hardirq_mask = HARDIRQ_MASK;
+	system.nmi_mask = NMI_MASK;
+	kt_arch_init(&system);
+}
 
-	page.desc.magic = KT_MAGIC;
-	page.desc.version = KT_ABI_VERSION;
-	page.desc.size = sizeof(page.desc);
-	kt_desc_publish_region(KT_REGION_DESC, &page.desc, sizeof(page.desc));
+const struct kt_system *kt_system(void)
+{
+	return &system;
+}
 
-	strscpy(system->release, init_utsname()->release, sizeof(system->release));
-	system->nr_cpus = nr_cpu_ids;
-	system->max_args = KT_ARCH_ARGS;
-	system->page_size = PAGE_SIZE;
-	system->depth_mask = IS_ENABLED(CONFIG_PREEMPT_COUNT) ? PREEMPT_MASK : 0;
-	system->softirq_mask = SOFTIRQ_OFFSET;
-	system->hardirq_mask = HARDIRQ_MASK;
-	system->nmi_mask = NMI_MASK;
-	kt_arch_init(system);
+/* The descriptor gets a whole page, because userspace maps it. */
+struct kt_desc *kt_desc_create(void)
+{
+	struct kt_desc *desc = (void *)get_zeroed_page(KT_GFP);
+
+	BUILD_BUG_ON(sizeof(*desc) > PAGE_SIZE);
+	if (!desc)
+		return NULL;
+	desc->magic = KT_MAGIC;
+	desc->version = KT_ABI_VERSION;
+	desc->size = sizeof(*desc);
+	desc->system = system;
+	kt_desc_publish_region(desc, KT_REGION_DESC, desc, sizeof(*desc));
+	return desc;
+}
+
+void kt_desc_destroy(struct kt_desc *desc)
+{
+	free_page((unsigned long)desc);
 }
 
 /* The order of the stores ensures that a crash between them leaves the region empty, not wrong. */
-void kt_desc_publish_region(enum kt_region_id id, const void *addr, size_t size)
+void kt_desc_publish_region(struct kt_desc *desc, enum kt_region_id id, const void *addr, size_t size)
 {
-	struct kt_region *region = &page.desc.regions[id];
+	struct kt_region *region = &desc->regions[id];
 
 	if (region->addr != (unsigned long)addr) {
 		WRITE_ONCE(region->size, 0);
@@ -46,18 +63,20 @@ void kt_desc_publish_region(enum kt_region_id id, const void *addr, size_t size)
 	smp_store_release(&region->size, size);
 }
 
-void kt_desc_publish_session(const struct kt_status *status, const struct kt_settings *settings,
+void kt_desc_publish_session(struct kt_desc *desc, const struct kt_status *status, const struct kt_settings *settings,
 			     const struct kt_trace *trace, const struct kt_settings *in_force)
 {
-	struct kt_trace *to = &page.desc.trace;
+	struct kt_trace *to = &desc->trace;
 
 	lockdep_assert_held(&kt_lock);
-	page.desc.status.installed = status->installed;
-	page.desc.status.live_pids = status->live_pids;
-	page.desc.status.max_returns = status->max_returns;
-	page.desc.settings = *settings;
+	desc->status.installed = status->installed;
+	desc->status.live_pids = status->live_pids;
+	desc->status.max_returns = status->max_returns;
+	desc->settings = *settings;
 
-	to->capacity = trace->capacity;
+	to->capacity = trace->geometry.capacity;
+	to->geometry = trace->geometry;
+	to->buffer_size = trace->buffer_size;
 	to->epoch = trace->epoch;
 	to->settings = *in_force;
 	to->start_time = trace->start_time;
@@ -84,17 +103,17 @@ void kt_desc_publish_session(const struct kt_status *status, const struct kt_set
 	to->no_returns = trace->no_returns;
 }
 
-void kt_desc_publish_list_flags(u32 flags)
+void kt_desc_publish_list_flags(struct kt_desc *desc, u32 flags)
 {
-	u32 others = page.desc.trace.flags & ~(KT_TRACE_LIST_CHANGED | KT_TRACE_LISTS_MIXED);
+	u32 others = desc->trace.flags & ~(KT_TRACE_LIST_CHANGED | KT_TRACE_LISTS_MIXED);
 
 	lockdep_assert_held(&kt_lock);
-	WRITE_ONCE(page.desc.trace.flags, others | flags);
+	WRITE_ONCE(desc->trace.flags, others | flags);
 }
 
-void kt_desc_publish_state(enum kt_state state, bool unread, const struct kt_ending *ending)
+void kt_desc_publish_state(struct kt_desc *desc, enum kt_state state, bool unread, const struct kt_ending *ending)
 {
-	struct kt_trace *to = &page.desc.trace;
+	struct kt_trace *to = &desc->trace;
 
 	to->end_time = ending->time;
 	to->last_open_time = ending->last_open_time;
@@ -103,49 +122,44 @@ void kt_desc_publish_state(enum kt_state state, bool unread, const struct kt_end
 	to->end_condition = ending->condition;
 	to->end_subject = ending->subject;
 	to->end_reason = ending->reason;
-	WRITE_ONCE(page.desc.status.unread, unread);
+	WRITE_ONCE(desc->status.unread, unread);
 	/* A reader that polls the mapped state must find the ending complete. */
-	smp_store_release(&page.desc.status.state, state);
+	smp_store_release(&desc->status.state, state);
 }
 
-void kt_desc_publish_tested(bool tested)
+void kt_desc_publish_tested(struct kt_desc *desc, bool tested)
 {
-	WRITE_ONCE(page.desc.trace.nothing_tested, !tested);
+	WRITE_ONCE(desc->trace.nothing_tested, !tested);
 }
 
-void kt_desc_publish_tasks(u32 changes, u32 lost, u64 evicted_until)
+void kt_desc_publish_tasks(struct kt_desc *desc, u32 changes, u32 lost, u64 evicted_until)
 {
-	page.desc.trace.lost_tasks = lost;
-	page.desc.trace.evicted_until = evicted_until;
-	WRITE_ONCE(page.desc.trace.task_changes, changes);
+	desc->trace.lost_tasks = lost;
+	desc->trace.evicted_until = evicted_until;
+	WRITE_ONCE(desc->trace.task_changes, changes);
 }
 
-void kt_desc_publish_progress(u32 functions)
-{
-	lockdep_assert_held(&kt_lock);
-	WRITE_ONCE(page.desc.status.progress, functions);
-}
-
-void kt_desc_publish_host(void)
+void kt_desc_publish_progress(struct kt_desc *desc, u32 functions)
 {
 	lockdep_assert_held(&kt_lock);
-	strscpy(page.desc.system.host, init_utsname()->nodename, sizeof(page.desc.system.host));
+	WRITE_ONCE(desc->status.progress, functions);
 }
 
-void kt_desc_publish_text_base(u64 addr)
+void kt_desc_publish_host(struct kt_desc *desc)
 {
 	lockdep_assert_held(&kt_lock);
-	page.desc.system.text_base = addr;
+	strscpy(desc->system.host, init_utsname()->nodename, sizeof(desc->system.host));
 }
 
-const struct kt_desc *kt_desc(void)
+void kt_desc_publish_text_base(struct kt_desc *desc, u64 addr)
 {
-	return &page.desc;
+	lockdep_assert_held(&kt_lock);
+	desc->system.text_base = addr;
 }
 
-int kt_desc_map(struct vm_area_struct *vma)
+int kt_desc_map(const struct kt_desc *desc, struct vm_area_struct *vma)
 {
-	struct page *mapped = vmalloc_to_page(&page);
+	struct page *page = virt_to_page(desc);
 
-	return vm_map_pages_zero(vma, &mapped, 1);
+	return vm_map_pages_zero(vma, &page, 1);
 }

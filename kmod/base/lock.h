@@ -6,8 +6,8 @@
 #include <linux/mutex.h>
 
 /*
- * Protects the session, the symbol tables and the probes. Locks nest in this order: the device's
- * ioctl mutex, kt_lock, mmap_lock or the CPU hotplug lock, and the mutex of the ring buffers.
+ * Protects the sessions, the symbol tables and the probes. Locks nest in this order: a session's
+ * ioctl mutex, kt_lock, mmap_lock or the CPU hotplug lock, and the mutex of a session's rings.
  */
 extern struct mutex kt_lock;
 

@@ -40,11 +40,18 @@
 #define kt_fprobe_return_value(regs) ftrace_regs_get_return_value(regs)
 #define kt_fprobe_reserve(fprobe, calls) ((void)(fprobe), (void)(calls), true)
 #define kt_fprobe_stack_is_full() (current->curr_ret_stack >= 460)
+/* All fprobes on a function share this much of the shadow stack, and each needs a header there. */
+#define KT_FPROBE_FRAME_BYTES (32 * sizeof(long))
+#define kt_fprobe_frame_bytes(data_size) (2 * sizeof(long) + (data_size))
 #elif defined(CONFIG_FPROBE_EVENTS)
 #define kt_fprobe_regs struct pt_regs
 #define kt_fprobe_return_value(regs) kt_arch_return_value(regs)
 #define kt_fprobe_reserve(fprobe, calls) ((fprobe)->nr_maxactive = (calls))
 #define kt_fprobe_stack_is_full() false
+#endif
+#ifndef KT_FPROBE_FRAME_BYTES
+#define KT_FPROBE_FRAME_BYTES 0
+#define kt_fprobe_frame_bytes(data_size) ((void)(data_size), 0)
 #endif
 
 /* Return hooks keep open calls in an objpool, or in older kernels on one shared free list. */
@@ -52,6 +59,15 @@
 #define KT_POOLS_ARE_PER_CPU true
 #else
 #define KT_POOLS_ARE_PER_CPU false
+#endif
+
+/* Keeps a hardened kernel from zeroing a variable on the stack. */
+#ifndef __uninitialized
+#if __has_attribute(__uninitialized__)
+#define __uninitialized __attribute__((__uninitialized__))
+#else
+#define __uninitialized
+#endif
 #endif
 
 #if !defined(try_cmpxchg_local) && defined(__raw_try_cmpxchg)

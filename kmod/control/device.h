@@ -7,7 +7,7 @@
 
 /**
  * kt_device_init() - register the device
- * @session: the session that the device controls
+ * @session: the default session
  *
  * Context: Module init.
  * Return: 0, or a negative error code.

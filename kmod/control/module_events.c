@@ -6,18 +6,11 @@
 #include "base/lock.h"
 #include "control/module_events.h"
 #include "meta/loaded_modules.h"
-#include "meta/module_btf.h"
-#include "meta/module_symbols.h"
-
-struct kt_module_notifier {
-	struct notifier_block block;
-	struct kt_session *session;
-};
 
 /* Whether a record can have been written while the module was loaded. */
 static bool kt_is_in_trace(const struct kt_session *session, const struct kt_object *object)
 {
-	const struct kt_ending *ending = &kt_recorder.ending;
+	const struct kt_ending *ending = &session->recorder.ending;
 
 	return session->trace.starts && (!ending->reason || object->load_time <= ending->time);
 }
@@ -30,7 +23,7 @@ static int kt_hook_module(struct kt_session *session, const struct kt_object *ob
 	if (err || !session->calls.installed || first == session->selection.active.nr_functions)
 		return err;
 	err = kt_calls_add(&session->calls, first);
-	if (kt_state() == KT_STATE_ON)
+	if (kt_state(&session->recorder) == KT_STATE_ON)
 		kt_session_count_refusals(session);
 	return err;
 }
@@ -60,7 +53,7 @@ static int kt_unhook_module(struct kt_session *session, const struct kt_object *
 /* This never fails the load. If the module cannot be traced, the trace ends and says why. */
 static void kt_module_loaded(struct kt_session *session, struct module *mod)
 {
-	struct kt_object *object = kt_module_symbols_add(mod);
+	struct kt_object *object = kt_module_symbols_add(&session->modules, mod);
 
 	session->trace.module_changes++;
 	if (object && !kt_hook_module(session, object))
@@ -71,7 +64,7 @@ static void kt_module_loaded(struct kt_session *session, struct module *mod)
 	kt_session_abort(session);
 	if (object) {
 		kt_unhook_module(session, object, false);
-		kt_module_symbols_retire(object, kt_is_in_trace(session, object));
+		kt_module_symbols_retire(&session->modules, object, kt_is_in_trace(session, object));
 	}
 }
 
@@ -85,64 +78,74 @@ static void kt_module_text_freed(struct kt_session *session, struct kt_object *o
 	if (kt_unhook_module(session, object, init_only))
 		kt_session_abort(session);
 	if (object->init_freed_time == KT_NEVER)
-		object->init_freed_time = kt_clock_now();
+		object->init_freed_time = kt_clock_now(&session->recorder.clock);
 	if (init_only)
 		return;
 	in_trace = kt_is_in_trace(session, object);
 	if (in_trace && kt_selection_traced_module(&session->selection, object->name))
-		kt_module_btf_keep(object);
-	kt_module_symbols_retire(object, in_trace);
+		kt_module_btf_keep(&session->module_btf, &session->modules, object);
+	kt_module_symbols_retire(&session->modules, object, in_trace);
 }
 
 static int kt_notify_load(struct notifier_block *block, unsigned long state, void *mod)
 {
-	struct kt_session *session = container_of(block, struct kt_module_notifier, block)->session;
+	struct kt_session *session;
 
 	if (state != MODULE_STATE_COMING)
 		return NOTIFY_DONE;
 	kt_mutex_lock(&kt_lock);
-	kt_module_loaded(session, mod);
-	kt_session_publish(session);
+	kt_for_each_session(session) {
+		kt_module_loaded(session, mod);
+		kt_session_publish(session);
+	}
 	mutex_unlock(&kt_lock);
 	return NOTIFY_DONE;
 }
 
-static int kt_notify_free(struct notifier_block *block, unsigned long state, void *data)
+/* The module's init function has returned, or the module is being unloaded. */
+static void kt_module_changed(struct kt_session *session, struct module *mod, bool is_live)
 {
-	struct kt_session *session = container_of(block, struct kt_module_notifier, block)->session;
-	struct module *mod = data;
-	struct kt_object *object;
+	struct kt_object *object = kt_module_symbols_find(&session->modules, mod->name);
+
+	if (object) {
+		kt_module_text_freed(session, object, is_live);
+		return;
+	}
+	if (session->unfollowed_modules)
+		session->unfollowed_modules--;
+	/* Our first try failed, or the module began to load before we did. */
+	if (is_live)
+		kt_module_loaded(session, mod);
+}
+
+static int kt_notify_free(struct notifier_block *block, unsigned long state, void *mod)
+{
+	struct kt_session *session;
 
 	if (state == MODULE_STATE_COMING)
 		return NOTIFY_DONE;
-
 	kt_mutex_lock(&kt_lock);
-	object = kt_module_symbols_find(mod->name);
-	if (object) {
-		kt_module_text_freed(session, object, state == MODULE_STATE_LIVE);
-	} else {
-		if (session->unfollowed_modules)
-			session->unfollowed_modules--;
-		/* Our first try failed, or the module began to load before we did. */
-		if (state == MODULE_STATE_LIVE)
-			kt_module_loaded(session, mod);
+	kt_for_each_session(session) {
+		kt_module_changed(session, mod, state == MODULE_STATE_LIVE);
+		kt_session_publish(session);
 	}
-	kt_session_publish(session);
 	mutex_unlock(&kt_lock);
 	return NOTIFY_DONE;
 }
 
 /* We hook after the notifiers of kprobes and static keys have run, and unhook before they run. */
-static struct kt_module_notifier load_notifier = {
-	.block = { .notifier_call = kt_notify_load, .priority = INT_MIN + 1 },
+static struct notifier_block load_notifier = {
+	.notifier_call = kt_notify_load,
+	.priority = INT_MIN + 1,
 };
 
-static struct kt_module_notifier free_notifier = {
-	.block = { .notifier_call = kt_notify_free, .priority = INT_MAX - 1 },
+static struct notifier_block free_notifier = {
+	.notifier_call = kt_notify_free,
+	.priority = INT_MAX - 1,
 };
 
 /* The notifiers are registered already, so they cover any module that this misses. */
-static int kt_add_loaded_modules(void)
+static int kt_add_loaded_modules(struct kt_session *session)
 {
 	size_t count;
 	struct module **mods = kt_modules_get_all(&count);
@@ -152,7 +155,7 @@ static int kt_add_loaded_modules(void)
 		return -ENOMEM;
 	kt_mutex_lock(&kt_lock);
 	for (size_t i = 0; i < count; i++) {
-		if (!kt_module_symbols_find(mods[i]->name) && !kt_module_symbols_add(mods[i]))
+		if (!kt_module_symbols_find(&session->modules, mods[i]->name) && !kt_module_symbols_add(&session->modules, mods[i]))
 			err = -ENOMEM;
 		module_put(mods[i]);
 	}
@@ -165,13 +168,11 @@ int kt_module_events_init(struct kt_session *session)
 {
 	int err;
 
-	load_notifier.session = session;
-	free_notifier.session = session;
-	err = register_module_notifier(&free_notifier.block);
+	err = register_module_notifier(&free_notifier);
 	if (!err)
-		err = register_module_notifier(&load_notifier.block);
+		err = register_module_notifier(&load_notifier);
 	if (!err)
-		err = kt_add_loaded_modules();
+		err = kt_add_loaded_modules(session);
 	if (err)
 		kt_module_events_exit();
 	return err;
@@ -179,6 +180,6 @@ int kt_module_events_init(struct kt_session *session)
 
 void kt_module_events_exit(void)
 {
-	unregister_module_notifier(&load_notifier.block);
-	unregister_module_notifier(&free_notifier.block);
+	unregister_module_notifier(&load_notifier);
+	unregister_module_notifier(&free_notifier);
 }

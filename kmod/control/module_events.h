@@ -7,7 +7,7 @@
 
 /**
  * kt_module_events_init() - register the notifiers, and copy the symbols of the loaded modules
- * @session: the session
+ * @session: the default session, which gets those symbols
  *
  * Context: Module init.
  * Return: 0, or a negative error code.

@@ -5,14 +5,13 @@
 #include "base/lock.h"
 #include "control/selection.h"
 #include "probe/stuck.h"
-#include "record/recorder.h"
 
-static void kt_publish_list(const struct kt_function_list *list, enum kt_region_id functions,
+static void kt_publish_list(struct kt_desc *desc, const struct kt_function_list *list, enum kt_region_id functions,
 			    enum kt_region_id rules)
 {
-	kt_desc_publish_region(functions, list->functions,
+	kt_desc_publish_region(desc, functions, list->functions,
 			       list->nr_functions * sizeof(*list->functions));
-	kt_desc_publish_region(rules, list->rules, list->nr_rules * sizeof(*list->rules));
+	kt_desc_publish_region(desc, rules, list->rules, list->nr_rules * sizeof(*list->rules));
 }
 
 static void *kt_duplicate(const void *items, size_t size)
@@ -27,8 +26,8 @@ static void *kt_duplicate(const void *items, size_t size)
 static void kt_forget_traced(struct kt_selection *selection)
 {
 	selection->flags &= ~KT_TRACE_LIST_CHANGED;
-	kt_desc_publish_list_flags(selection->flags);
-	kt_publish_list(&(struct kt_function_list){}, KT_REGION_TRACED_FUNCTIONS,
+	kt_desc_publish_list_flags(selection->recorder->desc, selection->flags);
+	kt_publish_list(selection->recorder->desc, &(struct kt_function_list){}, KT_REGION_TRACED_FUNCTIONS,
 			KT_REGION_TRACED_RULES);
 	kt_list_destroy(&selection->traced);
 }
@@ -40,7 +39,7 @@ static void kt_begin_change(struct kt_selection *selection)
 	struct kt_function_list *traced = &selection->traced;
 
 	lockdep_assert_held(&kt_lock);
-	if (!selection->recorded || kt_state() == KT_STATE_ON ||
+	if (!selection->recorded || kt_state(selection->recorder) == KT_STATE_ON ||
 	    selection->flags & KT_TRACE_LIST_CHANGED)
 		return;
 	traced->functions = kt_duplicate(active->functions,
@@ -52,9 +51,9 @@ static void kt_begin_change(struct kt_selection *selection)
 	} else {
 		selection->flags |= KT_TRACE_LISTS_MIXED;
 	}
-	kt_publish_list(traced, KT_REGION_TRACED_FUNCTIONS, KT_REGION_TRACED_RULES);
+	kt_publish_list(selection->recorder->desc, traced, KT_REGION_TRACED_FUNCTIONS, KT_REGION_TRACED_RULES);
 	selection->flags |= KT_TRACE_LIST_CHANGED;
-	kt_desc_publish_list_flags(selection->flags);
+	kt_desc_publish_list_flags(selection->recorder->desc, selection->flags);
 }
 
 /* Publishes the active list, and drops the copy if the active list is as it was traced. */
@@ -62,8 +61,8 @@ static void kt_end_change(struct kt_selection *selection)
 {
 	const struct kt_function_list *active = &selection->active;
 
-	kt_publish_list(active, KT_REGION_FUNCTIONS, KT_REGION_RULES);
-	kt_desc_publish_region(KT_REGION_CONDITION_TEXT, active->text, active->text_length);
+	kt_publish_list(selection->recorder->desc, active, KT_REGION_FUNCTIONS, KT_REGION_RULES);
+	kt_desc_publish_region(selection->recorder->desc, KT_REGION_CONDITION_TEXT, active->text, active->text_length);
 	if (kt_lists_choose_alike(&selection->traced, active))
 		kt_forget_traced(selection);
 }
@@ -141,13 +140,13 @@ void kt_selection_note_start(struct kt_selection *selection)
 		memcpy(selection->traced_text, active->text, length);
 	selection->traced_text_length = length;
 	selection->recorded = true;
-	kt_desc_publish_region(KT_REGION_TRACED_CONDITION_TEXT, selection->traced_text, length);
+	kt_desc_publish_region(selection->recorder->desc, KT_REGION_TRACED_CONDITION_TEXT, selection->traced_text, length);
 }
 
 void kt_selection_note_wipe(struct kt_selection *selection)
 {
 	lockdep_assert_held(&kt_lock);
-	kt_desc_publish_region(KT_REGION_TRACED_CONDITION_TEXT, NULL, 0);
+	kt_desc_publish_region(selection->recorder->desc, KT_REGION_TRACED_CONDITION_TEXT, NULL, 0);
 	kt_forget_traced(selection);
 	selection->traced_text_length = 0;
 	selection->recorded = false;

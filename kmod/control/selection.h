@@ -6,10 +6,12 @@
 #ifndef KT_CONTROL_SELECTION_H
 #define KT_CONTROL_SELECTION_H
 
+#include "record/recorder.h"
 #include "source/function_list.h"
 
 /**
  * struct kt_selection - the current and the traced function list
+ * @recorder: the session's recorder
  * @active: the list that is installed, or that the next install will use
  * @staged: a list that is about to replace @active, and must follow module loads until then
  * @traced: with KT_TRACE_LIST_CHANGED, the functions and rules that were traced
@@ -19,6 +21,7 @@
  * @traced_text_length: the length of @traced_text
  */
 struct kt_selection {
+	const struct kt_recorder *recorder;
 	struct kt_function_list active;
 	struct kt_function_list *staged;
 	struct kt_function_list traced;

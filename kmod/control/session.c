@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/pid_namespace.h>
+#include <linux/slab.h>
 
-#include "base/clock_pairs.h"
 #include "base/lock.h"
 #include "control/session.h"
-#include "meta/module_btf.h"
-#include "meta/module_symbols.h"
+#include "meta/vmlinux.h"
+#include "probe/stuck.h"
 #include "source/stop_events.h"
 #include "source/task_events.h"
 
@@ -21,24 +21,23 @@ void kt_session_publish(struct kt_session *session)
 	trace->flags = session->selection.flags;
 	if (IS_ENABLED(CONFIG_PREEMPT_RT))
 		trace->flags |= KT_TRACE_PREEMPT_RT;
-	if (session->for_workload)
-		trace->flags |= KT_TRACE_WORKLOAD;
-	trace->lost_modules = kt_module_symbols_evicted();
-	kt_clock_pairs_describe(trace);
-	kt_desc_publish_session(&status, &session->config.settings, trace, &kt_recorder.settings);
+	trace->flags |= session->workload_flag;
+	trace->lost_modules = session->modules.evicted;
+	kt_clock_pairs_describe(&session->recorder.clock, trace);
+	kt_desc_publish_session(session->recorder.desc, &status, &session->config.settings, trace, &session->recorder.settings);
 }
 
 void kt_session_count_misses(struct kt_session *session)
 {
-	struct kt_misses fresh = kt_conditions_take_misses();
+	struct kt_misses fresh = kt_conditions_take_misses(&session->recorder);
 	struct kt_trace *trace = &session->trace;
 	enum kt_state state;
 
 	lockdep_assert_held(&kt_lock);
 	if (!session->calls.installed)
 		return;
-	fresh.calls += kt_traps_take_misses() + kt_calls_take_misses(&session->calls);
-	state = kt_state();
+	fresh.calls += kt_traps_take_misses(&session->traps) + kt_calls_take_misses(&session->calls);
+	state = kt_state(&session->recorder);
 	if (state != KT_STATE_OFF) {
 		trace->return_misses += fresh.returns;
 		trace->untested_calls += fresh.untested;
@@ -46,15 +45,15 @@ void kt_session_count_misses(struct kt_session *session)
 	if (state == KT_STATE_ON) {
 		trace->probe_misses += fresh.calls;
 	} else if (state == KT_STATE_FROZEN &&
-		   session->misses_counted_at != kt_recorder.ending.time) {
+		   session->misses_counted_at != session->recorder.ending.time) {
 		/* The first count after a freeze has misses from both before and after it. */
 		trace->late_misses += fresh.calls;
-		session->misses_counted_at = kt_recorder.ending.time;
+		session->misses_counted_at = session->recorder.ending.time;
 	}
 	if (state == KT_STATE_ON &&
 	    (kt_traps_are_silenced(&session->traps) || kt_calls_are_silenced(&session->calls))) {
 		pr_warn("the kernel's probes were switched off under a trace\n");
-		kt_freeze(KT_END_HOOK_FAILED, 0, NULL, 0);
+		kt_freeze(&session->recorder, KT_END_HOOK_FAILED, 0, NULL, 0);
 	}
 }
 
@@ -70,8 +69,8 @@ void kt_session_count_refusals(struct kt_session *session)
 
 void kt_session_catch_up(struct kt_session *session)
 {
-	kt_clock_pairs_catch_up();
-	kt_tasks_check_exits();
+	kt_clock_pairs_catch_up(&session->recorder.clock);
+	kt_tasks_check_exits(&session->recorder.tasks);
 	kt_session_count_misses(session);
 	kt_session_publish(session);
 }
@@ -80,57 +79,71 @@ void kt_session_catch_up(struct kt_session *session)
 static void kt_session_tick(struct work_struct *work)
 {
 	struct kt_session *session = container_of(work, struct kt_session, tick.work);
+	unsigned long delay = HZ / 10;
 
-	/*
-	 * A slow install holds the lock for long. Skip this tick rather than block the workqueue.
-	 */
+	/* A slow install holds the lock for long. Try again soon, rather than block the workqueue. */
 	if (mutex_trylock(&kt_lock)) {
 		kt_session_catch_up(session);
 		mutex_unlock(&kt_lock);
+		delay = HZ;
 	}
-	if (kt_state() == KT_STATE_ON)
-		schedule_delayed_work(&session->tick, HZ);
+	if (kt_state(&session->recorder) == KT_STATE_ON)
+		schedule_delayed_work(&session->tick, delay);
 }
 
-int kt_session_may_overwrite(u32 flags)
+int kt_session_arm_events(struct kt_session *session, u32 events)
 {
-	return READ_ONCE(kt_recorder.unread) && !(flags & KT_REQ_FORCE) ? -EBUSY : 0;
+	int err = kt_stop_events_arm(events);
+	const struct kt_session *any;
+	u32 needed = 0;
+
+	if (!err)
+		session->armed_events = events;
+	kt_for_each_session(any)
+		needed |= any->armed_events;
+	kt_stop_events_disarm(KT_STOP_ON_ALL & ~needed);
+	return err;
+}
+
+int kt_session_may_overwrite(const struct kt_session *session, u32 flags)
+{
+	return READ_ONCE(session->recorder.unread) && !(flags & KT_REQ_FORCE) ? -EBUSY : 0;
 }
 
 static void kt_session_stop(struct kt_session *session)
 {
 	lockdep_assert_held(&kt_lock);
-	if (kt_state() == KT_STATE_OFF)
+	if (kt_state(&session->recorder) == KT_STATE_OFF)
 		return;
 	kt_session_count_misses(session);
 	/*
 	 * Task events are ignored while the state is FROZEN, but not once it is OFF. So stop
 	 * tracking first, to keep the frozen trace's names.
 	 */
-	if (kt_state() == KT_STATE_FROZEN)
-		kt_tasks_stop();
-	kt_recorder_stop();
-	kt_tasks_stop();
-	kt_clock_pairs_catch_up();
-	kt_tasks_check_exits();
+	if (kt_state(&session->recorder) == KT_STATE_FROZEN)
+		kt_tasks_stop(&session->recorder.tasks);
+	kt_recorder_stop(&session->recorder);
+	kt_tasks_stop(&session->recorder.tasks);
+	kt_clock_pairs_catch_up(&session->recorder.clock);
+	kt_tasks_check_exits(&session->recorder.tasks);
 	kt_session_publish(session);
 }
 
 int kt_session_stop_to_overwrite(struct kt_session *session, u32 flags)
 {
-	int err = kt_session_may_overwrite(flags);
+	int err = kt_session_may_overwrite(session, flags);
 
 	if (err)
 		return err;
 	kt_session_stop(session);
 	/* The trace may have frozen between the first check and the stop. */
-	return kt_session_may_overwrite(flags);
+	return kt_session_may_overwrite(session, flags);
 }
 
 static void kt_session_unhook(struct kt_session *session)
 {
 	kt_traps_unhook(&session->traps);
-	kt_task_events_unhook();
+	kt_task_events_put(&session->has_task_events);
 	kt_calls_uninstall(&session->calls);
 }
 
@@ -145,7 +158,7 @@ void kt_session_halt(struct kt_session *session)
 void kt_session_abort(struct kt_session *session)
 {
 	lockdep_assert_held(&kt_lock);
-	kt_freeze(KT_END_HOOK_FAILED, 0, NULL, 0);
+	kt_freeze(&session->recorder, KT_END_HOOK_FAILED, 0, NULL, 0);
 	kt_session_stop(session);
 	kt_session_unhook(session);
 }
@@ -167,9 +180,9 @@ int kt_session_install(struct kt_session *session)
 		return -ENOMEM;
 	err = kt_calls_install(&session->calls, session->config.settings.hook, trace->traps);
 	if (!err)
-		err = kt_task_events_hook();
+		err = kt_task_events_get(&session->has_task_events);
 	if (!err && trace->traps)
-		err = kt_traps_hook(&session->traps, trace->traps, trace->trap_jitter);
+		err = kt_traps_hook(&session->traps, &session->recorder, trace->traps, trace->trap_jitter);
 	if (err)
 		kt_session_unhook(session);
 	return err;
@@ -182,20 +195,21 @@ void kt_storage_destroy(struct kt_storage *storage)
 }
 
 int kt_storage_create(struct kt_storage *storage, const struct kt_session *session, u32 capacity,
-		      const struct kt_settings *settings)
+		      u32 bytes, const struct kt_settings *settings)
 {
-	u32 size = sizeof(struct kt_call_record) +
-		   (kt_settings_args(settings) + settings->nr_globals) * sizeof(u64);
+	struct kt_geometry geometry;
 
 	*storage = (struct kt_storage){};
-	if (!capacity ||
-	    (capacity == session->trace.capacity && size == kt_record_size(&kt_recorder.settings)))
+	if (!capacity && !bytes)
+		return 0;
+	geometry = kt_geometry_for(capacity, bytes, kt_call_size(kt_system(), settings));
+	if (!memcmp(&geometry, &session->trace.geometry, sizeof(geometry)))
 		return 0;
 
-	storage->capacity = capacity;
-	storage->buffers = kt_buffers_create(capacity, size, settings);
+	storage->geometry = geometry;
+	storage->buffers = kt_buffers_create(&geometry, settings);
 	if (storage->buffers)
-		storage->tasks = kt_task_table_create(capacity);
+		storage->tasks = kt_task_table_create(geometry.capacity);
 	if (storage->tasks)
 		return 0;
 	kt_storage_destroy(storage);
@@ -204,9 +218,9 @@ int kt_storage_create(struct kt_storage *storage, const struct kt_session *sessi
 
 static void kt_storage_use(struct kt_session *session, const struct kt_storage *storage)
 {
-	kt_rings_replace(storage->buffers);
-	kt_tasks_replace(storage->tasks);
-	session->trace.capacity = storage->capacity;
+	kt_rings_replace(&session->recorder.rings, storage->buffers);
+	kt_tasks_replace(&session->recorder.tasks, storage->tasks);
+	session->trace.geometry = storage->geometry;
 }
 
 static void kt_session_reset_counts(struct kt_session *session)
@@ -244,27 +258,26 @@ static void kt_session_reset(struct kt_session *session, const struct kt_storage
 	kt_session_reset_counts(session);
 	kt_processes_put(&session->filtered);
 	kt_processes_copy(&session->filtered, &session->config.processes);
-	session->for_workload = false;
+	session->workload_flag = 0;
 
-	kt_clock_reset(settings->clock);
-	kt_recorder_reset(settings, session->trace.traps);
-	kt_conditions_reset();
+	kt_recorder_reset(&session->recorder, settings, session->trace.traps);
+	kt_conditions_reset(&session->recorder);
 	kt_selection_note_wipe(&session->selection);
-	kt_rings_wipe(settings);
-	kt_tasks_wipe();
-	kt_module_symbols_wipe();
-	kt_module_btf_wipe();
+	kt_rings_wipe(&session->recorder.rings, settings);
+	kt_tasks_wipe(&session->recorder.tasks);
+	kt_module_symbols_wipe(&session->modules);
+	kt_module_btf_wipe(&session->module_btf);
 	kt_session_publish(session);
 }
 
 void kt_session_renew(struct kt_session *session, const struct kt_storage *storage)
 {
-	kt_session_reset(session, storage && storage->capacity ? storage : NULL);
+	kt_session_reset(session, storage && storage->buffers ? storage : NULL);
 }
 
 void kt_session_apply_processes(struct kt_session *session, const struct kt_processes *workload)
 {
-	struct kt_settings *in_force = &kt_recorder.settings;
+	struct kt_settings *in_force = &session->recorder.settings;
 
 	lockdep_assert_held(&kt_lock);
 	kt_processes_put(&session->filtered);
@@ -272,27 +285,28 @@ void kt_session_apply_processes(struct kt_session *session, const struct kt_proc
 	kt_processes_number(&session->filtered, &init_pid_ns, in_force->pids);
 	in_force->nr_pids = session->filtered.count;
 	in_force->children = workload || session->config.settings.children;
-	session->for_workload = workload;
+	if (!workload)
+		session->workload_flag = 0;
 	/* Publish the new filter before it takes effect, in case the kernel crashes in between. */
 	kt_session_publish(session);
-	session->live_pids = kt_filter_apply(&session->filtered, in_force->children);
+	session->live_pids = kt_filter_apply(&session->recorder.filter, &session->filtered, in_force->children);
 }
 
 void kt_session_apply_cpus(struct kt_session *session)
 {
-	struct kt_settings *in_force = &kt_recorder.settings;
+	struct kt_settings *in_force = &session->recorder.settings;
 
 	lockdep_assert_held(&kt_lock);
 	in_force->linear = session->config.settings.linear;
 	memcpy(in_force->cpus, session->config.settings.cpus, sizeof(in_force->cpus));
 	kt_session_publish(session);
-	kt_rings_select(in_force);
+	kt_rings_select(&session->recorder.rings, in_force);
 }
 
-static int kt_create_list(struct kt_function_list *list, const struct kt_list_request *request,
+static int kt_create_list(const struct kt_session *session, struct kt_function_list *list, const struct kt_list_request *request,
 			  bool trial)
 {
-	int err = kt_list_create(list, request, trial);
+	int err = kt_list_create(list, &session->modules, request, trial);
 
 	if (err)
 		return err;
@@ -303,10 +317,10 @@ static int kt_create_list(struct kt_function_list *list, const struct kt_list_re
 	return 0;
 }
 
-int kt_session_check_list(const struct kt_list_request *request)
+int kt_session_check_list(const struct kt_session *session, const struct kt_list_request *request)
 {
 	struct kt_function_list list;
-	int err = kt_create_list(&list, request, true);
+	int err = kt_create_list(session, &list, request, true);
 
 	kt_list_destroy(&list);
 	return err;
@@ -316,7 +330,7 @@ int kt_session_check_list(const struct kt_list_request *request)
 int kt_session_set_list(struct kt_session *session, const struct kt_list_request *request)
 {
 	struct kt_function_list list;
-	int err = kt_create_list(&list, request, false);
+	int err = kt_create_list(session, &list, request, false);
 
 	lockdep_assert_held(&kt_lock);
 	if (err)
@@ -331,39 +345,45 @@ static void kt_session_begin_recording(struct kt_session *session)
 {
 	struct kt_trace *trace = &session->trace;
 
-	kt_desc_publish_host();
-	kt_tasks_start();
-	kt_clock_start();
+	kt_desc_publish_host(session->recorder.desc);
+	kt_tasks_start(&session->recorder.tasks);
+	kt_clock_start(&session->recorder.clock);
 	/* Recording is off, so this discards the misses since the install. */
 	kt_session_count_misses(session);
 	kt_selection_note_start(&session->selection);
 	kt_session_count_refusals(session);
-	kt_traps_restart_sampling();
+	kt_traps_restart_sampling(&session->traps);
 	trace->trap_kinds |= session->traps.kinds;
 	if (!trace->start_time)
-		trace->start_time = kt_clock_now();
-	if (kt_filter_has_readers())
+		trace->start_time = kt_clock_now(&session->recorder.clock);
+	if (kt_filter_has_readers(&session->recorder.filter))
 		trace->reader_hidden = 1;
 	trace->starts++;
-	kt_recorder.settings.hook = session->calls.installed;
+	session->recorder.settings.hook = session->calls.installed;
 	kt_session_publish(session);
-	kt_recorder_start();
+	kt_recorder_start(&session->recorder);
 	schedule_delayed_work(&session->tick, HZ);
 }
 
+/* The processes that a struct kt_start_request names. Each set has one process, or none. */
+struct kt_start_processes {
+	struct kt_processes workload;
+	struct kt_processes hidden;
+};
+
 static int kt_session_run(struct kt_session *session, const struct kt_start_request *request,
-			  const struct kt_processes *workload)
+			  const struct kt_start_processes *processes)
 {
 	bool renew = request->head.flags & KT_REQ_WIPE || !session->trace.starts;
 	const struct kt_settings *settings = &session->config.settings;
 	bool was_installed = session->calls.installed;
 	u32 capacity = settings->records ?: request->records;
-	struct kt_storage storage;
-	int err;
+	struct kt_storage storage = {};
+	int err = 0;
 
-	if (!capacity)
-		capacity = KT_DEFAULT_RECORDS;
-	err = kt_storage_create(&storage, session, renew ? capacity : 0, settings);
+	if (renew)
+		err = kt_storage_create(&storage, session, capacity ?: KT_DEFAULT_RECORDS,
+					session->trace.buffer_size, settings);
 	if (err)
 		return err;
 	err = kt_session_install(session);
@@ -378,8 +398,10 @@ static int kt_session_run(struct kt_session *session, const struct kt_start_requ
 
 	if (renew)
 		kt_session_renew(session, &storage);
-	WRITE_ONCE(kt_filter.with_interrupts, request->head.flags & KT_REQ_INTERRUPTS);
-	kt_session_apply_processes(session, workload);
+	kt_filter_set_contexts(&session->recorder.filter, request->head.flags);
+	kt_filter_hide_until_exec(&session->recorder.filter, &processes->hidden);
+	session->workload_flag = request->hidden_until_exec ? KT_TRACE_COMMAND : KT_TRACE_WORKLOAD;
+	kt_session_apply_processes(session, request->workload ? &processes->workload : NULL);
 	kt_session_apply_cpus(session);
 	kt_session_begin_recording(session);
 	return 0;
@@ -387,25 +409,30 @@ static int kt_session_run(struct kt_session *session, const struct kt_start_requ
 
 int kt_session_start(struct kt_session *session, const struct kt_start_request *request)
 {
-	struct kt_processes workload;
+	struct kt_start_processes *processes;
 	int err;
 
 	lockdep_assert_held(&kt_lock);
-	if (request->records > KT_MAX_RECORDS)
+	if (request->records > KT_MAX_RECORDS || request->reserved)
 		return -EINVAL;
-	if (kt_state() == KT_STATE_ON && !(request->head.flags & KT_REQ_WIPE) && !request->workload)
+	if (kt_state(&session->recorder) == KT_STATE_ON && !(request->head.flags & KT_REQ_WIPE) && !request->workload)
 		return 0;
-	err = kt_session_may_overwrite(request->head.flags);
+	err = kt_session_may_overwrite(session, request->head.flags);
 	if (err)
 		return err;
-	if (!request->workload)
-		return kt_session_run(session, request, NULL);
 
-	err = kt_processes_get(&workload, &request->workload, 1);
-	if (err)
-		return err;
-	err = kt_session_run(session, request, &workload);
-	kt_processes_put(&workload);
+	processes = kzalloc(sizeof(*processes), KT_GFP);
+	if (!processes)
+		return -ENOMEM;
+	if (request->workload)
+		err = kt_processes_get(&processes->workload, &request->workload, 1);
+	if (!err && request->hidden_until_exec)
+		err = kt_processes_get(&processes->hidden, &request->hidden_until_exec, 1);
+	if (!err)
+		err = kt_session_run(session, request, processes);
+	kt_processes_put(&processes->workload);
+	kt_processes_put(&processes->hidden);
+	kfree(processes);
 	return err;
 }
 
@@ -428,8 +455,10 @@ int kt_session_free(struct kt_session *session, u32 flags)
 		return err;
 	kt_session_halt(session);
 	kt_selection_replace(&session->selection, &(struct kt_function_list){});
-	kt_stop_events_disarm(KT_STOP_ON_ALL);
+	kt_session_arm_events(session, 0);
+	WRITE_ONCE(session->recorder.stop_on, 0);
 	session->trace.stop_on = 0;
+	session->trace.buffer_size = 0;
 	session->trace.traps = 0;
 	session->trace.trap_jitter = 0;
 	kt_config_reset(&session->config);
@@ -442,29 +471,57 @@ bool kt_session_is_free(const struct kt_session *session)
 	static const struct kt_settings defaults = { .args = KT_ALL_ARGS };
 	const struct kt_trace *trace = &session->trace;
 
-	return !trace->capacity && !trace->stop_on && !trace->traps &&
+	return !trace->geometry.nr_blocks && !trace->stop_on && !trace->traps &&
 	       kt_list_is_empty(&session->selection.active) &&
+	       !session->selection.active.text_length &&
 	       !memcmp(&session->config.settings, &defaults, sizeof(defaults));
 }
 
-void kt_session_init(struct kt_session *session)
+struct kt_session *kt_session_create(const struct kt_session *model)
 {
-	kt_calls_init(&session->calls, &session->selection.active);
+	struct kt_session *session = kvzalloc(sizeof(*session), KT_GFP);
+	struct kt_recorder *recorder;
+	int err;
+
+	lockdep_assert_held(&kt_lock);
+	if (!session)
+		return ERR_PTR(-ENOMEM);
+	recorder = &session->recorder;
+	err = kt_recorder_init(recorder);
+	if (err) {
+		kvfree(session);
+		return ERR_PTR(err);
+	}
+	mutex_init(&session->ioctl_mutex);
 	INIT_DELAYED_WORK(&session->tick, kt_session_tick);
+	kt_calls_init(&session->calls, recorder, &session->selection.active);
 	kt_config_reset(&session->config);
-	kt_mutex_lock(&kt_lock);
+	session->selection.recorder = recorder;
+	session->modules.desc = recorder->desc;
+	session->modules.clock = &recorder->clock;
+	session->module_btf.desc = recorder->desc;
+	if (model) {
+		session->unfollowed_modules = model->unfollowed_modules;
+		err = kt_module_symbols_copy(&session->modules, &model->modules);
+		if (err) {
+			kt_session_destroy(session);
+			return ERR_PTR(err);
+		}
+	}
+	kt_vmlinux_publish(recorder->desc);
 	kt_session_renew(session, NULL);
-	mutex_unlock(&kt_lock);
+	return session;
 }
 
-void kt_session_exit(struct kt_session *session)
+void kt_session_destroy(struct kt_session *session)
 {
-	kt_mutex_lock(&kt_lock);
-	if (READ_ONCE(kt_recorder.unread))
-		pr_warn("unloading drops a frozen trace that nobody has read\n");
-	kt_session_free(session, KT_REQ_FORCE);
-	kt_stop_events_disarm(KT_FATAL_EVENTS);
-	kt_calls_exit();
-	mutex_unlock(&kt_lock);
+	lockdep_assert_held(&kt_lock);
+	/* The tick never waits for kt_lock, so this cannot deadlock. */
 	cancel_delayed_work_sync(&session->tick);
+	/* A probe that is stuck may point into any session. This one stays in memory, and is idle. */
+	if (kt_probes_are_stuck())
+		return;
+	kt_recorder_exit(&session->recorder);
+	kt_module_symbols_exit(&session->modules);
+	kvfree(session);
 }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A session is one trace: its settings, its function list, its hooks and its state. There is one
- * session for now. docs/concepts.md describes the states, and the operations that lead between them.
+ * A session is one trace: its settings, its function list, its hooks and its state.
+ * docs/concepts.md describes the states, and the operations that lead between them.
  *
- * The operations that install or halt may drop kt_lock, so that modules can load and unload
- * meanwhile. The device's ioctl mutex keeps other operations out.
+ * The operations that install or halt may drop kt_lock, so that modules can load and unload,
+ * and other sessions can work. The session's ioctl mutex keeps its other operations out.
  */
 #ifndef KT_CONTROL_SESSION_H
 #define KT_CONTROL_SESSION_H
@@ -13,33 +13,50 @@
 
 #include "control/selection.h"
 #include "control/settings.h"
+#include "meta/module_btf.h"
 #include "source/calls.h"
 #include "source/traps.h"
 
 /**
  * struct kt_session - a trace and all that belongs to it
- * @config: the settings that the user has asked for; kt_recorder has the settings in force
+ * @recorder: what the writers use, including the settings in force
+ * @ioctl_mutex: serializes the operations; kt_lock cannot, because a slow install drops it
+ * @config: the settings that the user has asked for
+ * @next_config: scratch space for a change of @config, which is too large for the stack
+ * @modules: the symbol tables of modules
+ * @module_btf: the BTF of traced modules that have been unloaded
  * @filtered: the processes in the filter, or in it when the recording ended
  * @live_pids: how many processes of @filtered were alive when the filter was set
- * @for_workload: @filtered came with the start, and not from @config
+ * @workload_flag: if @filtered came with the start, KT_TRACE_WORKLOAD or KT_TRACE_COMMAND; else 0
  * @selection: the function list
  * @calls: the hooks on functions
  * @traps: the hooks on traps
+ * @has_task_events: the session uses the probes on forks, renames and exits
+ * @refuses_marks: the session was created with KT_REQ_NO_MARKS
+ * @armed_events: the stop events whose probes the session needs
  * @trace: the counts and times for readers; kt_session_publish() adds the rest
  * @misses_counted_at: the end time of the last freeze whose misses have been counted
  * @unfollowed_modules: loaded modules that have no symbol table, and so cannot be listed
  * @tick: publishes fresh counts each second while recording
  *
- * kt_lock protects all members.
+ * kt_lock protects all members but @recorder, which has rules of its own.
  */
 struct kt_session {
+	struct kt_recorder recorder;
+	struct mutex ioctl_mutex;
 	struct kt_config config;
+	struct kt_config next_config;
+	struct kt_module_symbols modules;
+	struct kt_btf_copies module_btf;
 	struct kt_processes filtered;
 	u32 live_pids;
-	bool for_workload;
+	u32 workload_flag;
 	struct kt_selection selection;
 	struct kt_calls calls;
 	struct kt_traps traps;
+	bool has_task_events;
+	bool refuses_marks;
+	u32 armed_events;
 	struct kt_trace trace;
 	u64 misses_counted_at;
 	u32 unfollowed_modules;
@@ -50,24 +67,28 @@ struct kt_session {
 struct kt_storage {
 	struct kt_buffers *buffers;
 	struct kt_task_table *tasks;
-	u32 capacity;
+	struct kt_geometry geometry;
 };
 
-/**
- * kt_session_init() - set up a zeroed session, and publish it
- * @session: the session
- *
- * Context: Module init.
- */
-void kt_session_init(struct kt_session *session);
+/* The caller holds kt_lock. */
+#define kt_for_each_session(session) hlist_for_each_entry(session, &kt_recorders, recorder.node)
 
 /**
- * kt_session_exit() - unhook and free all that a session has
- * @session: the session
+ * kt_session_create() - allocate a session that is free, and publish it
+ * @model: a session whose symbol tables of modules are copied, or NULL
  *
- * Context: Module exit.
+ * Context: Process context, with kt_lock held.
+ * Return: The session, or an error pointer.
  */
-void kt_session_exit(struct kt_session *session);
+struct kt_session *kt_session_create(const struct kt_session *model);
+
+/**
+ * kt_session_destroy() - free the memory of a session
+ * @session: a session that is free, and that nothing else uses
+ *
+ * Context: Process context, with kt_lock held.
+ */
+void kt_session_destroy(struct kt_session *session);
 
 /**
  * kt_session_publish() - bring the descriptor up to date, after any change
@@ -113,12 +134,13 @@ int kt_session_set_list(struct kt_session *session, const struct kt_list_request
 
 /**
  * kt_session_check_list() - check a trial list
+ * @session: the session
  * @request: the list
  *
  * Context: Process context, with kt_lock held.
  * Return: 0, or a negative error code.
  */
-int kt_session_check_list(const struct kt_list_request *request);
+int kt_session_check_list(const struct kt_session *session, const struct kt_list_request *request);
 
 /**
  * kt_session_install() - attach all hooks, without recording
@@ -187,13 +209,24 @@ bool kt_session_is_free(const struct kt_session *session);
 /* The steps that control/configure.c shares with the operations above. */
 
 /**
+ * kt_session_arm_events() - choose the stop events whose probes the session needs
+ * @session: the session
+ * @events: the set of events; the probes that no session needs any more are detached
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: As kt_stop_events_arm().
+ */
+int kt_session_arm_events(struct kt_session *session, u32 events);
+
+/**
  * kt_session_may_overwrite() - check that no unread frozen trace would be lost
+ * @session: the session
  * @flags: KT_REQ_FORCE allows the loss
  *
  * Context: Process context, with kt_lock held.
  * Return: 0 or -EBUSY.
  */
-int kt_session_may_overwrite(u32 flags);
+int kt_session_may_overwrite(const struct kt_session *session, u32 flags);
 
 /**
  * kt_session_stop_to_overwrite() - stop recording, unless an unread frozen trace would be lost
@@ -209,13 +242,14 @@ int kt_session_stop_to_overwrite(struct kt_session *session, u32 flags);
  * kt_storage_create() - allocate the memory for a new trace, unless the session's memory fits
  * @storage: gets the memory
  * @session: the session
- * @capacity: records per CPU; 0 allocates nothing
+ * @capacity: calls per CPU
+ * @bytes: bytes per CPU, in place of @capacity; if both are 0, nothing is allocated
  * @settings: the settings of the new trace
  *
  * Context: Process context, with kt_lock held.
  * Return: 0 or -ENOMEM.
  */
-int kt_storage_create(struct kt_storage *storage, const struct kt_session *session, u32 capacity,
+int kt_storage_create(struct kt_storage *storage, const struct kt_session *session, u32 capacity, u32 bytes,
 		      const struct kt_settings *settings);
 
 /**

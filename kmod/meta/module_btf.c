@@ -14,17 +14,10 @@
 #include "base/lock.h"
 #include "base/worker.h"
 #include "meta/module_btf.h"
-#include "meta/module_symbols.h"
 
 #define BTF_FOLDER "kernel/btf/"
 /* Beyond this size no more BTF is kept, and the functions of further modules have no types. */
 #define BTF_BUDGET (32 << 20)
-
-/* One struct kt_module_btf after another. */
-static struct {
-	void *base;
-	size_t used;
-} items;
 
 struct kt_btf_request {
 	const char *module;
@@ -80,12 +73,12 @@ static int kt_module_btf_read(void *data)
 	return 0;
 }
 
-static struct kt_module_btf *kt_item_latest(const char *module)
+static struct kt_module_btf *kt_item_latest(struct kt_btf_copies *items, const char *module)
 {
 	struct kt_module_btf *latest = NULL;
 
-	for (size_t offset = 0; offset < items.used;) {
-		struct kt_module_btf *item = items.base + offset;
+	for (size_t offset = 0; offset < items->used;) {
+		struct kt_module_btf *item = items->base + offset;
 
 		if (!strcmp(item->name, module))
 			latest = item;
@@ -94,34 +87,34 @@ static struct kt_module_btf *kt_item_latest(const char *module)
 	return latest;
 }
 
-static void kt_item_append(const struct kt_module_btf *item)
+static void kt_item_append(struct kt_btf_copies *items, const struct kt_module_btf *item)
 {
 	size_t size = kt_item_size(item->size);
 	void *grown;
 
-	if (items.used + size > BTF_BUDGET)
+	if (items->used + size > BTF_BUDGET)
 		return;
-	grown = kvmalloc(items.used + size, KT_GFP);
+	grown = kvmalloc(items->used + size, KT_GFP);
 	if (!grown)
 		return;
-	if (items.used)
-		memcpy(grown, items.base, items.used);
-	memcpy(grown + items.used, item, size);
-	items.used += size;
-	kt_desc_publish_region(KT_REGION_MODULE_BTF, grown, items.used);
-	kvfree(items.base);
-	items.base = grown;
+	if (items->used)
+		memcpy(grown, items->base, items->used);
+	memcpy(grown + items->used, item, size);
+	items->used += size;
+	kt_desc_publish_region(items->desc, KT_REGION_MODULE_BTF, grown, items->used);
+	kvfree(items->base);
+	items->base = grown;
 }
 
 /* Whether @latest is right for this load too, with no other load of that name in between. */
-static bool kt_item_extends(const struct kt_module_btf *latest, const struct kt_module_btf *item,
+static bool kt_item_extends(const struct kt_module_symbols *tables, const struct kt_module_btf *latest, const struct kt_module_btf *item,
 			    const struct kt_object *object)
 {
 	const struct kt_object *other;
 
 	if (!latest || latest->size != item->size || memcmp(latest->data, item->data, item->size))
 		return false;
-	kt_for_each_module(other) {
+	kt_for_each_module(other, tables) {
 		if (other != object && other->load_time > latest->last_load_time &&
 		    !strcmp(other->name, object->name))
 			return false;
@@ -129,7 +122,7 @@ static bool kt_item_extends(const struct kt_module_btf *latest, const struct kt_
 	return true;
 }
 
-void kt_module_btf_keep(const struct kt_object *object)
+void kt_module_btf_keep(struct kt_btf_copies *items, const struct kt_module_symbols *tables, const struct kt_object *object)
 {
 	struct kt_btf_request request = { .module = object->name };
 	struct kt_module_btf *item, *latest;
@@ -143,23 +136,23 @@ void kt_module_btf_keep(const struct kt_object *object)
 		return;
 
 	/* A module that is loaded again and again needs one copy. */
-	latest = kt_item_latest(object->name);
-	if (kt_item_extends(latest, item, object)) {
+	latest = kt_item_latest(items, object->name);
+	if (kt_item_extends(tables, latest, item, object)) {
 		latest->last_load_time = object->load_time;
 	} else {
 		memcpy(item->name, object->name, sizeof(item->name));
 		item->first_load_time = object->load_time;
 		item->last_load_time = object->load_time;
-		kt_item_append(item);
+		kt_item_append(items, item);
 	}
 	kvfree(item);
 }
 
-void kt_module_btf_wipe(void)
+void kt_module_btf_wipe(struct kt_btf_copies *items)
 {
 	lockdep_assert_held(&kt_lock);
-	kt_desc_publish_region(KT_REGION_MODULE_BTF, NULL, 0);
-	kvfree(items.base);
-	items.base = NULL;
-	items.used = 0;
+	kt_desc_publish_region(items->desc, KT_REGION_MODULE_BTF, NULL, 0);
+	kvfree(items->base);
+	items->base = NULL;
+	items->used = 0;
 }

@@ -64,11 +64,19 @@ int kt_vmlinux_set(const void __user *data, u32 size)
 	}
 
 	kt_arch_exclude_unsafe(object);
-	kt_desc_publish_text_base(kt_text_base(object));
-	kt_desc_publish_region(KT_REGION_VMLINUX, object, size);
 	/* Pairs with kt_vmlinux_map(), which cannot take kt_lock. */
 	smp_store_release(&vmlinux.is_set, true);
 	return 0;
+}
+
+void kt_vmlinux_publish(struct kt_desc *desc)
+{
+	const struct kt_object *object = vmlinux.area.base;
+
+	if (!vmlinux.is_set)
+		return;
+	kt_desc_publish_text_base(desc, kt_text_base(object));
+	kt_desc_publish_region(desc, KT_REGION_VMLINUX, object, object->size);
 }
 
 bool kt_vmlinux_is_traceable(unsigned long addr)

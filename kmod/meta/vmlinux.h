@@ -21,6 +21,14 @@ struct vm_area_struct;
 int kt_vmlinux_set(const void __user *data, u32 size);
 
 /**
+ * kt_vmlinux_publish() - tell a session's readers where the table is, if there is one
+ * @desc: the session's descriptor
+ *
+ * Context: Process context, with kt_lock held.
+ */
+void kt_vmlinux_publish(struct kt_desc *desc);
+
+/**
  * kt_vmlinux_exit() - free the table
  *
  * Context: Module exit.

@@ -19,7 +19,7 @@ u32 kt_fprobe_preempt_depth __read_mostly;
 static struct {
 	struct kt_fprobe probe;
 	u32 preempt_count; /* as the probe's handler saw it */
-	bool attached;
+	u32 users;
 	bool hit;
 } selftest;
 
@@ -72,33 +72,36 @@ static void kt_selftest_leave(struct fprobe *fprobe, unsigned long ip, unsigned 
 
 bool kt_fprobes_are_silenced(void)
 {
-	return selftest.attached && !kt_selftest_run(&selftest.hit);
+	return selftest.users && !kt_selftest_run(&selftest.hit);
 }
 
-int kt_fprobe_selftest_attach(void)
+int kt_fprobe_selftest_get(bool *held)
 {
 	unsigned long site = kt_arch_site(kt_selftest_entry());
 	int err;
 
-	if (selftest.attached)
+	if (*held)
 		return 0;
-	selftest.probe = (struct kt_fprobe){
-		.fprobe.entry_handler = kt_selftest_enter,
-		.fprobe.exit_handler = kt_selftest_leave,
-	};
-	err = kt_fprobe_attach(&selftest.probe, &site, 1);
-	if (err)
-		return err;
-	selftest.attached = true;
+	if (!selftest.users) {
+		selftest.probe = (struct kt_fprobe){
+			.fprobe.entry_handler = kt_selftest_enter,
+			.fprobe.exit_handler = kt_selftest_leave,
+		};
+		err = kt_fprobe_attach(&selftest.probe, &site, 1);
+		if (err)
+			return err;
+	}
+	selftest.users++;
+	*held = true;
 	if (kt_fprobes_are_silenced())
 		return -EOPNOTSUPP;
 	kt_fprobe_preempt_depth = selftest.preempt_count - kt_preempt_count();
 	return 0;
 }
 
-void kt_fprobe_selftest_detach(void)
+void kt_fprobe_selftest_put(bool *held)
 {
-	if (selftest.attached)
+	if (*held && !--selftest.users)
 		kt_fprobe_detach(&selftest.probe);
-	selftest.attached = false;
+	*held = false;
 }

@@ -13,7 +13,7 @@ struct kt_kprobe_batch {
 
 static struct {
 	struct kt_kprobe probe;
-	bool attached;
+	u32 users;
 	bool hit;
 } selftest;
 
@@ -66,26 +66,30 @@ NOKPROBE_SYMBOL(kt_selftest_hit);
 
 bool kt_kprobes_are_silenced(void)
 {
-	return selftest.attached && !kt_selftest_run(&selftest.hit);
+	return selftest.users && !kt_selftest_run(&selftest.hit);
 }
 
-int kt_kprobe_selftest_attach(void)
+int kt_kprobe_selftest_get(bool *held)
 {
 	int err;
 
-	if (selftest.attached)
+	if (*held)
 		return 0;
-	selftest.probe = KT_KPROBE(kt_arch_kprobe_site(kt_selftest_entry()), kt_selftest_hit);
-	err = kt_kprobe_attach(&selftest.probe);
-	if (err)
-		return err;
-	selftest.attached = true;
+	if (!selftest.users) {
+		selftest.probe =
+			KT_KPROBE(kt_arch_kprobe_site(kt_selftest_entry()), kt_selftest_hit);
+		err = kt_kprobe_attach(&selftest.probe);
+		if (err)
+			return err;
+	}
+	selftest.users++;
+	*held = true;
 	return kt_kprobes_are_silenced() ? -EOPNOTSUPP : 0;
 }
 
-void kt_kprobe_selftest_detach(void)
+void kt_kprobe_selftest_put(bool *held)
 {
-	if (selftest.attached)
+	if (*held && !--selftest.users)
 		kt_kprobe_detach(&selftest.probe);
-	selftest.attached = false;
+	*held = false;
 }

@@ -52,19 +52,21 @@ bool kt_kprobe_detach(struct kt_kprobe *probe);
 void kt_kprobes_detach(struct kprobe **kprobes, int count);
 
 /**
- * kt_kprobe_selftest_attach() - attach the probe that shows whether kprobes run, unless it is attached
+ * kt_kprobe_selftest_get() - use the probe that shows whether kprobes run, and attach it if need be
+ * @held: whether the caller uses the probe; may be true already, and may become true after an error
  *
  * Context: Process context, with kt_lock held.
  * Return: 0, -EOPNOTSUPP if kprobes are switched off, or another negative error code.
  */
-int kt_kprobe_selftest_attach(void);
+int kt_kprobe_selftest_get(bool *held);
 
 /**
- * kt_kprobe_selftest_detach() - detach the probe of the self-test, if it is attached
+ * kt_kprobe_selftest_put() - stop using the probe of the self-test, and detach it after its last user
+ * @held: whether the caller uses the probe; becomes false
  *
  * Context: Process context, with kt_lock held.
  */
-void kt_kprobe_selftest_detach(void);
+void kt_kprobe_selftest_put(bool *held);
 
 /**
  * kt_kprobes_are_silenced() - test whether kprobes have been switched off

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/hashtable.h>
 #include <linux/slab.h>
 
 #include "base/area.h"
@@ -10,8 +9,6 @@
 /* A patch site lies up to this many bytes after its function's entry, at a multiple of the step. */
 #define MAX_SITE_OFFSET 48
 #define SITE_STEP 4
-
-static DEFINE_HASHTABLE(table, 13);
 
 bool kt_terms_are_valid(const struct kt_term *terms, u32 count)
 {
@@ -30,23 +27,23 @@ bool kt_terms_are_valid(const struct kt_term *terms, u32 count)
 	return !run;
 }
 
-static struct kt_conditions *kt_conditions_at(unsigned long entry)
+static struct kt_conditions *kt_conditions_at(const struct kt_condition_table *table, unsigned long entry)
 {
 	struct kt_conditions *conditions;
 
-	hash_for_each_possible_rcu_notrace(table, conditions, node, entry) {
+	hash_for_each_possible_rcu_notrace(table->buckets, conditions, node, entry) {
 		if (conditions->entry == entry)
 			return conditions;
 	}
 	return NULL;
 }
 
-const struct kt_conditions *kt_condition_table_find(unsigned long ip)
+const struct kt_conditions *kt_condition_table_find(const struct kt_condition_table *table, unsigned long ip)
 {
 	const struct kt_conditions *conditions = NULL;
 
 	for (unsigned long back = 0; !conditions && back <= MAX_SITE_OFFSET; back += SITE_STEP)
-		conditions = kt_conditions_at(ip - back);
+		conditions = kt_conditions_at(table, ip - back);
 	return conditions;
 }
 
@@ -58,12 +55,14 @@ static void kt_conditions_set_terms(struct kt_conditions *conditions, const stru
 			conditions->stop_mask |= BIT(term->condition);
 		else
 			conditions->record_mask |= BIT(term->condition);
+		if (term->flags & KT_TERM_SNAPSHOTS)
+			conditions->snapshot_mask |= BIT(term->condition);
 		if (term->field >= KT_TERM_RET)
 			conditions->exit_mask |= BIT(term->condition);
 	} while (!(term++->flags & KT_TERM_LAST));
 }
 
-int kt_condition_table_add(const struct kt_function *functions, u32 count,
+int kt_condition_table_add(struct kt_condition_table *table, const struct kt_function *functions, u32 count,
 			   const struct kt_term *terms)
 {
 	lockdep_assert_held(&kt_lock);
@@ -80,7 +79,7 @@ int kt_condition_table_add(const struct kt_function *functions, u32 count,
 		conditions->tag = kt_record_tag(function->flags);
 		if (first)
 			kt_conditions_set_terms(conditions, &terms[first - 1]);
-		hash_add_rcu(table, &conditions->node, conditions->entry);
+		hash_add_rcu(table->buckets, &conditions->node, conditions->entry);
 		cond_resched();
 	}
 	return 0;
@@ -106,13 +105,13 @@ static void kt_conditions_free(struct kt_conditions *removed)
 	}
 }
 
-void kt_condition_table_remove(const struct kt_function *functions, u32 count)
+void kt_condition_table_remove(struct kt_condition_table *table, const struct kt_function *functions, u32 count)
 {
 	struct kt_conditions *removed = NULL;
 
 	lockdep_assert_held(&kt_lock);
 	for (u32 i = 0; i < count; i++) {
-		struct kt_conditions *conditions = kt_conditions_at(functions[i].addr);
+		struct kt_conditions *conditions = kt_conditions_at(table, functions[i].addr);
 
 		if (conditions)
 			kt_conditions_unlink(conditions, &removed);
@@ -120,14 +119,14 @@ void kt_condition_table_remove(const struct kt_function *functions, u32 count)
 	kt_conditions_free(removed);
 }
 
-void kt_condition_table_clear(void)
+void kt_condition_table_clear(struct kt_condition_table *table)
 {
 	struct kt_conditions *conditions, *removed = NULL;
 	struct hlist_node *next;
 	unsigned int bucket;
 
 	lockdep_assert_held(&kt_lock);
-	hash_for_each_safe(table, bucket, next, conditions, node)
+	hash_for_each_safe(table->buckets, bucket, next, conditions, node)
 		kt_conditions_unlink(conditions, &removed);
 	kt_conditions_free(removed);
 }

@@ -3,15 +3,7 @@
 #ifndef KT_RECORD_CONDITIONS_H
 #define KT_RECORD_CONDITIONS_H
 
-#include "record/condition_table.h"
 #include "record/writer.h"
-
-/* What the trace lacks because a probe did not run, or a return could not be hooked. */
-struct kt_misses {
-	u64 calls;
-	u64 returns;
-	u64 untested; /* calls whose conditions needed the missed return */
-};
 
 /* A call whose record is deferred until its return has decided the conditions. */
 struct kt_deferred_entry {
@@ -25,8 +17,9 @@ struct kt_deferred_entry {
 /**
  * struct kt_open_call - what a return hook keeps from a call until its return
  * @start: the time of the call
- * @generation: tells whether the call belongs to the current trace
+ * @generation: the &kt_recorder.generation of the trace that the call belongs to
  * @cpu: the CPU of the call
+ * @context: the enum kt_context of the call
  * @pending: the conditions in &kt_conditions.exit_mask that the arguments have met
  * @tag: has KT_TAG_DEFERRED if the call has not been recorded yet
  * @deferred: one element if the function's conditions may defer its record
@@ -34,7 +27,8 @@ struct kt_deferred_entry {
 struct kt_open_call {
 	u64 start;
 	u32 generation;
-	u16 cpu;
+	u16 cpu : 14;
+	u16 context : 2;
 	u8 pending;
 	u8 tag;
 	struct kt_deferred_entry deferred[];
@@ -51,21 +45,24 @@ static inline size_t kt_open_call_size(const struct kt_conditions *conditions)
 
 /**
  * kt_conditions_reset() - ignore the returns of all calls that are open now, and adopt the clock's rate
+ * @recorder: the recorder
  *
  * Context: Process context, with kt_lock held. Recording must be off.
  */
-void kt_conditions_reset(void);
+void kt_conditions_reset(struct kt_recorder *recorder);
 
 /**
  * kt_conditions_take_misses() - count the returns that could not be hooked or recorded
+ * @recorder: the recorder
  *
  * Context: Process context, with kt_lock held.
  * Return: The misses since this function last ran.
  */
-struct kt_misses kt_conditions_take_misses(void);
+struct kt_misses kt_conditions_take_misses(struct kt_recorder *recorder);
 
 /**
  * kt_conditions_enter() - test a call, and record it or freeze as its conditions say
+ * @recorder: the recorder
  * @conditions: the function's conditions
  * @call: the call
  * @tag: flags for the record; a return hook adds KT_TAG_OPEN
@@ -74,11 +71,12 @@ struct kt_misses kt_conditions_take_misses(void);
  * Context: Any context, including NMI, with interrupts masked.
  * Return: True if the caller must hook the return, and pass @open to kt_conditions_leave().
  */
-bool kt_conditions_enter(const struct kt_conditions *conditions, const struct kt_call *call, u8 tag,
+bool kt_conditions_enter(struct kt_recorder *recorder, const struct kt_conditions *conditions, const struct kt_call *call, u8 tag,
 			 struct kt_open_call *open);
 
 /**
  * kt_conditions_leave() - test a return, and record it or freeze as the conditions say
+ * @recorder: the recorder
  * @conditions: the function's conditions
  * @open: the state that kt_conditions_enter() has filled in
  * @caller: the return address
@@ -86,7 +84,7 @@ bool kt_conditions_enter(const struct kt_conditions *conditions, const struct kt
  *
  * Context: Any context, including NMI, with interrupts masked.
  */
-void kt_conditions_leave(const struct kt_conditions *conditions, const struct kt_open_call *open,
+void kt_conditions_leave(struct kt_recorder *recorder, const struct kt_conditions *conditions, const struct kt_open_call *open,
 			 unsigned long caller, unsigned long value);
 
 #endif

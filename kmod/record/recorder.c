@@ -2,109 +2,153 @@
 #include <linux/sched.h>
 #include <linux/uaccess.h>
 
-#include "base/clock.h"
-#include "base/clock_pairs.h"
 #include "base/lock.h"
+#include "compat/compat.h"
 #include "record/recorder.h"
-#include "ring/buffers.h"
+#include "ring/ring.h"
 
-struct kt_recorder kt_recorder __read_mostly;
+HLIST_HEAD(kt_recorders);
 
-static void kt_recorder_publish(enum kt_state state)
+int kt_recorder_init(struct kt_recorder *recorder)
 {
-	kt_desc_publish_state(state, kt_recorder.unread, &kt_recorder.ending);
+	int err = -ENOMEM;
+
+	lockdep_assert_held(&kt_lock);
+	recorder->desc = kt_desc_create();
+	recorder->missed = alloc_percpu_gfp(struct kt_misses, KT_GFP);
+	if (!recorder->desc || !recorder->missed)
+		goto free;
+	err = kt_filter_init(&recorder->filter);
+	if (err)
+		goto free;
+	err = kt_rings_init(&recorder->rings, recorder->desc);
+	if (err)
+		goto exit_filter;
+	kt_clock_init(&recorder->clock, recorder->desc);
+	kt_tasks_init(&recorder->tasks, recorder->desc, &recorder->clock);
+	kt_desc_publish_region(recorder->desc, KT_REGION_INCIDENTS, recorder->incidents.latest,
+			       sizeof(recorder->incidents.latest));
+	hlist_add_head_rcu(&recorder->node, &kt_recorders);
+	return 0;
+
+exit_filter:
+	kt_filter_exit(&recorder->filter);
+free:
+	free_percpu(recorder->missed);
+	kt_desc_destroy(recorder->desc);
+	return err;
 }
 
-void kt_recorder_reset(const struct kt_settings *settings, bool traps)
+void kt_recorder_exit(struct kt_recorder *recorder)
 {
 	lockdep_assert_held(&kt_lock);
-	kt_recorder.settings = *settings;
-	kt_recorder.settings.args = min_t(u32, settings->args, KT_ARCH_ARGS);
-	kt_recorder.settings.clock = kt_clock.id;
-	kt_recorder.ending = (struct kt_ending){};
-	kt_recorder.unread = false;
-	kt_recorder.tested = false;
-	kt_desc_publish_tested(false);
-	kt_recorder_publish(KT_STATE_OFF);
+	hlist_del_rcu(&recorder->node);
+	kt_rings_wait_for_writers();
+	synchronize_rcu();
+	kt_rings_exit(&recorder->rings);
+	kt_filter_exit(&recorder->filter);
+	free_percpu(recorder->missed);
+	kt_desc_destroy(recorder->desc);
+}
+
+static void kt_recorder_publish(struct kt_recorder *recorder, enum kt_state state)
+{
+	kt_desc_publish_state(recorder->desc, state, recorder->unread, &recorder->ending);
+}
+
+void kt_recorder_reset(struct kt_recorder *recorder, const struct kt_settings *settings, bool traps)
+{
+	lockdep_assert_held(&kt_lock);
+	kt_clock_reset(&recorder->clock, settings->clock);
+	recorder->settings = *settings;
+	recorder->settings.args = min_t(u32, settings->args, KT_ARCH_ARGS);
+	recorder->settings.clock = recorder->clock.id;
+	recorder->call_step = kt_ring_step(KT_RECORD_CALL, kt_call_size(kt_system(), settings));
+	memset(&recorder->incidents, 0, sizeof(recorder->incidents));
+	recorder->ending = (struct kt_ending){};
+	recorder->unread = false;
+	recorder->tested = false;
+	kt_desc_publish_tested(recorder->desc, false);
+	kt_recorder_publish(recorder, KT_STATE_OFF);
 	/*
 	 * Finding a trap's registers calls functions that may be traced. Only the slow writer
 	 * detects such recursion, and leaves those calls out.
 	 */
-	assign_bit(KT_SLOW_FOR_SETTINGS, &kt_slow_path, settings->nr_globals || traps);
+	assign_bit(KT_SLOW_FOR_SETTINGS, &recorder->clock.slow_path, settings->nr_globals || traps);
 }
 
-void kt_recorder_start(void)
+void kt_recorder_start(struct kt_recorder *recorder)
 {
 	lockdep_assert_held(&kt_lock);
-	kt_recorder.ending = (struct kt_ending){};
-	kt_recorder.unread = false;
+	recorder->ending = (struct kt_ending){};
+	recorder->unread = false;
 	/*
 	 * Writers load ring->head before they test the state. Wait for them, so that none sees
 	 * KT_STATE_ON while it holds a stale head.
 	 */
 	kt_rings_wait_for_writers();
 	/* Publish first, because a freeze may publish its own state as soon as recording is on. */
-	kt_recorder_publish(KT_STATE_ON);
+	kt_recorder_publish(recorder, KT_STATE_ON);
 	/* Pairs with the cmpxchg() in kt_freeze_begin(). */
-	smp_store_release(&kt_recorder.state, KT_STATE_ON);
+	smp_store_release(&recorder->state, KT_STATE_ON);
 }
 
-void kt_recorder_stop(void)
+void kt_recorder_stop(struct kt_recorder *recorder)
 {
 	/*
 	 * From the xchg() on, a call may return unrecorded, well before the wait is over. So take
 	 * the time first.
 	 */
-	u64 last_open_time = kt_clock_now();
-	u32 was = xchg(&kt_recorder.state, KT_STATE_OFF);
+	u64 last_open_time = kt_clock_now(&recorder->clock);
+	u32 was = xchg(&recorder->state, KT_STATE_OFF);
 
 	lockdep_assert_held(&kt_lock);
 	/* This also waits for a freeze that is in progress, which runs with interrupts masked. */
 	kt_rings_wait_for_writers();
 	if (was == KT_STATE_ON) {
-		kt_recorder.ending.last_open_time = last_open_time;
-		kt_recorder.ending.time = kt_clock_now();
-		kt_recorder.ending.reason = KT_END_HALT;
-		kt_clock_pairs_note_end(kt_recorder.ending.time);
+		recorder->ending.last_open_time = last_open_time;
+		recorder->ending.time = kt_clock_now(&recorder->clock);
+		recorder->ending.reason = KT_END_HALT;
+		kt_clock_pairs_note_end(&recorder->clock, recorder->ending.time);
 	}
-	kt_recorder_publish(KT_STATE_OFF);
+	kt_recorder_publish(recorder, KT_STATE_OFF);
 }
 
-int kt_recorder_mark_read(u64 end_time)
+int kt_recorder_mark_read(struct kt_recorder *recorder, u64 end_time)
 {
-	enum kt_state state = kt_state();
+	enum kt_state state = kt_state(recorder);
 
 	lockdep_assert_held(&kt_lock);
 	/* The freeze may still be in progress on another CPU, and not have set its time yet. */
 	if (state == KT_STATE_FROZEN)
 		kt_rings_wait_for_writers();
-	if (state == KT_STATE_ON || end_time != kt_recorder.ending.time)
+	if (state == KT_STATE_ON || end_time != recorder->ending.time)
 		return -ESTALE;
-	WRITE_ONCE(kt_recorder.unread, false);
-	kt_recorder_publish(state);
+	WRITE_ONCE(recorder->unread, false);
+	kt_recorder_publish(recorder, state);
 	return 0;
 }
 
-bool kt_freeze_begin(void)
+bool kt_freeze_begin(struct kt_recorder *recorder)
 {
-	return cmpxchg(&kt_recorder.state, KT_STATE_ON, KT_STATE_FROZEN) == KT_STATE_ON;
+	return cmpxchg(&recorder->state, KT_STATE_ON, KT_STATE_FROZEN) == KT_STATE_ON;
 }
 
-void kt_freeze_end(enum kt_end reason, unsigned long function)
+void kt_freeze_end(struct kt_recorder *recorder, enum kt_end reason, unsigned long function)
 {
-	struct kt_ending *ending = &kt_recorder.ending;
+	struct kt_ending *ending = &recorder->ending;
 
-	ending->time = kt_clock_now();
+	ending->time = kt_clock_now(&recorder->clock);
 	ending->function = function;
 	ending->cpu = raw_smp_processor_id();
 	ending->reason = reason;
-	kt_clock_pairs_note_end(ending->time);
-	WRITE_ONCE(kt_recorder.unread, true);
-	kt_recorder_publish(KT_STATE_FROZEN);
+	kt_clock_pairs_note_end(&recorder->clock, ending->time);
+	WRITE_ONCE(recorder->unread, true);
+	kt_recorder_publish(recorder, KT_STATE_FROZEN);
 }
 
 /* The kernel may be crashing, so @task is read without trusting the pointer. */
-static void kt_name_subject(const struct task_struct *task, unsigned long addr)
+static void kt_name_subject(struct kt_recorder *recorder, const struct task_struct *task, unsigned long addr)
 {
 	struct kt_subject subject = { .addr = addr };
 
@@ -112,10 +156,10 @@ static void kt_name_subject(const struct task_struct *task, unsigned long addr)
 	    get_kernel_nofault(subject.pid, (const u32 *)&task->tgid) ||
 	    copy_from_kernel_nofault(subject.comm, task->comm, sizeof(subject.comm) - 1))
 		return;
-	kt_recorder.ending.subject = subject;
+	recorder->ending.subject = subject;
 }
 
-void kt_freeze(enum kt_end reason, unsigned long function, const struct task_struct *subject,
+void kt_freeze(struct kt_recorder *recorder, enum kt_end reason, unsigned long function, const struct task_struct *subject,
 	       unsigned long addr)
 {
 	unsigned long flags;
@@ -126,11 +170,25 @@ void kt_freeze(enum kt_end reason, unsigned long function, const struct task_str
 	/*
 	 * Once the trace is frozen, calls on other CPUs return unrecorded. So take the time first.
 	 */
-	before = kt_state() == KT_STATE_ON ? kt_clock_now() : 0;
-	if (kt_freeze_begin()) {
-		kt_recorder.ending.last_open_time = before;
-		kt_name_subject(subject, addr);
-		kt_freeze_end(reason, function);
+	before = kt_state(recorder) == KT_STATE_ON ? kt_clock_now(&recorder->clock) : 0;
+	if (kt_freeze_begin(recorder)) {
+		recorder->ending.last_open_time = before;
+		kt_name_subject(recorder, subject, addr);
+		kt_freeze_end(recorder, reason, function);
+	}
+	raw_local_irq_restore(flags);
+}
+
+void kt_freeze_all(enum kt_end reason, unsigned long function, const struct task_struct *subject,
+		   unsigned long addr)
+{
+	struct kt_recorder *recorder;
+	unsigned long flags;
+
+	raw_local_irq_save(flags);
+	kt_for_each_recorder(recorder) {
+		if (!(BIT(reason) & KT_STOP_ON_ALL & ~READ_ONCE(recorder->stop_on)))
+			kt_freeze(recorder, reason, function, subject, addr);
 	}
 	raw_local_irq_restore(flags);
 }

@@ -1,90 +1,160 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Whether the writers record, with which settings, and how the recording ended. */
+/* The part of a session that runs in any context: its state, and all that its writers use. */
 #ifndef KT_RECORD_RECORDER_H
 #define KT_RECORD_RECORDER_H
 
-#include "base/desc.h"
+#include <linux/rculist.h>
 
-struct task_struct;
+#include "base/clock.h"
+#include "base/desc.h"
+#include "meta/tasks.h"
+#include "record/condition_table.h"
+#include "record/filter.h"
+#include "record/incidents.h"
+#include "ring/buffers.h"
+
+/* What the trace lacks because a probe did not run, or a return could not be hooked. */
+struct kt_misses {
+	u64 calls;
+	u64 returns;
+	u64 untested; /* calls whose conditions needed the missed return */
+};
 
 /**
- * struct kt_recorder - the part of the session that writers use
+ * struct kt_recorder - the part of a session that writers use
  * @state: an enum kt_state
+ * @generation: tells the open calls of this trace from those of all others; it is random, because a
+ *              call that sleeps in a return hook can outlive its session, and this module
+ * @call_step: kt_ring_step() for a call in the architecture's usual form
+ * @stop_on: a bit for each enum kt_end that freezes the trace
+ * @ns_mult: with @ns_shift, converts ticks to nanoseconds
+ * @ns_shift: see @ns_mult
  * @tested: some call has passed the filters and reached a condition
+ * @node: links the structure into kt_recorders
+ * @desc: the session's descriptor
+ * @missed: each CPU's misses
  * @settings: the settings that the records are made with, with the defaults resolved
+ * @clock: the clock
+ * @filter: the process filter
+ * @rings: the rings
+ * @tasks: the names of threads
+ * @incidents: the calls that have met a condition for snapshots
+ * @conditions: the conditions of functions
+ * @counted: how many of @missed have been added to the trace's counts
  * @unread: the trace is frozen, and nobody has read it
  * @ending: written by whoever takes @state away from KT_STATE_ON
  *
- * The layout of records changes only with recording off. The structure is static, and not a member
- * of struct kt_session, so that a writer needs no instruction to find it.
+ * The layout of records changes only with recording off.
  */
 struct kt_recorder {
 	u32 state;
+	u32 generation;
+	u64 call_step;
+	u32 stop_on;
+	u32 ns_mult;
+	u32 ns_shift;
 	bool tested;
+	struct hlist_node node;
+	struct kt_desc *desc;
+	struct kt_misses __percpu *missed;
 	struct kt_settings settings;
+	struct kt_clock clock;
+	struct kt_filter filter;
+	struct kt_rings rings;
+	struct kt_tasks tasks ____cacheline_aligned;
+	struct kt_incidents incidents;
+	struct kt_condition_table conditions;
+	struct kt_misses counted;
 	bool unread;
 	struct kt_ending ending;
 };
 
-extern struct kt_recorder kt_recorder;
+extern struct hlist_head kt_recorders;
 
-static inline enum kt_state kt_state(void)
+/* The caller must have interrupts masked, or hold the RCU read lock or kt_lock. */
+#define kt_for_each_recorder(recorder) hlist_for_each_entry_rcu_notrace(recorder, &kt_recorders, node)
+
+static inline enum kt_state kt_state(const struct kt_recorder *recorder)
 {
-	return READ_ONCE(kt_recorder.state);
+	return READ_ONCE(recorder->state);
 }
 
 /**
+ * kt_recorder_init() - set up a zeroed recorder, and add it to kt_recorders
+ * @recorder: the recorder; kt_recorder_reset() must follow
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: 0, or a negative error code.
+ */
+int kt_recorder_init(struct kt_recorder *recorder);
+
+/**
+ * kt_recorder_exit() - remove a recorder from kt_recorders, wait for its users, and free its parts
+ * @recorder: a recorder that has no hooks
+ *
+ * Context: Process context, with kt_lock held.
+ */
+void kt_recorder_exit(struct kt_recorder *recorder);
+
+/**
  * kt_recorder_reset() - prepare for an empty trace
- * @settings: the user's settings; the clock must have been chosen already
+ * @recorder: the recorder
+ * @settings: the user's settings
  * @traps: whether traps will be recorded
  *
  * Context: Process context, with kt_lock held. Recording must be off.
  */
-void kt_recorder_reset(const struct kt_settings *settings, bool traps);
+void kt_recorder_reset(struct kt_recorder *recorder, const struct kt_settings *settings, bool traps);
 
 /**
  * kt_recorder_start() - switch recording on
+ * @recorder: the recorder
  *
  * Context: Process context, with kt_lock held. Recording must be off.
  */
-void kt_recorder_start(void);
+void kt_recorder_start(struct kt_recorder *recorder);
 
 /**
  * kt_recorder_stop() - switch recording off, and wait for the writers
+ * @recorder: the recorder
  *
  * Context: Process context, with kt_lock held.
  */
-void kt_recorder_stop(void);
+void kt_recorder_stop(struct kt_recorder *recorder);
 
 /**
  * kt_recorder_mark_read() - note that the frozen trace has been read
+ * @recorder: the recorder
  * @end_time: the end of the recording that the reader has seen
  *
  * Context: Process context, with kt_lock held.
  * Return: 0, or -ESTALE if the trace is recording or has ended at another time.
  */
-int kt_recorder_mark_read(u64 end_time);
+int kt_recorder_mark_read(struct kt_recorder *recorder, u64 end_time);
 
 /**
  * kt_freeze_begin() - switch from KT_STATE_ON to KT_STATE_FROZEN
+ * @recorder: the recorder
  *
  * Context: Any context, including NMI, with interrupts masked.
  * Return: True for exactly one caller, which must call kt_freeze_end() before it enables
- * interrupts. Meanwhile it may write last records, and fill in kt_recorder.ending.
+ * interrupts. Meanwhile it may write last records, and fill in @recorder->ending.
  */
-bool kt_freeze_begin(void);
+bool kt_freeze_begin(struct kt_recorder *recorder);
 
 /**
  * kt_freeze_end() - complete a freeze, and publish it
+ * @recorder: the recorder
  * @reason: why the trace froze
  * @function: the function that froze the trace, or 0
  *
  * Context: The context in which kt_freeze_begin() returned true.
  */
-void kt_freeze_end(enum kt_end reason, unsigned long function);
+void kt_freeze_end(struct kt_recorder *recorder, enum kt_end reason, unsigned long function);
 
 /**
  * kt_freeze() - freeze the trace, if it is recording
+ * @recorder: the recorder
  * @reason: why the trace freezes
  * @function: an address in the function that reported the event, or 0
  * @subject: the thread that the event is about, or NULL
@@ -92,7 +162,19 @@ void kt_freeze_end(enum kt_end reason, unsigned long function);
  *
  * Context: Any context, including NMI.
  */
-void kt_freeze(enum kt_end reason, unsigned long function, const struct task_struct *subject,
+void kt_freeze(struct kt_recorder *recorder, enum kt_end reason, unsigned long function, const struct task_struct *subject,
 	       unsigned long addr);
+
+/**
+ * kt_freeze_all() - freeze each trace that is recording, and that this event concerns
+ * @reason: the event; one of KT_STOP_ON_ALL concerns only the sessions that have chosen it
+ * @function: as for kt_freeze()
+ * @subject: as for kt_freeze()
+ * @addr: as for kt_freeze()
+ *
+ * Context: Any context, including NMI.
+ */
+void kt_freeze_all(enum kt_end reason, unsigned long function, const struct task_struct *subject,
+		   unsigned long addr);
 
 #endif

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The writers, which turn a hooked call, a return or a trap into a record. They run with interrupts
- * masked. That keeps them on their CPU without changing the preempt count, which they record.
+ * The writers, which turn a hooked call, a return, a trap or a mark into a record. They run with
+ * interrupts masked. That keeps them on their CPU without changing the preempt count, which they
+ * record.
  */
 #ifndef KT_RECORD_WRITER_H
 #define KT_RECORD_WRITER_H
@@ -12,11 +13,9 @@
 #include <asm/syscall.h>
 
 #include "arch/arch.h"
-#include "base/clock.h"
 #include "compat/compat.h"
 #include "probe/preempt.h"
 #include "record/recorder.h"
-#include "ring/buffers.h"
 #include "ring/ring.h"
 
 struct ftrace_regs;
@@ -38,7 +37,8 @@ struct kt_return {
 	unsigned long caller;
 	unsigned long value;
 	u64 call_time;
-	u32 call_cpu;
+	u16 call_cpu;
+	u16 context;
 };
 
 /* Has a bit for each depth of NMI nesting at which a writer is running on this CPU. */
@@ -49,6 +49,7 @@ extern const u32 kt_always_on;
 
 /**
  * kt_record_begin() - guard against recursion
+ * @recorder: the recorder
  * @outer: gets the value for kt_record_end()
  *
  * With interrupts masked, a second call at the same NMI depth can only come from a function that
@@ -57,12 +58,12 @@ extern const u32 kt_always_on;
  * Context: Any context, including NMI, with interrupts masked.
  * Return: True if the caller may write records, and must then call kt_record_end().
  */
-static __always_inline bool kt_record_begin(u32 *outer)
+static __always_inline bool kt_record_begin(const struct kt_recorder *recorder, u32 *outer)
 {
 	u32 depth = BIT((preempt_count() & NMI_MASK) >> NMI_SHIFT);
 
 	*outer = raw_cpu_read(kt_writing);
-	if (*outer & depth || kt_state() != KT_STATE_ON)
+	if (*outer & depth || kt_state(recorder) != KT_STATE_ON)
 		return false;
 	raw_cpu_write(kt_writing, *outer | depth);
 	barrier();
@@ -87,18 +88,20 @@ void kt_record_read_args(const struct kt_call *call, u8 tag, u64 args[KT_ARCH_AR
 
 /**
  * kt_record_call() - write a call's record
+ * @recorder: the recorder
  * @call: the call
  * @args: the call's arguments, or NULL to take them from the call's registers
  * @tag: the record's type and flags
- * @state: &kt_recorder.state, or &kt_always_on
+ * @state: &recorder->state, or &kt_always_on
  *
  * Context: Between kt_record_begin() and kt_record_end().
  * Return: The record's time, or 0 if none was written.
  */
-u64 kt_record_call(const struct kt_call *call, const u64 *args, u8 tag, const u32 *state);
+u64 kt_record_call(struct kt_recorder *recorder, const struct kt_call *call, const u64 *args, u8 tag, const u32 *state);
 
 /**
  * kt_record_return() - write a return's record
+ * @recorder: the recorder
  * @ret: the return
  * @tag: KT_RECORD_RETURN, with flags
  * @state: as for kt_record_call()
@@ -106,10 +109,11 @@ u64 kt_record_call(const struct kt_call *call, const u64 *args, u8 tag, const u3
  * Context: Between kt_record_begin() and kt_record_end().
  * Return: False if no record was written.
  */
-bool kt_record_return(const struct kt_return *ret, u8 tag, const u32 *state);
+bool kt_record_return(struct kt_recorder *recorder, const struct kt_return *ret, u8 tag, const u32 *state);
 
 /**
  * kt_record_trap() - write a trap's record
+ * @recorder: the recorder
  * @kind: the kind of trap
  * @detail: the address, code or number that came with the trap
  * @regs: the registers of the interrupted code, or NULL if they are unknown
@@ -117,16 +121,27 @@ bool kt_record_return(const struct kt_return *ret, u8 tag, const u32 *state);
  *
  * Context: Between kt_record_begin() and kt_record_end().
  */
-void kt_record_trap(u32 kind, unsigned long detail, struct pt_regs *regs, u32 back);
+void kt_record_trap(struct kt_recorder *recorder, u32 kind, unsigned long detail, struct pt_regs *regs, u32 back);
+
+/**
+ * kt_record_mark() - write a mark's record, on a CPU that records
+ * @recorder: the recorder
+ * @text: the text
+ * @length: the length of @text, at most KT_MAX_MARK
+ *
+ * Context: Process context, with kt_lock held.
+ */
+void kt_record_mark(struct kt_recorder *recorder, const char *text, u32 length);
 
 /**
  * kt_record_slow() - record a call under any settings, and freeze at a stop function
+ * @recorder: the recorder
  * @call: the call
  * @tag: the record's tag, from kt_record_tag()
  *
  * Context: Any context, including NMI, with interrupts masked.
  */
-void kt_record_slow(const struct kt_call *call, u8 tag);
+void kt_record_slow(struct kt_recorder *recorder, const struct kt_call *call, u8 tag);
 
 static __always_inline u8 kt_record_tag(u32 function_flags)
 {
@@ -149,33 +164,49 @@ static __always_inline void kt_record_ids(struct kt_record_ids *ids)
 	}
 }
 
-static __always_inline void kt_record_fill(struct kt_call_record *record,
-					   const struct kt_call *call)
+/* The functions of x86-64 always fit the short form, but a caller may lie anywhere. */
+static __always_inline bool kt_fits_short_form(unsigned long caller)
 {
-	record->function = call->function;
-	record->caller = kt_arch_caller(call->caller);
-	record->sp = call->sp;
-	record->psr = call->psr;
-	kt_record_ids(&record->ids);
-	record->preempt = call->preempt;
-	record->aux = call->aux;
+	return KT_ARCH_SHORT_RECORDS && caller >= KT_MIN_SHORT_ADDRESS;
 }
 
-static __always_inline void kt_record_args(struct kt_call_record *record, const void *regs)
+/* Fills in all of a call's record but its time and values. Returns where the values go. */
+static __always_inline u64 *kt_record_fill(union kt_record_pointer record, bool is_short,
+					   const struct kt_call *call)
 {
-	const u32 *count = &kt_recorder.settings.args;
+	if (is_short) {
+		record.short_call->function = call->function;
+		record.short_call->caller = call->caller;
+		record.short_call->sp = call->sp;
+		record.short_call->psr = call->psr;
+		kt_record_ids(&record.short_call->ids);
+		record.short_call->preempt = call->preempt;
+		record.short_call->aux = call->aux;
+		return record.short_call->values;
+	}
+	record.call->function = call->function;
+	record.call->caller = kt_arch_caller(call->caller);
+	record.call->sp = call->sp;
+	record.call->psr = call->psr;
+	kt_record_ids(&record.call->ids);
+	record.call->preempt = call->preempt;
+	record.call->aux = call->aux;
+	return record.call->values;
+}
 
+static __always_inline void kt_record_args(u64 *values, const u32 *count, const void *regs)
+{
 	if (likely(*count == KT_ARCH_ARGS)) {
 #pragma GCC unroll 8
 		for (u32 i = 0; i < KT_ARCH_ARGS; i++)
-			record->values[i] = kt_arch_arg(regs, i);
+			values[i] = kt_arch_arg(regs, i);
 		return;
 	}
 #pragma GCC unroll 8
 	for (u32 i = 0; i < KT_ARCH_ARGS - 1; i++) {
 		if (i == READ_ONCE(*count))
 			return;
-		record->values[i] = kt_arch_arg(regs, i);
+		values[i] = kt_arch_arg(regs, i);
 	}
 }
 
@@ -212,6 +243,7 @@ static __always_inline void kt_syscall_args(u64 *to, u32 count)
 
 /**
  * kt_record_fast() - record a call that ftrace has hooked, in the common case
+ * @recorder: the recorder
  * @function: the patch site
  * @caller: the return address
  * @irq_flags: the flags from the caller's raw_local_irq_save()
@@ -223,27 +255,36 @@ static __always_inline void kt_syscall_args(u64 *to, u32 count)
  * Context: Any context, including NMI, with interrupts masked.
  * Return: False if kt_record_slow() must handle the call.
  */
-static __always_inline bool kt_record_fast(unsigned long function, unsigned long caller,
-					   unsigned long irq_flags, struct ftrace_regs *fregs,
-					   u8 tag)
+static __always_inline bool kt_record_fast(struct kt_recorder *recorder, unsigned long function,
+					   unsigned long caller, unsigned long irq_flags,
+					   struct ftrace_regs *fregs, u8 tag)
 {
 	enum kt_claim_result result;
 	struct kt_claim claim;
+	struct kt_ring *ring;
+	u64 head, time, *values;
 
-	if (unlikely(kt_ftrace_recursion() | kt_slow_path))
+	if (unlikely(kt_ftrace_recursion() | recorder->clock.slow_path))
 		return false;
-	result = kt_ring_try_claim(raw_cpu_read(kt_this_ring), &claim, &kt_recorder.state,
-				   kt_arch_counter);
+	if (unlikely(KT_ARCH_SHORT_RECORDS && !kt_fits_short_form(caller)))
+		return false;
+	ring = kt_this_ring(&recorder->rings);
+	head = kt_ring_head(ring);
+	time = kt_arch_counter();
+	result = kt_ring_claim_fast(ring, &claim, head, recorder->call_step + tag - KT_RECORD_CALL,
+				    &recorder->state);
 	if (unlikely(result != KT_CLAIMED))
-		return result == KT_CLAIM_UNWANTED;
+		return result == KT_CLAIM_REFUSED;
 
-	kt_record_fill(claim.call,
-		       KT_FTRACE_CALL(function, caller, irq_flags, fregs, kt_preempt_count()));
+	claim.record.header->time = time;
+	values = kt_record_fill(claim.record, KT_ARCH_SHORT_RECORDS,
+				KT_FTRACE_CALL(function, caller, irq_flags, fregs,
+					       kt_preempt_count()));
 	if (kt_is_wrapper(tag))
-		kt_syscall_args(claim.call->values, kt_recorder.settings.args);
+		kt_syscall_args(values, recorder->settings.args);
 	else
-		kt_record_args(claim.call, fregs);
-	kt_ring_commit(&claim, tag);
+		kt_record_args(values, &recorder->settings.args, fregs);
+	kt_ring_commit(ring, &claim);
 	return true;
 }
 

@@ -20,8 +20,12 @@ static const struct kt_hook *const entry_hooks[] = {
 	for (int role_ = (calls)->hooks[KT_RETURN_HOOK] ? 0 : 1; \
 	     role_ < KT_HOOK_ROLES && ((hook) = (calls)->hooks[role_]) != NULL; role_++)
 
-void kt_calls_init(struct kt_calls *calls, struct kt_function_list *list)
+/* The sum of all sessions' &kt_calls.fprobe_bytes. kt_lock protects it. */
+static u32 fprobe_bytes;
+
+void kt_calls_init(struct kt_calls *calls, struct kt_recorder *recorder, struct kt_function_list *list)
 {
+	calls->recorder = recorder;
 	calls->list = list;
 	INIT_LIST_HEAD(&calls->kprobes);
 	INIT_LIST_HEAD(&calls->fprobes);
@@ -41,6 +45,43 @@ static const struct kt_hook *kt_return_hook(u32 id)
 	if (IS_ENABLED(CONFIG_FPROBE_EVENTS) && id == KT_HOOK_FTRACE)
 		return &kt_fprobe_hook;
 	return IS_ENABLED(CONFIG_KRETPROBES) ? &kt_kretprobe_hook : NULL;
+}
+
+/* The most that a call with a hooked return can need, for any function that the list may get. */
+static u32 kt_largest_open_call(const struct kt_function_list *list)
+{
+	bool has_returns = kt_list_count(list, KT_FUNC_RETURN);
+
+	for (u32 i = 0; i < list->nr_rules; i++) {
+		if (list->rules[i].set & KT_FUNC_RETURN)
+			has_returns = true;
+	}
+	if (!has_returns)
+		return 0;
+	for (u32 i = 0; i < list->nr_terms; i++) {
+		if (!(list->terms[i].flags & KT_TERM_STOPS))
+			return KT_MAX_OPEN_CALL;
+	}
+	return sizeof(struct kt_open_call);
+}
+
+/*
+ * If the fprobes on a function need more than a frame of the shadow stack, the kernel skips them
+ * all. A session that could cause this gets kretprobes, so that it takes no calls from the others.
+ */
+static void kt_choose_return_hook(struct kt_calls *calls, u32 id)
+{
+	const struct kt_hook *hook = kt_return_hook(id);
+	u32 size = kt_largest_open_call(calls->list);
+
+	if (IS_ENABLED(CONFIG_FPROBE_EVENTS) && hook == &kt_fprobe_hook && size) {
+		if (fprobe_bytes + kt_fprobe_frame_bytes(size) > KT_FPROBE_FRAME_BYTES)
+			hook = kt_return_hook(KT_HOOK_KPROBE);
+		else
+			calls->fprobe_bytes = kt_fprobe_frame_bytes(size);
+	}
+	fprobe_bytes += calls->fprobe_bytes;
+	calls->hooks[KT_RETURN_HOOK] = hook;
 }
 
 bool kt_calls_have_hook(u32 id)
@@ -74,7 +115,7 @@ static int kt_calls_prepare(struct kt_calls *calls, u32 first, u32 end)
 			returns_left--;
 	}
 	calls->nr_returns = kt_list_count(list, KT_FUNC_RETURN);
-	return kt_condition_table_add(list->functions + first, end - first, list->terms);
+	return kt_condition_table_add(&calls->recorder->conditions, list->functions + first, end - first, list->terms);
 }
 
 static u32 kt_count_in_vmlinux(const struct kt_function_list *list)
@@ -161,15 +202,17 @@ static void kt_calls_disarm(struct kt_calls *calls)
 	kt_for_each_hook(hook, calls)
 		hook->clear(calls);
 	memset(calls->hooks, 0, sizeof(calls->hooks));
+	fprobe_bytes -= calls->fprobe_bytes;
+	calls->fprobe_bytes = 0;
 	if (kt_probes_are_stuck())
 		return;
-	kt_condition_table_clear();
+	kt_condition_table_clear(&calls->recorder->conditions);
 	kt_probes_release();
 }
 
 static void kt_freeze_for_lost_arguments(void)
 {
-	kt_freeze(KT_END_HOOK_FAILED, 0, NULL, 0);
+	kt_freeze_all(KT_END_HOOK_FAILED, 0, NULL, 0);
 }
 
 int kt_calls_install(struct kt_calls *calls, enum kt_hook_id id, bool with_traps)
@@ -186,16 +229,16 @@ int kt_calls_install(struct kt_calls *calls, enum kt_hook_id id, bool with_traps
 	if (err)
 		return err;
 
-	calls->hooks[KT_RETURN_HOOK] = kt_return_hook(id);
+	kt_choose_return_hook(calls, id);
 	calls->hooks[KT_ENTRY_HOOK] = entry_hooks[id];
-	kt_conditions_reset();
+	kt_conditions_reset(calls->recorder);
 	err = kt_calls_arm(calls, 0, kt_count_in_vmlinux(calls->list));
 	if (err)
 		kt_calls_disarm(calls);
 	else
 		calls->installed = id;
 	calls->progress = 0;
-	kt_desc_publish_progress(0);
+	kt_desc_publish_progress(calls->recorder->desc, 0);
 	return err;
 }
 
@@ -225,7 +268,7 @@ int kt_calls_remove(struct kt_calls *calls, const struct kt_function *functions,
 			return err;
 	}
 	if (!kt_probes_are_stuck())
-		kt_condition_table_remove(functions, count);
+		kt_condition_table_remove(&calls->recorder->conditions, functions, count);
 	return 0;
 }
 

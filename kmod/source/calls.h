@@ -8,16 +8,17 @@
 /**
  * kt_calls_init() - initialize a zeroed structure
  * @calls: the structure
+ * @recorder: the session's recorder
  * @list: the list to hook
  *
- * Context: Module init.
+ * Context: Process context.
  */
-void kt_calls_init(struct kt_calls *calls, struct kt_function_list *list);
+void kt_calls_init(struct kt_calls *calls, struct kt_recorder *recorder, struct kt_function_list *list);
 
 /**
  * kt_calls_exit() - free what outlasts an uninstall
  *
- * Context: Process context, with kt_lock held. Nothing may be installed.
+ * Context: Process context, with kt_lock held. No session may have hooks.
  */
 void kt_calls_exit(void);
 

@@ -10,13 +10,13 @@
 static int kt_freeze_at_die(struct notifier_block *block, unsigned long event, void *args)
 {
 	if (event == DIE_OOPS)
-		kt_freeze(KT_END_OOPS, 0, current, 0);
+		kt_freeze_all(KT_END_OOPS, 0, current, 0);
 	return NOTIFY_DONE;
 }
 
 static int kt_freeze_at_panic(struct notifier_block *block, unsigned long event, void *message)
 {
-	kt_freeze(KT_END_PANIC, 0, current, 0);
+	kt_freeze_all(KT_END_PANIC, 0, current, 0);
 	return NOTIFY_DONE;
 }
 
@@ -33,13 +33,13 @@ static union {
 			 .priority = INT_MAX,
 		 } };
 
-int kt_fatal_events_init(void)
+int kt_fatal_events_init(const struct kt_desc *desc)
 {
 	int err;
 
 	BUILD_BUG_ON(sizeof(panic_hook.block) > offsetof(struct kt_anchor, magic));
 	panic_hook.anchor.magic = KT_MAGIC;
-	panic_hook.anchor.desc = (unsigned long)kt_desc();
+	panic_hook.anchor.desc = (unsigned long)desc;
 
 	err = register_die_notifier(&die_block);
 	if (err)

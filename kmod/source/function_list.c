@@ -6,7 +6,6 @@
 #include "arch/arch.h"
 #include "base/area.h"
 #include "base/lock.h"
-#include "meta/module_symbols.h"
 #include "meta/vmlinux.h"
 #include "probe/ftrace.h"
 #include "record/condition_table.h"
@@ -260,11 +259,11 @@ static int kt_list_copy(struct kt_function_list *list, const struct kt_list_requ
 	return 0;
 }
 
-static int kt_list_add_loaded_modules(struct kt_function_list *list)
+static int kt_list_add_loaded_modules(struct kt_function_list *list, const struct kt_module_symbols *modules)
 {
 	const struct kt_object *object;
 
-	kt_for_each_module(object) {
+	kt_for_each_module(object, modules) {
 		struct kt_function *replaced;
 		int err;
 
@@ -278,7 +277,7 @@ static int kt_list_add_loaded_modules(struct kt_function_list *list)
 	return 0;
 }
 
-int kt_list_create(struct kt_function_list *list, const struct kt_list_request *request, bool trial)
+int kt_list_create(struct kt_function_list *list, const struct kt_module_symbols *modules, const struct kt_list_request *request, bool trial)
 {
 	int err;
 
@@ -296,7 +295,7 @@ int kt_list_create(struct kt_function_list *list, const struct kt_list_request *
 	if (!err)
 		err = kt_list_check(list, trial);
 	if (!err)
-		err = kt_list_add_loaded_modules(list);
+		err = kt_list_add_loaded_modules(list, modules);
 	if (err)
 		kt_list_destroy(list);
 	return err;

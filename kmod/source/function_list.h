@@ -3,7 +3,7 @@
 #ifndef KT_SOURCE_FUNCTION_LIST_H
 #define KT_SOURCE_FUNCTION_LIST_H
 
-#include <ktracer/abi.h>
+#include "meta/module_symbols.h"
 
 /**
  * struct kt_function_list - a checked function list
@@ -37,13 +37,14 @@ static inline bool kt_wants_return(const struct kt_function *function)
 /**
  * kt_list_create() - copy a list from userspace, check it, and apply its rules
  * @list: gets the list; it is left empty after a failure
+ * @modules: the symbol tables of the modules that the rules apply to
  * @request: describes the arrays in userspace
  * @trial: only ask whether ftrace knows the functions; such a list must not be hooked
  *
  * Context: Process context, with kt_lock held.
  * Return: 0, or a negative error code.
  */
-int kt_list_create(struct kt_function_list *list, const struct kt_list_request *request,
+int kt_list_create(struct kt_function_list *list, const struct kt_module_symbols *modules, const struct kt_list_request *request,
 		   bool trial);
 
 /**

@@ -14,23 +14,34 @@ enum kt_hook_role { KT_RETURN_HOOK, KT_ENTRY_HOOK, KT_HOOK_ROLES };
 
 /**
  * struct kt_calls - a session's hooks on functions
+ * @recorder: the session's recorder
  * @list: the session's function list, whose array may move whenever kt_lock is dropped
  * @hooks: the mechanism in each role, from the start of an install to the end of the uninstall
  * @installed: the enum kt_hook_id of a complete install, or 0
  * @nr_returns: how many listed functions want their returns hooked
  * @progress: how many functions a slow install has hooked
+ * @fprobe_bytes: what the session's fprobes may take of a call's frame on the shadow stack
+ * @has_kprobe_selftest: the session uses the self-test of kprobes
+ * @has_fprobe_selftest: the session uses the self-test of fprobes
+ * @has_return_pools: the session uses the pools of kretprobes
  * @ftrace: the ftrace hook's probe for each class of function
- * @kprobes: the kprobe hook's probes
+ * @kprobes: the session's shares in kprobes
  * @fprobes: the fprobe hook's probes
  */
 struct kt_calls {
+	struct kt_recorder *recorder;
 	struct kt_function_list *list;
 	const struct kt_hook *hooks[KT_HOOK_ROLES];
 	u32 installed;
 	u32 nr_returns;
 	u32 progress;
+	u32 fprobe_bytes;
+	bool has_kprobe_selftest;
+	bool has_fprobe_selftest;
+	bool has_return_pools;
 	struct kt_ftrace_class {
 		struct kt_ftrace_probe probe;
+		struct kt_recorder *recorder;
 		u8 stop_tag; /* for the classes of stop functions */
 	} ftrace[KT_FTRACE_CLASSES];
 	struct list_head kprobes;

@@ -9,7 +9,6 @@
 #include "base/area.h"
 #include "probe/fprobe.h"
 #include "probe/pool.h"
-#include "record/filter.h"
 #include "source/hook.h"
 
 /* The size of a group's pool of open calls, on kernels whose fprobes have pools. */
@@ -24,27 +23,34 @@
 
 struct kt_group_fprobe {
 	struct kt_fprobe probe;
+	struct kt_recorder *recorder;
 	struct list_head node;
 	unsigned long first; /* one of its functions, which identifies the group */
 };
+
+static __always_inline struct kt_recorder *kt_recorder_of(struct fprobe *fprobe)
+{
+	return container_of(fprobe, struct kt_group_fprobe, probe.fprobe)->recorder;
+}
 
 /* The kernel hooks the return only if this returns 0. */
 static int kt_fprobe_enter(struct fprobe *fprobe, unsigned long ip, unsigned long caller,
 			   kt_fprobe_regs *regs, void *open)
 {
+	struct kt_recorder *recorder = kt_recorder_of(fprobe);
 	const struct kt_conditions *conditions;
 	unsigned long flags;
 	bool wanted = false;
 
-	if (kt_filter_rejects())
+	if (kt_filter_rejects(&recorder->filter))
 		return 1;
 	raw_local_irq_save(flags);
-	conditions = kt_condition_table_find(ip);
+	conditions = kt_condition_table_find(&recorder->conditions, ip);
 	if (unlikely(kt_fprobe_stack_is_full()))
 		open = NULL;
 	if (conditions)
 		wanted = kt_conditions_enter(
-			conditions,
+			recorder, conditions,
 			KT_FTRACE_CALL(ip, caller, flags, (struct ftrace_regs *)regs,
 				       kt_hooked_preempt_count() - kt_fprobe_preempt_depth),
 			KT_TAG_OPEN, open);
@@ -55,13 +61,14 @@ static int kt_fprobe_enter(struct fprobe *fprobe, unsigned long ip, unsigned lon
 static void kt_fprobe_leave(struct fprobe *fprobe, unsigned long ip, unsigned long caller,
 			    kt_fprobe_regs *regs, void *open)
 {
+	struct kt_recorder *recorder = kt_recorder_of(fprobe);
 	const struct kt_conditions *conditions;
 	unsigned long flags;
 
 	raw_local_irq_save(flags);
-	conditions = kt_condition_table_find(ip);
+	conditions = kt_condition_table_find(&recorder->conditions, ip);
 	if (conditions)
-		kt_conditions_leave(conditions, open, caller, kt_fprobe_return_value(regs));
+		kt_conditions_leave(recorder, conditions, open, caller, kt_fprobe_return_value(regs));
 	raw_local_irq_restore(flags);
 }
 
@@ -93,17 +100,18 @@ static int kt_hook_group(struct kt_calls *calls, const struct kt_function *funct
 		if (!found)
 			first = functions[i].addr;
 		sites[found++] = kt_arch_site(functions[i].addr);
-		size = max(size, kt_open_call_size(kt_condition_table_find(functions[i].addr)));
+		size = max(size, kt_open_call_size(kt_condition_table_find(&calls->recorder->conditions, functions[i].addr)));
 	}
 	if (!found)
 		return 0;
-	err = kt_fprobe_selftest_attach();
+	err = kt_fprobe_selftest_get(&calls->has_fprobe_selftest);
 	if (err)
 		return err;
 
 	own = kzalloc(sizeof(*own), KT_GFP);
 	if (!own)
 		return -ENOMEM;
+	own->recorder = calls->recorder;
 	own->first = first;
 	own->probe.fprobe.entry_handler = kt_fprobe_enter;
 	own->probe.fprobe.exit_handler = kt_fprobe_leave;
@@ -166,7 +174,7 @@ static int kt_hook_remove(struct kt_calls *calls, const struct kt_function *func
 
 static void kt_hook_clear(struct kt_calls *calls)
 {
-	kt_fprobe_selftest_detach();
+	kt_fprobe_selftest_put(&calls->has_fprobe_selftest);
 	kt_destroy_probes(&calls->fprobes);
 }
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * The ftrace hook. Each class of function has its own ftrace_ops, and no two share a function. So
- * the kernel calls us straight from a trampoline, and the callback need not look up its function.
+ * the callback need not look up its function. The kernel calls it straight from a trampoline, unless
+ * another session or tracer has the function too.
  */
 #include <linux/slab.h>
 
 #include "base/area.h"
-#include "record/filter.h"
 #include "source/hook.h"
 
 enum { PLAIN, SYSCALL, STOP, STOP_SYSCALL, WITH_TERMS };
@@ -20,32 +20,40 @@ static int kt_class_of(const struct kt_function *function)
 	return function->flags & KT_FUNC_SYSCALL ? SYSCALL : PLAIN;
 }
 
+static __always_inline struct kt_ftrace_class *kt_class_with(struct ftrace_ops *ops)
+{
+	return container_of(ops, struct kt_ftrace_class, probe.ops);
+}
+
 static void kt_ftrace_conditional(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 				  struct ftrace_regs *fregs)
 {
+	struct kt_recorder *recorder = kt_class_with(ops)->recorder;
 	const struct kt_conditions *conditions;
 	unsigned long flags;
 
-	if (kt_filter_rejects())
+	if (kt_filter_rejects(&recorder->filter))
 		return;
 	raw_local_irq_save(flags);
-	conditions = kt_condition_table_find(ip);
+	conditions = kt_condition_table_find(&recorder->conditions, ip);
 	if (conditions)
-		kt_conditions_enter(conditions,
+		kt_conditions_enter(recorder, conditions,
 				    KT_FTRACE_CALL(ip, parent_ip, flags, fregs,
 						   kt_hooked_preempt_count()),
 				    0, NULL);
 	raw_local_irq_restore(flags);
 }
 
-/* @tag takes the place of the ops, so that the other arguments stay in their registers. */
-static noinline __noclone void kt_ftrace_slow(unsigned long ip, unsigned long parent_ip, u8 tag,
-					      struct ftrace_regs *fregs)
+/* @recorder takes the place of the ops, so that the other arguments stay in their registers. */
+static noinline __noclone void kt_ftrace_slow(unsigned long ip, unsigned long parent_ip,
+					      struct kt_recorder *recorder,
+					      struct ftrace_regs *fregs, u8 tag)
 {
 	unsigned long flags;
 
 	raw_local_irq_save(flags);
-	kt_record_slow(KT_FTRACE_CALL(ip, parent_ip, flags, fregs, kt_hooked_preempt_count()), tag);
+	kt_record_slow(recorder,
+		       KT_FTRACE_CALL(ip, parent_ip, flags, fregs, kt_hooked_preempt_count()), tag);
 	raw_local_irq_restore(flags);
 }
 
@@ -53,46 +61,51 @@ static noinline __noclone void kt_ftrace_slow(unsigned long ip, unsigned long pa
 static void kt_ftrace_stop(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 			   struct ftrace_regs *fregs)
 {
-	kt_ftrace_slow(ip, parent_ip,
-		       container_of(ops, struct kt_ftrace_class, probe.ops)->stop_tag, fregs);
+	const struct kt_ftrace_class *class = kt_class_with(ops);
+
+	kt_ftrace_slow(ip, parent_ip, class->recorder, fregs, class->stop_tag);
 }
 
 static noinline __noclone void kt_ftrace_fast(unsigned long ip, unsigned long parent_ip,
-					      struct ftrace_ops *ops, struct ftrace_regs *fregs)
+					      struct kt_recorder *recorder,
+					      struct ftrace_regs *fregs)
 {
 	unsigned long flags;
 
 	/* Mask interrupts before reading the settings, which could otherwise change meanwhile. */
 	raw_local_irq_save(flags);
-	if (likely(kt_record_fast(ip, parent_ip, flags, fregs, KT_RECORD_CALL))) {
+	if (likely(kt_record_fast(recorder, ip, parent_ip, flags, fregs, KT_RECORD_CALL))) {
 		raw_local_irq_restore(flags);
 		return;
 	}
 	raw_local_irq_restore(flags);
-	kt_ftrace_slow(ip, parent_ip, KT_RECORD_CALL, fregs);
+	kt_ftrace_slow(ip, parent_ip, recorder, fregs, KT_RECORD_CALL);
 }
 
 /* The writer is a function of its own, so that a rejected call saves no registers. */
 static void kt_ftrace_plain(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 			    struct ftrace_regs *fregs)
 {
-	if (!kt_filter_rejects())
-		kt_ftrace_fast(ip, parent_ip, ops, fregs);
+	struct kt_recorder *recorder = kt_class_with(ops)->recorder;
+
+	if (!kt_filter_rejects(&recorder->filter))
+		kt_ftrace_fast(ip, parent_ip, recorder, fregs);
 }
 
 static void kt_ftrace_syscall(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,
 			      struct ftrace_regs *fregs)
 {
+	struct kt_recorder *recorder = kt_class_with(ops)->recorder;
 	unsigned long flags;
 	bool done;
 
-	if (kt_filter_rejects())
+	if (kt_filter_rejects(&recorder->filter))
 		return;
 	raw_local_irq_save(flags);
-	done = kt_record_fast(ip, parent_ip, flags, fregs, KT_RECORD_SYSCALL);
+	done = kt_record_fast(recorder, ip, parent_ip, flags, fregs, KT_RECORD_SYSCALL);
 	raw_local_irq_restore(flags);
 	if (unlikely(!done))
-		kt_ftrace_slow(ip, parent_ip, KT_RECORD_SYSCALL, fregs);
+		kt_ftrace_slow(ip, parent_ip, recorder, fregs, KT_RECORD_SYSCALL);
 }
 
 static const ftrace_func_t callbacks[KT_FTRACE_CLASSES] = {
@@ -109,6 +122,7 @@ static int kt_class_add(struct kt_calls *calls, int id, unsigned long *sites, u3
 	int err;
 
 	if (!class->probe.nr_sites) {
+		class->recorder = calls->recorder;
 		class->stop_tag = KT_TAG_STOP |
 				  (id == STOP_SYSCALL ? KT_RECORD_SYSCALL : KT_RECORD_CALL);
 		kt_arch_set_callback(&class->probe.ops, callbacks[id]);

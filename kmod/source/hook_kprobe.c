@@ -2,13 +2,16 @@
 /*
  * The kprobe hook. It is slower than ftrace, but it sees the whole status word. Together with
  * kretprobe_returns.c it is also a return hook.
+ *
+ * Hooking a return replaces the return address, which the next kprobe on the function would then
+ * take for the caller. So a function has one kprobe for all sessions, which reads the call once.
  */
+#include <linux/hashtable.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include "base/area.h"
 #include "probe/kprobe.h"
-#include "record/filter.h"
 #include "source/hook.h"
 #include "source/kretprobe_returns.h"
 
@@ -16,12 +19,25 @@
 
 struct kt_function_kprobe {
 	struct kt_kprobe probe;
-	struct list_head node;
+	struct hlist_node node; /* in @probes */
+	struct hlist_head shares;
 	unsigned long function;
+};
+
+/* One session's use of a function's kprobe. */
+struct kt_kprobe_share {
+	struct hlist_node sibling; /* in &kt_function_kprobe.shares */
+	struct list_head node; /* in &kt_calls.kprobes */
+	struct kt_function_kprobe *owner;
+	struct kt_recorder *recorder;
 	const struct kt_conditions *conditions;
+	unsigned long misses_counted;
 	u8 tag;
 	bool hooks_return;
 };
+
+/* The kprobes of all sessions, by function. kt_lock protects the table. */
+static DEFINE_HASHTABLE(probes, 10);
 
 static __always_inline struct kt_function_kprobe *kt_owner_of(struct kprobe *kprobe)
 {
@@ -31,11 +47,10 @@ static __always_inline struct kt_function_kprobe *kt_owner_of(struct kprobe *kpr
 static int kt_function_hit(struct kprobe *kprobe, struct pt_regs *regs)
 {
 	const struct kt_function_kprobe *own = kt_owner_of(kprobe);
-	struct kt_call call;
+	const struct kt_kprobe_share *share;
+	struct kt_call call __uninitialized;
 	unsigned long flags;
 
-	if (!(own->tag & KT_TAG_STOP) && kt_filter_rejects())
-		goto out;
 	raw_local_irq_save(flags);
 	call.function = own->function;
 	call.caller = kt_arch_kprobe_caller(regs);
@@ -46,47 +61,87 @@ static int kt_function_hit(struct kprobe *kprobe, struct pt_regs *regs)
 	if (IS_ENABLED(CONFIG_PREEMPT_COUNT))
 		call.preempt -= KT_ARCH_KPROBE_DEPTH;
 	call.aux = kt_arch_kprobe_aux(regs);
-	if (IS_ENABLED(CONFIG_KRETPROBES) && own->hooks_return)
-		kt_kretprobe_returns_enter(own->conditions, &call, regs);
-	else if (own->conditions)
-		kt_conditions_enter(own->conditions, &call, own->tag, NULL);
-	else
-		kt_record_slow(&call, own->tag);
+	hlist_for_each_entry_rcu_notrace(share, &own->shares, sibling) {
+		struct kt_recorder *recorder = share->recorder;
+
+		if (kt_filter_rejects(&recorder->filter) && !(share->tag & KT_TAG_STOP))
+			continue;
+		if (IS_ENABLED(CONFIG_KRETPROBES) && share->hooks_return)
+			kt_kretprobe_returns_enter(recorder, share->conditions, &call, regs);
+		else if (share->conditions)
+			kt_conditions_enter(recorder, share->conditions, &call, share->tag, NULL);
+		else
+			kt_record_slow(recorder, &call, share->tag);
+	}
 	raw_local_irq_restore(flags);
-out:
 	kt_arch_kprobe_done(kprobe, regs);
 	return 0;
 }
 NOKPROBE_SYMBOL(kt_function_hit);
 
+/* Finds the function's kprobe, or attaches one. Returns an error pointer after a failure. */
+static struct kt_function_kprobe *kt_kprobe_for(unsigned long function)
+{
+	struct kt_function_kprobe *own;
+	int err;
+
+	hash_for_each_possible(probes, own, node, function) {
+		if (own->function == function)
+			return own;
+	}
+	own = kzalloc(sizeof(*own), KT_GFP);
+	if (!own)
+		return ERR_PTR(-ENOMEM);
+	own->probe = KT_KPROBE(kt_arch_kprobe_site(function), kt_function_hit);
+	own->function = function;
+	err = kt_kprobe_attach(&own->probe);
+	if (err) {
+		kfree(own);
+		return ERR_PTR(err);
+	}
+	hash_add(probes, &own->node, function);
+	return own;
+}
+
+static int kt_share_kprobe(struct kt_calls *calls, const struct kt_function *function)
+{
+	struct kt_kprobe_share *share = kzalloc(sizeof(*share), KT_GFP);
+	struct kt_function_kprobe *own;
+
+	if (!share)
+		return -ENOMEM;
+	own = kt_kprobe_for(function->addr);
+	if (IS_ERR(own)) {
+		kfree(share);
+		return PTR_ERR(own);
+	}
+	share->owner = own;
+	share->recorder = calls->recorder;
+	if (function->flags & KT_FUNC_CONDITIONAL)
+		share->conditions =
+			kt_condition_table_find(&calls->recorder->conditions, function->addr);
+	share->misses_counted = READ_ONCE(own->probe.kprobe.nmissed);
+	share->tag = kt_record_tag(function->flags) | KT_TAG_KPROBE;
+	share->hooks_return = kt_wants_return(function);
+	list_add_tail(&share->node, &calls->kprobes);
+	hlist_add_head_rcu(&share->sibling, &own->shares);
+	return 0;
+}
+
 /* Only a lack of memory is an error. A function that the kernel refuses is marked instead. */
 static int kt_hook_function(struct kt_calls *calls, struct kt_function *function)
 {
-	struct kt_function_kprobe *own = kzalloc(sizeof(*own), KT_GFP);
-	u32 refusal = kt_wants_return(function) ? KT_FUNC_NO_RETURN : KT_FUNC_REFUSED;
+	bool wants_return = kt_wants_return(function);
 	int err = 0;
 
-	if (!own)
-		return -ENOMEM;
-	own->probe = KT_KPROBE(kt_arch_kprobe_site(function->addr), kt_function_hit);
-	own->function = function->addr;
-	own->tag = kt_record_tag(function->flags) | KT_TAG_KPROBE;
-	if (function->flags & KT_FUNC_CONDITIONAL)
-		own->conditions = kt_condition_table_find(function->addr);
-	own->hooks_return = kt_wants_return(function);
-	if (IS_ENABLED(CONFIG_KRETPROBES) && own->hooks_return)
-		err = kt_kretprobe_returns_prepare();
-
+	if (IS_ENABLED(CONFIG_KRETPROBES) && wants_return)
+		err = kt_kretprobe_returns_get(&calls->has_return_pools);
 	if (!err)
-		err = kt_kprobe_attach(&own->probe);
-	if (!err) {
-		list_add_tail(&own->node, &calls->kprobes);
-		return 0;
-	}
-	kfree(own);
+		err = kt_share_kprobe(calls, function);
 	if (err == -ENOMEM)
 		return err;
-	function->flags |= refusal;
+	if (err)
+		function->flags |= wants_return ? KT_FUNC_NO_RETURN : KT_FUNC_REFUSED;
 	return 0;
 }
 
@@ -103,13 +158,13 @@ static int kt_hook_functions(struct kt_calls *calls, struct kt_function *functio
 			continue;
 		if (installing && signal_pending(current))
 			return -EINTR;
-		err = kt_kprobe_selftest_attach();
+		err = kt_kprobe_selftest_get(&calls->has_kprobe_selftest);
 		if (!err)
 			err = kt_hook_function(calls, &functions[i]);
 		if (err)
 			return err;
 		if (installing)
-			kt_desc_publish_progress(++calls->progress);
+			kt_desc_publish_progress(calls->recorder->desc, ++calls->progress);
 		cond_resched();
 	}
 	return 0;
@@ -127,60 +182,78 @@ static int kt_hook_add_returns(struct kt_calls *calls, struct kt_function *funct
 
 static u64 kt_hook_take_misses(struct kt_calls *calls)
 {
-	struct kt_function_kprobe *own;
+	struct kt_kprobe_share *share;
 	u64 misses = 0;
 
-	list_for_each_entry(own, &calls->kprobes, node)
-		misses += kt_kprobe_take_misses(&own->probe);
+	list_for_each_entry(share, &calls->kprobes, node)
+		misses += kt_take_misses(&share->owner->probe.kprobe.nmissed,
+					 &share->misses_counted);
 	return misses;
 }
 
-static void kt_destroy_probes(struct list_head *list)
+static void kt_destroy_probes(struct kprobe **batch, int count)
+{
+	if (count)
+		kt_kprobes_detach(batch, count);
+	for (int i = 0; i < count; i++) {
+		if (batch[i])
+			kfree(kt_owner_of(batch[i]));
+	}
+}
+
+/* Also destroys each kprobe that is left without a share. */
+static void kt_destroy_shares(struct list_head *list)
 {
 	/* Static, because it is too large for the stack. kt_lock protects it. */
 	static struct kprobe *batch[KT_REMOVAL_BATCH];
+	struct kt_kprobe_share *share, *next;
+	int count = 0;
 
-	while (!list_empty(list)) {
-		int count = 0;
+	if (list_empty(list))
+		return;
+	list_for_each_entry(share, list, node) {
+		struct kt_function_kprobe *own = share->owner;
 
-		while (count < KT_REMOVAL_BATCH && !list_empty(list)) {
-			struct kt_function_kprobe *own =
-				list_first_entry(list, struct kt_function_kprobe, node);
-
-			list_del(&own->node);
-			batch[count++] = &own->probe.kprobe;
-		}
-		kt_kprobes_detach(batch, count);
-		for (int i = 0; i < count; i++) {
-			if (batch[i])
-				kfree(kt_owner_of(batch[i]));
+		hlist_del_rcu(&share->sibling);
+		if (!hlist_empty(&own->shares))
+			continue;
+		hash_del(&own->node);
+		batch[count++] = &own->probe.kprobe;
+		if (count == KT_REMOVAL_BATCH) {
+			kt_destroy_probes(batch, count);
+			count = 0;
 		}
 	}
+	kt_destroy_probes(batch, count);
+	kt_rings_wait_for_writers();
+	list_for_each_entry_safe(share, next, list, node)
+		kfree(share);
+	INIT_LIST_HEAD(list);
 }
 
 static int kt_hook_remove(struct kt_calls *calls, const struct kt_function *functions, u32 count)
 {
-	struct kt_function_kprobe *own, *next;
+	struct kt_kprobe_share *share, *next;
 	LIST_HEAD(removed);
 
-	list_for_each_entry_safe(own, next, &calls->kprobes, node) {
-		if (kt_functions_contain(functions, count, own->function))
-			list_move_tail(&own->node, &removed);
+	list_for_each_entry_safe(share, next, &calls->kprobes, node) {
+		if (kt_functions_contain(functions, count, share->owner->function))
+			list_move_tail(&share->node, &removed);
 	}
-	kt_destroy_probes(&removed);
+	kt_destroy_shares(&removed);
 	return 0;
 }
 
 static void kt_hook_clear(struct kt_calls *calls)
 {
-	kt_destroy_probes(&calls->kprobes);
+	kt_destroy_shares(&calls->kprobes);
 	if (IS_ENABLED(CONFIG_KRETPROBES))
-		kt_kretprobe_returns_release_if_idle();
-	kt_kprobe_selftest_detach();
+		kt_kretprobe_returns_put(&calls->has_return_pools);
+	kt_kprobe_selftest_put(&calls->has_kprobe_selftest);
 }
 
 /*
- * The next two hooks share one list of probes, so an operation on either covers the probes of both.
+ * The next two hooks have one list of shares, so an operation on either covers the shares of both.
  */
 const struct kt_hook kt_kprobe_hook = {
 	.batch = INSTALL_BATCH,

@@ -8,12 +8,13 @@
 #include "record/conditions.h"
 
 /**
- * kt_kretprobe_returns_prepare() - allocate the pools of open calls, unless they exist
+ * kt_kretprobe_returns_get() - use the pools of open calls, which all sessions share
+ * @held: whether the caller uses the pools; may be true already
  *
  * Context: Process context, with kt_lock held.
  * Return: 0, or a negative error code.
  */
-int kt_kretprobe_returns_prepare(void);
+int kt_kretprobe_returns_get(bool *held);
 
 /**
  * kt_kretprobe_returns_release() - release the pools, after the kprobes are gone
@@ -23,25 +24,27 @@ int kt_kretprobe_returns_prepare(void);
 void kt_kretprobe_returns_release(void);
 
 /**
- * kt_kretprobe_returns_release_if_idle() - release the pools, unless calls are still open
+ * kt_kretprobe_returns_put() - stop using the pools, and release them if they are idle
+ * @held: whether the caller uses the pools; becomes false
  *
  * The kernel frees a pool only when its last open call has returned, which a sleeping daemon can
  * put off for ever. Such a pool is kept for the next install, so that pools do not pile up.
  *
  * Context: Process context, with kt_lock held.
  */
-void kt_kretprobe_returns_release_if_idle(void);
+void kt_kretprobe_returns_put(bool *held);
 
 /**
  * kt_kretprobe_returns_enter() - call kt_conditions_enter(), and hook the return if that returns
  * true
+ * @recorder: the recorder
  * @conditions: the function's conditions
  * @call: the call
  * @regs: the registers at the function's entry
  *
  * Context: The kprobe's handler, with interrupts masked.
  */
-void kt_kretprobe_returns_enter(const struct kt_conditions *conditions, const struct kt_call *call,
+void kt_kretprobe_returns_enter(struct kt_recorder *recorder, const struct kt_conditions *conditions, const struct kt_call *call,
 				struct pt_regs *regs);
 
 #endif

@@ -104,7 +104,7 @@ static void kt_event_occurred(const struct kt_event_site *site, unsigned long ca
 			task = NULL;
 		break;
 	}
-	kt_freeze(site->event, caller, task, addr);
+	kt_freeze_all(site->event, caller, task, addr);
 }
 
 #if KT_ARCH_STOP_EVENT_HOOK == KT_STOP_EVENTS_BY_FTRACE

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/lock.h"
 #include "meta/vmlinux.h"
-#include "record/filter.h"
+#include "probe/ftrace.h"
 #include "record/writer.h"
 #include "source/traps.h"
 #include "source/traps_arch.h"
@@ -17,43 +17,54 @@ struct kt_trap_sampler {
 	u32 random;
 };
 
+/* The hooks. kt_lock protects them, and a trap walks @sessions with interrupts masked. */
 static struct {
-	u32 rate;
-	u32 spread; /* the most by which a distance differs from the rate */
-} sampling __read_mostly;
+	struct hlist_head sessions;
+	u64 kinds;
+	u64 misses;
+	bool has_selftest;
+	/* One probe for all functions, because some kernels try every ftrace_ops on each call. */
+	struct kt_ftrace_probe ftrace;
+} hooks;
 
-static DEFINE_PER_CPU(struct kt_trap_sampler, kt_trap_sampler);
 static DEFINE_PER_CPU(const struct irqaction *, kt_next_action);
 
 /* The distance between samples is random, so that no loop in the program stays in step with it. */
-static bool kt_trap_is_sampled(void)
+static bool kt_trap_is_sampled(const struct kt_traps *traps)
 {
-	struct kt_trap_sampler *sampler = raw_cpu_ptr(&kt_trap_sampler);
+	struct kt_trap_sampler *sampler;
 
-	if (likely(sampling.rate == 1))
+	if (likely(traps->rate == 1))
 		return true;
+	sampler = raw_cpu_ptr(traps->samplers);
 	if (sampler->to_skip) {
 		sampler->to_skip--;
 		return false;
 	}
 	sampler->random = sampler->random * 1664525 + 1013904223;
-	sampler->to_skip = sampling.rate - 1 - sampling.spread +
-			   reciprocal_scale(sampler->random, 2 * sampling.spread + 1);
+	sampler->to_skip = traps->rate - 1 - traps->spread +
+			   reciprocal_scale(sampler->random, 2 * traps->spread + 1);
 	return true;
 }
 
 /* kt_record_begin() keeps the functions that this calls out of the trace. */
 void kt_trap(u32 kind, unsigned long detail, struct pt_regs *regs, u32 back)
 {
+	const struct kt_traps *traps;
 	unsigned long flags;
 	u32 outer;
 
-	if (kt_filter_rejects_trap())
-		return;
 	raw_local_irq_save(flags);
-	if (kt_record_begin(&outer)) {
-		if (kt_trap_is_sampled())
-			kt_record_trap(kind, detail, regs ?: kt_arch_interrupted(), back);
+	hlist_for_each_entry_rcu_notrace(traps, &hooks.sessions, node) {
+		struct kt_recorder *recorder = traps->recorder;
+
+		if (kt_filter_rejects_trap(&recorder->filter) || !kt_record_begin(recorder, &outer))
+			continue;
+		if (kt_trap_is_sampled(traps)) {
+			if (!regs)
+				regs = kt_arch_interrupted();
+			kt_record_trap(recorder, kind, detail, regs, back);
+		}
 		kt_record_end(outer);
 	}
 	raw_local_irq_restore(flags);
@@ -79,22 +90,22 @@ static void kt_traps_called(unsigned long ip, unsigned long parent_ip, struct ft
 	}
 }
 
-static int kt_hook_function(struct kt_traps *traps, struct kt_trap_source *source)
+static int kt_hook_function(struct kt_trap_source *source)
 {
 	unsigned long site = kt_arch_site(source->entry);
 
-	return kt_ftrace_add_sites(&traps->ftrace, &site, 1);
+	return kt_ftrace_add_sites(&hooks.ftrace, &site, 1);
 }
 
-static int kt_enable_functions(struct kt_traps *traps)
+static int kt_enable_functions(void)
 {
-	traps->ftrace.ops.func = kt_traps_called;
-	return kt_ftrace_enable(&traps->ftrace, true);
+	hooks.ftrace.ops.func = kt_traps_called;
+	return kt_ftrace_enable(&hooks.ftrace, true);
 }
 
-static void kt_unhook_functions(struct kt_traps *traps)
+static void kt_unhook_functions(void)
 {
-	if (!kt_ftrace_detach(&traps->ftrace))
+	if (!kt_ftrace_detach(&hooks.ftrace))
 		return;
 	kt_for_each_source(source)
 		source->entry = 0;
@@ -123,7 +134,7 @@ static int kt_traps_hit(struct kprobe *kprobe, struct pt_regs *regs)
 }
 NOKPROBE_SYMBOL(kt_traps_hit);
 
-static int kt_hook_function(struct kt_traps *traps, struct kt_trap_source *source)
+static int kt_hook_function(struct kt_trap_source *source)
 {
 	unsigned long site = kt_arch_kprobe_site(source->entry);
 
@@ -131,28 +142,28 @@ static int kt_hook_function(struct kt_traps *traps, struct kt_trap_source *sourc
 	return site ? kt_kprobe_attach(&source->kprobe) : -EINVAL;
 }
 
-static int kt_enable_functions(struct kt_traps *traps)
+static int kt_enable_functions(void)
 {
-	return kt_kprobe_selftest_attach();
+	return kt_kprobe_selftest_get(&hooks.has_selftest);
 }
 
-static void kt_unhook_functions(struct kt_traps *traps)
+static void kt_unhook_functions(void)
 {
 	kt_for_each_source(source) {
 		if (source->entry)
 			kt_kprobe_detach(&source->kprobe);
 		source->entry = 0;
 	}
-	kt_kprobe_selftest_detach();
+	kt_kprobe_selftest_put(&hooks.has_selftest);
 }
 
 bool kt_traps_are_silenced(const struct kt_traps *traps)
 {
-	return traps->hooked && kt_kprobes_are_silenced();
+	return traps->recorder && kt_kprobes_are_silenced();
 }
 #endif
 
-static int kt_hook_tracepoints(struct kt_traps *traps)
+static int kt_hook_tracepoints(void)
 {
 	kt_for_each_source(source) {
 		int err;
@@ -161,7 +172,7 @@ static int kt_hook_tracepoints(struct kt_traps *traps)
 			continue;
 		err = kt_tracepoint_attach(&source->tracepoint, source);
 		if (!err)
-			traps->kinds |= source->kinds;
+			hooks.kinds |= source->kinds;
 		else if (err != -ENOENT)
 			return err;
 	}
@@ -169,7 +180,7 @@ static int kt_hook_tracepoints(struct kt_traps *traps)
 }
 
 /* A kind does not count as observable if any function that shows it refuses its hook. */
-static int kt_hook_functions(struct kt_traps *traps)
+static int kt_hook_functions(void)
 {
 	u64 hooked = 0, refused = 0;
 
@@ -179,7 +190,7 @@ static int kt_hook_functions(struct kt_traps *traps)
 		source->entry = source->function ? kt_vmlinux_find_function(source->function) : 0;
 		if (!source->entry)
 			continue;
-		err = kt_hook_function(traps, source);
+		err = kt_hook_function(source);
 		if (!err) {
 			hooked |= source->kinds;
 			continue;
@@ -189,12 +200,12 @@ static int kt_hook_functions(struct kt_traps *traps)
 			return err;
 		refused |= source->kinds;
 	}
-	traps->kinds |= hooked & ~refused;
+	hooks.kinds |= hooked & ~refused;
 	/*
 	 * An ftrace_ops without a filter would hook every function, so enable it only if it has
 	 * one.
 	 */
-	return hooked ? kt_enable_functions(traps) : 0;
+	return hooked ? kt_enable_functions() : 0;
 }
 
 static u64 kt_unhooked_kinds(void)
@@ -208,52 +219,83 @@ static u64 kt_unhooked_kinds(void)
 	return kinds;
 }
 
-int kt_traps_hook(struct kt_traps *traps, u32 rate, u32 jitter)
+static void kt_detach_all(void)
+{
+	kt_for_each_source(source)
+		kt_tracepoint_detach(&source->tracepoint);
+	kt_unhook_functions();
+	kt_arch_traps_unhook();
+}
+
+static int kt_attach_all(void)
+{
+	int err;
+
+	hooks.kinds = kt_arch_traps_hook();
+	err = kt_hook_functions();
+	if (!err)
+		err = kt_hook_tracepoints();
+	if (err) {
+		kt_detach_all();
+		return err;
+	}
+	hooks.kinds &= ~kt_arch_traps_hidden(kt_unhooked_kinds());
+	return 0;
+}
+
+int kt_traps_hook(struct kt_traps *traps, struct kt_recorder *recorder, u32 rate, u32 jitter)
 {
 	int err;
 
 	lockdep_assert_held(&kt_lock);
-	sampling.rate = rate;
-	sampling.spread = min(DIV_ROUND_UP(rate * jitter, 100), rate - 1);
-	traps->hooked = true;
-	traps->kinds = kt_arch_traps_hook();
-	err = kt_hook_functions(traps);
-	if (!err)
-		err = kt_hook_tracepoints(traps);
+	traps->samplers = alloc_percpu_gfp(struct kt_trap_sampler, KT_GFP);
+	if (!traps->samplers)
+		return -ENOMEM;
+	err = hlist_empty(&hooks.sessions) ? kt_attach_all() : 0;
 	if (err) {
-		kt_traps_unhook(traps);
+		free_percpu(traps->samplers);
 		return err;
 	}
-	traps->kinds &= ~kt_arch_traps_hidden(kt_unhooked_kinds());
+	traps->recorder = recorder;
+	traps->rate = rate;
+	traps->spread = min(DIV_ROUND_UP(rate * jitter, 100), rate - 1);
+	traps->kinds = hooks.kinds;
+	kt_traps_take_misses(traps);
+	hlist_add_head_rcu(&traps->node, &hooks.sessions);
 	return 0;
 }
 
 void kt_traps_unhook(struct kt_traps *traps)
 {
 	lockdep_assert_held(&kt_lock);
-	if (!traps->hooked)
+	if (!traps->recorder)
 		return;
-	kt_for_each_source(source)
-		kt_tracepoint_detach(&source->tracepoint);
-	kt_unhook_functions(traps);
-	kt_arch_traps_unhook();
-	traps->kinds = 0;
-	traps->hooked = false;
+	hlist_del_rcu(&traps->node);
+	if (hlist_empty(&hooks.sessions))
+		kt_detach_all();
+	kt_rings_wait_for_writers();
+	free_percpu(traps->samplers);
+	*traps = (struct kt_traps){};
 }
 
-void kt_traps_restart_sampling(void)
+void kt_traps_restart_sampling(struct kt_traps *traps)
 {
 	int cpu;
 
+	if (!traps->recorder)
+		return;
 	for_each_possible_cpu(cpu)
-		per_cpu(kt_trap_sampler, cpu).to_skip = 0;
+		per_cpu_ptr(traps->samplers, cpu)->to_skip = 0;
 }
 
-u64 kt_traps_take_misses(void)
+u64 kt_traps_take_misses(struct kt_traps *traps)
 {
-	u64 misses = 0;
+	u64 before = traps->misses_counted;
 
+	if (!traps->recorder)
+		return 0;
 	kt_for_each_source(source)
-		misses += kt_kprobe_take_misses(&source->kprobe);
-	return misses;
+		hooks.misses += kt_kprobe_take_misses(&source->kprobe);
+	traps->misses_counted = hooks.misses;
+	return hooks.misses - before;
 }

@@ -66,10 +66,15 @@ rmmod kt_floor
 
 ktracer -a $function -B
 ours=$(added)
-ktracer -t | grep -q '^Records: 2048 kept'
+ktracer -t | grep -q '^Records: 2[0-9][0-9][0-9] kept'
 row "ktracer, all register arguments" "$ours"
 ktracer -h
 row "ktracer, halted" "$(added)"
+ktracer --session other -a vfs_mkdir -B
+with_ktracer "ktracer, beside a session on other functions"
+ktracer --session other -a $function -B
+with_ktracer "ktracer, two sessions on the function"
+ktracer --session other -f
 with_ktracer "ktracer --args 0" --args 0
 with_ktracer "ktracer -p, another process" -p 1
 with_ktracer "ktracer -p, this process" -p $$ --children

@@ -9,6 +9,8 @@
 #include "timer.h"
 
 #define ARGS 6
+#define SIZE (sizeof(struct kt_short_call_record) + ARGS * sizeof(u64))
+#define STEP kt_ring_step(KT_RECORD_CALL, SIZE)
 #define CALLS 20000000
 #define ROUNDS 5
 
@@ -20,23 +22,33 @@ static inline u64 counter(void)
 	return __rdtsc();
 }
 
+static __attribute__((noinline)) enum kt_claim_result claim_slowly(struct kt_claim *claim, u64 head)
+{
+	return kt_ring_claim_slow(&ring, claim, head, STEP, (const u32 *)&state);
+}
+
 static __attribute__((noinline)) void record(u64 n)
 {
+	u64 head = kt_ring_head(&ring), time = counter();
+	struct kt_short_call_record *call;
 	struct kt_claim claim;
 
-	if (!kt_ring_claim(&ring, &claim, (const u32 *)&state, counter))
+	if (kt_ring_claim_fast(&ring, &claim, head, STEP, (const u32 *)&state) != KT_CLAIMED &&
+	    claim_slowly(&claim, head) != KT_CLAIMED)
 		return;
-	claim.call->function = n;
-	claim.call->caller = (u64)__builtin_return_address(0);
-	claim.call->sp = n;
-	claim.call->psr = __readeflags();
-	claim.call->ids.tid = n;
-	claim.call->ids.pid = n;
-	claim.call->preempt = n;
-	claim.call->aux = n;
+	call = claim.record.short_call;
+	call->time = time;
+	call->function = (s32)n;
+	call->caller = (s32)(u64)__builtin_return_address(0);
+	call->sp = n;
+	call->psr = __readeflags();
+	call->ids.tid = n;
+	call->ids.pid = n;
+	call->preempt = n;
+	call->aux = n;
 	for (int i = 0; i < ARGS; i++)
-		claim.call->values[i] = n + i;
-	kt_ring_commit(&claim, KT_RECORD_CALL);
+		call->values[i] = n + i;
+	kt_ring_commit(&ring, &claim);
 }
 
 static void write_records(long count)
@@ -51,20 +63,19 @@ static void read_counter(long count)
 		counter();
 }
 
-static double measure(u64 capacity)
+static double measure(u32 capacity)
 {
-	u64 size = sizeof(struct kt_call_record) + ARGS * sizeof(u64);
-	KT_AUTO_FREE void *slots = kt_alloc(capacity, size);
+	const struct kt_geometry geometry = kt_geometry_for(capacity, 0, SIZE);
+	KT_AUTO_FREE void *memory = kt_alloc(kt_geometry_bytes(&geometry), 1);
 
 	ring = (struct kt_ring){
-		.limit = KT_NEVER,
-		.mask = capacity - 1,
-		.capacity = capacity,
-		.last = capacity - 1,
-		.lap = capacity << KT_TAG_BITS,
-		.slot_size = size,
-		.slots = (u64)slots,
+		.table = (u64)memory,
+		.data = (u64)memory + kt_geometry_table_bytes(&geometry),
+		.geometry = geometry,
+		.selected = 1,
 	};
+	ring.slow_mask = kt_ring_slow_mask(&ring);
+	kt_ring_rewind(&ring, &geometry);
 	return least_ns(write_records, CALLS, ROUNDS);
 }
 

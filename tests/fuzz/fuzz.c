@@ -34,6 +34,7 @@ void fuzz_report_init(struct kt_report *report, u8 kind)
 		"--format chrome",
 		"--format folded",
 		"--save /dev/null",
+		"-T -J Caller",
 	};
 	int err = kt_report_init(report);
 

@@ -49,7 +49,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		return 0;
 	image = data + 1;
 	image_size = size - 1;
-	if (!kt_dump_read(&capture, "the image"))
+	if (!kt_dump_read(&capture, "the image", NULL))
 		fuzz_report(&capture, *data);
 	return 0;
 }

@@ -119,25 +119,57 @@ static void put_capture(const struct kt_capture *capture, const struct kt_block 
 	put_records(header, block);
 }
 
-/* Each call is followed by its return. */
+static void write_call(struct kt_ring *ring, u64 function, u64 caller, u64 sp)
+{
+	struct kt_claim call = {}, ret = {};
+
+	if (!sample_claim(ring, &call, KT_RECORD_CALL | KT_TAG_OPEN, SAMPLE_CALL_BYTES))
+		abort();
+	sample_fill(call.record.call, 1);
+	call.record.call->function = function;
+	call.record.call->caller = caller;
+	call.record.call->sp = sp;
+	kt_ring_commit(ring, &call);
+
+	if (!sample_claim(ring, &ret, KT_RECORD_RETURN, sizeof(*ret.record.short_ret)))
+		abort();
+	ret.record.short_ret->function = (s32)function;
+	ret.record.short_ret->packed = 1 | 1 << KT_PACKED_ID_BITS;
+	ret.record.short_ret->duration_low = ret.record.header->time - call.record.header->time;
+	kt_ring_commit(ring, &ret);
+}
+
+static void write_mark(struct kt_ring *ring)
+{
+	static const char text[] = "a mark";
+	struct kt_claim claim = {};
+
+	if (!sample_claim(ring, &claim, KT_RECORD_MARK,
+			  kt_record_round(sizeof(*claim.record.mark) + strlen(text))))
+		abort();
+	claim.record.mark->length = strlen(text);
+	memcpy(claim.record.mark->text, text, claim.record.mark->length);
+	kt_ring_commit(ring, &claim);
+}
+
+/* Each call is followed by its return. The ring has wrapped around, and has a record open. */
 static struct kt_ring put_ring(const struct kt_block *block)
 {
+	struct kt_claim open;
 	struct kt_ring ring;
+	u64 table;
 
 	sample_ring_init(&ring, RECORDS);
-	for (u32 i = 0; i < RECORDS + 3; i++) {
-		struct kt_call_record *record = (void *)(ring.slots + i % RECORDS * ring.slot_size);
-
-		sample_write(&ring, i / 2);
-		record->function = block->fields[KT_FIELD_FUNCTION][i / 2 % block->count];
-		record->caller = block->fields[KT_FIELD_CALLER][i / 2 % block->count];
-		record->sp = i % 2 ? record->header.time - 1 :
-				     block->fields[KT_FIELD_SP][i / 2 % block->count];
-		record->header.stamp += i % 2 ? KT_RECORD_RETURN - KT_RECORD_CALL : KT_TAG_OPEN;
-	}
-	put((const void *)ring.slots, RECORDS * ring.slot_size);
+	for (u32 i = 0; i < 2 * SAMPLE_PER_BLOCK; i++)
+		write_call(&ring, block->fields[KT_FIELD_FUNCTION][i % RECORDS % block->count],
+			   block->fields[KT_FIELD_CALLER][i % RECORDS % block->count],
+			   block->fields[KT_FIELD_SP][i % RECORDS % block->count]);
+	sample_claim(&ring, &open, KT_RECORD_CALL, SAMPLE_CALL_BYTES);
+	write_mark(&ring);
+	table = put((const void *)ring.table, kt_geometry_bytes(&ring.geometry)).addr;
 	sample_ring_destroy(&ring);
-	ring.slots = FUZZ_MEMORY + seed.count - RECORDS * ring.slot_size;
+	ring.table = table;
+	ring.data = table + kt_geometry_table_bytes(&ring.geometry);
 	return ring;
 }
 
@@ -146,6 +178,7 @@ static void put_memory(const struct kt_capture *capture, const struct kt_block *
 	KT_AUTO_FREE struct kt_object *vmlinux = reduce_object(capture->objects.items[0], block);
 	struct kt_desc desc = { KT_MAGIC, KT_ABI_VERSION, sizeof(desc) };
 	const struct kt_task task = { .comm = "one", .ids = { { 1, 1, 1 } } };
+	struct kt_session_info sessions[KT_MAX_SESSIONS] = { { KT_DEFAULT_SESSION }, { "other" } };
 	struct kt_ring rings[RING_CPUS];
 	struct {
 		u64 head[32];
@@ -153,8 +186,10 @@ static void put_memory(const struct kt_capture *capture, const struct kt_block *
 	} list = { { 0, FUZZ_MEMORY + sizeof(list.head) }, { .magic = KT_MAGIC } };
 
 	put(&list, sizeof(list));
-	for (int cpu = 0; cpu < RING_CPUS; cpu++)
-		rings[cpu] = put_ring(block);
+	/* The CPUs share their blocks, to keep the seed small. */
+	rings[0] = put_ring(block);
+	for (int cpu = 1; cpu < RING_CPUS; cpu++)
+		rings[cpu] = rings[0];
 	desc.regions[KT_REGION_RINGS] = put(rings, sizeof(rings));
 	desc.regions[KT_REGION_VMLINUX] = put(vmlinux, vmlinux->size);
 	desc.regions[KT_REGION_TASKS] = put(&task, sizeof(task));
@@ -166,8 +201,13 @@ static void put_memory(const struct kt_capture *capture, const struct kt_block *
 	desc.system.nr_cpus = RING_CPUS;
 	desc.trace = capture->trace;
 	desc.trace.capacity = RECORDS;
+	desc.trace.geometry = rings->geometry;
 	desc.trace.settings.args = SAMPLE_ARGS;
 	desc.trace.settings.nr_globals = 0;
+	/* The second session has the same descriptor, which follows the directory. */
+	sessions[0].desc = FUZZ_MEMORY + seed.count + sizeof(sessions);
+	sessions[1].desc = sessions[0].desc;
+	desc.regions[KT_REGION_SESSIONS] = put(sessions, sizeof(sessions));
 	list.anchor.desc = put(&desc, sizeof(desc)).addr;
 	memcpy(seed.items, &list, sizeof(list));
 }

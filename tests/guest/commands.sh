@@ -47,7 +47,7 @@ test_empty_reports_say_why() {
 	ktracedump >report 2>err
 	has 'no listed function ran.*inlined' err
 	ktracer -A 2 -B
-	on_cpu 0 count 3
+	on_cpu 0 count 200
 	ktracedump -f arg0:x:0x0 >report 2>err
 	has 'passes the filters.*wrapped' err
 	ktracedump -H >report 2>err

@@ -100,7 +100,7 @@ test_kprobes_switched_off_under_a_trace() {
 test_too_many_records_keep_the_old_buffers() {
 	ktracer -a ktf_target -B
 	fixture count 3
-	fails "$ENOMEM" 'need 1.[34] GiB.*Use -A [0-9]+ at most' ktracer -A 6000000
+	fails "$ENOMEM" 'need 1.[14] GiB.*Use -A [0-9]+ at most' ktracer -A 6000000
 	fixture count 1
 	same "$ON 4 0 0" "$(state) $(counts)"
 	# The size that the message recommends must fit.

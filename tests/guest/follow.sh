@@ -25,17 +25,17 @@ up_to_eltime() {
 }
 
 test_more_than_the_rings_hold() {
-	ktracer -A 64 -a ktf_target
+	ktracer -A 60 -a ktf_target
 	follow live -J SeqNum -J AbsTime -J ElTime -J arg0 --save stream.ktr -o -
 	ktracer -B
 	for round in 1 2 3 4 5 6; do
-		on_cpu $((round % 2)) count 50
-		until_true has_lines $((round * 50)) ^T live
+		on_cpu $((round % 2)) count 60
+		until_true has_lines $((round * 60)) ^T live
 	done
 	ktracer -h
 	wait "$follower"
 	lacks '^G' live
-	has '^C Records: 300 kept, 0 overwritten, 0 dropped' live
+	has '^C Records: 360 kept, 0 overwritten, 0 dropped' live
 	ktracedump -i stream.ktr -S AbsTime -J SeqNum -J AbsTime -J ElTime >saved
 	same "$(up_to_eltime live)" "$(up_to_eltime saved)"
 }
@@ -52,12 +52,13 @@ test_gap_gives_the_cpu_and_the_exact_count() {
 	kill -INT "$follower"
 	wait "$follower"
 	ktracedump -i stream.ktr -J SeqNum -J arg0%d >saved
+	lost=$((1234 - $(kept_of 100 1244)))
 	for report in live saved; do
-		same "9 G CPU 1 lost 1134 records here 1144" \
+		same "9 G CPU 1 lost $lost records here $((lost + 10))" \
 			"$(grep -B1 -A1 ^G $report | awk '{ print $1 == "G" ? $0 : $2 }' | xargs)"
-		has '^C CPU 1 overwrote 1134 records before --follow could read them' $report
+		has "^C CPU 1 overwrote $lost records before --follow could read them" $report
 	done
-	same '{"H":"G","Cpu":1,"Lost":1134}' "$(checked ktracedump -i stream.ktr --format json 2>/dev/null | grep Lost)"
+	same "{\"H\":\"G\",\"Cpu\":1,\"Lost\":$lost}" "$(checked ktracedump -i stream.ktr --format json 2>/dev/null | grep Lost)"
 }
 
 test_own_work_is_left_out() {

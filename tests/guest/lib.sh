@@ -16,6 +16,10 @@ ARGS=6 CFA=8 ARCH=$(uname -m)
 SYS='*_sys_' DEFAULT_HOOK=ftrace TICK=hrtimer_interrupt
 [ "$ARCH" != ia64 ] || SYS=sys_ DEFAULT_HOOK=kprobe TICK=timer_interrupt
 GETPPID=${SYS}getppid
+# The size of a call's record with all arguments, and how many fit in a block of a small ring.
+CALL_BYTES=128
+[ "$ARCH" != x86_64 ] || CALL_BYTES=96
+PER_BLOCK=$((8184 / CALL_BYTES))
 HOOKS=kprobe
 [ ! -e /proc/sys/kernel/ftrace_enabled ] || HOOKS='ftrace kprobe'
 
@@ -148,6 +152,18 @@ listed() {
 counts() {
 	if [ $# = 0 ]; then checked ktracedump -N; else checked cat "$1"; fi |
 		awk '$2 == "Records:" { print $3, $5, $7 }'
+}
+
+# kept_of CAPACITY CALLS: how many calls a ring of less than 64 KiB keeps.
+kept_of() {
+	local lost_blocks=$((($2 + PER_BLOCK - 1) / PER_BLOCK - ($1 + PER_BLOCK - 1) / PER_BLOCK - 1))
+
+	echo $((lost_blocks > 0 ? $2 - lost_blocks * PER_BLOCK : $2))
+}
+
+# The names of all sessions, on one line.
+sessions() {
+	checked ktracer --sessions | awk 'NR > 1 { print $1 }' | xargs
 }
 
 # until_true COMMAND...: waits for up to a minute.

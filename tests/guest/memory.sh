@@ -47,18 +47,20 @@ test_reader_stays_within_its_cgroup() {
 test_free_comes_before_the_new_buffers() {
 	local records
 
-	# Each set of buffers takes 55% of the memory, at 2 CPUs and 64 bytes.
-	records=$(($(available) * 1024 * 55 / 100 / 128))
+	# Each set of buffers takes 55% of the memory, on 2 CPUs.
+	records=$(($(available) * 1024 * 55 / 100 / 2 / CALL_BYTES))
 	[ $records -le 6000000 ] || skip "this guest has too much memory"
-	ktracer --args 0 -A $records
-	ktracer -f --args 0 -A $((records - 1))
+	ktracer -A $records
+	# The limit is for the sum of all sessions.
+	fails "$ENOMEM" 'can be spared' ktracer --session other -A $((records / 2))
+	ktracer -f -A $((records - 1))
 	fails "$ENOMEM" 'the old buffers are kept' ktracer -f -A 6000000
 	ktracer -t >status
 	has "^Buffers: $((records - 1)) records" status
 }
 
 test_only_the_chosen_cpus_get_buffers() {
-	ktracer --args 0 -A 16k --cpus 1 -a ktf_target -B
+	ktracer --buffer-size 1M --cpus 1 -a ktf_target -B
 	same "1.0 MiB" "$(buffer_bytes)"
 	on_cpu 1 count 1
 	ktracer --cpus all

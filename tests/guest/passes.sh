@@ -71,6 +71,8 @@ test_a_thread_without_the_counter_lives() {
 test_a_running_trace_is_left_alone() {
 	ktracer -a "$GETPPID" -B
 	ktraceprof itrace -o report -- kt_marks
-	has "kernel's calls are left out: the tracer is in use" report
+	lacks "kernel's calls are left out" report
+	has _sys_munmap report
+	is_on
 	same 1 "$(listed | wc -l)"
 }

@@ -133,8 +133,8 @@ test_workload_status_and_sizing() {
 	same 7 $status
 	same "30000 0 0" "$(counts report)"
 	same "$HALTED" "$(state)"
-	ktracer -A 10 -w 'taskset 1 sh -c "echo count 30 >/proc/kt_fixture"' >report
-	same "10 20 0" "$(counts report)"
+	ktracer -A 10 -w 'taskset 1 sh -c "echo count 300 >/proc/kt_fixture"' >report
+	same "$(kept_of 10 300) $((300 - $(kept_of 10 300))) 0" "$(counts report)"
 }
 
 test_ctrl_c_halts_and_reports() {

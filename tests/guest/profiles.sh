@@ -121,18 +121,19 @@ test_no_trace_is_disturbed() {
 	need_steps
 	ktracer -a ktf_target -B
 	fixture count 3
-	fails 16 'tracer is in use' ktraceprof traps -- true
+	ktraceprof traps -o report -- ktracer --mark meanwhile
+	has 'PGFLT' report
 	is_on
-	same "3 0 0" "$(counts)"
-	[ ! -e ktrace.ktr ]
+	same "ktf_target ktf_target ktf_target mark:meanwhile" "$(rows Function | xargs)"
+	ktraceprof genmsi -o raw
+	lacks meanwhile raw
 
-	ktracer -f
 	ktraceprof traps -a &
-	until_true is_on
-	fails "$EPERM" 'ktraceprof is using' ktracer -f
+	until_true eval 'ktracer --sessions | grep -q "^@.* on .* ktraceprof/$!$"'
+	ktracer -f
 	kill -KILL $!
 	wait $! || true
-	same "$FREED" "$(state)"
+	same default "$(sessions)"
 }
 
 test_traps_need_their_hooks() {

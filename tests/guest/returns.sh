@@ -129,15 +129,17 @@ test_callers_across_tail_calls() {
 
 test_return_without_its_call_has_a_row() {
 	need_returns
-	ktracer -A 4 -a 'ktf_echo*' --returns=ktf_echoes -B
-	on_cpu 0 echoes
-	same "R ktf_dispatch_returns ktf_echoes - -" "$(rows 'H Caller Function SyMsk arg0' | tail -n 1)"
+	ktracer -A 4 -a ktf_target --returns=ktf_count -B
+	on_cpu 0 count 300
+	same "R ktf_count - -" "$(rows 'H Function SyMsk arg0' | tail -n 1)"
+	rows Caller | tail -n 1 | grep -q '^ktf_'
 	rows DurUSec | tail -n 1 | grep -q '^[0-9]'
-	same "R0 T1 T1 T1" "$(checked ktracedump --tree -H -j0 -JH -JDepth 2>/dev/null | tr -d ' ' | xargs)"
+	same "R0 T1" "$(checked ktracedump --tree -H -j0 -JH -JDepth 2>/dev/null | tr -d ' ' | uniq | xargs)"
 
-	ktracer -A 8 -z --returns=ktf_recurse -B
-	on_cpu 0 recurse 6
-	checked ktracedump --summary -H | awk 'NR == 1 { good = $3 == 6 && $6 == $12 } END { exit !good }' ||
+	ktracer -A 8 -z --hook kprobe --returns=ktf_recurse -B
+	on_cpu 0 recurse 150
+	[ "$(count_rows -f H:x:R)" -ge $PER_BLOCK ] || fail "no call was overwritten: $(counts)"
+	checked ktracedump --summary -H | awk 'NR == 1 { good = $3 == 150 && $6 == $12 } END { exit !good }' ||
 		fail "$(checked ktracedump --summary)"
 }
 

@@ -7,19 +7,39 @@ test_newest_are_kept() {
 		ktracer -A $size -a ktf_target -B
 		on_cpu 1 count 5000
 		ktracer -h
-		same "$size $((5000 - size)) 0" "$(counts)"
-		same "$(seq $((5000 - size)) 4999 | awk '{ print $1, 1, $1 }')" "$(rows 'SeqNum Cpu' -J arg0%d)"
+		kept=$(kept_of $size 5000)
+		[ "$kept" -ge $size ] || fail "only $kept calls are kept"
+		same "$kept $((5000 - kept)) 0" "$(counts)"
+		same "$(seq $((5000 - kept)) 4999 | awk '{ print $1, 1, $1 }')" "$(rows 'SeqNum Cpu' -J arg0%d)"
 	done
 	ktracedump >report
-	has "CPU 1 overwrote its 4872 oldest records; those kept span 0\.[0-9]+ s" report
+	has "CPU 1 overwrote its $((5000 - kept)) oldest records; those kept span 0\.[0-9]+ s" report
 	has "'ktracer -A 5000' would have held them all" report
+}
+
+test_buffer_size_in_bytes() {
+	ktracer --buffer-size 1M -a ktf_target -B -t >status
+	has "^Buffers: $((31 * (32760 / CALL_BYTES))) records per CPU, $CALL_BYTES bytes each.*, 2.0 MiB in all" status
+	ktracer --args 0 -B -t >status
+	has ' with 0 arguments, 2.0 MiB in all' status
+	ktracer -A 100 -t >status
+	has '^Buffers: 100 records' status
+}
+
+# A linear ring of two blocks shows how much space each call and its return take.
+test_size_of_a_call_with_its_return() {
+	need_returns
+	[ "$ARCH" = x86_64 ] || skip "only x86-64 has the short records"
+	ktracer --buffer-size 16k --linear --args 0 --returns=ktf_target -B
+	on_cpu 0 count 200
+	same $((2 * (8184 / (48 + 40)) * 2)) "$(counts | cut -d' ' -f1)"
 }
 
 test_linear_keeps_the_oldest() {
 	ktracer -A 100 --linear -a ktf_target -B
-	on_cpu 0 count 250
-	same "100 0 150" "$(counts)"
-	same "$(seq 0 99)" "$(rows '' -J arg0%d)"
+	on_cpu 0 count 300
+	same "$((3 * PER_BLOCK)) 0 $((300 - 3 * PER_BLOCK))" "$(counts)"
+	same "$(seq 0 $((3 * PER_BLOCK - 1)))" "$(rows '' -J arg0%d)"
 	ktracer -B
 	on_cpu 0 count 3
 	same "3 0 0" "$(counts)" "after a wipe"
@@ -93,11 +113,11 @@ test_nmis_that_lap_the_ring_are_counted() {
 	wait $!
 	ktracer -h
 	same $(($(cat /proc/kt_fixture) - before)) "$(counts | awk '{ printf "%d", $1 + $2 + $3 }')" calls
-	same 16 "$(check_rows)"
+	[ "$(check_rows)" -ge 16 ]
 }
 
 lap() {
-	on_cpu 0 nmis 1 300 40
+	on_cpu 0 nmis 1 60 200
 	checked ktracer -t | grep -q 'an NMI went round'
 }
 
@@ -138,7 +158,7 @@ test_cpu_hotplug() {
 	trap 'echo 1 >/sys/devices/system/cpu/cpu1/online' EXIT
 
 	echo 0 >$online
-	ktracer -A 1024 --args 0 -a ktf_target -B
+	ktracer --buffer-size 64k --args 0 -a ktf_target -B
 	ktracer -t >status
 	has '64.0 KiB in all' status
 	echo 1 >$online

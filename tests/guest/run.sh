@@ -9,7 +9,9 @@ here=${0%/*}
 
 reset() {
 	[ -e /dev/ktracer ] || insmod "$MODULES/ktracer.ko"
-	ktracer --force -f
+	for session in $(sessions); do
+		ktracer --session "$session" --force -f
+	done
 	[ -e /proc/kt_fixture ] || insmod "$MODULES/kt_fixture.ko"
 	rm -rf /tmp/test
 	mkdir -m 777 /tmp/test

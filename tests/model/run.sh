@@ -36,6 +36,7 @@ expect() {
 }
 
 expect holds holds_under_weak_ordering
-for safeguard in WRITE_BARRIER RELEASE ACQUIRE READ_BARRIER LAP_CHECK; do
+for safeguard in BARRIER_BEFORE_NUMBER BARRIER_AFTER_NUMBER BARRIER_AFTER_OPEN_STAMP STAMP_RELEASE \
+	HEAD_RELEASE SECOND_STAMP LAP_CHECK STAMP_ACQUIRE READ_BARRIER; do
 	expect fails "fails_without_${safeguard,,}" "-DNO_$safeguard"
 done

@@ -2,7 +2,6 @@
 #include <unistd.h>
 
 #include "capture/pair.h"
-#include "kmod/ring/ring.h"
 #include "command/command.h"
 #include "sample.h"
 
@@ -31,20 +30,18 @@ u64 sample_clock(void)
 void sample_ring_init(struct kt_ring *ring, u32 capacity)
 {
 	*ring = (struct kt_ring){
-		.limit = KT_NEVER,
-		.capacity = capacity,
-		.last = capacity - 1,
-		.slot_size = sizeof(struct kt_call_record) + SAMPLE_ARGS * sizeof(u64),
+		.geometry = kt_geometry_for(capacity, 0, SAMPLE_CALL_BYTES),
+		.selected = 1,
 	};
-	while (ring->mask + 1 < capacity)
-		ring->mask = 2 * ring->mask + 1;
-	ring->lap = (ring->mask + 1) << KT_TAG_BITS;
-	ring->slots = (unsigned long)kt_alloc(capacity, ring->slot_size);
+	ring->table = (unsigned long)kt_alloc(kt_geometry_bytes(&ring->geometry), 1);
+	ring->data = ring->table + kt_geometry_table_bytes(&ring->geometry);
+	ring->slow_mask = kt_ring_slow_mask(ring);
+	kt_ring_rewind(ring, &ring->geometry);
 }
 
 void sample_ring_destroy(struct kt_ring *ring)
 {
-	free((void *)ring->slots);
+	free((void *)ring->table);
 }
 
 void sample_fill(struct kt_call_record *record, u64 n)
@@ -61,23 +58,48 @@ void sample_fill(struct kt_call_record *record, u64 n)
 		record->values[i] = n + i;
 }
 
-bool sample_write(struct kt_ring *ring, u64 n)
+bool sample_claim_at(struct kt_ring *ring, struct kt_claim *claim, u8 tag, u32 size,
+		     u64 (*clock)(void))
 {
 	static const u32 on = KT_STATE_ON;
+	enum kt_claim_result result;
+	u64 head, time;
+
+	do {
+		head = kt_ring_head(ring);
+		time = clock();
+		result = kt_ring_claim_fast(ring, claim, head, kt_ring_step(tag, size), &on);
+		if (result == KT_CLAIM_RETRY)
+			result = kt_ring_claim_slow(ring, claim, head, kt_ring_step(tag, size), &on);
+	} while (result == KT_CLAIM_RETRY);
+	if (result != KT_CLAIMED)
+		return false;
+	claim->record.header->time = time;
+	return true;
+}
+
+bool sample_claim(struct kt_ring *ring, struct kt_claim *claim, u8 tag, u32 size)
+{
+	return sample_claim_at(ring, claim, tag, size, sample_clock);
+}
+
+bool sample_write(struct kt_ring *ring, u64 n)
+{
 	struct kt_claim claim;
 
-	if (!kt_ring_claim(ring, &claim, &on, sample_clock))
+	if (!sample_claim(ring, &claim, KT_RECORD_CALL, SAMPLE_CALL_BYTES))
 		return false;
-	sample_fill(claim.call, n);
-	kt_ring_commit(&claim, KT_RECORD_CALL);
+	sample_fill(claim.record.call, n);
+	kt_ring_commit(ring, &claim);
 	return true;
 }
 
 struct kt_ring_image sample_image(const struct kt_ring *ring, u32 cpu)
 {
-	struct kt_ring_image image = { .cpu = cpu, .slots = (const u8 *)ring->slots };
+	struct kt_ring_image image = { .cpu = cpu, .memory.geometry = ring->geometry };
 
-	kt_ring_read_header(&image.header, ring);
+	kt_ring_use_memory(&image, (const u8 *)ring->table);
+	assert_true(kt_ring_read_head(&image, ring));
 	return image;
 }
 
@@ -110,7 +132,8 @@ void sample_capture_describe(struct kt_capture *capture, const struct kt_ring *r
 		.depth_mask = 0xff,
 	};
 	capture->trace.clock_hz = NSEC_PER_SEC;
-	capture->trace.capacity = rings->capacity;
+	capture->trace.capacity = rings->geometry.capacity;
+	capture->trace.geometry = rings->geometry;
 	capture->trace.starts = 1;
 	capture->trace.settings.args = SAMPLE_ARGS;
 	kt_vec_push(&capture->pairs, (struct kt_clock_pair){});

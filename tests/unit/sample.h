@@ -11,6 +11,7 @@
 #include <cmocka.h>
 
 #include "capture/capture.h"
+#include "kmod/ring/ring.h"
 #include "source/ring.h"
 #include "symbols/object.h"
 
@@ -23,10 +24,18 @@
 u64 sample_random(void);
 void sample_seed(u64 seed);
 
+#define SAMPLE_CALL_BYTES (sizeof(struct kt_call_record) + SAMPLE_ARGS * sizeof(u64))
+/* The calls in a block of a small ring. */
+#define SAMPLE_PER_BLOCK ((KT_MIN_BLOCK_BYTES - KT_BLOCK_UNUSED_BYTES) / SAMPLE_CALL_BYTES)
+
 void sample_ring_init(struct kt_ring *ring, u32 capacity);
 void sample_ring_destroy(struct kt_ring *ring);
 /* Derives every field from @n, so that a mix of two records can be detected. */
 void sample_fill(struct kt_call_record *record, u64 n);
+/* Claims space as the module does, and sets its time from @clock. */
+bool sample_claim_at(struct kt_ring *ring, struct kt_claim *claim, u8 tag, u32 size,
+		     u64 (*clock)(void));
+bool sample_claim(struct kt_ring *ring, struct kt_claim *claim, u8 tag, u32 size);
 bool sample_write(struct kt_ring *ring, u64 n);
 /* Returns a later time at each call. */
 u64 sample_clock(void);

@@ -85,6 +85,8 @@ static void pid_implies_start_unless_line_starts_or_halts(void **state)
 	assert_steps("-Bp5", "B");
 	assert_steps("-p 5 -f", "f");
 	assert_steps("-p 5 -w true", "");
+	assert_steps("-p 5 --follow", "");
+	assert_steps("-p 5 --system-wide -- ls -f", "");
 }
 
 static void bad_lines_are_refused(void **state)
@@ -110,6 +112,28 @@ static void bad_lines_are_refused(void **state)
 		"-a x y",
 		"--global a --global b --global c --global d --global e",
 		"-B -- x",
+		"-a x --",
+		"-w x -- y",
+		"-p 5 -- x",
+		"--follow -- x",
+		"--follow -t",
+		"--session x --follow",
+		"--session a/b -B",
+		"--session @1 -f",
+		"--session -x -t",
+		"--session 12345678901234567890123456789012 -t",
+		"--system-wide -B",
+		"-o x -B",
+		"--keep 3 -B",
+		"--snapshot-when f:dur>1s",
+		"--snapshot-when none --save-dir x",
+		"--snapshot-when f:dur>1s --save-dir x --keep 0",
+		"--snapshot-when f:dur>1s --save-dir x --linear",
+		"--buffer-size 4k",
+		"--buffer-size 2G",
+		"--mark a -B",
+		"--mark a --mark b",
+		"--sessions -t",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(lines); i++)

@@ -3,25 +3,30 @@
 #include "capture/cursor.h"
 #include "capture/load.h"
 #include "capture/save.h"
-#include "kmod/ring/ring.h"
 #include "sample.h"
 
 #define SEEDS 150
 #define MAX_NESTING 3
 #define MAX_CPUS 4
+#define UNKNOWN_TYPE KT_TAG_TYPE
 
 enum outcome { WHOLE, OPEN, DROPPED };
 
+/* A call, or else a record of another type and of any size. */
 struct call {
 	enum outcome outcome;
-	u64 words[sizeof(struct kt_call_record) / sizeof(u64) + SAMPLE_ARGS];
+	bool is_other;
+	u64 block; /* the number of the block that took it */
+	u64 time;
+	u64 fields[KT_FIELD_ARG + SAMPLE_ARGS];
 };
 
-/* A ring, and its model: every call that was offered to it since the last wipe. */
+/* A ring, and its model: every record that was offered to it since the last wipe. */
 struct history {
 	struct kt_ring ring;
 	KT_VEC(struct call) calls;
-	u64 slots_taken;
+	u64 blocks; /* how many were begun */
+	u32 space; /* the bytes that are left in the last one */
 };
 
 static u64 seed;
@@ -39,41 +44,75 @@ static u64 any_word(void)
 	return random_below(4) ? word : ~word;
 }
 
-/* A call is dropped if a linear ring is full, or if its slot's previous writer is unfinished. */
-static bool must_drop(const struct history *history, bool linear)
+static bool has_open_record(const struct history *history, u64 block)
 {
-	u64 back = 0;
-
-	if (linear && history->slots_taken == history->ring.capacity)
-		return true;
-	for (size_t i = history->calls.count; i--;) {
-		if (history->calls.items[i].outcome != DROPPED)
-			back++;
-		if (back == history->ring.capacity)
-			return history->calls.items[i].outcome == OPEN;
+	kt_vec_for_each(call, &history->calls) {
+		if (call->outcome == OPEN && call->block == block)
+			return true;
 	}
 	return false;
 }
 
 /*
- * Writes a call, which others may interrupt. Returns false after a simulated crash, which
+ * Takes space in the model. A record is dropped if it needs a new block, and either a linear ring is
+ * full or the block to be overwritten has an unfinished record.
+ */
+static bool take_space(struct history *history, u32 size)
+{
+	const struct kt_geometry *geometry = &history->ring.geometry;
+
+	if (size > history->space) {
+		history->space = 0;
+		if (history->blocks >= geometry->nr_blocks &&
+		    (history->ring.linear ||
+		     has_open_record(history, history->blocks + 1 - geometry->nr_blocks)))
+			return false;
+		history->blocks++;
+		history->space = geometry->block_size - KT_BLOCK_UNUSED_BYTES;
+	}
+	history->space -= size;
+	return true;
+}
+
+static void fill_call(struct kt_call_record *record, struct call *call)
+{
+	u64 *fields = call->fields;
+
+	for (size_t i = KT_FIELD_FUNCTION; i < ARRAY_SIZE(call->fields); i++)
+		fields[i] = any_word();
+	record->function = fields[KT_FIELD_FUNCTION];
+	record->caller = fields[KT_FIELD_CALLER];
+	record->sp = fields[KT_FIELD_SP];
+	record->psr = fields[KT_FIELD_PSR];
+	record->ids = (struct kt_record_ids){ fields[KT_FIELD_IDS], fields[KT_FIELD_IDS] >> 32 };
+	record->preempt = fields[KT_FIELD_STATE];
+	record->aux = fields[KT_FIELD_STATE] >> 32;
+	memcpy(record->values, &fields[KT_FIELD_ARG], SAMPLE_ARGS * sizeof(u64));
+}
+
+/*
+ * Writes a record, which others may interrupt. Returns false after a simulated crash, which
  * leaves the interrupted writers unfinished.
  */
 /* NOLINTNEXTLINE(misc-no-recursion): MAX_NESTING bounds it. */
 static bool write_call(struct history *history, int nesting, bool may_crash)
 {
-	static const u32 on = KT_STATE_ON;
-	bool dropped = must_drop(history, history->ring.limit != KT_NEVER);
+	bool is_other = !random_below(3);
+	u32 size = is_other ? kt_record_round(KT_MIN_RECORD_BYTES + random_below(4096)) :
+			      SAMPLE_CALL_BYTES;
+	bool taken = take_space(history, size);
 	size_t number = history->calls.count;
 	struct kt_claim claim = {};
 	struct call *call;
 
-	assert_int_equal(kt_ring_claim(&history->ring, &claim, &on, sample_clock), !dropped);
-	kt_vec_push(&history->calls, (struct call){ dropped ? DROPPED : OPEN });
-	if (dropped || !claim.call)
+	assert_int_equal(sample_claim(&history->ring, &claim,
+				      is_other ? UNKNOWN_TYPE : KT_RECORD_CALL, size),
+			 taken);
+	kt_vec_push(&history->calls,
+		    (struct call){ taken ? OPEN : DROPPED, is_other, history->blocks });
+	if (!taken || !claim.record.header)
 		return true;
-	history->slots_taken++;
-	for (u64 left = nesting < MAX_NESTING && !random_below(12) ? random_below(12) : 0; left;
+	for (u64 left = nesting < MAX_NESTING && !random_below(12) ? random_below(20) : 0; left;
 	     left--) {
 		if (!write_call(history, nesting + 1, may_crash))
 			return false;
@@ -83,10 +122,12 @@ static bool write_call(struct history *history, int nesting, bool may_crash)
 
 	call = &history->calls.items[number];
 	call->outcome = WHOLE;
-	call->words[1] = claim.header->time;
-	for (size_t i = 2; i < ARRAY_SIZE(call->words); i++)
-		((u64 *)claim.call)[i] = call->words[i] = any_word();
-	kt_ring_commit(&claim, KT_RECORD_CALL);
+	call->time = claim.record.header->time;
+	if (is_other)
+		memset(claim.record.header + 1, (u8)any_word(), size - KT_MIN_RECORD_BYTES);
+	else
+		fill_call(claim.record.call, call);
+	kt_ring_commit(&history->ring, &claim);
 	return true;
 }
 
@@ -97,43 +138,42 @@ static void make_history(struct history *history, u32 capacity)
 
 	*history = (struct history){};
 	sample_ring_init(ring, capacity);
-	/* Fill the slots and wipe the ring. These stale records must never be read. */
-	for (u64 left = random_below(2) * random_below(2ULL * capacity); left; left--)
+	/* Fill the blocks and wipe the ring. These stale records must never be read. */
+	for (u64 left = random_below(2) * random_below(400); left; left--)
 		sample_write(ring, left);
-	ring->tail = ring->head;
-	if (!random_below(4))
-		ring->limit = ring->tail + ring->mask + 1;
-	for (u64 left = random_below(3ULL * capacity); left && write_call(history, 0, may_crash);)
+	kt_ring_rewind(ring, &ring->geometry);
+	ring->linear = !random_below(4);
+	for (u64 left = random_below(capacity / 4 + 40); left && write_call(history, 0, may_crash);)
 		left--;
 }
 
 static void check_record(const struct kt_cursor *cursor, const struct call *call, u64 number)
 {
 	assert_int_equal(kt_field(cursor, KT_FIELD_SEQ), number);
-	assert_int_equal(cursor->time, call->words[1]);
-	for (size_t i = 2; i < ARRAY_SIZE(call->words); i++)
-		assert_int_equal(kt_field(cursor, KT_FIELD_FUNCTION + i - 2), call->words[i]);
+	assert_int_equal(cursor->time, call->time);
+	assert_int_equal(kt_is_call(cursor), !call->is_other);
+	for (size_t i = KT_FIELD_FUNCTION; i < ARRAY_SIZE(call->fields); i++)
+		assert_int_equal(kt_field(cursor, i), call->fields[i]);
 }
 
 /*
- * Checks that the capture has the newest calls that got a slot, with the right sequence
+ * Checks that the capture has the records of the newest blocks, with the right sequence
  * numbers, and that it counts all others.
  */
 static void check_cpu(const struct kt_capture *capture, u32 cpu, const struct history *history)
 {
 	KT_CLEANUP(kt_cursor_destroy) struct kt_cursor cursor = {};
 	const struct kt_cpu *counts = &capture->cpus.items[cpu];
-	u64 overwritten = history->slots_taken - KT_MIN(history->slots_taken, counts->capacity);
-	u64 outcomes[DROPPED + 1] = {};
+	u64 outcomes[DROPPED + 1] = {}, overwritten = 0;
 
 	kt_vec_for_each(stream, &capture->streams) {
 		if (stream->cpu == cpu)
 			kt_cursor_init(&cursor, capture, stream, KT_ALL_FIELDS);
 	}
-	assert_int_equal(counts->overwritten, overwritten);
 	kt_vec_for_each(call, &history->calls) {
-		if (call->outcome != DROPPED && overwritten) {
-			overwritten--;
+		if (call->outcome != DROPPED &&
+		    call->block + history->ring.geometry.nr_blocks <= history->blocks) {
+			overwritten++;
 			continue;
 		}
 		outcomes[call->outcome]++;
@@ -143,6 +183,7 @@ static void check_cpu(const struct kt_capture *capture, u32 cpu, const struct hi
 		check_record(&cursor, call, call - history->calls.items);
 	}
 	assert_true(!cursor.stream || !kt_cursor_next(&cursor));
+	assert_int_equal(counts->overwritten, overwritten);
 	assert_int_equal(counts->kept, outcomes[WHOLE]);
 	assert_int_equal(counts->unfinished, outcomes[OPEN]);
 	assert_int_equal(kt_cpu_dropped(counts), outcomes[DROPPED]);
@@ -158,7 +199,7 @@ static void with_each_seed(void (*check)(const struct kt_capture *, const struct
 
 		sample_seed(seed);
 		cpus = 1 + random_below(MAX_CPUS);
-		capacity = seed % 75 ? 1 + random_below(40) : KT_CHUNK_RECORDS + random_below(3);
+		capacity = seed % 75 ? 1 + random_below(300) : 8 * KT_CHUNK_RECORDS;
 		for (u32 cpu = 0; cpu < cpus; cpu++) {
 			make_history(&histories[cpu], capacity);
 			rings[cpu] = histories[cpu].ring;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* When the lack of a return proves that a call is still running, and when it does not. */
 #include "capture/pair.h"
-#include "kmod/ring/ring.h"
 #include "sample.h"
 
 #define IN_IRQ 0x10000
@@ -15,6 +14,7 @@ struct history {
 	struct kt_capture capture;
 	u32 thread;
 	u32 preempt;
+	u8 contexts[64]; /* of the latest calls, by their time */
 };
 
 static int begin(void **state)
@@ -40,22 +40,29 @@ static int end(void **state)
 	return 0;
 }
 
+static enum kt_context context_of(u32 preempt)
+{
+	if (preempt & IN_IRQ)
+		return KT_IN_IRQ;
+	return preempt & IN_SOFTIRQ ? KT_IN_SOFTIRQ : KT_IN_TASK;
+}
+
 /* Returns the record's time. */
 static u64 put(struct history *history, u8 tag, u64 function, u64 caller, u64 sp)
 {
-	static const u32 on = KT_STATE_ON;
 	struct kt_claim claim;
 
-	if (!kt_ring_claim(&history->ring, &claim, &on, sample_clock))
+	if (!sample_claim(&history->ring, &claim, tag, SAMPLE_CALL_BYTES))
 		abort();
-	claim.call->function = SAMPLE_TEXT + function * SAMPLE_FUNCTION_SIZE;
-	claim.call->caller = caller;
-	claim.call->sp = sp;
-	claim.call->ids.tid = history->thread;
-	claim.call->ids.pid = history->thread;
-	claim.call->preempt = history->preempt;
-	kt_ring_commit(&claim, tag);
-	return claim.header->time;
+	claim.record.call->function = SAMPLE_TEXT + function * SAMPLE_FUNCTION_SIZE;
+	claim.record.call->caller = caller;
+	claim.record.call->sp = sp;
+	claim.record.call->ids = (struct kt_record_ids){ history->thread, history->thread };
+	claim.record.call->preempt = history->preempt;
+	kt_ring_commit(&history->ring, &claim);
+	history->contexts[claim.record.header->time % ARRAY_SIZE(history->contexts)] =
+		context_of(history->preempt);
+	return claim.record.header->time;
 }
 
 static u64 call(struct history *history, u64 function, u64 depth)
@@ -66,7 +73,16 @@ static u64 call(struct history *history, u64 function, u64 depth)
 
 static void leave(struct history *history, u64 function, u64 start)
 {
-	put(history, KT_RECORD_RETURN, function, UNTRACED, start);
+	struct kt_claim claim;
+
+	if (!sample_claim(&history->ring, &claim, KT_RECORD_RETURN, sizeof(*claim.record.ret)))
+		abort();
+	claim.record.ret->function = SAMPLE_TEXT + function * SAMPLE_FUNCTION_SIZE;
+	claim.record.ret->caller = UNTRACED;
+	claim.record.ret->call_time = start;
+	claim.record.ret->ids = (struct kt_record_ids){ history->thread, history->thread };
+	claim.record.ret->context = history->contexts[start % ARRAY_SIZE(history->contexts)];
+	kt_ring_commit(&history->ring, &claim);
 }
 
 static void assert_tree(struct history *history, const char *wanted)
@@ -231,10 +247,10 @@ static void returns_are_complete_only_where_no_ring_has_wrapped(void **state)
 	sample_ring_init(&rings[0], 8);
 	sample_ring_init(&rings[1], 8);
 	sample_write(&rings[0], 0);
-	for (u64 n = 0; n < 100; n++)
+	for (u64 n = 0; n < 3 * SAMPLE_PER_BLOCK; n++)
 		sample_write(&rings[1], n);
 	before = sample_clock();
-	for (u64 n = 0; n < 8; n++)
+	for (u64 n = 0; n < SAMPLE_PER_BLOCK + 1; n++)
 		sample_write(&rings[1], n);
 	after = sample_clock();
 	sample_capture_init(&capture, rings, 2);

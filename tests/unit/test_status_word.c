@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* ia64's PSR as SyMsk and by field. The bit numbers are the architecture manual's. */
-#include "kmod/ring/ring.h"
 #include "sample.h"
 
 #define PP BIT(21)
@@ -13,19 +12,18 @@
 /* Checks the report of a single call that has this status word. */
 static void assert_report(u64 psr, u32 aux, u8 tag, const char *options, const char *wanted)
 {
-	static const u32 on = KT_STATE_ON;
 	KT_AUTO_FREE char *all = kt_format("-H -j0 %s", options), *got = NULL;
 	struct kt_capture capture;
 	struct kt_claim claim = {};
 	struct kt_ring ring;
 
 	sample_ring_init(&ring, 1);
-	if (!kt_ring_claim(&ring, &claim, &on, sample_clock))
+	if (!sample_claim(&ring, &claim, KT_RECORD_CALL | tag, SAMPLE_CALL_BYTES))
 		abort();
-	sample_fill(claim.call, 1);
-	claim.call->psr = psr;
-	claim.call->aux = aux;
-	kt_ring_commit(&claim, KT_RECORD_CALL | tag);
+	sample_fill(claim.record.call, 1);
+	claim.record.call->psr = psr;
+	claim.record.call->aux = aux;
+	kt_ring_commit(&ring, &claim);
 
 	sample_capture_init(&capture, &ring, 1);
 	capture.system.arch = KT_ARCH_IA64;

@@ -24,24 +24,23 @@ static const struct command {
 	unsigned int number;
 	u32 size;
 	u32 flags;
-	u32 min_size; /* if part of the request is optional */
 	bool replies;
 } commands[] = {
 	COMMAND(INFO, kt_info_request, .replies = true),
-	COMMAND(CONFIGURE, kt_configure_request, KT_REQ_FORCE,
-		offsetof(struct kt_configure_request, stop_on)),
-	COMMAND(SET_LIST, kt_list_request, 0, offsetof(struct kt_list_request, terms)),
-	COMMAND(START, kt_start_request, KT_REQ_FORCE | KT_REQ_WIPE | KT_REQ_INTERRUPTS),
+	COMMAND(CONFIGURE, kt_configure_request, KT_REQ_FORCE),
+	COMMAND(SET_LIST, kt_list_request),
+	COMMAND(START, kt_start_request, KT_REQ_FORCE | KT_REQ_WIPE | KT_REQ_INTERRUPTS | KT_REQ_SOFTIRQS),
 	COMMAND(HALT, kt_request),
 	COMMAND(INSTALL, kt_request),
 	COMMAND(WIPE, kt_request, KT_REQ_FORCE),
 	COMMAND(FREE, kt_request, KT_REQ_FORCE),
 	COMMAND(READ, kt_data_request, .replies = true),
 	COMMAND(SET_VMLINUX, kt_data_request),
-	COMMAND(CHECK, kt_list_request, 0, offsetof(struct kt_list_request, terms)),
+	COMMAND(CHECK, kt_list_request),
 	COMMAND(SEEN, kt_seen_request),
 	COMMAND(HIDE, kt_hide_request, .replies = true),
-	COMMAND(CLAIM, kt_request),
+	COMMAND(ATTACH, kt_attach_request, KT_REQ_CREATE | KT_REQ_PRIVATE | KT_REQ_NO_MARKS),
+	COMMAND(MARK, kt_mark_request, KT_REQ_ALL_SESSIONS, .replies = true),
 };
 
 static u64 function, state_before, refusals;
@@ -87,7 +86,7 @@ static void misuse_head(const struct command *command)
 	refuse_head(EFAULT, command, hole - size, size + 8, 0, "a request that runs into a hole");
 
 	refuse_head(EINVAL, command, page, 0, 0, "size 0");
-	refuse_head(EINVAL, command, page, (command->min_size ?: size) - 1, 0, "a byte short");
+	refuse_head(EINVAL, command, page, size - 1, 0, "a byte short");
 	refuse_head(E2BIG, command, page, page_size + 1, 0, "more than a page");
 	refuse_head(E2BIG, command, page, ~0U, 0, "the largest size");
 	page[size] = 1;
@@ -136,6 +135,14 @@ static void misuse_settings(void)
 	       .traps = KT_MAX_TRAP_RATE + 1);
 	REFUSE(EINVAL, CONFIGURE, kt_configure_request, .which = KT_SET_TRAPS, .traps = 2,
 	       .trap_jitter = 101);
+	REFUSE(EINVAL, CONFIGURE, kt_configure_request, .which = KT_SET_RECORDS,
+	       .buffer_size = KT_MIN_RING_BYTES - 1);
+	REFUSE(EINVAL, CONFIGURE, kt_configure_request, .which = KT_SET_RECORDS,
+	       .buffer_size = KT_MAX_RING_BYTES + 1);
+	REFUSE(EINVAL, CONFIGURE, kt_configure_request, .buffer_size = KT_MIN_RING_BYTES);
+	REFUSE(EINVAL, START, kt_start_request, .reserved = 1);
+	REFUSE(ESRCH, START, kt_start_request, .head.flags = KT_REQ_FORCE | KT_REQ_WIPE,
+	       .hidden_until_exec = ~0U);
 	REFUSE(EINVAL, START, kt_start_request, .records = KT_MAX_RECORDS + 1);
 	REFUSE(ESRCH, START, kt_start_request, .head.flags = KT_REQ_FORCE, .workload = ~0U);
 }
@@ -193,7 +200,7 @@ static void misuse_symbols(void)
 	struct kt_object *object = (void *)page;
 	int invalid_error = desc.system.text_base ? EEXIST : EINVAL;
 
-	REFUSE(EINVAL, READ, kt_data_request, .region = KT_REGION_SLOTS);
+	REFUSE(EINVAL, READ, kt_data_request, .region = KT_REGION_BLOCKS);
 	REFUSE(ENOSPC, READ, kt_data_request, .data = (unsigned long)page, .length = 1);
 	REFUSE(EINVAL, SET_VMLINUX, kt_data_request, .region = KT_REGION_MODULES);
 	REFUSE(invalid_error, SET_VMLINUX, kt_data_request, .region = KT_REGION_VMLINUX);
@@ -217,12 +224,38 @@ static void misuse_order(void)
 		REFUSE(EBUSY, WIPE, bare_request);
 		REFUSE(EBUSY, FREE, bare_request);
 		REFUSE(EBUSY, CONFIGURE, kt_configure_request, .which = KT_SET_RECORDS);
-		REFUSE(EALREADY, CLAIM, bare_request);
 	}
 	if (desc.status.state == KT_STATE_ON)
 		REFUSE(ESTALE, SEEN, kt_seen_request, .end_time = desc.trace.end_time);
 	REFUSE(ESTALE, SEEN, kt_seen_request, .end_time = desc.trace.end_time + 1);
-	refuse(ENOTTY, "the number after the last", KT_IOC_CLAIM + 1, page, "unknown");
+	refuse(ENOTTY, "the number after the last", KT_IOC_MARK + 1, page, "unknown");
+}
+
+static void attach(int file, struct kt_attach_request *request)
+{
+	if (file < 0 || ioctl(file, KT_IOC_ATTACH, request))
+		err(1, "attaching");
+}
+
+static void misuse_sessions(void)
+{
+	struct kt_attach_request request = { { sizeof(request), KT_REQ_PRIVATE } };
+	int owner = open(DEVICE, O_RDONLY), guest = open(DEVICE, O_RDONLY);
+	struct kt_request halt = { sizeof(halt) };
+
+	REFUSE(ENOENT, ATTACH, kt_attach_request, .name = "absent");
+	REFUSE(EINVAL, ATTACH, kt_attach_request, .head.flags = KT_REQ_CREATE);
+	REFUSE(EINVAL, ATTACH, kt_attach_request, .head.flags = KT_REQ_CREATE, .name = "@0");
+	REFUSE(EINVAL, ATTACH, kt_attach_request, .name[KT_SESSION_NAME_LEN - 1] = 'x');
+	REFUSE(EINVAL, MARK, kt_mark_request, .length = KT_MAX_MARK + 1);
+
+	attach(owner, &request);
+	request.head.flags = 0;
+	attach(guest, &request);
+	check_error(EISCONN, ioctl(owner, KT_IOC_ATTACH, &request) < 0, "ATTACH", "a second time");
+	check_error(EALREADY, ioctl(guest, KT_IOC_HALT, &halt) < 0, "HALT", "by another file");
+	close(guest);
+	close(owner);
 }
 
 static void refuse_map(int wanted, u64 offset, size_t size, const char *what)
@@ -237,8 +270,8 @@ static void misuse_maps(void)
 	refuse_map(EINVAL, page_size, 1, "within a region");
 	refuse_map(ENXIO, KT_MAP_OFFSET(KT_REGION_DESC), 2 * page_size, "past its end");
 	refuse_map(ENXIO, KT_MAP_OFFSET(KT_REGION_TASKS), 1, "a region that cannot be mapped");
-	refuse_map(ENXIO, KT_MAP_OFFSET(KT_REGION_SLOTS + desc.system.nr_cpus), 1, "no such CPU");
-	refuse_map(ENXIO, KT_MAP_OFFSET(KT_REGION_SLOTS), 1 << 30, "more than the ring");
+	refuse_map(ENXIO, KT_MAP_OFFSET(KT_REGION_BLOCKS + desc.system.nr_cpus), 1, "no such CPU");
+	refuse_map(ENXIO, KT_MAP_OFFSET(KT_REGION_BLOCKS), 1 << 30, "more than the ring");
 }
 
 /* As if root had passed its descriptor on. */
@@ -252,7 +285,7 @@ static void misuse_as_nobody(void)
 		check_error(EPERM, ioctl(device, at->number, &request) < 0, at->name, "as nobody");
 	}
 	refuse_map(EPERM, KT_MAP_OFFSET(KT_REGION_DESC), 1, "as nobody");
-	refuse_map(EPERM, KT_MAP_OFFSET(KT_REGION_SLOTS), 1, "as nobody");
+	refuse_map(EPERM, KT_MAP_OFFSET(KT_REGION_BLOCKS), 1, "as nobody");
 	check_error(EACCES, open(DEVICE, O_RDONLY) < 0, "open", "as nobody");
 	if (seteuid(0) || read_state() != state_before)
 		errx(1, "the user nobody was able to change the tracer");
@@ -276,6 +309,7 @@ int main(int argc, char *argv[])
 	misuse_lists();
 	misuse_symbols();
 	misuse_order();
+	misuse_sessions();
 	misuse_maps();
 	misuse_as_nobody();
 	printf("%llu\n", refusals);

@@ -127,6 +127,29 @@ static void starve_removal(void (*removal)(void))
 	wipe();
 }
 
+/* Each try has a file of its own, and so a session that ends when the file is closed. */
+static u32 starve_new_session(void)
+{
+	u32 failures = 0;
+
+	for (int nth = 1;; nth++) {
+		struct kt_attach_request request = { { sizeof(request), KT_REQ_PRIVATE } };
+		int file = open(DEVICE, O_RDONLY), error;
+		bool injected;
+
+		inject(nth);
+		error = ioctl(file, KT_IOC_ATTACH, &request) ? errno : 0;
+		injected = was_injected();
+		close(file);
+		if (!injected && !error)
+			return failures;
+		if (error && error != ENOMEM)
+			errx(1, "ATTACH, allocation %d: %s", nth, strerror(error));
+		if (error)
+			failures++;
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static struct kt_rule rule = { .module = "kt_fixture", .set = KT_FUNC_TRACE };
@@ -150,6 +173,7 @@ int main(int argc, char **argv)
 	failures += starve("SET_LIST", KT_IOC_SET_LIST, &list, wipe);
 	failures += starve("CONFIGURE", KT_IOC_CONFIGURE, &resize, shrink);
 	failures += starve("STOP_ON", KT_IOC_CONFIGURE, &stop_on, stop_on_nothing);
+	failures += starve_new_session();
 	printf("%u\n", failures);
 	return 0;
 }

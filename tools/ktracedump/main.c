@@ -19,7 +19,7 @@ static void kt_print_usage(void)
 static int kt_report_dump(struct kt_report *report)
 {
 	KT_CLEANUP(kt_capture_destroy) struct kt_capture capture = {};
-	int err = kt_dump_read(&capture, report->input);
+	int err = kt_dump_read(&capture, report->input, kt_wanted_session(report->session));
 
 	if (!err)
 		err = kt_report_check_not_dump(report, capture.name);
@@ -49,6 +49,8 @@ static int kt_report_kernel(struct kt_report *report)
 		err = kt_report_check_files(report);
 	if (!err)
 		err = kt_device_open(&device);
+	if (!err)
+		err = kt_device_choose(&device, kt_wanted_session(report->session));
 	if (err)
 		return err;
 	return kt_report_live(report, &device);

@@ -118,26 +118,6 @@ static int kt_show(struct kt_invocation *invocation, const struct kt_capture *ca
 	return kt_capture_check_complete(capture);
 }
 
-/*
- * Saves @capture. An existing file is renamed to NAME.old, but only once the new one is complete.
- */
-static int kt_save_with_backup(const struct kt_capture *capture, const char *name)
-{
-	KT_AUTO_FREE char *path = realpath(name, NULL), *fresh = NULL, *old = NULL;
-	struct stat status;
-	int err;
-
-	if (!path || stat(path, &status) || !S_ISREG(status.st_mode))
-		return kt_capture_save(capture, name);
-	fresh = kt_format("%s.%d", path, getpid());
-	old = kt_format("%s.old", path);
-	err = kt_capture_save(capture, fresh);
-	if (!err && (rename(path, old) || rename(fresh, path)))
-		return kt_fail_errno("the capture is in %s, as %s cannot be renamed to %s", fresh,
-				     path, old);
-	return err;
-}
-
 /* Checks the report's files before the run, so that a typing error does not waste a long one. */
 static int kt_check_files(const struct kt_invocation *invocation)
 {
@@ -216,7 +196,7 @@ static int kt_measure_and_save(const struct kt_invocation *invocation, struct kt
 	status = kt_collect(ops, &invocation->options.run, capture);
 	if (status < 0)
 		return status;
-	err = kt_save_with_backup(capture, invocation->save);
+	err = kt_capture_save_with_backup(capture, invocation->save);
 	return err ? err : status;
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Parsing --returns, --when and --stop-when. Each use of one of these options is a clause. The
- * clause of --when or --stop-when is a condition: comparisons that are joined by &&.
+ * Parsing --returns, --when, --stop-when and --snapshot-when. Each use of one of these options is a
+ * clause. Each clause but that of --returns is a condition: comparisons that are joined by &&.
  */
 #ifndef KT_CONDITION_H
 #define KT_CONDITION_H
@@ -14,7 +14,13 @@
 /* A field that is given by name, and is resolved separately for each function. */
 #define KT_TERM_BY_NAME KT_TERM_OPERANDS
 
-enum kt_clause_kind { KT_CLAUSE_RETURNS, KT_WATCH_WHEN, KT_CLAUSE_STOP_WHEN, KT_CLAUSE_KINDS };
+enum kt_clause_kind {
+	KT_CLAUSE_RETURNS,
+	KT_WATCH_WHEN,
+	KT_CLAUSE_STOP_WHEN,
+	KT_CLAUSE_SNAPSHOT_WHEN,
+	KT_CLAUSE_KINDS,
+};
 
 struct kt_comparison {
 	char field_name[KT_NAME_LEN];

@@ -19,7 +19,8 @@ static int kt_configure(const struct kt_plan *plan, struct kt_device *device, u6
 						.which = which,
 						.settings = plan->settings,
 						.stop_on = plan->stop_on,
-						.traps = plan->traps };
+						.traps = plan->traps,
+.buffer_size = plan->buffer_size };
 	struct kt_settings *wanted = &request.settings;
 	int err = kt_device_request(device, KT_IOC_CONFIGURE, &request);
 
@@ -50,9 +51,11 @@ static int kt_configure(const struct kt_plan *plan, struct kt_device *device, u6
 		wanted->nr_globals = device->desc.settings.nr_globals;
 	if (!(which & KT_SET_CPUS))
 		memcpy(wanted->cpus, device->desc.settings.cpus, sizeof(wanted->cpus));
-	if (!wanted->records)
-		wanted->records = device->desc.trace.capacity ?: KT_DEFAULT_RECORDS;
-	return kt_no_space(device, wanted->records, wanted);
+	if (!(which & KT_SET_RECORDS)) {
+		wanted->records = device->desc.trace.capacity;
+		request.buffer_size = device->desc.trace.buffer_size;
+	}
+	return kt_no_space(device, wanted->records ?: KT_DEFAULT_RECORDS, request.buffer_size, wanted);
 }
 
 static int kt_set_list(const struct kt_device *device, const struct kt_function_list *list)
@@ -167,7 +170,7 @@ int kt_start(struct kt_device *device, struct kt_start_request request)
 	if (err == -ENOMEM) {
 		u32 records = settings->records ?: request.records;
 
-		return kt_no_space(device, records ?: KT_DEFAULT_RECORDS, settings);
+		return kt_no_space(device, records ?: KT_DEFAULT_RECORDS, device->desc.trace.buffer_size, settings);
 	}
 	if (!err)
 		err = kt_device_refresh(device);
@@ -179,6 +182,17 @@ int kt_start(struct kt_device *device, struct kt_start_request request)
 		kt_warn("the kernel does not trust the processor's counter, and its own clock takes %u ns for each record; trace few functions, or make a faster clocksource available",
 			device->desc.trace.clock_read_ns);
 	return 0;
+}
+
+int kt_start_window(struct kt_device *device)
+{
+	struct kt_start_request request = { .head.flags = KT_REQ_WIPE };
+	int err = kt_device_refresh(device);
+
+	if (err)
+		return err;
+	request.records = kt_budget_records(device, KT_WINDOW_BYTES);
+	return kt_start(device, request);
 }
 
 struct kt_running_trace kt_running_trace(const struct kt_device *device)
@@ -210,7 +224,7 @@ int kt_reclaim_trace(const struct kt_running_trace *own, struct kt_device *devic
 	if (own->exists && device->desc.trace.epoch != own->epoch)
 		return kt_fail(
 			EBUSY,
-			"another command has wiped the trace that this one started, so there is nothing to report; the tracer holds one trace, so run them one after the other");
+			"another command has wiped the trace that this one started, so there is nothing to report; a session holds one trace, so give each command its own with --session");
 	return 0;
 }
 

@@ -13,6 +13,8 @@ struct kt_running_trace {
 
 int kt_plan_run(const struct kt_plan *plan, struct kt_device *device);
 int kt_start(struct kt_device *device, struct kt_start_request request);
+/* Starts a trace that is read while it runs, and so needs buffers only for a window of time. */
+int kt_start_window(struct kt_device *device);
 
 /* Returns the trace that was recording at the last kt_device_refresh(). */
 struct kt_running_trace kt_running_trace(const struct kt_device *device);

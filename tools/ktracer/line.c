@@ -6,9 +6,11 @@
 #include "base/cpus.h"
 #include "command/options.h"
 #include "line.h"
+#include "line_check.h"
 #include "report/describe.h"
 
 #define NOT_A_SETTING 1
+#define MAX_KEEP 100000
 
 enum {
 	OPT_CHILDREN = KT_FIRST_LONG_ONLY,
@@ -30,6 +32,16 @@ enum {
 	OPT_WORKLOAD_ONLY,
 	OPT_FORCE,
 	OPT_LIST,
+	OPT_BUFFER_SIZE,
+	OPT_SESSION,
+	OPT_SESSIONS,
+	OPT_MARK,
+	OPT_SYSTEM_WIDE,
+	OPT_FOLLOW,
+	OPT_SAVE,
+	OPT_SNAPSHOT_WHEN,
+	OPT_SAVE_DIR,
+	OPT_KEEP,
 };
 
 /* In the order of the values of kt_settings.hook and kt_settings.clock. */
@@ -38,11 +50,14 @@ static const char *const clocks[] = { "auto", "counter", "kernel", NULL };
 
 static const char synopsis[] =
 	"Usage: ktracer OPTION...\n"
+	"       ktracer [OPTION]... -- COMMAND [ARG]...\n"
 	"Record calls of kernel functions. ktracedump reports them.\n"
 	"Settings are applied first. The options that edit the list, start or halt then\n"
 	"run from left to right, and -w or -g runs last.\n"
 	"\n"
 	"Examples:\n"
+	"  ktracer -a 'vfs_*' -- cat FILE     show the calls that one command makes\n"
+	"  ktracer -a vfs_unlink --follow     show calls as they happen, until Ctrl-C\n"
 	"  ktracer -R -w 'ls /' > ktrc.out    report every call made while a command runs\n"
 	"  ktracer -A 100k -m nfs -B          trace a module, until 'ktracer -h'\n"
 	"  ktracer -p 1234                    restrict the trace to one process\n"
@@ -70,6 +85,21 @@ static const struct kt_option options[] = {
 	  "FIELD is arg0 to arg7, an argument's name, ret or dur" },
 	{ "stop-when", OPT_STOP_WHEN, "EXPR", "stop recording when a call satisfies EXPR" },
 
+	KT_HEADING_ROW("One-shot lines (like those with -- COMMAND, they leave nothing behind)"),
+	{ "system-wide", OPT_SYSTEM_WIDE, NULL, "with a command, record every process" },
+	{ "follow", OPT_FOLLOW, NULL, "print records as they arrive, until Ctrl-C" },
+	{ "output", 'o', "FILE", "write the report to FILE; - is standard output" },
+	{ "save", OPT_SAVE, "FILE", "save the capture in FILE; a command's default is\nktrace.ktr" },
+	{ "snapshot-when", OPT_SNAPSHOT_WHEN, "EXPR",
+	  "keep recording, and save a capture whenever a call\nsatisfies EXPR" },
+	{ "save-dir", OPT_SAVE_DIR, "DIR", "the folder for those captures" },
+	{ "keep", OPT_KEEP, "N", "keep the newest N of those captures (default: 10)" },
+
+	KT_HEADING_ROW("Sessions (each has its own list, settings and records)"),
+	{ "session", OPT_SESSION, "NAME", "work on this session; -f removes it" },
+	{ "sessions", OPT_SESSIONS, NULL, "list the sessions" },
+	{ "mark", OPT_MARK, "TEXT", "put TEXT into each session that is recording, or\ninto that of --session" },
+
 	KT_HEADING_ROW("Starting and halting"),
 	{ "all", 'R', NULL, "wipe the records, and trace every traceable function" },
 	{ "light", 'L', NULL,
@@ -92,7 +122,8 @@ static const struct kt_option options[] = {
 	{ "status", 't', NULL, "print the tracer's state" },
 
 	KT_HEADING_ROW("Settings (kept until changed; what is in brackets restores the default)"),
-	{ "records", 'A', "N", "records per CPU, such as 5000, 64k or 1M [default]" },
+	{ "records", 'A', "N", "space for N calls per CPU, such as 5000 or 1M [default]" },
+	{ "buffer-size", OPT_BUFFER_SIZE, "BYTES", "the size of each CPU's buffer, such as 64M [default]" },
 	{ "pid", 'p', "PID",
 	  "record only this process, and start recording;\nmay be repeated [0]" },
 	{ "children", OPT_CHILDREN, NULL, "make -p cover descendants too [--no-children]" },
@@ -117,7 +148,7 @@ static const struct kt_option options[] = {
 	KT_HELP_AND_VERSION_ROWS,
 };
 
-static const struct kt_option_table option_table = { synopsis, options, ARRAY_SIZE(options) };
+static const struct kt_option_table option_table = { synopsis, options, ARRAY_SIZE(options), .takes_command = true };
 
 void kt_print_usage(void)
 {
@@ -133,6 +164,28 @@ static int kt_parse_records(struct kt_settings *settings, const char *text)
 	if (strcmp(text, "default") != 0)
 		err = kt_parse_count(text, "-A", KT_MAX_RECORDS, &count);
 	settings->records = count;
+	return err;
+}
+
+static int kt_parse_buffer_size(struct kt_command_line *line, const char *text)
+{
+	u64 bytes = 0;
+
+	if (strcmp(text, "default") != 0 &&
+	    (kt_parse_count(text, "--buffer-size", KT_MAX_RING_BYTES, &bytes) ||
+	     bytes < KT_MIN_RING_BYTES))
+		return kt_fail(EINVAL, "--buffer-size takes a size from %uk to 1G, such as 64M, not '%s'",
+			       KT_MIN_RING_BYTES >> 10, text);
+	line->buffer_size = bytes;
+	return 0;
+}
+
+static int kt_parse_keep(struct kt_command_line *line, const char *text)
+{
+	u64 count = 0;
+	int err = kt_parse_number(text, "--keep", 1, MAX_KEEP, &count);
+
+	line->keep = count;
 	return err;
 }
 
@@ -224,7 +277,12 @@ static int kt_parse_setting(struct kt_command_line *line, int option, const char
 	switch (option) {
 	case 'A':
 		line->which |= KT_SET_RECORDS;
+		line->buffer_size = 0;
 		return kt_parse_records(settings, value);
+	case OPT_BUFFER_SIZE:
+		line->which |= KT_SET_RECORDS;
+		settings->records = 0;
+		return kt_parse_buffer_size(line, value);
 	case 'p':
 		line->which |= KT_SET_PIDS;
 		return kt_parse_pid(settings, value);
@@ -285,6 +343,7 @@ static void kt_line_reset_settings(struct kt_command_line *line)
 	line->settings = (struct kt_settings){};
 	line->which = 0;
 	line->stop_on = 0;
+	line->buffer_size = 0;
 	line->traps = false;
 	line->clauses.all.count = 0;
 	line->clauses.kinds = 0;
@@ -308,6 +367,36 @@ static int kt_parse_option(struct kt_command_line *line, int option, const char 
 		return kt_clauses_add(&line->clauses, KT_WATCH_WHEN, value ?: "");
 	case OPT_STOP_WHEN:
 		return kt_clauses_add(&line->clauses, KT_CLAUSE_STOP_WHEN, value ?: "");
+	case OPT_SNAPSHOT_WHEN:
+		return kt_clauses_add(&line->clauses, KT_CLAUSE_SNAPSHOT_WHEN, value ?: "");
+	case OPT_KEEP:
+		return kt_parse_keep(line, value ?: "");
+	case OPT_SAVE_DIR:
+		line->save_dir = value;
+		break;
+	case OPT_SAVE:
+		line->save = value;
+		break;
+	case 'o':
+		line->output = value;
+		break;
+	case OPT_SYSTEM_WIDE:
+		line->system_wide = true;
+		break;
+	case OPT_FOLLOW:
+		line->follow = true;
+		break;
+	case OPT_SESSION:
+		line->session = value;
+		break;
+	case OPT_SESSIONS:
+		line->list_sessions = true;
+		break;
+	case OPT_MARK:
+		if (line->mark)
+			return kt_fail(EINVAL, "a line takes one --mark; make it two lines");
+		line->mark = value;
+		break;
 	case 'D':
 		kt_vec_push(&line->report_options, value);
 		break;
@@ -361,35 +450,6 @@ static void kt_line_imply_start(struct kt_command_line *line)
 	line->steps.items[at].letter = 'p';
 }
 
-static int kt_line_check(const struct kt_command_line *line)
-{
-	bool has_action = line->steps.count || line->which || kt_line_is_timed(line) ||
-			  line->report_options.count || line->clauses.kinds || line->wait;
-
-	if (line->list && has_action)
-		return kt_fail(
-			EINVAL,
-			"--list changes nothing, and takes no other option; make it two lines");
-	if (line->operands.count && line->clauses.kinds & BIT(KT_CLAUSE_RETURNS))
-		return kt_fail(EINVAL,
-			       "'%s' is not an option; for its returns, type --returns='%s'",
-			       line->operands.items[0], line->operands.items[0]);
-	if (line->wait && kt_line_is_timed(line))
-		return kt_fail(EINVAL, "-w and -g end the recording themselves; leave out --wait");
-	if (!line->list && line->operands.count)
-		return kt_fail(
-			EINVAL,
-			"'%s' is not an option; see --help. Each function needs its own -a, and a glob or the command of -w needs quotes",
-			line->operands.items[0]);
-	if (line->workload_only && !line->workload)
-		return kt_fail(EINVAL, "--workload-only needs a command; add -w 'CMD'");
-	if (!line->list && !has_action)
-		return kt_fail(
-			EINVAL,
-			"nothing to do; 'ktracer -t' shows the state, and 'ktracer --help' the options");
-	return 0;
-}
-
 int kt_line_parse(struct kt_command_line *line, int argc, char *const argv[])
 {
 	int option;
@@ -408,7 +468,11 @@ int kt_line_parse(struct kt_command_line *line, int argc, char *const argv[])
 			argv[optind - 1]);
 	if (option || line->help || line->version)
 		return option;
-	if (line->settings.nr_pids && !kt_line_is_timed(line) && !kt_line_has(line, "RLbBhU") &&
+	if (optind < argc && optind)
+		line->command = argv + optind;
+	else if (argc > 1 && !strcmp(argv[argc - 1], "--"))
+		return kt_fail(EINVAL, "'--' needs a command after it, as in 'ktracer -L -- ls'");
+	if (line->settings.nr_pids && !kt_line_owns_trace(line) && !kt_line_has(line, "RLbBhU") &&
 	    line->which & KT_SET_PIDS)
 		kt_line_imply_start(line);
 	return kt_line_check(line);

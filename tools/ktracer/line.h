@@ -21,7 +21,21 @@ struct kt_command_line {
 	const char *globals[KT_MAX_GLOBALS];
 	struct kt_clauses clauses;
 	u32 stop_on;
+	u32 buffer_size;
 	bool traps;
+
+	const char *session;
+	const char *mark;
+	bool list_sessions;
+
+	/* For one-shot lines. */
+	char *const *command;
+	const char *output;
+	const char *save;
+	const char *save_dir;
+	u32 keep;
+	bool system_wide;
+	bool follow;
 
 	const char *workload;
 	u64 duration_ns;
@@ -43,6 +57,23 @@ bool kt_line_has(const struct kt_command_line *line, const char *letters);
 static inline bool kt_line_is_timed(const struct kt_command_line *line)
 {
 	return line->workload || line->duration_ns;
+}
+
+static inline bool kt_line_takes_snapshots(const struct kt_command_line *line)
+{
+	return line->clauses.kinds & BIT(KT_CLAUSE_SNAPSHOT_WHEN);
+}
+
+/* Whether the line runs in a private session, which holds only the line's own options. */
+static inline bool kt_line_is_one_shot(const struct kt_command_line *line)
+{
+	return line->command || line->follow || kt_line_takes_snapshots(line);
+}
+
+/* Whether the line starts a new trace after all of its steps, and also ends that trace. */
+static inline bool kt_line_owns_trace(const struct kt_command_line *line)
+{
+	return kt_line_is_timed(line) || kt_line_is_one_shot(line);
 }
 
 #endif

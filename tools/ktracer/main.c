@@ -5,32 +5,84 @@
 
 #include "command/command.h"
 #include "control.h"
+#include "line_check.h"
+#include "service.h"
+#include "session_commands.h"
+#include "snapshots.h"
 #include "status.h"
 #include "workload.h"
 
+#define DEFAULT_CAPTURE "ktrace.ktr"
+
 static bool kt_line_reports(const struct kt_command_line *line)
 {
-	return kt_line_is_timed(line) || line->report_options.count;
+	return kt_line_is_timed(line) || line->command || line->follow ||
+	       line->report_options.count;
 }
 
-static int kt_prepare_report(struct kt_report *report, const struct kt_command_line *line)
+static void kt_override(char **text, const char *value)
+{
+	if (!value)
+		return;
+	free(*text);
+	*text = kt_format("%s", value);
+}
+
+/* The report of a one-shot line is a timeline, unless -D has chosen another form. */
+static void kt_choose_one_shot_report(struct kt_report *report, const struct kt_command_line *line)
+{
+	kt_override(&report->output, line->output);
+	kt_override(&report->save, line->save);
+	if (line->command && !report->save)
+		kt_override(&report->save, DEFAULT_CAPTURE);
+	report->of_command = line->command;
+	if (line->follow)
+		report->follow = true;
+	if (line->follow && report->save && !report->output)
+		return;
+	if (!report->tree && !report->grouping && !report->sort_name && !report->no_records &&
+	    report->table.style == KT_STYLE_TEXT)
+		report->timeline = true;
+}
+
+/* Applies KTRACEDUMP_OPTS, and then -D. */
+static int kt_parse_report(struct kt_report *report, const struct kt_command_line *line)
 {
 	int err = kt_report_init(report);
 
 	if (err)
 		return err;
+	/* These two defaults are meant for ktracedump: they would take the place of ktracer's own. */
+	free(report->session);
+	report->session = NULL;
+	if (kt_line_is_one_shot(line)) {
+		free(report->sort_name);
+		report->sort_name = NULL;
+	}
 	kt_vec_for_each(options, &line->report_options) {
 		err = kt_report_parse_text(report, *options, "-D");
 		if (err)
 			return err;
 	}
-	if (report->input || report->from_dump || report->help || report->version)
+	return 0;
+}
+
+static int kt_prepare_report(struct kt_report *report, const struct kt_command_line *line)
+{
+	int err = kt_parse_report(report, line);
+
+	if (err)
+		return err;
+	if (report->input || report->from_dump || report->session || report->help ||
+	    report->version)
 		return kt_fail(
 			EINVAL,
-			"-D reports the live trace; for -i, -m, --help or --version, run ktracedump");
-	if (report->follow && (kt_line_is_timed(line) || line->wait))
+			"-D reports the live trace; for -i, -m, --session, --help or --version, run ktracedump");
+	if (kt_line_is_one_shot(line))
+		kt_choose_one_shot_report(report, line);
+	if (report->follow && (kt_line_is_timed(line) || line->command || line->wait))
 		return kt_fail(EINVAL, "this report comes after the recording; leave out --follow");
-	if (line->workload && report->save && !strcmp(report->save, "-"))
+	if ((line->workload || line->command) && report->save && !strcmp(report->save, "-"))
 		return kt_fail(
 			EINVAL,
 			"the command's output would mix with the capture; give --save a file");
@@ -56,11 +108,12 @@ static void kt_notify_if_off(const struct kt_command_line *line, struct kt_devic
 		if (strchr("RLbBpfhUZ", step->letter))
 			was_on = false;
 	}
-	if (kt_line_is_timed(line) || !(changed || was_on) || kt_device_refresh(device) ||
+	if (kt_line_owns_trace(line) || !(changed || was_on) || kt_device_refresh(device) ||
 	    desc->status.state == KT_STATE_ON)
 		return;
 	if (desc->regions[KT_REGION_FUNCTIONS].size || desc->regions[KT_REGION_RULES].size)
-		kt_info("tracing is off; start it with 'ktracer -B', or with -b to keep the old records");
+		kt_info("tracing is off; start it with 'ktracer%s%s -B', or with -b to keep the old records",
+			line->session ? " --session " : "", line->session ?: "");
 	else
 		kt_info("tracing is off and the list is empty; add to it with -a or -m, and start with -B");
 }
@@ -71,7 +124,7 @@ static void kt_notify_if_off(const struct kt_command_line *line, struct kt_devic
  */
 static int kt_open_or_load(const struct kt_command_line *line, struct kt_device *device)
 {
-	bool needed = line->list || line->which || line->clauses.kinds || kt_line_is_timed(line) ||
+	bool needed = line->list || line->which || line->clauses.kinds || kt_line_owns_trace(line) ||
 		      kt_line_has(line, "RLbBIarmSp");
 	char *const command[] = { (char[]){ "/sbin/modprobe" }, (char[]){ KT_DEVICE_NAME }, NULL };
 	int status = 0, err;
@@ -91,13 +144,48 @@ static int kt_open_or_load(const struct kt_command_line *line, struct kt_device 
 		"the ktracer module is not loaded, and modprobe could not load it; install it for this kernel with 'make install', or run 'insmod ktracer.ko' where it was built");
 }
 
-/* Returns a negative errno, or the exit status of the command of -w. */
+/* A one-shot line ignores the session that the environment names. */
+static int kt_open_session(const struct kt_command_line *line, struct kt_device *device)
+{
+	const char *name = kt_wanted_session(line->session);
+	int err = 0;
+
+	if (kt_line_is_one_shot(line))
+		err = kt_device_attach(device, NULL, KT_REQ_PRIVATE);
+	else if (name && kt_check_session_name(name))
+		return kt_fail(EINVAL, "in " KT_SESSION_VARIABLE ": %s", kt_error());
+	else if (name)
+		err = kt_device_attach(device, name, KT_REQ_CREATE);
+	if (err)
+		return err;
+	/* These lines wait or read, and their own calls must neither fill the rings nor meet a condition. */
+	if (line->wait || kt_line_is_one_shot(line))
+		return kt_device_hide(device, NULL);
+	return 0;
+}
+
+/* Runs what comes after the line's steps. Returns a negative errno, or a command's exit status. */
+static int kt_record(const struct kt_command_line *line, struct kt_device *device)
+{
+	if (kt_line_takes_snapshots(line))
+		return kt_take_snapshots(line, device);
+	kt_notify_ready();
+	if (line->follow)
+		return kt_start_window(device);
+	if (kt_line_is_timed(line) || line->command)
+		return kt_run_timed(line, device);
+	if (line->wait)
+		return kt_wait_for_stop(device, kt_line_has(line, "RLbBp"));
+	return 0;
+}
+
+/* Returns a negative errno, or the exit status of the line's command. */
 static int kt_dispatch(const struct kt_command_line *line)
 {
 	KT_CLEANUP(kt_device_close) struct kt_device device = { .fd = -1 };
 	KT_CLEANUP(kt_report_destroy) struct kt_report report = {};
 	KT_CLEANUP(kt_plan_destroy) struct kt_plan plan = {};
-	int err = 0, status = 0;
+	int err = 0, status;
 
 	if (kt_line_reports(line))
 		err = kt_prepare_report(&report, line);
@@ -107,13 +195,14 @@ static int kt_dispatch(const struct kt_command_line *line)
 		return err;
 	if (line->list)
 		return kt_print_matches(line, &device);
+	if (line->list_sessions)
+		return kt_print_sessions(&device);
+	if (line->mark)
+		return kt_put_mark_record(&device, kt_wanted_session(line->session), line->mark);
 
-	/* --wait polls, and its own calls must neither fill the rings nor satisfy a condition. */
-	if (line->wait) {
-		err = kt_device_hide(&device, NULL);
-		if (err)
-			return err;
-	}
+	err = kt_open_session(line, &device);
+	if (err)
+		return err;
 	kt_device_lock(&device);
 	err = kt_plan_create(&plan, line, &device);
 	if (!err)
@@ -122,10 +211,7 @@ static int kt_dispatch(const struct kt_command_line *line)
 		return err;
 	kt_notify_if_off(line, &device);
 
-	if (kt_line_is_timed(line))
-		status = kt_run_timed(line, &device);
-	if (line->wait)
-		status = kt_wait_for_stop(&device, kt_line_has(line, "RLbBp"));
+	status = kt_record(line, &device);
 	if (status >= 0 && kt_line_reports(line)) {
 		err = kt_report_live(&report, &device);
 		if (err)

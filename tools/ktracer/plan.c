@@ -229,7 +229,7 @@ static int kt_plan_edit(struct kt_planner *planner, const struct kt_line_step *s
 	return 0;
 }
 
-/* For -p, -w and -g, an empty list defaults to that of -L, unless --traps is on. */
+/* For -p, -w, -g and one-shot lines, an empty list defaults to that of -L, unless --traps is on. */
 static int kt_plan_default_to_light(struct kt_planner *planner)
 {
 	int err = kt_plan_add_clause_functions(planner);
@@ -237,7 +237,8 @@ static int kt_plan_default_to_light(struct kt_planner *planner)
 	/* If the list is empty because a name was misspelled, report that rather than apply -L. */
 	if (err || planner->unknown.count || !kt_planner_list_is_empty(planner))
 		return err;
-	kt_info("the list is empty, so it gets system calls, switches, interrupts and idle, as -L does; -z empties it again");
+	kt_info("the list is empty, so it gets system calls, switches, interrupts and idle, as -L does%s",
+		kt_line_is_one_shot(planner->line) ? "" : "; -z empties it again");
 	return kt_plan_edit(planner, &(struct kt_line_step){ .letter = 'L' });
 }
 
@@ -258,8 +259,8 @@ static int kt_plan_start(struct kt_planner *planner, enum kt_action_type type)
 {
 	int err;
 
-	/* -w and -g start a new trace after the plan has run, so an earlier start is redundant. */
-	if (kt_line_is_timed(planner->line) && type != KT_DO_INSTALL)
+	/* Such a line starts a new trace after the plan has run, so an earlier start is redundant. */
+	if (kt_line_owns_trace(planner->line) && type != KT_DO_INSTALL)
 		return 0;
 	err = kt_plan_need_list(planner);
 	if (err)
@@ -330,6 +331,7 @@ static int kt_plan_settings(struct kt_planner *planner)
 
 	*settings = planner->line->settings;
 	planner->plan->stop_on = planner->line->stop_on;
+	planner->plan->buffer_size = planner->line->buffer_size;
 	planner->plan->traps = planner->line->traps;
 	for (u32 i = 0; i < settings->nr_pids; i++) {
 		if (kill((pid_t)settings->pids[i], 0) && errno == ESRCH)
@@ -387,7 +389,7 @@ static int kt_plan_check_unread(const struct kt_planner *planner)
 	const struct kt_command_line *line = planner->line;
 
 	if (planner->device->desc.status.unread && !line->force &&
-	    (kt_line_is_timed(line) || kt_line_has(line, "RLbBpZf")))
+	    (kt_line_owns_trace(line) || kt_line_has(line, "RLbBpZf")))
 		return kt_device_error(EBUSY);
 	return 0;
 }
@@ -404,14 +406,14 @@ static int kt_plan_line(struct kt_planner *planner)
 		if (err)
 			return err;
 	}
-	if (kt_line_is_timed(line)) {
+	if (kt_line_owns_trace(line)) {
 		err = kt_plan_default_to_light(planner);
 		if (!err)
 			err = kt_plan_need_list(planner);
 		if (err)
 			return err;
 	}
-	if (kt_line_is_timed(line) || line->report_options.count) {
+	if (kt_line_owns_trace(line) || line->report_options.count) {
 		err = kt_device_need_symbols(planner->device);
 		if (err)
 			return err;

@@ -33,6 +33,7 @@ struct kt_plan {
 	KT_VEC(struct kt_action) actions;
 	struct kt_settings settings;
 	u32 stop_on;
+	u32 buffer_size;
 	bool traps;
 	u32 flags; /* KT_REQ_FORCE or 0 */
 };

@@ -2,6 +2,11 @@
 #include "base/text.h"
 #include "space.h"
 
+/* Limits on the size of the buffers if -A was not given. ktracer(8) documents them. */
+#define BUDGET_TOTAL (1ULL << 30)
+/* The module's limit is 3/4 of the available memory, so 1/6 of the limit is 1/8 of that memory. */
+#define BUDGET_DIVISOR 6
+
 u32 kt_buffer_count(const struct kt_device *device, const struct kt_settings *settings)
 {
 	u32 chosen = 0;
@@ -11,38 +16,47 @@ u32 kt_buffer_count(const struct kt_device *device, const struct kt_settings *se
 	return chosen ? KT_MIN(chosen, device->info.online_cpus) : device->info.online_cpus;
 }
 
-u32 kt_record_bytes(const struct kt_device *device, const struct kt_settings *settings)
+static u64 kt_buffer_bytes(const struct kt_device *device, u32 records, u32 bytes,
+			   const struct kt_settings *settings)
 {
-	struct kt_settings effective = *settings;
+	const struct kt_geometry geometry =
+		kt_geometry_for(records, bytes, kt_call_size(&device->desc.system, settings));
 
-	effective.args = KT_MIN(effective.args, device->desc.system.max_args);
-	return kt_record_size(&effective);
+	return kt_geometry_bytes(&geometry) * kt_buffer_count(device, settings);
 }
 
-static int kt_refuse_buffers(const struct kt_device *device, u32 records,
+static int kt_refuse_buffers(const struct kt_device *device, u32 records, u32 bytes,
 			     const struct kt_settings *settings, u64 limit)
 {
+	const char *kept = device->desc.trace.capacity ? "; the old buffers are kept" : "";
+	u64 needed = kt_buffer_bytes(device, records, bytes, settings);
 	u32 cpus = kt_buffer_count(device, settings);
-	u64 row = (u64)kt_record_bytes(device, settings) * cpus;
+	u64 each = KT_MIN(limit, needed) / cpus * 9 / 10;
 
 	/* If the buffers are this far below the limit, some other allocation must have failed. */
-	if (records * row < limit / 16)
+	if (needed < limit / 16)
 		return kt_device_error(ENOMEM);
+	if (bytes)
+		return kt_fail(
+			ENOMEM,
+			"buffers of %s for each of %u CPU%s need %s, and %s can be spared%s. Use --buffer-size %lluk at most",
+			kt_bytes(bytes).text, cpus, kt_plural(cpus), kt_bytes(needed).text,
+			kt_bytes(limit).text, kept, each >> 10);
 	return kt_fail(
 		ENOMEM,
 		"%u records for each of %u CPU%s need %s, and %s can be spared%s. Use -A %llu at most, or a lower --args",
-		records, cpus, kt_plural(cpus), kt_bytes(records * row).text, kt_bytes(limit).text,
-		device->desc.trace.capacity ? "; the old buffers are kept" : "",
-		KT_MIN(limit / row, records) * 9 / 10);
+		records, cpus, kt_plural(cpus), kt_bytes(needed).text, kt_bytes(limit).text, kept,
+		each / kt_call_size(&device->desc.system, settings));
 }
 
-int kt_no_space(struct kt_device *device, u32 records, const struct kt_settings *settings)
+int kt_no_space(struct kt_device *device, u32 records, u32 bytes,
+		const struct kt_settings *settings)
 {
 	int err = kt_device_refresh(device);
 
 	if (err)
 		return err;
-	return kt_refuse_buffers(device, records, settings, device->info.memory_limit);
+	return kt_refuse_buffers(device, records, bytes, settings, device->info.memory_limit);
 }
 
 int kt_check_space_after_free(const struct kt_device *device, const struct kt_capture *live,
@@ -51,14 +65,26 @@ int kt_check_space_after_free(const struct kt_device *device, const struct kt_ca
 	struct kt_settings settings = line->settings;
 	u64 limit = device->info.memory_limit;
 
+	if (!settings.records && !line->buffer_size)
+		return 0;
 	if (!(line->which & KT_SET_ARGS))
 		settings.args = KT_ALL_ARGS;
-	/* The module's limit is 3/4 of the available memory, to which -f adds the old buffers. */
-	kt_vec_for_each(cpu, &live->cpus)
-		limit += (u64)cpu->capacity * kt_record_size(&live->trace.settings) / 4 * 3;
-	if ((u64)settings.records * kt_record_bytes(device, &settings) *
-		    kt_buffer_count(device, &settings) <=
-	    limit)
+	/* The module's limit is for the buffers of all sessions, and -f frees those of this one. */
+	kt_vec_for_each(cpu, &live->cpus) {
+		if (cpu->capacity)
+			limit += kt_geometry_bytes(&live->trace.geometry);
+	}
+	if (kt_buffer_bytes(device, settings.records, line->buffer_size, &settings) <= limit)
 		return 0;
-	return kt_refuse_buffers(device, settings.records, &settings, limit);
+	return kt_refuse_buffers(device, settings.records, line->buffer_size, &settings, limit);
+}
+
+u32 kt_budget_records(const struct kt_device *device, u64 most_per_cpu)
+{
+	const struct kt_settings *settings = &device->desc.settings;
+	u64 bytes = KT_MIN(device->info.memory_limit / BUDGET_DIVISOR, BUDGET_TOTAL) /
+		    kt_buffer_count(device, settings);
+	u64 records = KT_MIN(bytes, most_per_cpu) / kt_call_size(&device->desc.system, settings);
+
+	return KT_MAX(records, KT_DEFAULT_RECORDS);
 }

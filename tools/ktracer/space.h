@@ -7,14 +7,21 @@
 #include "line.h"
 #include "source/device.h"
 
+/* The most that each CPU gets for a run that is kept whole, and for one that is read as it goes. */
+#define KT_WHOLE_RUN_BYTES (64ULL << 20)
+#define KT_WINDOW_BYTES (16ULL << 20)
+
 /* Returns the number of CPUs that get a buffer with @settings. */
 u32 kt_buffer_count(const struct kt_device *device, const struct kt_settings *settings);
-/* Returns the size of one record with @settings. */
-u32 kt_record_bytes(const struct kt_device *device, const struct kt_settings *settings);
-/* Sets the error message for buffers that the module could not allocate, and returns the error. */
-int kt_no_space(struct kt_device *device, u32 records, const struct kt_settings *settings);
+/*
+ * Sets the error message for buffers that the module could not allocate, and returns the error. Each
+ * was to have @bytes or, if that is 0, space for @records calls.
+ */
+int kt_no_space(struct kt_device *device, u32 records, u32 bytes, const struct kt_settings *settings);
 /* Refuses a line whose -f would free the old buffers for new ones that cannot fit. */
 int kt_check_space_after_free(const struct kt_device *device, const struct kt_capture *live,
 			      const struct kt_command_line *line);
+/* The calls per CPU for a line that ends its own trace, if the settings have no size. */
+u32 kt_budget_records(const struct kt_device *device, u64 most_per_cpu);
 
 #endif

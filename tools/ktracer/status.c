@@ -30,6 +30,8 @@ int kt_print_status(struct kt_device *device)
 		on ? "ACTIVE" : "NOT active",
 		desc->status.installed ? "INSTALLED" : "NOT installed",
 		live.trace.capacity ? "ALLOCATED" : "NOT allocated");
+	kt_live_read_sessions(device, &live);
+	kt_describe_sessions(&notes, &live);
 	kt_describe_list(&notes, &live);
 	kt_describe_watch(&notes, &live);
 	kt_note(&notes, "Hook: %s", kt_hook_name(desc->status.installed ?: desc->settings.hook));

@@ -38,10 +38,15 @@ static void kt_compiler_destroy(struct kt_compiler *compiler)
 	kt_map_destroy(&compiler->sequences);
 }
 
+static const u32 term_flags[KT_CLAUSE_KINDS] = {
+	[KT_CLAUSE_STOP_WHEN] = KT_TERM_STOPS,
+	[KT_CLAUSE_SNAPSHOT_WHEN] = KT_TERM_STOPS | KT_TERM_SNAPSHOTS,
+};
+
 /*
  * Compiles the clause at @index into @terms for one function, as condition @number, and returns
  * the number of terms. If the function cannot be tested, --when gets one term that is never true,
- * so that its calls are not recorded, and --stop-when gets no term.
+ * so that its calls are not recorded, and any other option gets no term.
  */
 static u32 kt_make_condition(struct kt_compiler *compiler, size_t index, u32 number,
 			     const struct kt_prototype *prototype, struct kt_term *terms)
@@ -50,7 +55,7 @@ static u32 kt_make_condition(struct kt_compiler *compiler, size_t index, u32 num
 	const struct kt_term blank = {
 		.condition = number,
 		.size = sizeof(u64),
-		.flags = clause->kind == KT_CLAUSE_STOP_WHEN ? KT_TERM_STOPS : 0,
+		.flags = term_flags[clause->kind],
 	};
 	struct kt_clause_stats *stats = &compiler->stats[index];
 	struct kt_term_doubts warnings = {};

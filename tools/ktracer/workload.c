@@ -6,21 +6,9 @@
 #include "space.h"
 #include "workload.h"
 
-/* Limits on the size of the buffers if -A was not given. ktracer(8) documents them. */
-#define BUDGET_PER_CPU (64ULL << 20)
-#define BUDGET_TOTAL (1ULL << 30)
-/* The module's limit is 3/4 of the available memory, so 1/6 of the limit is 1/8 of that memory. */
-#define BUDGET_DIVISOR 6
-
-static u32 kt_budget_records(const struct kt_device *device)
-{
-	const struct kt_settings *settings = &device->desc.settings;
-	u64 bytes = KT_MIN(device->info.memory_limit / BUDGET_DIVISOR, BUDGET_TOTAL) /
-		    kt_buffer_count(device, settings);
-	u64 records = KT_MIN(bytes, BUDGET_PER_CPU) / kt_record_bytes(device, settings);
-
-	return KT_MAX(records, KT_DEFAULT_RECORDS);
-}
+/* What a shell exits with if it cannot find a command, or cannot run it. */
+#define NOT_FOUND_STATUS 127
+#define NOT_RUN_STATUS 126
 
 /*
  * Waits until @child exits, @ns have passed (0 means no limit) or one of @signals arrives. Returns
@@ -74,14 +62,29 @@ static int kt_halt_own_trace(const struct kt_running_trace *own, struct kt_devic
 	return kt_device_order(device, KT_IOC_HALT, 0);
 }
 
+static struct kt_start_request kt_start_request_for(const struct kt_command_line *line,
+						    const struct kt_device *device, pid_t child)
+{
+	struct kt_start_request request = {
+		.head.flags = KT_REQ_WIPE | (line->force ? KT_REQ_FORCE : 0),
+		.records = kt_budget_records(device, KT_WHOLE_RUN_BYTES),
+	};
+
+	if (line->workload_only)
+		request.workload = child;
+	if (line->command)
+		request.hidden_until_exec = child;
+	if (line->command && !line->system_wide) {
+		request.workload = child;
+		request.head.flags |= KT_REQ_SOFTIRQS;
+	}
+	return request;
+}
+
 static int kt_record(const struct kt_command_line *line, struct kt_device *device,
 		     struct kt_child *child)
 {
-	const struct kt_start_request request = {
-		.head.flags = KT_REQ_WIPE | (line->force ? KT_REQ_FORCE : 0),
-		.records = kt_budget_records(device),
-		.workload = line->workload_only ? child->pid : 0,
-	};
+	const struct kt_start_request request = kt_start_request_for(line, device, child->pid);
 	sigset_t signals = kt_ending_signals(), old;
 	struct kt_running_trace earlier = kt_running_trace(device), own;
 	siginfo_t info = {};
@@ -96,7 +99,10 @@ static int kt_record(const struct kt_command_line *line, struct kt_device *devic
 
 	/* Release the lock, because the command may itself run ktracer. */
 	kt_device_unlock(device);
-	if (child->pid && kt_child_release(child))
+	err = child->pid ? kt_child_release(child) : 0;
+	if (err && line->command)
+		return err == -ENOENT ? -NOT_FOUND_STATUS : -NOT_RUN_STATUS;
+	if (err)
 		kt_warn("%s", kt_error());
 	status = kt_wait(child, &signals, line->duration_ns, &info);
 	err = kt_halt_own_trace(&own, device);
@@ -119,7 +125,7 @@ static int kt_record(const struct kt_command_line *line, struct kt_device *devic
 
 int kt_run_timed(const struct kt_command_line *line, struct kt_device *device)
 {
-	char *const command[] = { (char[]){ "/bin/sh" }, (char[]){ "-c" }, (char *)line->workload,
+	char *const shell[] = { (char[]){ "/bin/sh" }, (char[]){ "-c" }, (char *)line->workload,
 				  NULL };
 	KT_CLEANUP(kt_child_destroy) struct kt_child child = KT_NO_CHILD;
 	int err = kt_device_refresh(device);
@@ -128,8 +134,8 @@ int kt_run_timed(const struct kt_command_line *line, struct kt_device *device)
 		return err;
 	if (device->desc.settings.nr_pids && !line->settings.nr_pids && !line->workload_only)
 		kt_info("only the processes of an earlier -p are traced; -p 0 lifts that filter");
-	if (line->workload) {
-		err = kt_child_create(&child, command);
+	if (line->workload || line->command) {
+		err = kt_child_create(&child, line->command ?: shell);
 		if (err)
 			return err;
 		if (!child.pid) {

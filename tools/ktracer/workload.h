@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* -w and -g: recording while a command runs, or for a length of time. */
+/* -w, -g and "-- COMMAND": recording while a command runs, or for a length of time. */
 #ifndef KT_WORKLOAD_H
 #define KT_WORKLOAD_H
 

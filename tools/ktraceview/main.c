@@ -27,12 +27,17 @@ static const char synopsis[] =
 	"  ktraceview trace.ktr       browse a capture that ktracedump has saved\n"
 	"  ktraceview -m /var/crash   browse the last calls before a crash\n";
 
+enum { OPT_SESSION = KT_FIRST_LONG_ONLY };
+
 static const struct kt_option options[] = {
 	KT_HEADING_ROW("Options"),
 	{ "input", 'i', "FILE", "read a capture; - is standard input" },
 	{ "dump", 'm', NULL,
 	  "read DUMP, a crash dump or the folder that holds one\n"
 	  "(default: the current folder)" },
+	{ "session", OPT_SESSION, "NAME",
+	  "read this session (default: the one named default,\n"
+	  "or else the only one with buffers)" },
 	KT_HELP_AND_VERSION_ROWS,
 };
 
@@ -51,7 +56,7 @@ static int kt_read_trace(const struct kt_view *view, struct kt_capture *capture)
 	int err;
 
 	if (view->from_dump)
-		return kt_dump_read(capture, view->input);
+		return kt_dump_read(capture, view->input, view->session);
 	if (view->input) {
 		err = kt_capture_load(capture, view->input);
 		if (err)
@@ -59,6 +64,8 @@ static int kt_read_trace(const struct kt_view *view, struct kt_capture *capture)
 		return kt_capture_need_calls(capture);
 	}
 	err = kt_device_open(&device);
+	if (!err)
+		err = kt_device_choose(&device, view->session);
 	if (err)
 		return err;
 	return kt_live_read(&device, capture, true);
@@ -197,7 +204,7 @@ static int kt_view_on_terminal(struct kt_view *view)
 	return err;
 }
 
-static int kt_browse(const char *input, bool from_dump)
+static int kt_browse(const char *input, bool from_dump, const char *session)
 {
 	KT_CLEANUP(kt_capture_destroy) struct kt_capture capture = {};
 	static struct kt_view view;
@@ -209,7 +216,7 @@ static int kt_browse(const char *input, bool from_dump)
 			"standard output is redirected, so there is no terminal; ktracedump prints reports");
 	if (!input && from_dump)
 		input = ".";
-	view = (struct kt_view){ .input = input, .from_dump = from_dump, .details = true };
+	view = (struct kt_view){ .input = input, .from_dump = from_dump, .session = kt_wanted_session(session), .details = true };
 	err = kt_read_trace(&view, &capture);
 	if (!err)
 		err = kt_view_open(&view, &capture);
@@ -239,7 +246,7 @@ static void kt_choose_locale(void)
 
 static int kt_dispatch(int argc, char *const argv[])
 {
-	const char *input = NULL;
+	const char *input = NULL, *session = NULL;
 	bool from_dump = false;
 	int option;
 
@@ -253,6 +260,9 @@ static int kt_dispatch(int argc, char *const argv[])
 		case KT_OPT_VERSION:
 			puts("ktraceview " KT_VERSION);
 			return 0;
+		case OPT_SESSION:
+			session = optarg;
+			break;
 		case 'm':
 			from_dump = true;
 			break;
@@ -266,7 +276,9 @@ static int kt_dispatch(int argc, char *const argv[])
 	}
 	if (option < 0)
 		return option;
-	return kt_browse(input, from_dump);
+	if (session && input && !from_dump)
+		return kt_fail(EINVAL, "a capture holds one session; leave out --session");
+	return kt_browse(input, from_dump, session);
 }
 
 int main(int argc, char *argv[])

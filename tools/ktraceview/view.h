@@ -26,6 +26,7 @@ struct kt_view {
 	struct kt_model model;
 	const char *input; /* NULL for the running kernel */
 	bool from_dump;
+	const char *session; /* as for kt_sessions_choose() */
 	char *losses; /* describes lost records; empty if there are none */
 
 	enum kt_tab tab;

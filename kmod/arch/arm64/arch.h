@@ -11,6 +11,7 @@
 #include "arch/common.h"
 
 #define KT_ARCH_ARGS 8
+#define KT_ARCH_SHORT_RECORDS false
 /*
  * The debug exception that delivers a kprobe disables preemption, so a handler subtracts 1 from the
  * preempt count.

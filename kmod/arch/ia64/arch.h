@@ -36,6 +36,7 @@
 #define KT_ARCH_CALLSITE_SHIFT (-0x12)
 /* Only an interruption shows the whole PSR, so the default hook is a kprobe, which causes one. */
 #define KT_ARCH_DEFAULT_HOOK KT_HOOK_KPROBE
+#define KT_ARCH_SHORT_RECORDS false
 #define KT_ARCH_FTRACE_IS_SAFE false
 #define KT_ARCH_TRAPS_BY_FTRACE 0
 /*

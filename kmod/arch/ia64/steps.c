@@ -77,12 +77,20 @@ static struct notifier_block rescuer = {
 	.priority = INT_MAX - 1,
 };
 
+/* The sessions that have hooks. kt_lock protects the count. */
+static unsigned int users;
+
 int kt_steps_init(void)
 {
-	return register_die_notifier(&rescuer);
+	int err = users ? 0 : register_die_notifier(&rescuer);
+
+	if (!err)
+		users++;
+	return err;
 }
 
 void kt_steps_exit(void)
 {
-	unregister_die_notifier(&rescuer);
+	if (!--users)
+		unregister_die_notifier(&rescuer);
 }

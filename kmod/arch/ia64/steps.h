@@ -6,15 +6,15 @@
 /**
  * kt_steps_init() - begin to repair lost single steps, before any function of the kernel is probed
  *
- * Context: Process context. May sleep.
+ * Context: Process context, with kt_lock held.
  * Return: 0, or a negative error code.
  */
 int kt_steps_init(void);
 
 /**
- * kt_steps_exit() - stop repairing single steps, after the last kprobe is gone
+ * kt_steps_exit() - undo one kt_steps_init(), after the caller's last kprobe is gone
  *
- * Context: Process context. May sleep.
+ * Context: Process context, with kt_lock held.
  */
 void kt_steps_exit(void);
 

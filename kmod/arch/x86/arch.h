@@ -10,6 +10,7 @@
 #include "arch/common.h"
 
 #define KT_ARCH_ARGS 6
+#define KT_ARCH_SHORT_RECORDS true
 /*
  * A kprobe at an entry runs from ftrace, whose share is already counted by its recursion bits. So
  * there is nothing more to subtract from the preempt count.

@@ -6,7 +6,7 @@
 /* All rings together use at most the module's memory limit divided by this. */
 #define BUDGET_SHARE 6
 
-int kt_module_claim(struct kt_device *device, u32 rate, u32 jitter)
+int kt_module_open(struct kt_device *device, u32 rate, u32 jitter)
 {
 	struct kt_configure_request request = { .which = KT_SET_ARGS | KT_SET_TRAPS,
 						.traps = rate,
@@ -14,17 +14,16 @@ int kt_module_claim(struct kt_device *device, u32 rate, u32 jitter)
 	int err = kt_device_open(device);
 
 	if (!err)
-		err = kt_device_order(device, KT_IOC_CLAIM, 0);
-	if (err == -EBUSY)
-		return kt_fail(
-			EBUSY,
-			"the tracer is in use, and this would disturb it; free it with 'ktracer -f', after 'ktracedump --save FILE' to keep its trace, or wait for another ktraceprof");
+		err = kt_device_attach(device, NULL, KT_REQ_PRIVATE | KT_REQ_NO_MARKS);
 	if (err)
 		return err;
 	err = kt_device_need_symbols(device);
 	if (err)
 		return err;
-	return kt_device_request(device, KT_IOC_CONFIGURE, &request);
+	err = kt_device_request(device, KT_IOC_CONFIGURE, &request);
+	if (err)
+		return err;
+	return kt_device_refresh(device);
 }
 
 int kt_module_start(struct kt_device *device, struct kt_start_request request)
@@ -50,7 +49,7 @@ int kt_module_follow(const struct kt_run *run, struct kt_device *device,
 	pid_t root = run->child ?: run->options->pid;
 	const struct kt_start_request start = {
 		.head.flags = flags,
-		.records = KT_MAX(bytes / sizeof(struct kt_call_record), KT_DEFAULT_RECORDS),
+		.records = KT_MAX(bytes / kt_call_size(&device->desc.system, &device->desc.settings), KT_DEFAULT_RECORDS),
 		.workload = run->options->system ? 0 : root,
 	};
 	int err = kt_device_hide(device, NULL);

@@ -7,10 +7,10 @@
 #include "source/follow.h"
 
 /*
- * Opens @device, and takes exclusive ownership of the module until the device is closed. The module
+ * Opens @device, with a private session that lasts until the device is closed. The session
  * will record one trap in @rate, with the rate varied by @jitter percent.
  */
-int kt_module_claim(struct kt_device *device, u32 rate, u32 jitter);
+int kt_module_open(struct kt_device *device, u32 rate, u32 jitter);
 int kt_module_start(struct kt_device *device, struct kt_start_request request);
 /*
  * Starts to trace the run's targets, and sets up @follower to read the rings. @flags are the

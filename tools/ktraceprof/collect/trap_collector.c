@@ -36,7 +36,7 @@ int kt_trap_collector_start(struct kt_run *run, u32 rate, u32 jitter)
 	run->capture->system.arch = kt_own_arch();
 	if (!has_perf)
 		kt_use_timer_ticks(&run->capture->profile.run);
-	err = kt_module_claim(&collector->device, rate, jitter);
+	err = kt_module_open(&collector->device, rate, jitter);
 	if (!err && has_perf)
 		err = kt_sampler_start(run, NULL);
 	if (err)

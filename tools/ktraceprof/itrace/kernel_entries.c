@@ -54,7 +54,7 @@ static int kt_kernel_tracer_open(struct kt_kernel_tracer *kernel, const struct k
 {
 	struct kt_configure_request request = { .which = KT_SET_ARGS, .settings.args = 1 };
 	struct kt_device *device = &kernel->device;
-	int err = kt_module_claim(device, 1, 0);
+	int err = kt_module_open(device, 1, 0);
 
 	if (!err)
 		err = kt_device_request(device, KT_IOC_CONFIGURE, &request);

@@ -92,7 +92,7 @@ static int kt_print_kinds(const struct kt_report_options *options, u32 arch, u64
 }
 
 /*
- * The module learns which traps this kernel exposes only by hooking them. Unless the current trace
+ * The module learns which traps this kernel exposes only by hooking them. Unless the default session
  * has done that already, a minimal trace is started to find out.
  */
 int kt_list_traps(const struct kt_options *options)
@@ -103,7 +103,7 @@ int kt_list_traps(const struct kt_options *options)
 
 	if (!kinds) {
 		kt_device_close(&device);
-		if (kt_module_claim(&device, 1, 0) || kt_module_start(&device, request) ||
+		if (kt_module_open(&device, 1, 0) || kt_module_start(&device, request) ||
 		    kt_device_refresh(&device))
 			kt_warn("cannot tell which of these traps are observable, as %s",
 				kt_error());

@@ -67,11 +67,12 @@ int kt_parse_number(const char *text, const char *what, u64 min, u64 max, u64 *v
 
 int kt_parse_count(const char *text, const char *what, u64 max, u64 *value)
 {
+	static const char suffixes[] = "kmg";
 	const char *end = kt_scan_number(text, value);
 	unsigned int shift = 0;
 
-	if (end && *end && strchr("kKmM", *end))
-		shift = tolower((u8)*end++) == 'k' ? 10 : 20;
+	if (end && *end && strchr(suffixes, tolower((u8)*end)))
+		shift = 10 * (1 + strchr(suffixes, tolower((u8)*end++)) - suffixes);
 	if (!end || *end || !*value || *value > max >> shift)
 		return kt_fail(
 			EINVAL,

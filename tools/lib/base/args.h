@@ -22,7 +22,7 @@ void kt_words_destroy(struct kt_words *words);
 
 /* In the following functions, @what names the option in error messages. */
 int kt_parse_number(const char *text, const char *what, u64 min, u64 max, u64 *value);
-/* Parses a positive number, with an optional suffix: k for 1024 or M for 1024k. */
+/* Parses a positive number, with an optional suffix: k for 1024, M for 1024k or G for 1024M. */
 int kt_parse_count(const char *text, const char *what, u64 max, u64 *value);
 /* Parses a time in ns, us, ms or s. If @bare_seconds is set, the unit defaults to seconds. */
 int kt_parse_time(const char *text, const char *what, bool bare_seconds, u64 min_ns, u64 *ns);

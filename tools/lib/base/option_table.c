@@ -114,10 +114,10 @@ int kt_next_option(const struct kt_option_table *table, int argc, char *const ar
 	if (found == '?' || found == ':')
 		return kt_bad_option(found, word, table->long_only);
 	if (found < 0) {
-		if (optind < argc && !table->long_only)
+		if (optind < argc && !table->takes_command)
 			return kt_fail(
 				EINVAL,
-				"nothing may follow '--'; to trace a command, use ktracer -w 'COMMAND'");
+				"nothing may follow '--'; to trace a command, use 'ktracer OPTIONS -- COMMAND'");
 		return 0;
 	}
 	if (optarg) {

@@ -45,8 +45,8 @@ struct kt_option_table {
 	const char *synopsis; /* the start of --help */
 	const struct kt_option *options;
 	size_t count;
-	/* Long options may have a single dash, and "--" may introduce a command to run. */
-	bool long_only;
+	bool long_only; /* long options may have a single dash */
+	bool takes_command; /* "--" may introduce a command to run, which begins at optind */
 };
 
 /* clang-format off */

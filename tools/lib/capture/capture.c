@@ -37,6 +37,8 @@ void kt_capture_destroy(struct kt_capture *capture)
 	free(capture->prototypes.items);
 	free(capture->enumerators.items);
 	free(capture->gaps.items);
+	free(capture->marks.items);
+	free(capture->other_sessions);
 	kt_profile_destroy(&capture->profile);
 	free(capture->chunks.items);
 	free(capture->streams.items);
@@ -123,6 +125,25 @@ static int kt_gap_compare(const void *left, const void *right)
 	return KT_COMPARE(a->cpu, b->cpu);
 }
 
+static int kt_mark_compare(const void *left, const void *right)
+{
+	const struct kt_mark *a = left, *b = right;
+
+	if (a->time != b->time)
+		return KT_COMPARE(a->time, b->time);
+	return KT_COMPARE(a->cpu, b->cpu);
+}
+
+const struct kt_mark *kt_capture_mark(const struct kt_capture *capture, u32 cpu, u64 time)
+{
+	const struct kt_mark key = { .time = time, .cpu = cpu };
+
+	if (!capture->marks.count)
+		return NULL;
+	return bsearch(&key, capture->marks.items, capture->marks.count, sizeof(key),
+		       kt_mark_compare);
+}
+
 void kt_capture_drop_records(struct kt_capture *capture)
 {
 	kt_close_pointer(&capture->fd);
@@ -198,6 +219,7 @@ int kt_capture_index(struct kt_capture *capture)
 	kt_vec_sort(&capture->chunks, kt_chunk_compare);
 	kt_threads_index(capture);
 	kt_vec_sort(&capture->gaps, kt_gap_compare);
+	kt_vec_sort(&capture->marks, kt_mark_compare);
 	kt_types_sort(capture);
 	kt_vec_for_each(chunk, &capture->chunks) {
 		if (!stream || stream->cpu != chunk->header.cpu) {

@@ -45,6 +45,7 @@ struct kt_capture {
 	KT_VEC(struct kt_enumerator) enumerators;
 	KT_VEC(u8) module_btf; /* the region KT_REGION_MODULE_BTF; never saved */
 	KT_VEC(struct kt_gap) gaps;
+	KT_VEC(struct kt_mark) marks;
 	struct kt_watch_text watch;
 	struct kt_profile_tables profile;
 	/* symbol tables; in a live trace, vmlinux's table is first */
@@ -54,6 +55,7 @@ struct kt_capture {
 	int fd; /* the file that holds the chunks */
 	bool fast_compression; /* to take less CPU time from a running measurement */
 	char *name;
+	char *other_sessions; /* the names of those that have records, or NULL; never saved */
 	char *damage; /* why records are missing, if the source was cut short */
 
 	/* Set by kt_capture_index(). */
@@ -108,6 +110,8 @@ const struct kt_thread *kt_capture_thread(const struct kt_capture *capture, u32 
  * trace. Returns false if the thread is not visible there.
  */
 bool kt_translate_ids(const struct kt_capture *capture, u64 ids, u64 time, u32 *tid, u32 *pid);
+/* The text of a KT_RECORD_MARK, or NULL. */
+const struct kt_mark *kt_capture_mark(const struct kt_capture *capture, u32 cpu, u64 time);
 /* The counts of @cpu, which are created if the capture has none yet. */
 struct kt_cpu *kt_capture_cpu(struct kt_capture *capture, u32 cpu);
 

@@ -44,6 +44,7 @@ static const struct kt_chunk_info kinds[KT_CHUNK_KINDS] = {
 	[KT_CHUNK_PRIMITIVE] = VECTOR(profile.primitives),
 	[KT_CHUNK_HOLD] = VECTOR(profile.holds),
 	[KT_CHUNK_COUNTER] = VECTOR(profile.counters),
+	[KT_CHUNK_MARK] = VECTOR(marks),
 };
 
 enum kt_chunk_content kt_chunk_content_of(u32 kind)

@@ -58,7 +58,10 @@ static inline bool kt_is_trap(const struct kt_cursor *record)
 	return kt_record_info(record)->role == KT_ROLE_TRAP;
 }
 
-/* A return stores the time and the CPU of its call in fields that it has no other use for. */
+/*
+ * A return stores the time of its call, and a deferred one also the CPU, in fields that it has no
+ * other use for.
+ */
 static inline u64 kt_return_call_time(const struct kt_cursor *record)
 {
 	return kt_field(record, KT_FIELD_SP);
@@ -68,9 +71,6 @@ static inline u32 kt_return_call_cpu(const struct kt_cursor *record)
 {
 	return kt_field(record, KT_FIELD_STATE) >> 32;
 }
-
-/* Ordered so that a context can be interrupted only by later ones. */
-enum kt_context { KT_IN_TASK, KT_IN_SOFTIRQ, KT_IN_IRQ, KT_IN_NMI, KT_CONTEXTS };
 
 extern const char *const kt_context_names[KT_CONTEXTS];
 

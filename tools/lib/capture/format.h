@@ -52,6 +52,7 @@ enum kt_chunk_kind {
 	KT_CHUNK_PRIMITIVE,
 	KT_CHUNK_HOLD,
 	KT_CHUNK_COUNTER,
+	KT_CHUNK_MARK,
 	KT_CHUNK_KINDS,
 };
 
@@ -110,8 +111,9 @@ struct kt_origin {
 	__u32 pid_level; /* of the reader's PID namespace */
 	__u32 flags;
 	__u32 reserved;
+	char session[KT_SESSION_NAME_LEN]; /* empty for the default session and a one-shot line */
 };
-KT_ASSERT_SIZE(kt_origin, 24);
+KT_ASSERT_SIZE(kt_origin, 56);
 
 /* What became of the records of one CPU. */
 struct kt_cpu {
@@ -123,8 +125,9 @@ struct kt_cpu {
 	__u64 dropped[KT_DROP_SLOTS];
 	__s64 joined; /* @kept minus the rows that are left after returns were paired with calls */
 	__u64 missing; /* absent or damaged in a dump */
+	__u64 filled; /* how many calls would fill the blocks that the ring has left behind */
 };
-KT_ASSERT_SIZE(kt_cpu, 88);
+KT_ASSERT_SIZE(kt_cpu, 96);
 
 /* Records that --follow lost on one CPU, just before @time. */
 struct kt_gap {
@@ -134,6 +137,15 @@ struct kt_gap {
 	__u32 reserved;
 };
 KT_ASSERT_SIZE(kt_gap, 24);
+
+/* The text of the KT_RECORD_MARK that @cpu wrote at @time. */
+struct kt_mark {
+	__u64 time;
+	__u32 cpu;
+	__u32 length;
+	char text[KT_MAX_MARK + 1];
+};
+KT_ASSERT_SIZE(kt_mark, 272);
 
 /*
  * The --returns options and the conditions, one a line, such as "--when arg0>1".

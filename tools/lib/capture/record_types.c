@@ -16,4 +16,5 @@ const struct kt_record_info kt_record_types[KT_TAG_TYPE + 1] = {
 	[KT_RECORD_TICK] = { KT_ROLE_TRAP, TRAP_FIELDS, .max_args = 1, .letter = 'T' },
 	/* Only profile/steps.c knows what the fields of this type hold. */
 	[KT_RECORD_STEP] = { KT_ROLE_OTHER },
+	[KT_RECORD_MARK] = { KT_ROLE_OTHER, .has_text = true, .letter = 'M' },
 };

@@ -25,7 +25,8 @@ struct kt_record_info {
 	u32 fields;
 	u8 max_args;
 	bool syscall; /* the arguments are those that userspace gave to a system call */
-	char letter; /* in column H; 0 for KT_ROLE_OTHER */
+	bool has_text; /* kt_capture_mark() finds the text */
+	char letter; /* in column H; 0 if the type has no rows of its own */
 };
 
 /* Has an entry for every possible type. The entry of an unknown type is all zero. */

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "base/map.h"
 #include "capture/save.h"
 #include "capture/writer.h"
@@ -122,7 +125,7 @@ static void kt_saver_put_tables(struct kt_saver *saver)
 	static const enum kt_chunk_kind trace_kinds[] = {
 		KT_CHUNK_SYSTEM,     KT_CHUNK_TRACE,	KT_CHUNK_ORIGIN, KT_CHUNK_CPU,
 		KT_CHUNK_CLOCK,	     KT_CHUNK_FUNCTION, KT_CHUNK_RULE,	 KT_CHUNK_PROTOTYPE,
-		KT_CHUNK_ENUMERATOR, KT_CHUNK_GAP,
+		KT_CHUNK_ENUMERATOR, KT_CHUNK_GAP, KT_CHUNK_MARK,
 	};
 	static const enum kt_chunk_kind profile_kinds[] = {
 		KT_CHUNK_PROFILE, KT_CHUNK_CHANGE,  KT_CHUNK_IMAGE, KT_CHUNK_ROUTINE,
@@ -182,5 +185,22 @@ int kt_capture_save(const struct kt_capture *capture, const char *path)
 	for (size_t i = 0; i < nr_objects; i++)
 		free(saver->needed[i]);
 	free(saver->needed);
+	return err;
+}
+
+int kt_capture_save_with_backup(const struct kt_capture *capture, const char *name)
+{
+	KT_AUTO_FREE char *path = realpath(name, NULL), *fresh = NULL, *old = NULL;
+	struct stat status;
+	int err;
+
+	if (!path || stat(path, &status) || !S_ISREG(status.st_mode))
+		return kt_capture_save(capture, name);
+	fresh = kt_format("%s.%d", path, getpid());
+	old = kt_format("%s.old", path);
+	err = kt_capture_save(capture, fresh);
+	if (!err && (rename(path, old) || rename(fresh, path)))
+		return kt_fail_errno("the capture is in %s, as %s cannot be renamed to %s", fresh,
+				     path, old);
 	return err;
 }

@@ -220,6 +220,7 @@ int kt_streamer_put(struct kt_streamer *streamer, const struct kt_capture *captu
 		return err;
 	kt_put_pairs(streamer, capture, false);
 	kt_writer_put_table(writer, capture, KT_CHUNK_GAP);
+	kt_writer_put_table(writer, capture, KT_CHUNK_MARK);
 	kt_put_state(streamer, capture, false);
 	err = kt_writer_put_records(writer, capture);
 	if (err)

@@ -46,6 +46,8 @@ static int kt_resolve_source(struct kt_report *report)
 		report->input = kt_format("%s", word ?: ".");
 		return 0;
 	}
+	if (report->input && report->session)
+		return kt_fail(EINVAL, "a capture holds one session; leave out --session");
 	if (!word)
 		return 0;
 	if (report->grouping && !strpbrk(word, "./"))
@@ -59,7 +61,13 @@ static int kt_resolve_source(struct kt_report *report)
 
 static int kt_resolve_shape(struct kt_report *report)
 {
-	if (report->save && !report->output && (report->format || report->tree || report->grouping))
+	bool has_shape = report->format || report->tree || report->grouping;
+
+	if (report->timeline && has_shape)
+		return kt_fail(
+			EINVAL,
+			"--timeline is a report of its own; leave out --tree and --summary, and choose text, csv or json");
+	if (report->save && !report->output && !report->of_command && (has_shape || report->timeline))
 		return kt_fail(
 			EINVAL,
 			"--save writes a capture, not a report; name the report's file with -o");
@@ -135,7 +143,7 @@ static int kt_resolve_sort(struct kt_report *report)
 	 * time, the order in which it reads the records, so that KTRACEDUMP_OPTS may ask for one.
 	 */
 	if (kt_report_sorts_by_time(report) ||
-	    (report->shape == KT_SHAPE_RECORDS && !report->follow))
+	    (report->shape == KT_SHAPE_RECORDS && !report->follow && !report->timeline))
 		return err;
 	/* Repeat the failed lookup, so that the error message is about the summary's columns. */
 	if (report->summary)
@@ -184,7 +192,7 @@ int kt_report_check(struct kt_report *report)
 		    kt_check_psr_filter(filter))
 			return -EINVAL;
 	}
-	if (!table->nr_shown && !report->no_records && report->shape <= KT_SHAPE_TREE)
+	if (!table->nr_shown && !report->no_records && !report->timeline && report->shape <= KT_SHAPE_TREE)
 		return kt_fail(
 			EINVAL,
 			"all columns are hidden; show some with -J, or leave the records out with -N");
@@ -219,6 +227,8 @@ void kt_report_protect_output(const struct kt_report *report)
 
 	if (saves_to_stdout || prints_to_stdout)
 		kt_protect_standard_output();
+	if (report->of_command && !report->output)
+		kt_protect_standard_error();
 }
 
 int kt_report_check_files(const struct kt_report *report)

@@ -56,6 +56,10 @@ static void kt_print_follow_header(struct kt_printer *printer)
 		kt_print_heading(printer, printer->table);
 	if (!printer->decorated)
 		return;
+	if (printer->report->timeline) {
+		kt_describe_sessions(&comments, capture);
+		return;
+	}
 	kt_describe_system(&comments, capture);
 	kt_describe_filters(&comments, &capture->trace.settings);
 	kt_describe_list(&comments, capture);
@@ -102,7 +106,7 @@ static int kt_follow_write_batch(struct kt_follow_state *state)
 		err = kt_follower_pair(follower);
 		if (err)
 			return err;
-		err = kt_print_timeline(&state->printer);
+		err = kt_print_by_time(&state->printer);
 		if (err)
 			return err;
 	}
@@ -135,8 +139,12 @@ static int kt_follow_close(struct kt_follow_state *state)
 
 	if (state->saves)
 		err = kt_streamer_end(&state->streamer, capture);
-	if (printer->decorated) {
+	if (printer->decorated)
 		notes = kt_lines(printer, "C ");
+	if (printer->decorated && printer->report->timeline) {
+		if (capture->trace.end_reason)
+			kt_describe_stop(&notes, capture);
+	} else if (printer->decorated) {
 		kt_describe_times(&notes, capture);
 		kt_describe_counts(&notes, capture);
 	}

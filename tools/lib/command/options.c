@@ -12,6 +12,7 @@ enum {
 	OPT_TREE,
 	OPT_SUMMARY,
 	OPT_FOLLOW,
+	OPT_SESSION,
 };
 
 enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON, FORMAT_CHROME, FORMAT_FOLDED };
@@ -25,6 +26,7 @@ static const char synopsis[] =
 	"\n"
 	"Examples:\n"
 	"  ktracedump > ktrc.out                list each CPU's records, oldest first\n"
+	"  ktracedump -T                        read the calls of all CPUs as a timeline\n"
 	"  ktracedump -S AbsTime -J Caller -a   merge the CPUs; add callers and arguments\n"
 	"  ktracedump -f 'SyMsk::_$'            list the calls made with interrupts off\n"
 	"  ktracedump --tree                    show a call tree for each thread\n"
@@ -38,10 +40,14 @@ static const struct kt_option options[] = {
 	{ "dump", 'm', NULL,
 	  "read DUMP, a crash dump or the folder that holds one\n"
 	  "(default: the current folder)" },
+	{ "session", OPT_SESSION, "NAME",
+	  "read this session (default: the one named default,\n"
+	  "or else the only one with buffers)" },
 	{ "follow", OPT_FOLLOW, NULL,
 	  "print records as they arrive, until recording stops\nor you press Ctrl-C" },
 
 	KT_HEADING_ROW("Rows"),
+	{ "timeline", 'T', NULL, "print one readable line for each call, in time order" },
 	{ "tree", OPT_TREE, NULL, "print a call tree for each thread, and for interrupts" },
 	{ "summary", OPT_SUMMARY, "[=COL,...]",
 	  "group the calls by these columns (default: Function),\n"
@@ -180,6 +186,12 @@ static int kt_report_option(struct kt_report *report, int option, const char *va
 	case OPT_SUMMARY:
 		kt_set_text(&report->grouping, value ?: "Function");
 		break;
+	case OPT_SESSION:
+		kt_set_text(&report->session, value);
+		break;
+	case 'T':
+		report->timeline = true;
+		break;
 	case OPT_TREE:
 		report->tree = true;
 		break;
@@ -262,4 +274,5 @@ void kt_report_destroy(struct kt_report *report)
 	free(report->input);
 	free(report->output);
 	free(report->save);
+	free(report->session);
 }

@@ -4,8 +4,9 @@
 #include "capture/threads.h"
 #include "dump/dump.h"
 #include "dump/kallsyms.h"
+#include "dump/rings.h"
 #include "dump/types.h"
-#include "source/ring.h"
+#include "source/sessions.h"
 
 #define MAX_NOTIFIERS 1024
 /*
@@ -14,18 +15,11 @@
  */
 #define HEAD_WORDS 32
 #define KERNEL_ADDRESS_BITS 0xff00000000000000ULL
-#define WINDOW_SLOTS 256
-#define MAX_SLOT_BYTES sizeof(union kt_ring_record)
 
 struct kt_dump {
 	struct kt_memory memory;
 	u64 symbols[KT_DUMP_SYMBOLS];
 	struct kt_desc desc;
-	struct kt_ring_image image;
-	/* A cache of consecutive slots of the ring that is being read. */
-	u64 window_start; /* the index of its first slot */
-	bool window_whole; /* the dump has all of its slots */
-	u64 window[WINDOW_SLOTS * MAX_SLOT_BYTES / sizeof(u64)];
 };
 
 /*
@@ -58,7 +52,7 @@ static int kt_walk_notifiers(const struct kt_memory *memory, u64 block, u64 *des
 }
 
 /*
- * Finds the descriptor through the panic notifier list. Only a module that is loaded is on that
+ * Finds the default session's descriptor through the panic notifier list. Only a module that is loaded is on that
  * list, so stale rings from an earlier load are never found.
  */
 static int kt_dump_find(struct kt_dump *dump, u64 *desc)
@@ -98,36 +92,78 @@ static int kt_dump_find(struct kt_dump *dump, u64 *desc)
 		memory->name);
 }
 
-static int kt_dump_read_desc(struct kt_dump *dump, struct kt_capture *capture)
+static int kt_dump_read_desc(const struct kt_memory *memory, u64 addr, struct kt_desc *desc)
 {
-	const struct kt_settings *settings = &dump->desc.trace.settings;
-	struct kt_desc *desc = &dump->desc;
-	u64 addr = 0;
-	int err = kt_dump_find(dump, &addr);
+	const struct kt_settings *settings = &desc->trace.settings;
+	int err = kt_memory_read(memory, addr, desc, sizeof(*desc), "the trace's descriptor");
 
-	if (err)
-		return err;
-	err = kt_memory_read(&dump->memory, addr, desc, sizeof(*desc), "the trace's descriptor");
 	if (err)
 		return err;
 	if (desc->magic == KT_MAGIC && desc->version > KT_ABI_VERSION)
 		return kt_fail(ENOSYS,
 			       "%s has a module of interface version %u; use a newer ktracedump",
-			       capture->name, desc->version);
+			       memory->name, desc->version);
 	if (desc->magic != KT_MAGIC || !desc->version || desc->system.nr_cpus > KT_MAX_CPUS ||
-	    settings->args > KT_MAX_ARGS || settings->nr_globals > KT_MAX_GLOBALS ||
-	    desc->trace.capacity > KT_MAX_RECORDS)
+	    settings->args > KT_MAX_ARGS || settings->nr_globals > KT_MAX_GLOBALS)
 		return kt_fail(
 			EINVAL,
 			"the trace's descriptor in %s has been overwritten; there is no trace to read",
-			capture->name);
+			memory->name);
 	if (desc->size < sizeof(*desc))
 		memset((u8 *)desc + desc->size, 0, sizeof(*desc) - desc->size);
-	capture->system = desc->system;
-	capture->trace = desc->trace;
-	capture->origin.flags = KT_ORIGIN_DUMP;
-	capture->origin.recording = desc->status.state == KT_STATE_ON;
 	return 0;
+}
+
+/*
+ * The module updates these members only for a live reader. A session that cannot be read counts as
+ * having buffers and records, so that the user learns of it.
+ */
+static void kt_dump_update_session(const struct kt_memory *memory, struct kt_session_info *info)
+{
+	struct kt_desc desc;
+
+	info->memory = 1;
+	info->has_records = 1;
+	if (kt_dump_read_desc(memory, info->desc, &desc))
+		return;
+	info->memory = kt_geometry_block_bytes(&desc.trace.geometry);
+	for (u32 cpu = 0; info->memory && cpu < desc.system.nr_cpus; cpu++) {
+		struct kt_ring ring;
+
+		if (kt_memory_read(memory, desc.regions[KT_REGION_RINGS].addr + cpu * sizeof(ring),
+				   &ring, sizeof(ring), "") ||
+		    kt_ring_is_used(&ring))
+			return;
+	}
+	info->has_records = 0;
+}
+
+/* Sets dump->desc to the descriptor of the session that is to be read. */
+static int kt_dump_choose_session(struct kt_dump *dump, const char *wanted,
+				  struct kt_capture *capture)
+{
+	const struct kt_region *directory = &dump->desc.regions[KT_REGION_SESSIONS];
+	struct kt_sessions sessions = { { { KT_DEFAULT_SESSION } } };
+	int index, err = kt_dump_find(dump, &sessions.all[0].desc);
+
+	if (!err)
+		err = kt_dump_read_desc(&dump->memory, sessions.all[0].desc, &dump->desc);
+	/* Version 1 has only one trace. */
+	if (!err && directory->size)
+		err = kt_memory_read(&dump->memory, directory->addr, sessions.all,
+				     sizeof(sessions.all), "the list of sessions");
+	if (err)
+		return err;
+	for (int i = 0; directory->size && i < KT_MAX_SESSIONS; i++) {
+		sessions.all[i].name[KT_SESSION_NAME_LEN - 1] = 0;
+		if (sessions.all[i].desc)
+			kt_dump_update_session(&dump->memory, &sessions.all[i]);
+	}
+	index = kt_sessions_choose(&sessions, wanted);
+	if (index < 0)
+		return index;
+	kt_sessions_describe(&sessions, sessions.all[index].name, capture);
+	return kt_dump_read_desc(&dump->memory, sessions.all[index].desc, &dump->desc);
 }
 
 /*
@@ -193,45 +229,26 @@ static void kt_dump_read_tables(const struct kt_dump *dump, struct kt_capture *c
 	kt_dump_read_threads(dump, capture);
 }
 
-/* Reads a window of slots at a time, or one slot at a time if the dump lacks part of the window. */
-static const u8 *kt_dump_fetch(void *source, u64 index)
-{
-	struct kt_dump *dump = source;
-	const struct kt_ring *ring = &dump->image.header;
-	u64 start = index / WINDOW_SLOTS * WINDOW_SLOTS, size = ring->slot_size;
-	u8 *slot = (u8 *)dump->window + (index - start) * size;
-
-	if (start != dump->window_start)
-		dump->window_whole =
-			!kt_memory_read(&dump->memory, ring->slots + start * size, dump->window,
-					KT_MIN(ring->capacity - start, WINDOW_SLOTS) * size, "");
-	dump->window_start = start;
-	if (!dump->window_whole &&
-	    kt_memory_read(&dump->memory, ring->slots + index * size, slot, size, ""))
-		return NULL;
-	return slot;
-}
-
-static int kt_dump_read_ring(struct kt_dump *dump, u32 cpu, struct kt_capture *capture,
+static int kt_dump_read_ring(const struct kt_dump *dump, u32 cpu, struct kt_capture *capture,
 			     struct kt_output *out)
 {
-	struct kt_ring *ring = &dump->image.header;
+	struct kt_dumped_ring ring = { .memory = &dump->memory, .cpu = cpu };
+	u64 addr = dump->desc.regions[KT_REGION_RINGS].addr + cpu * sizeof(ring.header);
+	int err = kt_memory_read(&dump->memory, addr, ring.header, sizeof(ring.header),
+				 "the rings' headers");
 	struct kt_cpu counts;
-	int err;
+	bool readable;
 
-	dump->image = (struct kt_ring_image){ .cpu = cpu, .fetch = kt_dump_fetch, .source = dump };
-	dump->window_start = KT_NEVER;
-	err = kt_memory_read(&dump->memory,
-			     dump->desc.regions[KT_REGION_RINGS].addr + cpu * sizeof(*ring), ring,
-			     sizeof(*ring), "the rings' headers");
 	if (err)
 		return err;
-	if (ring->capacity && !kt_ring_fits(ring, &capture->trace)) {
-		counts = (struct kt_cpu){ .cpu = cpu, .missing = capture->trace.capacity };
-		kt_warn("the header of CPU %u's ring is damaged; the whole ring counts as missing",
+	if (dump->desc.version == 1)
+		readable = kt_dump_encode_ring_v1(&ring, capture, out, &counts);
+	else
+		readable = kt_dump_encode_ring(&ring, capture, out, &counts);
+	if (!readable) {
+		counts = (struct kt_cpu){ .cpu = cpu, .missing = capture->trace.capacity ?: 1 };
+		kt_warn("the header of CPU %u's ring is damaged or missing; the whole ring counts as missing",
 			cpu);
-	} else {
-		counts = kt_ring_encode(&dump->image, capture, out);
 	}
 	if (counts.capacity || counts.missing || kt_cpu_dropped(&counts))
 		kt_vec_push(&capture->cpus, counts);
@@ -257,12 +274,16 @@ static int kt_dump_read_rings(struct kt_dump *dump, struct kt_capture *capture)
 	return kt_capture_adopt(capture, &out);
 }
 
-static int kt_dump_read_trace(struct kt_dump *dump, struct kt_capture *capture)
+static int kt_dump_read_trace(struct kt_dump *dump, const char *session, struct kt_capture *capture)
 {
-	int err = kt_dump_read_desc(dump, capture);
+	int err = kt_dump_choose_session(dump, session, capture);
 
 	if (err)
 		return err;
+	capture->system = dump->desc.system;
+	capture->trace = dump->desc.trace;
+	capture->origin.flags = KT_ORIGIN_DUMP;
+	capture->origin.recording = dump->desc.status.state == KT_STATE_ON;
 	kt_dump_read_tables(dump, capture);
 	err = kt_dump_read_rings(dump, capture);
 	if (err)
@@ -276,14 +297,14 @@ static int kt_dump_read_trace(struct kt_dump *dump, struct kt_capture *capture)
 	return kt_dump_type_records(&dump->memory, dump->symbols, capture);
 }
 
-int kt_dump_read(struct kt_capture *capture, const char *path)
+int kt_dump_read(struct kt_capture *capture, const char *path, const char *session)
 {
 	KT_AUTO_FREE struct kt_dump *dump = kt_alloc(1, sizeof(*dump));
 	int err = kt_memory_open(&dump->memory, path);
 
 	kt_capture_init(capture, dump->memory.name ?: path);
 	if (!err)
-		err = kt_dump_read_trace(dump, capture);
+		err = kt_dump_read_trace(dump, session, capture);
 	kt_memory_destroy(&dump->memory);
 	return err;
 }

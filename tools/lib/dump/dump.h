@@ -5,8 +5,8 @@
 
 #include "capture/capture.h"
 
-/* @path is a dump, or a folder that contains one. */
-int kt_dump_read(struct kt_capture *capture, const char *path);
+/* @path is a dump, or a folder that contains one. @session is as for kt_sessions_choose(). */
+int kt_dump_read(struct kt_capture *capture, const char *path, const char *session);
 /* Returns an error if any part of the trace was missing from the dump. */
 int kt_dump_check_complete(const struct kt_capture *capture);
 

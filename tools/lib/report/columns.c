@@ -166,6 +166,9 @@ static bool kt_get_caller(void *data, u32 param, struct kt_cell *cell)
 
 	if (place && place->entry == KT_RETURN_DIVERTED)
 		return false;
+	/* The return of a deferred call may leave the caller to the call's own record. */
+	if (kt_is_return(row->record) && !kt_field(row->record, KT_FIELD_CALLER))
+		return false;
 	return kt_has_field(row->record, KT_FIELD_CALLER) &&
 	       kt_cell_name(cell, place, kt_field(row->record, KT_FIELD_CALLER));
 }
@@ -180,10 +183,22 @@ static bool kt_get_caller_offset(void *data, u32 param, struct kt_cell *cell)
 			      kt_field(row->record, KT_FIELD_CALLER) - place->addr + place->offset);
 }
 
+char *kt_put_mark(char *to, const struct kt_row *row)
+{
+	const struct kt_mark *mark =
+		kt_capture_mark(row->capture, row->record->stream->cpu, row->record->time);
+
+	to = stpcpy(to, "mark:");
+	return mark ? mempcpy(to, mark->text, KT_MIN(mark->length, KT_MAX_MARK)) : to;
+}
+
 static bool kt_get_function(void *data, u32 param, struct kt_cell *cell)
 {
 	const struct kt_row *row = data;
 
+	if (kt_record_info(row->record)->has_text)
+		return kt_cell_text(cell, cell->scratch,
+				    kt_put_mark(cell->scratch, row) - cell->scratch, false);
 	return kt_has_field(row->record, KT_FIELD_FUNCTION) &&
 	       kt_cell_name(cell, kt_row_function(row), kt_field(row->record, KT_FIELD_FUNCTION));
 }

@@ -67,6 +67,7 @@ struct kt_row {
 	const u32 *ranks;
 	u64 first_rank;
 	const struct kt_tree *tree;
+	u64 *first_ns; /* the time of the timeline's first row, or 0 until that is printed */
 	/*
 	 * For SyMsk: the bit of each letter in the PSR and STATE fields, and the text for each
 	 * combination of hook and bits.
@@ -82,6 +83,9 @@ void kt_row_destroy(struct kt_row *row);
 /* Fill a cell with a symbol's name, or else @addr, and with the symbol's module. */
 bool kt_cell_name(struct kt_cell *cell, const struct kt_place *place, u64 addr);
 bool kt_cell_module(struct kt_cell *cell, const struct kt_place *place);
+
+/* Writes "mark:" and the text of a KT_RECORD_MARK, unescaped, and returns the end. */
+char *kt_put_mark(char *to, const struct kt_row *row);
 
 /* The symbol of the row's function or trap, or NULL. */
 static inline const struct kt_place *kt_row_function(const struct kt_row *row)

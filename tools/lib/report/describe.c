@@ -26,11 +26,21 @@ void kt_describe_kernel(const struct kt_notes *notes, const struct kt_capture *c
 		system->host[0] ? ", on " : "", KT_ESCAPED(system->host));
 }
 
+void kt_describe_sessions(const struct kt_notes *notes, const struct kt_capture *capture)
+{
+	if (capture->origin.session[0])
+		kt_note(notes, "Session: %s", KT_ESCAPED(capture->origin.session));
+	if (capture->other_sessions)
+		kt_note(notes, "Other sessions with records: %s; --session chooses one",
+			capture->other_sessions);
+}
+
 void kt_describe_system(const struct kt_notes *notes, const struct kt_capture *capture)
 {
 	const struct kt_trace *trace = &capture->trace;
 
 	kt_describe_kernel(notes, capture);
+	kt_describe_sessions(notes, capture);
 	if (trace->settings.clock == KT_CLOCK_COUNTER)
 		kt_note(notes, "Clock: the processor's counter, %.3f MHz",
 			(double)trace->clock_hz / 1e6);
@@ -47,11 +57,20 @@ void kt_describe_system(const struct kt_notes *notes, const struct kt_capture *c
 void kt_describe_buffers(const struct kt_notes *notes, const struct kt_capture *capture)
 {
 	const struct kt_settings *settings = &capture->trace.settings;
-	u32 size = kt_record_size(settings);
-	u64 total = 0;
+	const struct kt_geometry *geometry = &capture->trace.geometry;
+	u64 each = kt_geometry_block_bytes(geometry), total = 0;
+	u32 size = geometry->call_size;
 
-	kt_vec_for_each(cpu, &capture->cpus)
-		total += (u64)cpu->capacity * size;
+	/* The rings of release 0.1 had no blocks, and only the long form of a call. */
+	if (!size) {
+		size = sizeof(struct kt_call_record) +
+		       (settings->args + settings->nr_globals) * sizeof(u64);
+		each = (u64)capture->trace.capacity * size;
+	}
+	kt_vec_for_each(cpu, &capture->cpus) {
+		if (cpu->capacity)
+			total += each;
+	}
 	if (capture->trace.capacity)
 		kt_note(notes,
 			"Buffers: %u records per CPU, %u bytes each with %u argument%s, %s in all",

@@ -14,6 +14,7 @@ static inline bool kt_clock_is_slow(const struct kt_trace *trace)
 
 const char *kt_hook_name(u32 hook);
 void kt_describe_kernel(const struct kt_notes *notes, const struct kt_capture *capture);
+void kt_describe_sessions(const struct kt_notes *notes, const struct kt_capture *capture);
 void kt_describe_system(const struct kt_notes *notes, const struct kt_capture *capture);
 void kt_describe_buffers(const struct kt_notes *notes, const struct kt_capture *capture);
 void kt_describe_filters(const struct kt_notes *notes, const struct kt_settings *settings);

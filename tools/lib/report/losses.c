@@ -120,8 +120,9 @@ void kt_describe_losses(const struct kt_notes *notes, const struct kt_capture *c
 	u64 wanted = 0;
 
 	kt_vec_for_each(cpu, &capture->cpus) {
-		u64 calls = cpu->kept + cpu->unfinished + cpu->overwritten +
-			    cpu->dropped[KT_DROP_FULL];
+		u64 written = cpu->kept + cpu->unfinished + cpu->overwritten;
+		/* Records that are larger than a call need more than their number. */
+		u64 calls = KT_MAX(written, cpu->filled) + cpu->dropped[KT_DROP_FULL];
 
 		kt_describe_cpu_losses(notes, capture, cpu);
 		if ((cpu->overwritten || cpu->dropped[KT_DROP_FULL]) &&

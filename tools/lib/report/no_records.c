@@ -13,6 +13,8 @@ static char *kt_name_filters(const struct kt_trace *trace)
 	if (trace->flags & KT_TRACE_WORKLOAD)
 		processes =
 			" in the workload's processes (without --workload-only, all are traced)";
+	else if (trace->flags & KT_TRACE_COMMAND)
+		processes = " in the command's processes (with --system-wide, all are traced)";
 	else if (trace->settings.nr_pids)
 		processes = " in the chosen processes ('ktracer -p 0' clears them)";
 	return kt_format("%s%s", processes,
@@ -23,6 +25,7 @@ char *kt_explain_empty(const struct kt_capture *capture)
 {
 	KT_AUTO_FREE char *filters = kt_name_filters(&capture->trace);
 	struct kt_cpu total = kt_capture_totals(capture);
+	bool one_shot = capture->trace.flags & KT_TRACE_COMMAND;
 
 	if (capture->damage)
 		return kt_format("the capture is damaged before its first record; copy it again");
@@ -42,6 +45,12 @@ char *kt_explain_empty(const struct kt_capture *capture)
 			"the buffers wrapped faster than they could be read; halt first with 'ktracer -h', or enlarge them with -A");
 	if (kt_cpu_dropped(&total))
 		return kt_format("every call was dropped; start again with 'ktracer -B'");
+	if (kt_capture_has_when(capture) && !capture->trace.nothing_tested && one_shot)
+		return kt_format("no call%s met a condition of --when", filters);
+	if (one_shot)
+		return kt_format(
+			"no listed function ran%s. A call that the compiler inlined is not seen: trace its caller",
+			filters);
 	if (kt_capture_has_when(capture) && !capture->trace.nothing_tested)
 		return kt_format(
 			"no call%s met a condition of --when ('ktracer --when none' clears them)",

@@ -2,6 +2,7 @@
 #include "base/large.h"
 #include "report/open_calls.h"
 #include "report/printer.h"
+#include "report/timeline.h"
 
 /* A column that is "-" in every row need not be wider than its name. */
 static void kt_narrow_absent_columns(struct kt_table *table, const struct kt_settings *settings)
@@ -32,6 +33,10 @@ int kt_printer_init(struct kt_printer *printer, struct kt_report *report,
 	kt_table_suggest(table, KT_COL_RET_VAL, returns);
 	kt_table_suggest(table, KT_COL_DUR_USEC, returns && report->shape == KT_SHAPE_RECORDS);
 	kt_table_prepare(table);
+	if (report->timeline)
+		kt_timeline_arrange(table);
+	if (report->of_command && !report->output)
+		return kt_output_open_standard_error(&printer->out);
 	return kt_output_open(&printer->out, report->output);
 }
 
@@ -64,11 +69,14 @@ int kt_printer_prepare(struct kt_printer *printer, u32 needs)
 	printer->row.ranks = printer->ranks;
 	printer->row.first_rank = printer->seen;
 	printer->row.tree = &printer->tree;
+	printer->row.first_ns = &printer->first_ns;
 	return err;
 }
 
 struct kt_notes kt_lines(struct kt_printer *printer, const char *prefix)
 {
+	if (printer->report->timeline)
+		return (struct kt_notes){ .out = &printer->out, .prefix = "# " };
 	return (struct kt_notes){
 		.out = &printer->out,
 		.prefix = printer->table->slots[KT_COL_H].shown ? prefix : "",

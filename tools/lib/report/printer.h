@@ -19,6 +19,7 @@ struct kt_printer {
 	bool decorated; /* with header, legends and comments */
 	bool section_open;
 	size_t next_gap;
+	u64 first_ns; /* for kt_row.first_ns */
 	u64 seen; /* records */
 	u64 shown; /* records that passed the filters */
 };
@@ -30,7 +31,10 @@ void kt_printer_destroy(struct kt_printer *printer);
 /* Prepares printer->row for the capture's records. @needs is as in struct kt_column. */
 int kt_printer_prepare(struct kt_printer *printer, u32 needs);
 
-/* Notes that go to the report. @prefix is the line type, left out if column H is hidden. */
+/*
+ * Notes that go to the report. @prefix is the line type, left out if column H is hidden.
+ * In a timeline, each note begins with "#" instead.
+ */
 struct kt_notes kt_lines(struct kt_printer *printer, const char *prefix);
 void kt_print_legend(struct kt_printer *printer, const struct kt_table *table);
 void kt_print_heading(struct kt_printer *printer, const struct kt_table *table);

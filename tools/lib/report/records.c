@@ -14,6 +14,10 @@ static void kt_open_section(struct kt_printer *printer)
 	printer->section_open = true;
 	if (!printer->decorated)
 		return;
+	if (printer->report->timeline) {
+		kt_print_heading(printer, printer->table);
+		return;
+	}
 	if (printer->report->follow)
 		kt_note(&comments, "All Spus as they record; The columns mean:");
 	else if (sort)
@@ -86,7 +90,7 @@ static int kt_print_in_turn(struct kt_printer *printer, void *data)
 	return 0;
 }
 
-int kt_print_timeline(struct kt_printer *printer)
+int kt_print_by_time(struct kt_printer *printer)
 {
 	int err = kt_visit_records(printer, printer->table->needs, kt_print_in_turn, NULL);
 
@@ -125,7 +129,7 @@ int kt_print_records(struct kt_printer *printer)
 	if (printer->table->style == KT_STYLE_CSV)
 		kt_print_heading(printer, printer->table);
 	if (kt_report_sorts_by_time(printer->report))
-		return kt_print_timeline(printer);
+		return kt_print_by_time(printer);
 	if (printer->report->sort)
 		return kt_print_sorted(printer);
 	err = kt_printer_prepare(printer, printer->table->needs);

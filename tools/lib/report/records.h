@@ -8,6 +8,6 @@
 /* A section for each CPU, or one list if the report is sorted. */
 int kt_print_records(struct kt_printer *printer);
 /* The records of all CPUs in time order. */
-int kt_print_timeline(struct kt_printer *printer);
+int kt_print_by_time(struct kt_printer *printer);
 
 #endif

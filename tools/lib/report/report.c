@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <unistd.h>
+
 #include "capture/save.h"
 #include "report/chrome.h"
 #include "report/describe.h"
@@ -10,12 +12,15 @@
 #include "report/records.h"
 #include "report/report.h"
 #include "report/summary_rows.h"
+#include "report/timeline.h"
 #include "report/trees.h"
 
 bool kt_report_sorts_by_time(const struct kt_report *report)
 {
 	long column = report->sort ? report->sort - report->table.slots : -1;
 
+	if (report->timeline && !report->sort)
+		return true;
 	return column == KT_COL_ZSEQ || column == KT_COL_ABS_TIME || column == KT_COL_ABS_SEC;
 }
 
@@ -50,7 +55,7 @@ static void kt_explain_nothing_shown(struct kt_printer *printer)
 				"");
 	if (printer->decorated)
 		kt_note(&comments, "No records: %s", reason);
-	if (!printer->decorated || !printer->out.terminal)
+	if (!printer->decorated || (!printer->out.terminal && printer->out.fd != STDERR_FILENO))
 		kt_info("no records: %s", reason);
 }
 
@@ -63,7 +68,7 @@ static int kt_print_body(struct kt_printer *printer)
 	};
 	int err = printers[printer->report->shape](printer);
 	/* The unsorted report of records prints the open calls itself, after each CPU's section. */
-	bool sectioned = printer->report->shape == KT_SHAPE_RECORDS && !printer->report->sort;
+	bool sectioned = printer->report->shape == KT_SHAPE_RECORDS && !printer->report->sort && !printer->report->timeline;
 
 	for (size_t i = 0; !err && !sectioned && i < printer->capture->streams.count; i++)
 		err = kt_print_open_calls(printer, i);
@@ -80,7 +85,9 @@ static int kt_print(struct kt_report *report, const struct kt_capture *capture)
 
 	if (err)
 		return err;
-	if (printer.decorated)
+	if (printer.decorated && report->timeline)
+		kt_print_timeline_header(&printer);
+	else if (printer.decorated)
 		kt_print_header(&printer);
 	else if (!report->no_records)
 		kt_describe_losses(&(struct kt_notes){}, capture);
@@ -106,11 +113,13 @@ int kt_report_capture(struct kt_report *report, const struct kt_capture *capture
 {
 	int err = kt_capture_need_calls(capture);
 
-	if (!err && report->save)
+	if (!err && report->save && report->of_command)
+		err = kt_capture_save_with_backup(capture, report->save);
+	else if (!err && report->save)
 		err = kt_capture_save(capture, report->save);
 	if (err)
 		return err;
-	if (report->save && !report->output)
+	if (report->save && !report->output && !report->of_command)
 		kt_announce_saved(report, capture);
 	else
 		err = kt_print(report, capture);

@@ -20,6 +20,7 @@ struct kt_report {
 	char *grouping; /* of --summary */
 	enum kt_shape format; /* the shape that --format asks for */
 	bool tree;
+	bool timeline;
 	bool all_columns;
 	bool follow;
 
@@ -31,8 +32,14 @@ struct kt_report {
 	char *input; /* NULL: the live kernel */
 	char *operand;
 	bool from_dump; /* after kt_report_check(), @input names the dump or its folder */
+	char *session;
 	char *output;
 	char *save;
+	/*
+	 * The report follows a command that ktracer has run. It is printed also with @save, by default
+	 * to standard error, and the previous capture of that name is kept.
+	 */
+	bool of_command;
 	bool bare;
 	bool no_records;
 	bool functions;

@@ -67,9 +67,10 @@ static void kt_describe_end(FILE *to, const struct kt_capture *capture)
 		return;
 	case KT_END_STOP_FUNCTION:
 	case KT_END_CONDITION:
+	case KT_END_SNAPSHOT:
 		kt_symbolizer_init(&symbolizer, capture->objects.items, capture->objects.count);
 		place = kt_symbolize(&symbolizer, trace->end_function, trace->end_time);
-		if (trace->end_reason == KT_END_CONDITION)
+		if (trace->end_reason != KT_END_STOP_FUNCTION)
 			fprintf(to, ", by %s in the function ", kt_end_condition(capture).text);
 		else
 			fputs(", by the STOP function ", to);
@@ -92,7 +93,10 @@ void kt_describe_stop(const struct kt_notes *notes, const struct kt_capture *cap
 	struct kt_note_builder line;
 
 	kt_note_begin(&line);
-	fputs(ended ? "Stopped: " : "Still recording at ", line.file);
+	if (!ended)
+		fputs("Still recording at ", line.file);
+	else
+		fputs(trace->end_reason == KT_END_SNAPSHOT ? "Snapshot: " : "Stopped: ", line.file);
 	kt_describe_moment(line.file, capture, ended ? trace->end_time : capture->origin.read_time);
 	if (ended)
 		kt_describe_end(line.file, capture);

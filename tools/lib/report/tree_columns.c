@@ -77,6 +77,9 @@ bool kt_get_call(void *data, u32 param, struct kt_cell *cell)
 	size_t indent = INDENT * KT_MIN(node->depth, MAX_INDENTED);
 	char *end = (char *)memset(cell->scratch, ' ', indent) + indent;
 
+	if (kt_record_info(row->record)->has_text)
+		return kt_cell_text(cell, cell->scratch,
+				    kt_put_mark(cell->scratch, row) - cell->scratch, false);
 	if (!kt_has_field(row->record, KT_FIELD_FUNCTION))
 		return false;
 	if (node->link == KT_LINK_STACK)

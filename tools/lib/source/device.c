@@ -54,8 +54,14 @@ int kt_device_error(int code)
 			EBUSY,
 			"the buffers hold frozen records that nobody has read; keep them with 'ktracedump --save FILE', or discard them with --force");
 	case EALREADY:
-		return kt_fail(EBUSY,
-			       "ktraceprof is using the tracer; wait until it is done, or end it");
+		return kt_fail(
+			EBUSY,
+			"that session is private, so only its owner can change it; 'ktracer --sessions' names the owner");
+	case EUSERS:
+		return kt_fail(
+			EBUSY,
+			"there are %d sessions already; see 'ktracer --sessions', and remove one with 'ktracer --session NAME -f'",
+			KT_MAX_SESSIONS);
 	case EINTR:
 		return kt_fail(EINTR, "interrupted");
 	default:
@@ -90,7 +96,7 @@ int kt_device_hide(const struct kt_device *device, u32 *pid)
 
 void kt_device_lock(const struct kt_device *device)
 {
-	if (!flock(device->fd, LOCK_EX | LOCK_NB))
+	if (device->is_private || !flock(device->fd, LOCK_EX | LOCK_NB))
 		return;
 	kt_info("waiting for another ktracer command");
 	flock(device->fd, LOCK_EX);
@@ -148,7 +154,8 @@ int kt_device_refresh(struct kt_device *device)
 
 int kt_device_open(struct kt_device *device)
 {
-	*device = (struct kt_device){ .fd = open(DEVICE_PATH, O_RDONLY | O_CLOEXEC) };
+	*device = (struct kt_device){ .fd = open(DEVICE_PATH, O_RDONLY | O_CLOEXEC),
+.session = KT_DEFAULT_SESSION };
 	if (device->fd >= 0)
 		return kt_device_refresh(device);
 	if (errno != ENOENT)
@@ -157,6 +164,49 @@ int kt_device_open(struct kt_device *device)
 		return kt_device_error(ENODEV);
 	return kt_fail(ENOSYS, "the module is loaded, but there is no " DEVICE_PATH
 			       "; mount devtmpfs on /dev, or pass the device into this container");
+}
+
+int kt_device_attach(struct kt_device *device, const char *name, u32 flags)
+{
+	struct kt_attach_request request = { .head.flags = flags };
+	int err;
+
+	if (name)
+		snprintf(request.name, sizeof(request.name), "%s", name);
+	err = kt_device_request(device, KT_IOC_ATTACH, &request);
+	if (err == -ENOENT)
+		return kt_fail(EINVAL, "there is no session '%s'; 'ktracer --sessions' lists them",
+			       name);
+	if (err)
+		return err;
+	memcpy(device->session, request.name, sizeof(device->session));
+	device->is_private = flags & KT_REQ_PRIVATE;
+	return kt_device_refresh(device);
+}
+
+int kt_device_read_sessions(const struct kt_device *device, struct kt_sessions *sessions)
+{
+	struct kt_data_request request = {
+		.data = (unsigned long)sessions->all,
+		.length = sizeof(sessions->all),
+		.region = KT_REGION_SESSIONS,
+	};
+
+	*sessions = (struct kt_sessions){};
+	return kt_device_request(device, KT_IOC_READ, &request);
+}
+
+int kt_device_choose(struct kt_device *device, const char *wanted)
+{
+	struct kt_sessions sessions;
+	int index, err = kt_device_read_sessions(device, &sessions);
+
+	if (err)
+		return err;
+	index = kt_sessions_choose(&sessions, wanted);
+	if (index < 0)
+		return index;
+	return kt_device_attach(device, sessions.all[index].name, 0);
 }
 
 void kt_device_close(struct kt_device *device)

@@ -5,10 +5,12 @@
 
 #include <ktracer/abi.h>
 
-#include "base/base.h"
+#include "source/sessions.h"
 
 struct kt_device {
 	int fd;
+	char session[KT_SESSION_NAME_LEN];
+	bool is_private; /* this file has created its session, and nobody else can change it */
 	struct kt_info_request info;
 	struct kt_desc desc; /* as of the last kt_device_refresh() */
 };
@@ -18,7 +20,13 @@ struct kt_mapping {
 	size_t size;
 };
 
+/* Opens the default session. One of the next two functions can then change to another. */
 int kt_device_open(struct kt_device *device);
+/* @flags may have KT_REQ_CREATE, or KT_REQ_PRIVATE, for which @name is ignored. */
+int kt_device_attach(struct kt_device *device, const char *name, u32 flags);
+/* Attaches to the session that kt_sessions_choose() picks for a reader. */
+int kt_device_choose(struct kt_device *device, const char *wanted);
+int kt_device_read_sessions(const struct kt_device *device, struct kt_sessions *sessions);
 void kt_device_close(struct kt_device *device);
 /* Reads @info and @desc from the module again. */
 int kt_device_refresh(struct kt_device *device);
@@ -35,7 +43,7 @@ int kt_device_call(const struct kt_device *device, unsigned long number, struct 
 int kt_device_order(const struct kt_device *device, unsigned long number, u32 flags);
 /* Excludes this process's calls from the trace. Sets *@pid, if given, to its PID in records. */
 int kt_device_hide(const struct kt_device *device, u32 *pid);
-/* An advisory lock that serializes ktracer commands. */
+/* An advisory lock that serializes ktracer commands. A private session needs none. */
 void kt_device_lock(const struct kt_device *device);
 void kt_device_unlock(const struct kt_device *device);
 /* After the module failed to load: returns an error if lockdown is the cause, else 0. */

@@ -12,13 +12,12 @@
 #define FILL_DIVISOR 8
 
 struct kt_followed_cpu {
-	u64 position; /* the ring position of the next record to read */
+	u64 position; /* how many of the ring's records earlier rounds have covered */
 	u64 seq;
 	u64 time; /* of the last record that was read */
 	u64 time_before; /* the value of @time before this round of reading */
 
 	u64 dropped;
-	bool begun;
 };
 
 static const volatile struct kt_desc *kt_mapped_desc(const struct kt_follower *follower)
@@ -89,6 +88,8 @@ int kt_follower_init(struct kt_follower *follower, struct kt_device *device,
 	capture->trace.task_changes--;
 	capture->origin.flags = KT_ORIGIN_FOLLOWED;
 	err = kt_live_read_symbols(device, capture);
+	if (!err)
+		err = kt_live_read_sessions(device, capture);
 	if (err)
 		return err;
 	err = kt_live_read_traced_list(device, capture);
@@ -145,7 +146,7 @@ static int kt_follower_read_ring(struct kt_follower *follower, u32 cpu, u64 unti
 	struct kt_ring_image *image = &follower->live.rings[cpu].image;
 	struct kt_followed_cpu *followed = &follower->cpus[cpu];
 	struct kt_capture *capture = &follower->capture;
-	int err = kt_live_ring_map(&follower->live, follower->device, cpu);
+	int err = kt_live_ring_update(&follower->live, follower->device, cpu, false);
 	size_t nr_chunks = capture->chunks.count;
 	u64 end = capture->origin.recording ? until : capture->trace.end_time;
 	u64 first_time = end;
@@ -153,16 +154,13 @@ static int kt_follower_read_ring(struct kt_follower *follower, u32 cpu, u64 unti
 
 	if (err)
 		return err;
-	if (followed->begun)
-		image->header.tail = followed->position;
+	image->start = followed->position;
 	if (until != KT_NEVER)
 		kt_ring_trim(image, until);
 	image->first_seq = followed->seq;
 	image->hidden_pid = follower->pid;
-	counts = kt_ring_counts(image);
-	followed->seq += counts.kept + counts.overwritten;
-	followed->position = image->header.head;
-	followed->begun = image->header.capacity;
+	followed->seq += image->end - image->start;
+	followed->position = image->end;
 
 	counts = kt_ring_encode(image, capture, out);
 	/* Chunks are written newest first, so the last one begins with the oldest record. */
@@ -238,6 +236,7 @@ int kt_follower_read(struct kt_follower *follower)
 
 	kt_capture_drop_records(capture);
 	capture->gaps.count = 0;
+	capture->marks.count = 0;
 	if (!err && desc->trace.epoch == epoch) {
 		kt_live_copy_desc(follower->device, capture);
 		/*
@@ -255,6 +254,7 @@ int kt_follower_read(struct kt_follower *follower)
 	if (kt_mapped_desc(follower)->trace.epoch != epoch || err == -EAGAIN) {
 		follower->wiped = true;
 		capture->gaps.count = 0;
+		capture->marks.count = 0;
 		kt_capture_drop_records(capture);
 		return 0;
 	}
@@ -283,10 +283,11 @@ int kt_follower_pair(struct kt_follower *follower)
 bool kt_follower_is_due(const struct kt_follower *follower)
 {
 	for (u32 cpu = 0; cpu < follower->live.count; cpu++) {
-		struct kt_ring_image *image = kt_live_ring_header(&follower->live, cpu);
+		const struct kt_ring_image *image = &follower->live.rings[cpu].image;
 
-		image->header.tail = follower->cpus[cpu].position;
-		if (kt_ring_counts(image).kept > image->header.capacity / FILL_DIVISOR)
+		if (kt_live_ring_update(&follower->live, follower->device, cpu, false) ||
+		    image->end - follower->cpus[cpu].position >
+			    image->memory.geometry.capacity / FILL_DIVISOR)
 			return true;
 	}
 	return kt_mapped_desc(follower)->status.state != KT_STATE_ON;

@@ -129,20 +129,49 @@ int kt_live_read_traced_list(const struct kt_device *device, struct kt_capture *
 	return err;
 }
 
-int kt_live_read_outline(struct kt_device *device, struct kt_capture *capture)
+int kt_live_read_sessions(const struct kt_device *device, struct kt_capture *capture)
+{
+	struct kt_sessions sessions;
+	int err = kt_device_read_sessions(device, &sessions);
+
+	/* A one-shot line stands for itself: its session's name means nothing to its user. */
+	if (!err && !device->is_private)
+		kt_sessions_describe(&sessions, device->session, capture);
+	return err;
+}
+
+static int kt_fail_wiped(void)
+{
+	return kt_fail(EAGAIN,
+		       "another command keeps wiping the buffers; try again when it is done");
+}
+
+static int kt_live_read_counts(struct kt_device *device, struct kt_capture *capture)
 {
 	KT_CLEANUP(kt_live_rings_destroy) struct kt_live_rings live = {};
-	int err;
+	int err = kt_device_refresh(device);
 
-	kt_capture_init(capture, LIVE_NAME);
-	err = kt_device_refresh(device);
 	if (!err)
 		err = kt_live_rings_init(&live, device);
+	capture->cpus.count = 0;
+	for (u32 cpu = 0; !err && cpu < live.count; cpu++) {
+		err = kt_live_ring_update(&live, device, cpu, true);
+		if (!err)
+			kt_vec_push(&capture->cpus, kt_ring_counts(&live.rings[cpu].image));
+	}
+	return err;
+}
+
+int kt_live_read_outline(struct kt_device *device, struct kt_capture *capture)
+{
+	int err = -EAGAIN;
+
+	kt_capture_init(capture, LIVE_NAME);
+	for (int attempt = 0; err == -EAGAIN && attempt < READ_ATTEMPTS; attempt++)
+		err = kt_live_read_counts(device, capture);
 	if (err)
-		return err;
+		return err == -EAGAIN ? kt_fail_wiped() : err;
 	kt_live_copy_desc(device, capture);
-	for (u32 cpu = 0; cpu < live.count; cpu++)
-		kt_vec_push(&capture->cpus, kt_ring_counts(kt_live_ring_header(&live, cpu)));
 	err = kt_live_read_clock(device, capture);
 	if (!err)
 		err = kt_live_read_list(device, capture);
@@ -170,9 +199,9 @@ static int kt_live_check_same(struct kt_device *device, const struct kt_capture 
 
 /*
  * Reading the descriptor makes the module take a clock sample. If tracing is on, the
- * capture ends at the time of that sample.
+ * capture ends at the time of that sample, unless it is to end at @incident.
  */
-static int kt_live_read_records(struct kt_device *device, struct kt_capture *capture)
+static int kt_live_read_records(struct kt_device *device, const struct kt_incident *incident, struct kt_capture *capture)
 {
 	KT_CLEANUP(kt_snapshot_destroy) struct kt_snapshot snapshot = {};
 	int err = kt_device_refresh(device);
@@ -189,6 +218,10 @@ static int kt_live_read_records(struct kt_device *device, struct kt_capture *cap
 	err = kt_live_read_clock(device, capture);
 	if (err)
 		return err;
+	if (incident) {
+		capture->origin.recording = true;
+		capture->origin.read_time = incident->time + 1;
+	}
 	return kt_snapshot_take(&snapshot, device, capture);
 }
 
@@ -205,6 +238,8 @@ static int kt_live_read_tables(struct kt_device *device, struct kt_capture *capt
 	if (!err)
 		err = kt_live_read_symbols(device, capture);
 	if (!err)
+		err = kt_live_read_sessions(device, capture);
+	if (!err)
 		err = kt_live_check_same(device, capture);
 
 	/* Take the counts of losses from the descriptor that was read after the tables. */
@@ -217,9 +252,9 @@ static int kt_live_read_tables(struct kt_device *device, struct kt_capture *capt
 	return err;
 }
 
-static int kt_live_read_once(struct kt_device *device, struct kt_capture *capture)
+static int kt_live_read_once(struct kt_device *device, const struct kt_incident *incident, struct kt_capture *capture)
 {
-	int err = kt_live_read_records(device, capture);
+	int err = kt_live_read_records(device, incident, capture);
 
 	if (!err)
 		err = kt_live_read_tables(device, capture);
@@ -230,7 +265,7 @@ static int kt_live_read_once(struct kt_device *device, struct kt_capture *captur
 	return err;
 }
 
-int kt_live_read(struct kt_device *device, struct kt_capture *capture, bool typed)
+static int kt_live_read_up_to(struct kt_device *device, const struct kt_incident *incident, struct kt_capture *capture, bool typed)
 {
 	KT_CLEANUP(kt_btf_destroy) struct kt_btf btf = {};
 
@@ -238,7 +273,7 @@ int kt_live_read(struct kt_device *device, struct kt_capture *capture, bool type
 		int err;
 
 		kt_capture_init(capture, LIVE_NAME);
-		err = kt_live_read_once(device, capture);
+		err = kt_live_read_once(device, incident, capture);
 		if (!err && typed)
 			err = kt_btf_type_records(&btf, capture);
 		kt_types_sort(capture);
@@ -246,8 +281,31 @@ int kt_live_read(struct kt_device *device, struct kt_capture *capture, bool type
 			return err;
 		kt_capture_destroy(capture);
 	}
-	return kt_fail(EAGAIN,
-		       "another command keeps wiping the buffers; try again when it is done");
+	return kt_fail_wiped();
+}
+
+int kt_live_read(struct kt_device *device, struct kt_capture *capture, bool typed)
+{
+	return kt_live_read_up_to(device, NULL, capture, typed);
+}
+
+int kt_live_read_incident(struct kt_device *device, const struct kt_incident *incident,
+			  struct kt_capture *capture)
+{
+	struct kt_trace *trace = &capture->trace;
+	int err = kt_live_read_up_to(device, incident, capture, true);
+
+	if (err)
+		return err;
+	capture->origin.recording = false;
+	trace->end_reason = KT_END_SNAPSHOT;
+	trace->end_time = incident->time;
+	trace->last_open_time = incident->time;
+	trace->end_function = incident->function;
+	trace->end_cpu = incident->cpu;
+	trace->end_condition = incident->condition;
+	trace->end_subject = (struct kt_subject){};
+	return 0;
 }
 
 void kt_live_mark_read(const struct kt_device *device, const struct kt_capture *capture)

@@ -1,380 +1,248 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "capture/record_types.h"
 #include "source/ring.h"
 
-#define FIXED_WORDS (sizeof(struct kt_call_record) / sizeof(u64))
+#define COPY_STEP_BLOCKS 4
 
-#define COPY_STEP_SLOTS 1024
-
-#define load_relaxed(pointer) __atomic_load_n(pointer, __ATOMIC_RELAXED)
 #define load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
 
-void kt_ring_read_header(struct kt_ring *to, const struct kt_ring *live)
-{
-	u64 capacity;
+/* A private copy of a block. */
+struct kt_loaded_block {
+	struct kt_block_copy copy;
+	u64 words[KT_MAX_BLOCK_BYTES / sizeof(u64)];
+};
 
-	/* Retry if the writer began a new run of dropped calls during the copy. */
-	do {
-		/*
-		 * Pairs with the module's release store of @capacity, when a hotplugged CPU gets
-		 * its ring.
-		 */
-		capacity = load_acquire(&live->capacity);
-		for (size_t i = 0; i < sizeof(*to) / sizeof(u64); i++)
-			((u64 *)to)[i] = load_acquire((const u64 *)live + i);
-	} while (to->gap != load_acquire(&live->gap));
-	to->capacity = capacity;
+bool kt_geometry_is_valid(const struct kt_geometry *geometry)
+{
+	u32 size = geometry->block_size;
+
+	return size >= KT_MIN_BLOCK_BYTES && size <= KT_MAX_BLOCK_BYTES && !(size & (size - 1)) &&
+	       geometry->nr_blocks >= 2 && kt_geometry_block_bytes(geometry) <= KT_MAX_RING_BYTES &&
+	       geometry->call_size >= KT_MIN_RECORD_BYTES;
 }
 
-static __always_inline enum kt_slot_state kt_slot_copy(const struct kt_ring_image *image, u64 pos,
-						       union kt_ring_record *to)
+void kt_ring_read_drops(struct kt_ring_image *image, const struct kt_ring *ring)
 {
-	size_t words = image->header.slot_size / sizeof(u64);
-	u64 index = pos & image->header.mask, stamp;
-	const u64 *slot;
+	for (int i = 0; i < KT_DROP_SLOTS; i++)
+		image->dropped[i] = load_acquire(&ring->dropped[i]);
+}
 
-	if (image->fetch)
-		slot = (const u64 *)image->fetch(image->source, index);
-	else
-		slot = (const u64 *)(image->slots + index * image->header.slot_size);
-	if (!slot)
-		return KT_SLOT_MISSING;
+/*
+ * The index of the block that holds the newest whole record. If the first record of a block is open,
+ * the writer may not have filled in that block's table entry yet.
+ */
+static u32 kt_head_block(const struct kt_geometry *geometry, u64 head)
+{
+	u32 offset = head >> KT_HEAD_OFFSET_SHIFT, index = offset / geometry->block_size;
+
+	if (head & KT_HEAD_OPEN_MASK && offset % geometry->block_size == kt_stamp_size(head))
+		return (index ?: geometry->nr_blocks) - 1;
+	return index;
+}
+
+/*
+ * The head has only the low bits of the count, and no block number. So it is read between two reads
+ * of its block's number, which must agree.
+ */
+bool kt_ring_read_head(struct kt_ring_image *image, const struct kt_ring *ring)
+{
+	const struct kt_ring_memory *memory = &image->memory;
 	/* Pairs with the release in kt_ring_commit(). */
-	stamp = load_acquire(slot);
-	to->header.stamp = stamp;
-	if (stamp >> KT_TAG_BITS > pos)
-		return KT_SLOT_OVERWRITTEN;
-	if (stamp >> KT_TAG_BITS < pos || !(stamp & KT_TAG_MASK))
-		return KT_SLOT_UNFINISHED;
+	u64 head = load_acquire(&ring->head), number, first;
+	const struct kt_ring_block *entry;
+	u32 index;
 
-#pragma GCC unroll 8
-	for (size_t i = 1; i < FIXED_WORDS; i++)
-		to->words[i] = load_relaxed(&slot[i]);
-	for (size_t i = FIXED_WORDS; i < words; i++)
-		to->words[i] = load_relaxed(&slot[i]);
-	/*
-	 * Pairs with smp_wmb() in kt_ring_claim(): if we read any field of a newer record, we also
-	 * read its changed stamp.
-	 */
-	__atomic_thread_fence(__ATOMIC_ACQUIRE);
-	to->header.stamp = load_relaxed(slot);
-	return to->header.stamp == stamp ? KT_SLOT_WHOLE : KT_SLOT_OVERWRITTEN;
+	do {
+		index = kt_head_block(&memory->geometry, head);
+		if (index >= memory->geometry.nr_blocks)
+			return false;
+		entry = &memory->table[index];
+		number = load_acquire(&entry->number);
+		head = load_acquire(&ring->head);
+		first = load_acquire(&entry->first);
+	} while (kt_head_block(&memory->geometry, head) != index ||
+		 load_acquire(&entry->number) != number);
+
+	image->open = head & KT_HEAD_OPEN_MASK;
+	if (image->open)
+		head -= 1 << KT_STAMP_COUNT_SHIFT;
+	image->newest = number;
+	image->end = kt_head_count(head, first);
+	kt_ring_read_drops(image, ring);
+	if (!number)
+		return !image->end;
+	return kt_block_index(memory, number) == index;
 }
 
-enum kt_slot_state kt_ring_copy(const struct kt_ring_image *image, u64 pos,
-				union kt_ring_record *to)
+/* The count of records before the oldest one that is still there, but at least image->start. */
+static u64 kt_ring_oldest(const struct kt_ring_image *image)
 {
-	return kt_slot_copy(image, pos, to);
-}
+	u64 behind = KT_MIN(image->newest, image->memory.geometry.nr_blocks);
+	struct kt_ring_block entry;
 
-/* The number of slots claimed before @pos. */
-static u64 kt_ring_ordinal(const struct kt_ring *ring, u64 pos)
-{
-	return pos / (ring->mask + 1) * ring->capacity + (pos & ring->mask);
-}
-
-static u64 kt_ring_previous(const struct kt_ring *ring, u64 pos)
-{
-	return pos & ring->mask ? pos - 1 : pos - ring->mask - 2 + ring->capacity;
-}
-
-bool kt_ring_fits(const struct kt_ring *ring, const struct kt_trace *trace)
-{
-	return ring->capacity == trace->capacity && ring->mask < 2 * ring->capacity &&
-	       ring->capacity <= ring->mask + 1 && !(ring->mask & (ring->mask + 1)) &&
-	       (ring->head & ring->mask) < ring->capacity &&
-	       ring->slot_size == kt_record_size(&trace->settings);
-}
-
-struct kt_cpu kt_ring_counts(const struct kt_ring_image *image)
-{
-	const struct kt_ring *ring = &image->header;
-	struct kt_cpu counts = { .cpu = image->cpu, .capacity = ring->capacity };
-
-	memcpy(counts.dropped, ring->dropped, sizeof(counts.dropped));
-	if (ring->capacity && ring->head > ring->tail) {
-		u64 written = kt_ring_ordinal(ring, ring->head) - kt_ring_ordinal(ring, ring->tail);
-
-		counts.kept = KT_MIN(written, ring->capacity);
-		counts.overwritten = written - counts.kept;
+	for (; behind; behind--) {
+		if (kt_ring_read_entry(&image->memory, image->newest - behind + 1, &entry))
+			return KT_MIN(KT_MAX(entry.first, image->start), image->end);
 	}
-	return counts;
+	return image->end;
 }
 
 struct kt_ring_walk kt_ring_walk(const struct kt_ring_image *image)
 {
+	const struct kt_geometry *geometry = &image->memory.geometry;
 	struct kt_ring_walk walk = {
 		.image = image,
-		.pos = image->header.head,
+		.number = image->newest,
+		.end = image->end,
+		.oldest = kt_ring_oldest(image),
 		.first_seq = image->first_seq,
-		.counts = kt_ring_counts(image),
+		.counts = { .cpu = image->cpu, .capacity = geometry->capacity },
 	};
 
-	walk.left = walk.counts.kept + walk.counts.overwritten;
-	walk.counts.kept = 0;
+	memcpy(walk.counts.dropped, image->dropped, sizeof(walk.counts.dropped));
+	walk.counts.overwritten = walk.oldest - KT_MIN(image->start, walk.oldest);
+	if (image->open)
+		walk.counts.unfinished = 1;
+	if (image->newest)
+		walk.counts.filled = (image->newest - 1) * kt_calls_per_block(geometry);
 	return walk;
+}
+
+struct kt_cpu kt_ring_counts(const struct kt_ring_image *image)
+{
+	struct kt_ring_walk walk = kt_ring_walk(image);
+
+	walk.counts.kept = walk.end - walk.oldest + walk.counts.unfinished;
+	walk.counts.unfinished = 0;
+	return walk.counts;
 }
 
 static bool kt_walk_has_more(const struct kt_ring_walk *walk)
 {
-	return walk->left > walk->counts.overwritten;
+	return walk->end > walk->oldest;
+}
+
+/*
+ * Reads the walk's block, or else ends the walk. In a live ring the writer has then overtaken us, so
+ * all older records are gone too. In a dump no writer runs, so the table must be damaged.
+ */
+static bool kt_walk_read_block(struct kt_ring_walk *walk, u8 *to, struct kt_block_copy *copy)
+{
+	const struct kt_ring_memory *memory = &walk->image->memory;
+
+	if (walk->number && kt_ring_read_block(memory, walk->number, walk->end, to, copy))
+		return true;
+	if (memory->fetch)
+		walk->counts.missing += walk->end - walk->oldest;
+	else
+		walk->counts.overwritten += walk->end - walk->oldest;
+	walk->oldest = walk->end;
+	return false;
+}
+
+void kt_ring_use_memory(struct kt_ring_image *image, const u8 *base)
+{
+	image->memory.table = (const struct kt_ring_block *)base;
+	image->memory.data = base + kt_geometry_table_bytes(&image->memory.geometry);
 }
 
 bool kt_ring_copy_step(struct kt_ring_walk *walk, u8 *to)
 {
-	const struct kt_ring *ring = &walk->image->header;
+	const struct kt_ring_memory *memory = &walk->image->memory;
+	u8 *data = to + kt_geometry_table_bytes(&memory->geometry);
+	struct kt_block_copy copy;
 
-	for (int i = 0; i < COPY_STEP_SLOTS && kt_walk_has_more(walk); i++) {
-		union kt_ring_record *slot;
+	for (int i = 0; i < COPY_STEP_BLOCKS && kt_walk_has_more(walk); i++) {
+		size_t index = kt_block_index(memory, walk->number);
 
-		walk->pos = kt_ring_previous(ring, walk->pos);
-		slot = (void *)(to + (walk->pos & ring->mask) * ring->slot_size);
-		if (kt_slot_copy(walk->image, walk->pos, slot) == KT_SLOT_OVERWRITTEN)
-			walk->counts.overwritten = walk->left;
-		else
-			walk->left--;
+		if (!kt_walk_read_block(walk, data + index * memory->geometry.block_size, &copy))
+			break;
+		((struct kt_ring_block *)to)[index] = copy.entry;
+		walk->end = copy.entry.first;
+		walk->number--;
 	}
 	return kt_walk_has_more(walk);
 }
 
+/* Returns NULL if the record is missing. */
+static const struct kt_record_header *kt_loaded_record(const struct kt_loaded_block *block, u32 i)
+{
+	if (block->copy.offsets[i] == KT_RECORD_MISSING)
+		return NULL;
+	return (const void *)((const u8 *)block->words + block->copy.offsets[i]);
+}
+
 void kt_ring_trim(struct kt_ring_image *image, u64 time)
 {
-	struct kt_ring *ring = &image->header;
-	union kt_ring_record record = {};
+	struct kt_loaded_block block;
 
-	for (u64 left = kt_ring_counts(image).kept; left; left--) {
-		u64 pos = kt_ring_previous(ring, ring->head);
-		enum kt_slot_state state = kt_ring_copy(image, pos, &record);
+	image->open = false;
+	while (image->newest && image->end > image->start &&
+	       kt_ring_read_block(&image->memory, image->newest, image->end, (u8 *)block.words,
+				  &block.copy)) {
+		for (u32 i = block.copy.count; i--; image->end--) {
+			const struct kt_record_header *record = kt_loaded_record(&block, i);
 
-		if (state == KT_SLOT_OVERWRITTEN)
-			return;
-		if (state == KT_SLOT_WHOLE && record.header.time < time)
-			return;
-		ring->head = pos;
+			if (image->end == image->start ||
+			    (record && record->stamp & KT_TAG_MASK && record->time < time))
+				return;
+		}
+		image->newest--;
 	}
 }
 
-/* The fields that are at the same place in every type of record. */
-static void kt_block_set_common(const struct kt_block *block, u32 at,
-				const struct kt_call_record *record, u64 seq,
-				const struct kt_settings *settings)
-{
-	u64 *const *fields = block->fields;
-
-	fields[KT_FIELD_SEQ][at] = seq;
-	fields[KT_FIELD_TIME][at] = record->header.time;
-	fields[KT_FIELD_TAG][at] = record->header.stamp & KT_TAG_MASK;
-	fields[KT_FIELD_IDS][at] = record->ids.tid | (u64)record->ids.pid << 32;
-	for (u32 i = 0; i < settings->args; i++)
-		fields[KT_FIELD_ARG + i][at] = record->values[i];
-	for (u32 i = 0; i < settings->nr_globals; i++)
-		fields[KT_FIELD_GLOBAL + i][at] = record->values[settings->args + i];
-	fields[KT_FIELD_RETVAL][at] = 0;
-	fields[KT_FIELD_DURATION][at] = 0;
-}
-
-static void kt_block_set_call(const struct kt_block *block, u32 at,
-			      const struct kt_call_record *call)
-{
-	u64 *const *fields = block->fields;
-
-	fields[KT_FIELD_FUNCTION][at] = call->function;
-	fields[KT_FIELD_CALLER][at] = call->caller;
-	fields[KT_FIELD_SP][at] = call->sp;
-	fields[KT_FIELD_PSR][at] = call->psr;
-	fields[KT_FIELD_STATE][at] = call->preempt | (u64)call->aux << 32;
-}
-
-static void kt_block_set_trap(const struct kt_block *block, u32 at,
-			      const struct kt_trap_record *trap)
-{
-	u64 *const *fields = block->fields;
-
-	fields[KT_FIELD_FUNCTION][at] = trap->kind;
-	fields[KT_FIELD_CALLER][at] = trap->pc;
-	fields[KT_FIELD_SP][at] = trap->sp;
-	fields[KT_FIELD_PSR][at] = trap->psr;
-	fields[KT_FIELD_STATE][at] = trap->preempt | (u64)trap->aux << 32;
-}
-
-static void kt_block_set_return(const struct kt_block *block, u32 at,
-				const struct kt_return_record *ret)
-{
-	u64 *const *fields = block->fields;
-	u64 time = ret->header.time;
-
-	fields[KT_FIELD_TAG][at] |= KT_TAG_RETURNED;
-	fields[KT_FIELD_FUNCTION][at] = ret->function;
-	fields[KT_FIELD_CALLER][at] = ret->caller;
-	fields[KT_FIELD_SP][at] = ret->call_time;
-	fields[KT_FIELD_PSR][at] = 0;
-	fields[KT_FIELD_STATE][at] = ret->preempt | (u64)ret->call_cpu << 32;
-	fields[KT_FIELD_RETVAL][at] = ret->value;
-	/*
-	 * The call's time may be from another CPU, whose counter can be slightly ahead, so clamp
-	 * the duration at 0.
-	 */
-	fields[KT_FIELD_DURATION][at] = time - KT_MIN(ret->call_time, time);
-	/*
-	 * The writer of a return leaves the slot's arguments as an earlier record had them, so
-	 * clear them.
-	 */
-	for (int field = KT_FIELD_ARG; field < KT_FIELD_GLOBAL && fields[field]; field++)
-		fields[field][at] = 0;
-}
-
-static void kt_block_set(const struct kt_block *block, u32 at, const union kt_ring_record *record,
-			 u64 seq, const struct kt_settings *settings)
-{
-	kt_block_set_common(block, at, &record->call, seq, settings);
-	switch (record->header.stamp & KT_TAG_TYPE) {
-	case KT_RECORD_RETURN:
-		kt_block_set_return(block, at, &record->ret);
-		break;
-	case KT_RECORD_TRAP:
-		kt_block_set_trap(block, at, &record->trap);
-		break;
-	default:
-		/* An unknown type keeps its tag, so no report takes it for a call. */
-		kt_block_set_call(block, at, &record->call);
-	}
-}
-
-/* Writes the block's records from index @first on. A walk fills the block from its end. */
-static void kt_block_flush(const struct kt_block *block, u32 first, u32 capacity, u32 cpu,
-			   struct kt_capture *capture, struct kt_output *out)
-{
-	struct kt_block filled = { .count = capacity - first };
-	int nr_fields = KT_FIELD_RETVAL;
-	u64 tags = 0;
-
-	for (u32 i = first; i < capacity; i++)
-		tags |= block->fields[KT_FIELD_TAG][i];
-	if (tags & (KT_TAG_OPEN | KT_TAG_RETURNED))
-		capture->origin.flags |= KT_ORIGIN_RETURNS | KT_ORIGIN_UNPAIRED;
-	if (tags & KT_TAG_RETURNED)
-		nr_fields = KT_FIELDS;
-	for (int field = 0; field < nr_fields; field++) {
-		if (block->fields[field])
-			filled.fields[field] = block->fields[field] + first;
-	}
-	if (filled.count)
-		kt_block_write(&filled, cpu, capture, out);
-}
-
-/*
- * A deferred call's record has the time at which it was written, just before its return. So it is
- * recognized by its tag, and not by its time.
- */
-static bool kt_is_call_of(const struct kt_record_header *call, const struct kt_return_record *ret)
-{
-	if (kt_record_info_of(call->stamp)->role != KT_ROLE_CALL)
-		return false;
-	if (ret->header.stamp & KT_TAG_DEFERRED)
-		return call->stamp & KT_TAG_DEFERRED;
-	return call->time == ret->call_time;
-}
-
-/*
- * The preempt count of the record or, for a return, that of its call. The calls that raise
- * and lower the count for an interrupt return in another context than they began in, and a
- * call and its return must be hidden together.
- */
-static u32 kt_preempt_at_call(const struct kt_ring_image *image, u64 pos,
-			      const union kt_ring_record *record)
-{
-	const struct kt_return_record *ret = &record->ret;
-	union kt_ring_record earlier;
-
-	if (kt_record_info_of(record->header.stamp)->role != KT_ROLE_RETURN)
-		return record->call.preempt;
-	while (pos && ret->call_cpu == image->cpu) {
-		pos = kt_ring_previous(&image->header, pos);
-		if (kt_ring_copy(image, pos, &earlier) != KT_SLOT_WHOLE ||
-		    earlier.header.time < ret->call_time)
-			break;
-		if (kt_is_call_of(&earlier.header, ret))
-			return earlier.call.preempt;
-	}
-	return ret->preempt;
-}
-
-static bool kt_is_hidden(const struct kt_ring_image *image, u64 pos,
-			 const union kt_ring_record *record, const struct kt_system *system)
-{
-	return image->hidden_pid && record->call.ids.pid == image->hidden_pid &&
-	       !(kt_preempt_at_call(image, pos, record) &
-		 (system->softirq_mask | system->hardirq_mask | system->nmi_mask));
-}
-
-void kt_ring_block_init(struct kt_block *block, const struct kt_capture *capture)
-{
-	const struct kt_settings *settings = &capture->trace.settings;
-
-	kt_block_init(block,
-		      (BIT(KT_FIELD_ARG + settings->args) - 1) |
-			      (BIT(settings->nr_globals) - 1) << KT_FIELD_GLOBAL | KT_RETURN_FIELDS,
-		      kt_chunk_capacity(capture));
-}
-
-bool kt_ring_encode_step(struct kt_ring_walk *walk, const struct kt_block *block,
-			 struct kt_capture *capture, struct kt_output *out)
+/* Visits the block's records until the walk is over or the chunk is full. */
+static void kt_walk_encode_block(struct kt_ring_walk *walk, const struct kt_loaded_block *block,
+				 struct kt_chunk_filler *filler)
 {
 	const struct kt_ring_image *image = walk->image;
-	const struct kt_ring *ring = &image->header;
-	const u64 all_dropped = kt_ring_dropped(ring);
-	const u32 capacity = kt_chunk_capacity(capture);
-	union kt_ring_record record = {};
-	/* A local copy, which the stores to the block cannot alias. */
-	struct kt_ring_walk at = *walk;
-	u32 first = capacity;
+	u32 left = block->copy.count;
 
-	while (first && kt_walk_has_more(&at)) {
-		enum kt_slot_state state;
+	while (left && filler->first && kt_walk_has_more(walk)) {
+		const struct kt_record_header *record = kt_loaded_record(block, --left);
+		u64 seq = walk->first_seq + --walk->end - image->start + block->copy.entry.dropped;
+		enum kt_fill_result result = KT_FILL_DAMAGED;
 
-		at.pos = kt_ring_previous(ring, at.pos);
-		state = kt_slot_copy(image, at.pos, &record);
-		/*
-		 * In a live ring the writer has overtaken us, so all older records are gone too. In
-		 * a dump no writer runs, so a newer stamp means that the slot is damaged.
-		 */
-		if (state == KT_SLOT_OVERWRITTEN && !image->fetch) {
-			at.counts.overwritten = at.left;
-			break;
+		if (record && !(record->stamp & KT_TAG_MASK)) {
+			walk->counts.unfinished++;
+			continue;
 		}
-		at.left--;
-		if (state == KT_SLOT_UNFINISHED) {
-			at.counts.unfinished++;
-		} else if (state != KT_SLOT_WHOLE) {
-			at.counts.missing++;
-		} else if (kt_is_hidden(image, at.pos, &record, &capture->system)) {
-			/* Shift the older sequence numbers, so that this leaves no gap. */
-			at.first_seq++;
-		} else {
-			u64 dropped = at.pos >= ring->gap ? all_dropped : ring->gap_base;
-
-			kt_block_set(block, --first, &record, at.first_seq + at.left + dropped,
-				     &capture->trace.settings);
-			at.counts.kept++;
-		}
+		if (record)
+			result = kt_chunk_filler_add(filler, record, image->cpu, seq,
+						     image->hidden_pid);
+		if (result == KT_FILL_ADDED)
+			walk->counts.kept++;
+		else if (result == KT_FILL_HIDDEN)
+			walk->first_seq++; /* shifts the older numbers, so that no gap is left */
+		else
+			walk->counts.missing++;
 	}
-	kt_block_flush(block, first, capacity, image->cpu, capture, out);
-	*walk = at;
-	return kt_walk_has_more(walk) && !out->err;
+	if (!left)
+		walk->number--;
+}
+
+bool kt_ring_encode_step(struct kt_ring_walk *walk, struct kt_chunk_filler *filler)
+{
+	struct kt_loaded_block block;
+
+	while (filler->first && kt_walk_has_more(walk) &&
+	       kt_walk_read_block(walk, (u8 *)block.words, &block.copy))
+		kt_walk_encode_block(walk, &block, filler);
+	kt_chunk_filler_flush(filler, walk->image->cpu);
+	return kt_walk_has_more(walk) && !filler->out->err;
 }
 
 struct kt_cpu kt_ring_encode(const struct kt_ring_image *image, struct kt_capture *capture,
 			     struct kt_output *out)
 {
-	KT_CLEANUP(kt_block_destroy) struct kt_block block = {};
+	KT_CLEANUP(kt_chunk_filler_destroy) struct kt_chunk_filler filler = {};
 	struct kt_ring_walk walk = kt_ring_walk(image);
-	u64 capacity = image->header.capacity;
+	u64 total = walk.end - walk.oldest;
 
 	if (!kt_walk_has_more(&walk))
 		return walk.counts;
-	kt_ring_block_init(&block, capture);
-	while (kt_ring_encode_step(&walk, &block, capture, out))
-		kt_progress("reading the rings", image->cpu * capacity + walk.counts.kept,
-			    capture->system.nr_cpus * capacity);
+	kt_chunk_filler_init(&filler, capture, out);
+	while (kt_ring_encode_step(&walk, &filler))
+		kt_progress("reading the rings", image->cpu * total + walk.counts.kept,
+			    capture->system.nr_cpus * total);
 	return walk.counts;
 }

@@ -1,50 +1,38 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/*
- * The ring's reader. The module's writer may be running at the same time.
- *
- * Only ring.c knows the layout of a record in a ring. It converts records to the fields of
- * capture/format.h, which all other code reads.
- */
+/* The ring's reader. The module's writer may be running at the same time. */
 #ifndef KT_TOOLS_RING_H
 #define KT_TOOLS_RING_H
 
-#include "capture/chunk.h"
+#include "source/ring_block.h"
+#include "source/ring_records.h"
 
-/* A copy of a ring's header, and its slots or a copy of them. */
+/* A ring, and the range of its records that is to be read. Records are counted from the wipe. */
 struct kt_ring_image {
 	u32 cpu;
-	struct kt_ring header;
-	const u8 *slots;
-	/* A follower sets @first_seq and @hidden_pid. */
+	struct kt_ring_memory memory;
+	u64 dropped[KT_DROP_SLOTS];
+	u64 newest; /* the number of the block that holds the last record before @end, or 0 */
+	u64 end;
+	bool open; /* one more record, after @end, was being written */
+	/* A follower sets the remaining members. */
+	u64 start;
 	u64 first_seq; /* added to each sequence number */
 	u32 hidden_pid; /* this process's records in task context are left out */
-	/* If set, used instead of @slots, for a ring in a dump. Returns NULL for a missing slot. */
-	const u8 *(*fetch)(void *source, u64 index);
-	void *source;
 };
 
-/* A copy of one slot. The tag in its stamp tells which member applies. */
-union kt_ring_record {
-	struct kt_record_header header;
-	struct kt_call_record call;
-	struct kt_return_record ret;
-	struct kt_trap_record trap;
-	u64 words[sizeof(struct kt_call_record) / sizeof(u64) + KT_MAX_ARGS + KT_MAX_GLOBALS];
-};
+/* Whether a ring can have this geometry. */
+bool kt_geometry_is_valid(const struct kt_geometry *geometry);
+/* Copies the ring's counts of dropped records. This needs no memory of the ring. */
+void kt_ring_read_drops(struct kt_ring_image *image, const struct kt_ring *ring);
+/*
+ * Sets the image's end to the ring's head. The caller has set the geometry and the table of
+ * image->memory. Returns false if the head is invalid for them.
+ */
+bool kt_ring_read_head(struct kt_ring_image *image, const struct kt_ring *ring);
 
-enum kt_slot_state { KT_SLOT_WHOLE, KT_SLOT_UNFINISHED, KT_SLOT_OVERWRITTEN, KT_SLOT_MISSING };
-
-/* Copies a ring's header so that its head and its counts of drops are consistent. */
-void kt_ring_read_header(struct kt_ring *to, const struct kt_ring *live);
-/* Copies the record at @pos. Unless the result is KT_SLOT_WHOLE, only its stamp is valid. */
-enum kt_slot_state kt_ring_copy(const struct kt_ring_image *image, u64 pos,
-				union kt_ring_record *to);
-
-/* Whether the ring's geometry is valid, and is the one that @trace describes. */
-bool kt_ring_fits(const struct kt_ring *ring, const struct kt_trace *trace);
-/* The counts that follow from the header, which assume that every slot holds a whole record. */
+/* The counts that follow from the table, which assume that every record before the end is whole. */
 struct kt_cpu kt_ring_counts(const struct kt_ring_image *image);
-/* Moves the image's head back until its newest record is whole and earlier than @time. */
+/* Moves the image's end back until its newest record is whole and earlier than @time. */
 void kt_ring_trim(struct kt_ring_image *image, u64 time);
 
 /*
@@ -54,23 +42,26 @@ void kt_ring_trim(struct kt_ring_image *image, u64 time);
  */
 struct kt_ring_walk {
 	const struct kt_ring_image *image;
-	u64 pos; /* of the record that was visited last */
-	u64 left; /* records written before the record at @pos, overwritten ones included */
+	u64 number; /* of the block that holds the last record before @end */
+	u64 end; /* the records from here on have been visited */
+	u64 oldest; /* the walk ends here */
 	u64 first_seq;
 	struct kt_cpu counts;
 };
 
 struct kt_ring_walk kt_ring_walk(const struct kt_ring_image *image);
-/* Copies the next slots to the same offsets in @to. Returns false when the walk is over. */
-bool kt_ring_copy_step(struct kt_ring_walk *walk, u8 *to);
-/* Initializes a block with the fields that kt_ring_encode_step() needs. */
-void kt_ring_block_init(struct kt_block *block, const struct kt_capture *capture);
 /*
- * Writes the next records to @out as one chunk of @capture. Returns false when the walk is
- * over, and walk->counts are final.
+ * Copies the next blocks to the same places in @to, which is zeroed memory of kt_geometry_bytes().
+ * Returns false when the walk is over.
  */
-bool kt_ring_encode_step(struct kt_ring_walk *walk, const struct kt_block *block,
-			 struct kt_capture *capture, struct kt_output *out);
+bool kt_ring_copy_step(struct kt_ring_walk *walk, u8 *to);
+/* Makes the image read the ring's memory at @base, which may be a copy. */
+void kt_ring_use_memory(struct kt_ring_image *image, const u8 *base);
+/*
+ * Writes the next records as one chunk. Returns false when the walk is over, and walk->counts are
+ * final.
+ */
+bool kt_ring_encode_step(struct kt_ring_walk *walk, struct kt_chunk_filler *filler);
 /* Encodes a whole ring, and returns its counts. */
 struct kt_cpu kt_ring_encode(const struct kt_ring_image *image, struct kt_capture *capture,
 			     struct kt_output *out);

@@ -17,35 +17,34 @@ int kt_live_rings_init(struct kt_live_rings *live, const struct kt_device *devic
 			     &live->headers);
 }
 
-struct kt_ring_image *kt_live_ring_header(const struct kt_live_rings *live, u32 cpu)
+int kt_live_ring_update(const struct kt_live_rings *live, const struct kt_device *device, u32 cpu,
+			bool table_only)
 {
-	struct kt_ring_image *image = &live->rings[cpu].image;
-
-	image->cpu = cpu;
-	kt_ring_read_header(&image->header, (const struct kt_ring *)live->headers.data + cpu);
-	return image;
-}
-
-int kt_live_ring_map(const struct kt_live_rings *live, const struct kt_device *device, u32 cpu)
-{
-	const struct kt_trace *trace = &device->desc.trace;
-	size_t size = (size_t)trace->capacity * kt_record_size(&trace->settings);
-	struct kt_ring_image *image = kt_live_ring_header(live, cpu);
+	const struct kt_ring *header = (const struct kt_ring *)live->headers.data + cpu;
+	const struct kt_geometry *geometry = &device->desc.trace.geometry;
 	struct kt_live_ring *ring = &live->rings[cpu];
+	struct kt_ring_image *image = &ring->image;
 
-	if (!image->header.capacity)
+	*image = (struct kt_ring_image){ .cpu = cpu };
+	/* Pairs with the module's release store, when a hotplugged CPU gets its ring. */
+	if (!__atomic_load_n(&header->geometry.nr_blocks, __ATOMIC_ACQUIRE)) {
+		kt_ring_read_drops(image, header);
 		return 0;
+	}
+	if (memcmp(&header->geometry, geometry, sizeof(*geometry)) != 0)
+		return -EAGAIN;
 	if (!ring->mapping.data) {
-		int err;
+		size_t size = table_only ? kt_geometry_table_bytes(geometry) :
+					   kt_geometry_bytes(geometry);
+		int err = kt_device_map(device, KT_REGION_BLOCKS + cpu, size, &ring->mapping);
 
-		if (!size)
-			return -EAGAIN;
-		err = kt_device_map(device, KT_REGION_SLOTS + cpu, size, &ring->mapping);
 		if (err)
 			return err == -ENXIO ? -EAGAIN : err;
+		ring->geometry = *geometry;
 	}
-	if (!kt_ring_fits(&image->header, trace))
+	if (memcmp(&ring->geometry, geometry, sizeof(*geometry)) != 0)
 		return -EAGAIN;
-	image->slots = ring->mapping.data;
-	return 0;
+	image->memory.geometry = *geometry;
+	kt_ring_use_memory(image, ring->mapping.data);
+	return kt_ring_read_head(image, header) ? 0 : -EAGAIN;
 }

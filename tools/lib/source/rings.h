@@ -9,6 +9,7 @@
 struct kt_live_ring {
 	struct kt_ring_image image;
 	struct kt_mapping mapping;
+	struct kt_geometry geometry; /* of @mapping */
 };
 
 struct kt_live_rings {
@@ -19,12 +20,12 @@ struct kt_live_rings {
 
 int kt_live_rings_init(struct kt_live_rings *live, const struct kt_device *device);
 void kt_live_rings_destroy(struct kt_live_rings *live);
-/* Copies the current header of the CPU's ring to its image, and returns that image. */
-struct kt_ring_image *kt_live_ring_header(const struct kt_live_rings *live, u32 cpu);
 /*
- * Copies the header, and maps the slots if they are not mapped yet. Returns -EAGAIN if the
- * ring was reallocated after the descriptor was read.
+ * Maps the CPU's ring if it is not mapped yet, and sets its image's end to the current head. With
+ * @table_only, the image is good only for counts. Returns -EAGAIN if the ring was reallocated after
+ * the descriptor was read.
  */
-int kt_live_ring_map(const struct kt_live_rings *live, const struct kt_device *device, u32 cpu);
+int kt_live_ring_update(const struct kt_live_rings *live, const struct kt_device *device, u32 cpu,
+			bool table_only);
 
 #endif

@@ -44,7 +44,7 @@ static void kt_snapshot_allocate(struct kt_snapshot *snapshot)
 static int kt_snapshot_refresh(struct kt_snapshot *snapshot, const struct kt_device *device)
 {
 	for (u32 cpu = 0; cpu < snapshot->live.count; cpu++) {
-		int err = kt_live_ring_map(&snapshot->live, device, cpu);
+		int err = kt_live_ring_update(&snapshot->live, device, cpu, false);
 
 		if (err)
 			return err;
@@ -89,22 +89,22 @@ static void kt_snapshot_copy(const struct kt_snapshot *snapshot, struct kt_ring_
 	}
 	for (u32 cpu = 0; cpu < live->count; cpu++) {
 		if (snapshot->copies[cpu])
-			live->rings[cpu].image.slots = snapshot->copies[cpu];
+			kt_ring_use_memory(&live->rings[cpu].image, snapshot->copies[cpu]);
 	}
 }
 
 static void kt_snapshot_encode(struct kt_snapshot *snapshot, struct kt_ring_walk *walks,
 			       struct kt_capture *capture)
 {
-	KT_CLEANUP(kt_block_destroy) struct kt_block block = {};
+	KT_CLEANUP(kt_chunk_filler_destroy) struct kt_chunk_filler filler = {};
 	bool more = true;
 
-	kt_ring_block_init(&block, capture);
+	kt_chunk_filler_init(&filler, capture, &snapshot->out);
 	kt_snapshot_begin_walks(snapshot, walks);
-	for (u64 done = 0; more; done += kt_chunk_capacity(capture)) {
+	for (u64 done = 0; more; done += filler.capacity) {
 		more = false;
 		for (u32 cpu = 0; cpu < snapshot->live.count; cpu++) {
-			if (kt_ring_encode_step(&walks[cpu], &block, capture, &snapshot->out))
+			if (kt_ring_encode_step(&walks[cpu], &filler))
 				more = true;
 		}
 		kt_progress("reading the rings", done, capture->trace.capacity);

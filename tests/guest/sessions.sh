@@ -1,0 +1,136 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash disable=SC2016,SC2153
+# Several sessions at once: each has its own records, and none disturbs another.
+
+test_each_has_its_own_list_filter_and_state() {
+	ktracer -a ktf_target -B
+	ktracer --session outer -a ktf_count --clock kernel -B
+	KTRACER_SESSION=init ktracer -a ktf_target -p 1
+	ktracer --session few --when 'ktf_target:arg0>2' --stop-when 'ktf_target:arg0==4' -B
+	fixture count 6
+	same "0x0 0x1 0x2 0x3 0x4 0x5" "$(rows arg0 | xargs)"
+	same ktf_count "$(KTRACER_SESSION=outer rows Function)"
+	same 0 "$(count_rows --session init)"
+	same "0x3 0x4" "$(rows arg0 --session few | xargs)"
+	same "default on 1 outer on 1 init on 1 few frozen 1" \
+		"$(checked ktracer --sessions | awk 'NR > 1 { print $1, $2, $3 }' | xargs)"
+
+	ktracedump --session outer >report
+	has '^C Session: outer$' report
+	has '^C Other sessions with records: default, few;' report
+	fails "$EPERM" 'nobody has read' ktracer --session few -f
+	ktracer --session few --force -f
+	ktracer --session outer -f -a ktf_target
+	ktracer --session passing -t >status
+	same "default outer init" "$(sessions)"
+	same "$ON" "$(state)"
+}
+
+test_reader_finds_the_only_session() {
+	ktracer --session one -a ktf_target -B
+	fixture count 2
+	same 2 "$(count_rows)"
+	ktracer --session two -a ktf_count -B
+	fails "$EINVAL" 'several sessions.*one, two' ktracedump
+	fails "$EINVAL" "no session 'three'.*default, one, two" ktracedump --session three
+	ktracedump --session one --save one.ktr
+	ktracedump -Ni one.ktr >header
+	has '^C Session: one$' header
+	fails "$EINVAL" 'holds one session' ktracedump -i one.ktr --session one
+	fails "$EINVAL" "KTRACER_SESSION: 'a b' cannot name" env KTRACER_SESSION='a b' ktracer -t
+}
+
+test_limit_on_their_number() {
+	for number in $(seq 15); do
+		ktracer --session "s$number" -A 1
+	done
+	fails "$EPERM" '16 sessions already' ktracer --session more -A 1
+	fails "$EPERM" '16 sessions already' ktracer -a ktf_target -- true
+	ktracer --session s7 -f
+	ktracer --session more -A 1
+}
+
+# Two of them defer their calls, which takes the most of a shadow stack.
+test_eight_record_the_same_returns() {
+	local wanted number=0
+
+	need_returns
+	ktracer -a ktf_recurse --returns -B
+	on_cpu 0 recurse 5
+	wanted=$(rows 'Caller COff Function arg0 RetVal')
+	ktracer -B
+	for options in --returns --returns '--when dur>0ns' '--when dur>0ns' '--when dur>0ns' \
+		'--returns --hook kprobe' '--returns --args 1'; do
+		# shellcheck disable=SC2086
+		ktracer --session "s$((number += 1))" -a ktf_recurse $options -B
+	done
+	on_cpu 0 recurse 5
+	for session in $(sessions); do
+		same "$wanted" "$(rows 'Caller COff Function arg0 RetVal' --session "$session")" "$session"
+	done
+}
+
+test_return_hook_hides_no_caller_from_another_session() {
+	need_returns
+	ktracer --session before --hook kprobe -a ktf_target -B
+	ktracer --hook kprobe --returns=ktf_target -B
+	ktracer --session after --hook kprobe -a ktf_target -B
+	fixture count 1
+	ktracer -f
+	fixture count 1
+	for session in before after; do
+		same "ktf_count ktf_count" "$(rows Caller --session $session | xargs)" $session
+	done
+}
+
+test_each_follows_module_loads() {
+	rmmod kt_fixture
+	ktracer -m kt_fixture -B
+	ktracer --session other --clock kernel -m kt_fixture -B
+	insmod "$MODULES/kt_fixture.ko"
+	rmmod kt_fixture
+	ktracer -B
+	same 0 "$(count_rows)"
+	same "ktf_init_step ktf_exit" \
+		"$(rows Function --session other -f 'Function:x:ktf_init_step|ktf_exit' | xargs)"
+}
+
+test_each_records_traps() {
+	need_steps
+	ktracer --traps -p $$ --children -A 20k -B
+	ktracer --session other --traps -p $$ --children -A 20k -B
+	kt_work migrate 10
+	ktracer -h
+	kt_work migrate 10
+	ktracer --session other -h
+	[ "$(count_rows -f Comm:x:kt_work)" -gt 10 ]
+	[ "$(count_rows --session other -f Comm:x:kt_work)" -gt $(($(count_rows -f Comm:x:kt_work) + 10)) ]
+}
+
+test_unloading_ends_all() {
+	ktracer --session one -a ktf_target -B
+	ktracer --session two -S ktf_target -B
+	fixture count 1
+	reload
+	dmesg >kernel
+	has 'drops a frozen trace.*session two' kernel
+	same default "$(sessions)"
+	expect_no_ftrace_hooks
+}
+
+test_marks() {
+	ktracer --mark unheard 2>err
+	has 'no session is recording' err
+	ktracer -a ktf_target -p 1 --cpus 1
+	ktracer --session other -a ktf_target -B
+	taskset -c 0 ktracer --mark 'for all'
+	fixture count 1
+	ktracer --session other --mark "$(printf 'a,"b\033[2J')"
+	same 'M 1 mark:for\x20all ktracer' "$(rows 'H Cpu Function Comm')"
+	ktracedump --session other --save other.ktr
+	same 'mark:for all|ktf_target|mark:a,"b\x1b[2J|' \
+		"$(checked ktracedump -HTi other.ktr | sed -E 's/.* (mark:.*|ktf_target).*/\1/' | tr '\n' '|')"
+	ktracer --mark "$(printf %255s x)"
+	fails "$EINVAL" 'at most 255 bytes' ktracer --mark "$(printf %256s x)"
+	fails "$EINVAL" "no session 'absent'" ktracer --session absent --mark text
+}

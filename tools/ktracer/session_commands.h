@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* --sessions and --mark, which work across sessions. */
+#ifndef KT_SESSION_COMMANDS_H
+#define KT_SESSION_COMMANDS_H
+
+#include "source/device.h"
+
+int kt_print_sessions(const struct kt_device *device);
+/* Marks the session with the name @session or, if that is NULL, every session. */
+int kt_put_mark_record(struct kt_device *device, const char *session, const char *text);
+
+#endif

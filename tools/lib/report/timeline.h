@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The layout of --timeline: one line for each call, as a person would write it. */
+#ifndef KT_REPORT_TIMELINE_H
+#define KT_REPORT_TIMELINE_H
+
+#include "report/printer.h"
+
+/*
+ * Makes a prepared table of kt_record_columns print the timeline's columns. The columns that the
+ * user has chosen come before the last one.
+ */
+void kt_timeline_arrange(struct kt_table *table);
+/* Prints only what the reader must know to trust the timeline. */
+void kt_print_timeline_header(struct kt_printer *printer);
+
+#endif

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "source/ring_records.h"
+
+#define ID_MASK (BIT(KT_PACKED_ID_BITS) - 1)
+
+void kt_chunk_filler_init(struct kt_chunk_filler *filler, struct kt_capture *capture,
+			  struct kt_output *out)
+{
+	const struct kt_settings *settings = &capture->trace.settings;
+	u32 fields = (BIT(KT_FIELD_ARG + settings->args) - 1) |
+		     (BIT(settings->nr_globals) - 1) << KT_FIELD_GLOBAL | KT_RETURN_FIELDS;
+
+	*filler = (struct kt_chunk_filler){ .capture = capture, .out = out };
+	filler->capacity = kt_chunk_capacity(capture);
+	filler->first = filler->capacity;
+	kt_block_init(&filler->block, fields, filler->capacity);
+}
+
+void kt_chunk_filler_destroy(struct kt_chunk_filler *filler)
+{
+	kt_block_destroy(&filler->block);
+}
+
+/* A record of any type and form, with the meanings of enum kt_field_id. */
+struct kt_decoded {
+	u64 function;
+	u64 caller;
+	u64 sp;
+	u64 psr;
+	struct kt_record_ids ids;
+	u32 preempt;
+	u32 aux;
+	u64 value;
+	const u64 *args;
+	u32 nr_args;
+	const u64 *globals; /* NULL if the type has none */
+};
+
+static u64 kt_widen(s32 addr)
+{
+	return (u64)(s64)addr;
+}
+
+/* A preempt count that has this context, and nothing else. */
+static u32 kt_preempt_of(const struct kt_system *system, u32 context)
+{
+	const u32 masks[KT_CONTEXTS] = { 0, system->softirq_mask, system->hardirq_mask,
+					 system->nmi_mask };
+	u32 mask = masks[context % KT_CONTEXTS];
+
+	return mask & -mask;
+}
+
+/* Each of the next functions returns false if @size is wrong for the type. */
+static bool kt_decode_call(struct kt_decoded *to, union kt_record_pointer record, u32 size,
+			   const struct kt_settings *settings)
+{
+	u32 values = (settings->args + settings->nr_globals) * sizeof(u64);
+
+	if (size == sizeof(*record.short_call) + values) {
+		const struct kt_short_call_record *call = record.short_call;
+
+		to->function = kt_widen(call->function);
+		to->caller = kt_widen(call->caller);
+		to->sp = call->sp;
+		to->psr = call->psr;
+		to->ids = call->ids;
+		to->preempt = call->preempt;
+		to->aux = call->aux;
+		to->args = call->values;
+	} else if (size == sizeof(*record.call) + values) {
+		const struct kt_call_record *call = record.call;
+
+		to->function = call->function;
+		to->caller = call->caller;
+		to->sp = call->sp;
+		to->psr = call->psr;
+		to->ids = call->ids;
+		to->preempt = call->preempt;
+		to->aux = call->aux;
+		to->args = call->values;
+	} else {
+		return false;
+	}
+	to->nr_args = settings->args;
+	to->globals = to->args + settings->args;
+	return true;
+}
+
+static void kt_decode_short_return(struct kt_decoded *to, const struct kt_short_return_record *ret,
+				   const struct kt_system *system)
+{
+	u64 high = (u64)((s64)ret->packed >> KT_PACKED_DURATION_SHIFT);
+
+	to->function = kt_widen(ret->function);
+	to->sp = ret->time - (high << 32 | ret->duration_low);
+	to->ids.tid = ret->packed & ID_MASK;
+	to->ids.pid = ret->packed >> KT_PACKED_ID_BITS & ID_MASK;
+	to->preempt = kt_preempt_of(system, ret->packed >> KT_PACKED_CONTEXT_SHIFT);
+	to->value = ret->value;
+	to->globals = ret->globals;
+	if (ret->stamp & KT_TAG_DEFERRED)
+		to->aux = ret->call_cpu;
+	else
+		to->caller = kt_widen(ret->caller);
+}
+
+/* See kt_return_call_time() and kt_return_call_cpu() for the fields that a return borrows. */
+static bool kt_decode_return(struct kt_decoded *to, union kt_record_pointer record, u32 size,
+			     const struct kt_capture *capture)
+{
+	u32 globals = capture->trace.settings.nr_globals * sizeof(u64);
+	const struct kt_return_record *ret = record.ret;
+
+	if (size == sizeof(*record.short_ret) + globals) {
+		kt_decode_short_return(to, record.short_ret, &capture->system);
+		return true;
+	}
+	if (size != sizeof(*ret) + globals)
+		return false;
+	to->function = ret->function;
+	to->caller = ret->caller;
+	to->sp = ret->call_time;
+	to->ids = ret->ids;
+	to->preempt = kt_preempt_of(&capture->system, ret->context);
+	to->aux = ret->call_cpu;
+	to->value = ret->value;
+	to->globals = ret->globals;
+	return true;
+}
+
+static bool kt_decode_trap(struct kt_decoded *to, const struct kt_trap_record *trap, u32 size,
+			   const struct kt_settings *settings)
+{
+	u32 details = KT_MIN(settings->args, 1);
+
+	if (size != sizeof(*trap) + (details + settings->nr_globals) * sizeof(u64))
+		return false;
+	to->function = trap->kind;
+	to->caller = trap->pc;
+	to->sp = trap->sp;
+	to->psr = trap->psr;
+	to->ids = trap->ids;
+	to->preempt = trap->preempt;
+	to->aux = trap->aux;
+	to->args = trap->values;
+	to->nr_args = details;
+	to->globals = trap->values + details;
+	return true;
+}
+
+static bool kt_decode_mark(struct kt_decoded *to, const struct kt_mark_record *record, u32 size,
+			   u32 cpu, struct kt_capture *capture)
+{
+	struct kt_mark mark = { .time = record->time, .cpu = cpu, .length = record->length };
+
+	if (mark.length > KT_MAX_MARK || size != kt_record_round(sizeof(*record) + mark.length))
+		return false;
+	memcpy(mark.text, record->text, mark.length);
+	kt_vec_push(&capture->marks, mark);
+	to->ids = record->ids;
+	return true;
+}
+
+static bool kt_decode(struct kt_decoded *to, const struct kt_record_header *header, u32 cpu,
+		      struct kt_capture *capture)
+{
+	const union kt_record_pointer record = { (struct kt_record_header *)header };
+	u32 size = kt_stamp_size(header->stamp);
+
+	switch (header->stamp & KT_TAG_TYPE) {
+	case KT_RECORD_CALL:
+	case KT_RECORD_SYSCALL:
+		return kt_decode_call(to, record, size, &capture->trace.settings);
+	case KT_RECORD_RETURN:
+		return kt_decode_return(to, record, size, capture);
+	case KT_RECORD_TRAP:
+		return kt_decode_trap(to, record.trap, size, &capture->trace.settings);
+	case KT_RECORD_MARK:
+		return kt_decode_mark(to, record.mark, size, cpu, capture);
+	default:
+		/* An unknown type keeps its tag and its time, so no report takes it for a call. */
+		return true;
+	}
+}
+
+/*
+ * A return has the context of its call, so the two are hidden together. That matters for the calls
+ * that raise and lower the preempt count for an interrupt.
+ */
+static bool kt_is_hidden(const struct kt_decoded *decoded, u32 hidden_pid,
+			 const struct kt_system *system)
+{
+	return hidden_pid && decoded->ids.pid == hidden_pid &&
+	       !(decoded->preempt &
+		 (system->softirq_mask | system->hardirq_mask | system->nmi_mask));
+}
+
+enum kt_fill_result kt_chunk_filler_add(struct kt_chunk_filler *filler,
+					const struct kt_record_header *record, u32 cpu, u64 seq,
+					u32 hidden_pid)
+{
+	const struct kt_settings *settings = &filler->capture->trace.settings;
+	u64 *const *fields = filler->block.fields;
+	struct kt_decoded decoded = {};
+	u32 at;
+
+	if (!kt_decode(&decoded, record, cpu, filler->capture))
+		return KT_FILL_DAMAGED;
+	if (kt_is_hidden(&decoded, hidden_pid, &filler->capture->system))
+		return KT_FILL_HIDDEN;
+
+	at = --filler->first;
+	fields[KT_FIELD_SEQ][at] = seq;
+	fields[KT_FIELD_TIME][at] = record->time;
+	fields[KT_FIELD_TAG][at] = record->stamp & KT_TAG_MASK;
+	fields[KT_FIELD_FUNCTION][at] = decoded.function;
+	fields[KT_FIELD_CALLER][at] = decoded.caller;
+	fields[KT_FIELD_SP][at] = decoded.sp;
+	fields[KT_FIELD_PSR][at] = decoded.psr;
+	fields[KT_FIELD_IDS][at] = decoded.ids.tid | (u64)decoded.ids.pid << 32;
+	fields[KT_FIELD_STATE][at] = decoded.preempt | (u64)decoded.aux << 32;
+	for (u32 i = 0; i < settings->args; i++)
+		fields[KT_FIELD_ARG + i][at] = i < decoded.nr_args ? decoded.args[i] : 0;
+	for (u32 i = 0; i < settings->nr_globals; i++)
+		fields[KT_FIELD_GLOBAL + i][at] = decoded.globals ? decoded.globals[i] : 0;
+	fields[KT_FIELD_RETVAL][at] = decoded.value;
+	fields[KT_FIELD_DURATION][at] = 0;
+	if ((record->stamp & KT_TAG_TYPE) == KT_RECORD_RETURN) {
+		fields[KT_FIELD_TAG][at] |= KT_TAG_RETURNED;
+		/*
+		 * The call's time may be from another CPU, whose counter can be slightly ahead, so
+		 * clamp the duration at 0.
+		 */
+		fields[KT_FIELD_DURATION][at] = record->time - KT_MIN(decoded.sp, record->time);
+	}
+	return KT_FILL_ADDED;
+}
+
+void kt_chunk_filler_flush(struct kt_chunk_filler *filler, u32 cpu)
+{
+	struct kt_block filled = { .count = filler->capacity - filler->first };
+	const struct kt_block *block = &filler->block;
+	int nr_fields = KT_FIELD_RETVAL;
+	u64 tags = 0;
+
+	for (u32 i = filler->first; i < filler->capacity; i++)
+		tags |= block->fields[KT_FIELD_TAG][i];
+	if (tags & (KT_TAG_OPEN | KT_TAG_RETURNED))
+		filler->capture->origin.flags |= KT_ORIGIN_RETURNS | KT_ORIGIN_UNPAIRED;
+	if (tags & KT_TAG_RETURNED)
+		nr_fields = KT_FIELDS;
+	for (int field = 0; field < nr_fields; field++) {
+		if (block->fields[field])
+			filled.fields[field] = block->fields[field] + filler->first;
+	}
+	if (filled.count)
+		kt_block_write(&filled, cpu, filler->capture, filler->out);
+	filler->first = filler->capacity;
+}
