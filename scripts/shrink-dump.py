@@ -28,8 +28,9 @@ PRESENT, HUGE, FRAME = 0x1, 0x80, 0xffffffffff000
 
 # The layout of include/ktracer/abi.h.
 MAGIC = int.from_bytes(b"ktracer\1", "little")
-REGIONS, REGION_RINGS, REGION_VMLINUX = 16, 1, 2
-RING = struct.Struct("<24xQQQ80x")
+REGIONS, REGION_RINGS, REGION_VMLINUX, REGION_SESSIONS = 16, 1, 2, 13
+RING = struct.Struct("<16xQ8xQ8xII72x")
+SESSION = struct.Struct("<32xQ40x")
 OBJECT_BYTES = 96
 SYMBOL = struct.Struct("<QIIII")
 
@@ -187,18 +188,27 @@ def find_descriptor(dump, notifiers):
     return found
 
 
-def keep_trace(dump, desc, wanted):
+def region_entry(desc, number):
+    return desc + 16 + 16 * number
+
+
+def keep_session(dump, desc):
     dump.read(desc, dump.unpack("<12xI", desc)[0])
     for number in range(REGIONS):
-        entry = desc + 16 + 16 * number
-        addr, size = dump.unpack("<QQ", entry)
-        if number == REGION_VMLINUX:
-            dump.write(entry + 8, struct.pack("<Q", shrink_object(dump, addr, size, wanted)))
-            continue
-        data = dump.read(addr, size)
+        data = dump.read(*dump.unpack("<QQ", region_entry(desc, number)))
         if number == REGION_RINGS:
-            for capacity, slot_size, slots in RING.iter_unpack(data):
-                dump.read(slots, capacity * slot_size)
+            for blocks, table, block_size, count in RING.iter_unpack(data):
+                dump.read(table, blocks - table + count * block_size)
+
+
+def keep_sessions(dump, default, wanted):
+    """All sessions share the symbols of vmlinux, and the directory."""
+    size = shrink_object(dump, *dump.unpack("<QQ", region_entry(default, REGION_VMLINUX)), wanted)
+    directory = dump.read(*dump.unpack("<QQ", region_entry(default, REGION_SESSIONS)))
+    for desc, in SESSION.iter_unpack(directory):
+        if desc:
+            dump.write(region_entry(desc, REGION_VMLINUX) + 8, struct.pack("<Q", size))
+            keep_session(dump, desc)
 
 
 def report(path, *options):
@@ -213,7 +223,7 @@ def main(path, name):
 
     dump = Dump(path)
     symbols = shrink_kallsyms(dump, wanted)
-    keep_trace(dump, find_descriptor(dump, symbols["panic_notifier_list"]), wanted)
+    keep_sessions(dump, find_descriptor(dump, symbols["panic_notifier_list"]), wanted)
     # libkdumpfile reads the kernel's release, and finds the memory map in the page tables.
     dump.read(dump.noted("init_uts_ns"), PAGE)
     dump.keep_tables(dump.top_table, 4)

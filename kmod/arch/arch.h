@@ -15,6 +15,7 @@
  * kt_arch_caller()        a return address without its signature
  * kt_arch_psr(), kt_arch_aux()  the status word and other state, for a call that ftrace hooked
  * kt_arch_kprobe_*()      the same values for a call that a kprobe hooked
+ * kt_arch_keep_registers()  optional: a hint that helps the compiler with the fast writer
  * kt_arch_return_value()  the result, from the registers of a return hook
  *
  * All of those functions are untraced, and may be called in any context. arch/common.h has
@@ -38,6 +39,10 @@
 #include "arch/ia64/arch.h"
 #else
 #error "ktracer runs on x86-64, arm64 and ia64"
+#endif
+
+#ifndef kt_arch_keep_registers
+#define kt_arch_keep_registers(ip, parent_ip, fregs) ((void)0)
 #endif
 
 /**

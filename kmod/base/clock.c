@@ -36,15 +36,16 @@ u64 kt_clock_keep_rising(struct kt_clock *clock)
 }
 
 /* This runs inside an update of the timekeeper, so it must use the fast accessor of the time. */
-static void kt_clock_note_offsets(struct kt_clock *clock, u64 ticks, ktime_t to_boot, ktime_t to_real)
+static void kt_clock_note_offsets(struct kt_clock *clock, u64 ticks, ktime_t to_boot,
+				  ktime_t to_real)
 {
 	u64 mono = ktime_get_mono_fast_ns();
 
 	kt_clock_pairs_add_step(clock, (struct kt_clock_pair){
-		.ticks = ticks,
-		.boot_ns = mono + to_boot,
-		.utc_ns = mono + to_real,
-	});
+					       .ticks = ticks,
+					       .boot_ns = mono + to_boot,
+					       .utc_ns = mono + to_real,
+				       });
 }
 
 /*

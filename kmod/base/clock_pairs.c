@@ -13,7 +13,8 @@
 
 static void kt_pairs_publish(struct kt_clock *clock)
 {
-	kt_desc_publish_region(clock->pairs.desc, KT_REGION_CLOCK, clock->pairs.items, clock->pairs.count * sizeof(*clock->pairs.items));
+	kt_desc_publish_region(clock->pairs.desc, KT_REGION_CLOCK, clock->pairs.items,
+			       clock->pairs.count * sizeof(*clock->pairs.items));
 }
 
 void kt_clock_pairs_wipe(struct kt_clock *clock)
@@ -46,7 +47,8 @@ static void kt_pairs_append(struct kt_clock *clock, struct kt_clock_pair pair)
 static bool kt_pairs_lag(struct kt_clock *clock)
 {
 	lockdep_assert_held(&clock->pairs.lock);
-	return clock->pairs.count && clock->pairs.items[clock->pairs.count - 1].ticks < READ_ONCE(clock->pairs.end_time);
+	return clock->pairs.count &&
+	       clock->pairs.items[clock->pairs.count - 1].ticks < READ_ONCE(clock->pairs.end_time);
 }
 
 void kt_clock_pairs_note_end(struct kt_clock *clock, u64 time)
@@ -89,7 +91,8 @@ static u64 kt_error_without(const struct kt_clock_pair *pair)
 static void kt_pairs_evict(struct kt_clock *clock)
 {
 	/* Pairs with kt_pairs_append(). */
-	unsigned int count = min(smp_load_acquire(&clock->pairs.count), KT_MAX_PAIRS - 1U), victim = 1;
+	unsigned int count = min(smp_load_acquire(&clock->pairs.count), KT_MAX_PAIRS - 1U),
+		     victim = 1;
 	u64 least = U64_MAX;
 
 	for (unsigned int i = 1; i + 1 < count; i++) {
@@ -136,7 +139,8 @@ static struct kt_clock_pair kt_pair_measure(struct kt_clock *clock)
  * The counter's rate can change when a virtual machine migrates to another host, so compare the
  * counter with boot time between two pairs.
  */
-static bool kt_counter_is_steady(struct kt_clock *clock, const struct kt_clock_pair *from, const struct kt_clock_pair *to)
+static bool kt_counter_is_steady(struct kt_clock *clock, const struct kt_clock_pair *from,
+				 const struct kt_clock_pair *to)
 {
 	u64 real = to->boot_ns - from->boot_ns;
 	u64 counted;

@@ -51,7 +51,8 @@ void kt_desc_destroy(struct kt_desc *desc)
 }
 
 /* The order of the stores ensures that a crash between them leaves the region empty, not wrong. */
-void kt_desc_publish_region(struct kt_desc *desc, enum kt_region_id id, const void *addr, size_t size)
+void kt_desc_publish_region(struct kt_desc *desc, enum kt_region_id id, const void *addr,
+			    size_t size)
 {
 	struct kt_region *region = &desc->regions[id];
 
@@ -63,8 +64,9 @@ void kt_desc_publish_region(struct kt_desc *desc, enum kt_region_id id, const vo
 	smp_store_release(&region->size, size);
 }
 
-void kt_desc_publish_session(struct kt_desc *desc, const struct kt_status *status, const struct kt_settings *settings,
-			     const struct kt_trace *trace, const struct kt_settings *in_force)
+void kt_desc_publish_session(struct kt_desc *desc, const struct kt_status *status,
+			     const struct kt_settings *settings, const struct kt_trace *trace,
+			     const struct kt_settings *in_force)
 {
 	struct kt_trace *to = &desc->trace;
 
@@ -111,7 +113,8 @@ void kt_desc_publish_list_flags(struct kt_desc *desc, u32 flags)
 	WRITE_ONCE(desc->trace.flags, others | flags);
 }
 
-void kt_desc_publish_state(struct kt_desc *desc, enum kt_state state, bool unread, const struct kt_ending *ending)
+void kt_desc_publish_state(struct kt_desc *desc, enum kt_state state, bool unread,
+			   const struct kt_ending *ending)
 {
 	struct kt_trace *to = &desc->trace;
 

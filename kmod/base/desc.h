@@ -71,7 +71,8 @@ void kt_desc_destroy(struct kt_desc *desc);
  *
  * Context: Any context. The caller must exclude other writers of that table.
  */
-void kt_desc_publish_region(struct kt_desc *desc, enum kt_region_id id, const void *addr, size_t size);
+void kt_desc_publish_region(struct kt_desc *desc, enum kt_region_id id, const void *addr,
+			    size_t size);
 
 /**
  * kt_desc_publish_session() - publish all that changes only under kt_lock
@@ -83,8 +84,9 @@ void kt_desc_publish_region(struct kt_desc *desc, enum kt_region_id id, const vo
  *
  * Context: Process context, with kt_lock held.
  */
-void kt_desc_publish_session(struct kt_desc *desc, const struct kt_status *status, const struct kt_settings *settings,
-			     const struct kt_trace *trace, const struct kt_settings *in_force);
+void kt_desc_publish_session(struct kt_desc *desc, const struct kt_status *status,
+			     const struct kt_settings *settings, const struct kt_trace *trace,
+			     const struct kt_settings *in_force);
 
 /**
  * kt_desc_publish_list_flags() - tell readers which function list the records belong to
@@ -106,7 +108,8 @@ void kt_desc_publish_list_flags(struct kt_desc *desc, u32 flags);
  *
  * Context: The one caller that has frozen the trace, in any context; or kt_lock held.
  */
-void kt_desc_publish_state(struct kt_desc *desc, enum kt_state state, bool unread, const struct kt_ending *ending);
+void kt_desc_publish_state(struct kt_desc *desc, enum kt_state state, bool unread,
+			   const struct kt_ending *ending);
 
 /**
  * kt_desc_publish_tested() - publish whether any call has reached a condition

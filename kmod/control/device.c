@@ -47,7 +47,8 @@ static const struct kt_command {
 	{ KT_IOC_CHECK, sizeof(struct kt_list_request), 0, false },
 	{ KT_IOC_SEEN, sizeof(struct kt_seen_request), 0, true },
 	{ KT_IOC_HIDE, sizeof(struct kt_hide_request), 0, false },
-	{ KT_IOC_ATTACH, sizeof(struct kt_attach_request), KT_REQ_CREATE | KT_REQ_PRIVATE | KT_REQ_NO_MARKS, false },
+	{ KT_IOC_ATTACH, sizeof(struct kt_attach_request),
+	  KT_REQ_CREATE | KT_REQ_PRIVATE | KT_REQ_NO_MARKS, false },
 	{ KT_IOC_MARK, sizeof(struct kt_mark_request), KT_REQ_ALL_SESSIONS, false },
 };
 
@@ -121,7 +122,8 @@ static int kt_device_read(struct kt_session *session, const struct kt_data_reque
 
 	if (request->region >= KT_REGION_BLOCKS)
 		return -EINVAL;
-	region = &session->recorder.desc->regions[array_index_nospec(request->region, KT_REGION_BLOCKS)];
+	region = &session->recorder.desc
+			  ->regions[array_index_nospec(request->region, KT_REGION_BLOCKS)];
 	if (request->region == KT_REGION_DESC)
 		kt_session_catch_up(session);
 	if (request->region == KT_REGION_SESSIONS)
@@ -152,8 +154,7 @@ static int kt_device_set_vmlinux(const struct kt_data_request *request)
 	err = kt_vmlinux_set(u64_to_user_ptr(request->data), request->length);
 	if (err)
 		return err;
-	kt_for_each_session(session)
-		kt_vmlinux_publish(session->recorder.desc);
+	kt_for_each_session(session) kt_vmlinux_publish(session->recorder.desc);
 	return 0;
 }
 
@@ -207,7 +208,8 @@ static int kt_device_mark(const struct kt_client *client, const struct kt_mark_r
 	/* Find out whether the reply can be written, before anything changes. */
 	if (put_user(0, &reply->sessions))
 		return -EFAULT;
-	kt_for_each_session(session) {
+	kt_for_each_session(session)
+	{
 		if (kt_state(&session->recorder) != KT_STATE_ON || session->refuses_marks ||
 		    (session != client->session && !(request->head.flags & KT_REQ_ALL_SESSIONS)))
 			continue;

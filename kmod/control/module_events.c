@@ -64,7 +64,8 @@ static void kt_module_loaded(struct kt_session *session, struct module *mod)
 	kt_session_abort(session);
 	if (object) {
 		kt_unhook_module(session, object, false);
-		kt_module_symbols_retire(&session->modules, object, kt_is_in_trace(session, object));
+		kt_module_symbols_retire(&session->modules, object,
+					 kt_is_in_trace(session, object));
 	}
 }
 
@@ -94,7 +95,8 @@ static int kt_notify_load(struct notifier_block *block, unsigned long state, voi
 	if (state != MODULE_STATE_COMING)
 		return NOTIFY_DONE;
 	kt_mutex_lock(&kt_lock);
-	kt_for_each_session(session) {
+	kt_for_each_session(session)
+	{
 		kt_module_loaded(session, mod);
 		kt_session_publish(session);
 	}
@@ -125,7 +127,8 @@ static int kt_notify_free(struct notifier_block *block, unsigned long state, voi
 	if (state == MODULE_STATE_COMING)
 		return NOTIFY_DONE;
 	kt_mutex_lock(&kt_lock);
-	kt_for_each_session(session) {
+	kt_for_each_session(session)
+	{
 		kt_module_changed(session, mod, state == MODULE_STATE_LIVE);
 		kt_session_publish(session);
 	}
@@ -155,7 +158,8 @@ static int kt_add_loaded_modules(struct kt_session *session)
 		return -ENOMEM;
 	kt_mutex_lock(&kt_lock);
 	for (size_t i = 0; i < count; i++) {
-		if (!kt_module_symbols_find(&session->modules, mods[i]->name) && !kt_module_symbols_add(&session->modules, mods[i]))
+		if (!kt_module_symbols_find(&session->modules, mods[i]->name) &&
+		    !kt_module_symbols_add(&session->modules, mods[i]))
 			err = -ENOMEM;
 		module_put(mods[i]);
 	}

@@ -6,8 +6,8 @@
 #include "control/selection.h"
 #include "probe/stuck.h"
 
-static void kt_publish_list(struct kt_desc *desc, const struct kt_function_list *list, enum kt_region_id functions,
-			    enum kt_region_id rules)
+static void kt_publish_list(struct kt_desc *desc, const struct kt_function_list *list,
+			    enum kt_region_id functions, enum kt_region_id rules)
 {
 	kt_desc_publish_region(desc, functions, list->functions,
 			       list->nr_functions * sizeof(*list->functions));
@@ -27,8 +27,8 @@ static void kt_forget_traced(struct kt_selection *selection)
 {
 	selection->flags &= ~KT_TRACE_LIST_CHANGED;
 	kt_desc_publish_list_flags(selection->recorder->desc, selection->flags);
-	kt_publish_list(selection->recorder->desc, &(struct kt_function_list){}, KT_REGION_TRACED_FUNCTIONS,
-			KT_REGION_TRACED_RULES);
+	kt_publish_list(selection->recorder->desc, &(struct kt_function_list){},
+			KT_REGION_TRACED_FUNCTIONS, KT_REGION_TRACED_RULES);
 	kt_list_destroy(&selection->traced);
 }
 
@@ -51,7 +51,8 @@ static void kt_begin_change(struct kt_selection *selection)
 	} else {
 		selection->flags |= KT_TRACE_LISTS_MIXED;
 	}
-	kt_publish_list(selection->recorder->desc, traced, KT_REGION_TRACED_FUNCTIONS, KT_REGION_TRACED_RULES);
+	kt_publish_list(selection->recorder->desc, traced, KT_REGION_TRACED_FUNCTIONS,
+			KT_REGION_TRACED_RULES);
 	selection->flags |= KT_TRACE_LIST_CHANGED;
 	kt_desc_publish_list_flags(selection->recorder->desc, selection->flags);
 }
@@ -62,7 +63,8 @@ static void kt_end_change(struct kt_selection *selection)
 	const struct kt_function_list *active = &selection->active;
 
 	kt_publish_list(selection->recorder->desc, active, KT_REGION_FUNCTIONS, KT_REGION_RULES);
-	kt_desc_publish_region(selection->recorder->desc, KT_REGION_CONDITION_TEXT, active->text, active->text_length);
+	kt_desc_publish_region(selection->recorder->desc, KT_REGION_CONDITION_TEXT, active->text,
+			       active->text_length);
 	if (kt_lists_choose_alike(&selection->traced, active))
 		kt_forget_traced(selection);
 }
@@ -140,7 +142,8 @@ void kt_selection_note_start(struct kt_selection *selection)
 		memcpy(selection->traced_text, active->text, length);
 	selection->traced_text_length = length;
 	selection->recorded = true;
-	kt_desc_publish_region(selection->recorder->desc, KT_REGION_TRACED_CONDITION_TEXT, selection->traced_text, length);
+	kt_desc_publish_region(selection->recorder->desc, KT_REGION_TRACED_CONDITION_TEXT,
+			       selection->traced_text, length);
 }
 
 void kt_selection_note_wipe(struct kt_selection *selection)

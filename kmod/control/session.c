@@ -24,7 +24,8 @@ void kt_session_publish(struct kt_session *session)
 	trace->flags |= session->workload_flag;
 	trace->lost_modules = session->modules.evicted;
 	kt_clock_pairs_describe(&session->recorder.clock, trace);
-	kt_desc_publish_session(session->recorder.desc, &status, &session->config.settings, trace, &session->recorder.settings);
+	kt_desc_publish_session(session->recorder.desc, &status, &session->config.settings, trace,
+				&session->recorder.settings);
 }
 
 void kt_session_count_misses(struct kt_session *session)
@@ -36,7 +37,8 @@ void kt_session_count_misses(struct kt_session *session)
 	lockdep_assert_held(&kt_lock);
 	if (!session->calls.installed)
 		return;
-	fresh.calls += kt_traps_take_misses(&session->traps) + kt_calls_take_misses(&session->calls);
+	fresh.calls += kt_traps_take_misses(&session->traps) +
+		       kt_calls_take_misses(&session->calls);
 	state = kt_state(&session->recorder);
 	if (state != KT_STATE_OFF) {
 		trace->return_misses += fresh.returns;
@@ -99,8 +101,7 @@ int kt_session_arm_events(struct kt_session *session, u32 events)
 
 	if (!err)
 		session->armed_events = events;
-	kt_for_each_session(any)
-		needed |= any->armed_events;
+	kt_for_each_session(any) needed |= any->armed_events;
 	kt_stop_events_disarm(KT_STOP_ON_ALL & ~needed);
 	return err;
 }
@@ -182,7 +183,8 @@ int kt_session_install(struct kt_session *session)
 	if (!err)
 		err = kt_task_events_get(&session->has_task_events);
 	if (!err && trace->traps)
-		err = kt_traps_hook(&session->traps, &session->recorder, trace->traps, trace->trap_jitter);
+		err = kt_traps_hook(&session->traps, &session->recorder, trace->traps,
+				    trace->trap_jitter);
 	if (err)
 		kt_session_unhook(session);
 	return err;
@@ -289,7 +291,8 @@ void kt_session_apply_processes(struct kt_session *session, const struct kt_proc
 		session->workload_flag = 0;
 	/* Publish the new filter before it takes effect, in case the kernel crashes in between. */
 	kt_session_publish(session);
-	session->live_pids = kt_filter_apply(&session->recorder.filter, &session->filtered, in_force->children);
+	session->live_pids = kt_filter_apply(&session->recorder.filter, &session->filtered,
+					     in_force->children);
 }
 
 void kt_session_apply_cpus(struct kt_session *session)
@@ -303,8 +306,8 @@ void kt_session_apply_cpus(struct kt_session *session)
 	kt_rings_select(&session->recorder.rings, in_force);
 }
 
-static int kt_create_list(const struct kt_session *session, struct kt_function_list *list, const struct kt_list_request *request,
-			  bool trial)
+static int kt_create_list(const struct kt_session *session, struct kt_function_list *list,
+			  const struct kt_list_request *request, bool trial)
 {
 	int err = kt_list_create(list, &session->modules, request, trial);
 
@@ -415,7 +418,8 @@ int kt_session_start(struct kt_session *session, const struct kt_start_request *
 	lockdep_assert_held(&kt_lock);
 	if (request->records > KT_MAX_RECORDS || request->reserved)
 		return -EINVAL;
-	if (kt_state(&session->recorder) == KT_STATE_ON && !(request->head.flags & KT_REQ_WIPE) && !request->workload)
+	if (kt_state(&session->recorder) == KT_STATE_ON && !(request->head.flags & KT_REQ_WIPE) &&
+	    !request->workload)
 		return 0;
 	err = kt_session_may_overwrite(session, request->head.flags);
 	if (err)

@@ -249,8 +249,8 @@ int kt_session_stop_to_overwrite(struct kt_session *session, u32 flags);
  * Context: Process context, with kt_lock held.
  * Return: 0 or -ENOMEM.
  */
-int kt_storage_create(struct kt_storage *storage, const struct kt_session *session, u32 capacity, u32 bytes,
-		      const struct kt_settings *settings);
+int kt_storage_create(struct kt_storage *storage, const struct kt_session *session, u32 capacity,
+		      u32 bytes, const struct kt_settings *settings);
 
 /**
  * kt_storage_destroy() - free memory that was not used after all

@@ -107,7 +107,8 @@ static void kt_item_append(struct kt_btf_copies *items, const struct kt_module_b
 }
 
 /* Whether @latest is right for this load too, with no other load of that name in between. */
-static bool kt_item_extends(const struct kt_module_symbols *tables, const struct kt_module_btf *latest, const struct kt_module_btf *item,
+static bool kt_item_extends(const struct kt_module_symbols *tables,
+			    const struct kt_module_btf *latest, const struct kt_module_btf *item,
 			    const struct kt_object *object)
 {
 	const struct kt_object *other;
@@ -122,7 +123,8 @@ static bool kt_item_extends(const struct kt_module_symbols *tables, const struct
 	return true;
 }
 
-void kt_module_btf_keep(struct kt_btf_copies *items, const struct kt_module_symbols *tables, const struct kt_object *object)
+void kt_module_btf_keep(struct kt_btf_copies *items, const struct kt_module_symbols *tables,
+			const struct kt_object *object)
 {
 	struct kt_btf_request request = { .module = object->name };
 	struct kt_module_btf *item, *latest;

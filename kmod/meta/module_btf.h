@@ -20,7 +20,8 @@ struct kt_btf_copies {
  *
  * Context: Process context, with kt_lock held.
  */
-void kt_module_btf_keep(struct kt_btf_copies *items, const struct kt_module_symbols *tables, const struct kt_object *object);
+void kt_module_btf_keep(struct kt_btf_copies *items, const struct kt_module_symbols *tables,
+			const struct kt_object *object);
 
 /**
  * kt_module_btf_wipe() - free all copies

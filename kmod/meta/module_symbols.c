@@ -12,7 +12,8 @@
 /* Beyond this size, the tables of unloaded modules are evicted, oldest first. */
 #define MODULE_BUDGET (64 << 20)
 
-struct kt_object *kt_module_symbols_next(const struct kt_module_symbols *tables, const struct kt_object *object)
+struct kt_object *kt_module_symbols_next(const struct kt_module_symbols *tables,
+					 const struct kt_object *object)
 {
 	size_t offset = object ? (void *)object - tables->base + object->size : 0;
 

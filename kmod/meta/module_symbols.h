@@ -41,7 +41,8 @@ struct kt_module_symbols {
  * Context: Process context, with kt_lock held.
  * Return: The next table, or NULL.
  */
-struct kt_object *kt_module_symbols_next(const struct kt_module_symbols *tables, const struct kt_object *object);
+struct kt_object *kt_module_symbols_next(const struct kt_module_symbols *tables,
+					 const struct kt_object *object);
 
 /**
  * kt_module_symbols_find() - find the table of a module that is loaded
@@ -71,7 +72,8 @@ struct kt_object *kt_module_symbols_add(struct kt_module_symbols *tables, struct
  *
  * Context: Process context, with kt_lock held.
  */
-void kt_module_symbols_retire(struct kt_module_symbols *tables, struct kt_object *object, bool keep);
+void kt_module_symbols_retire(struct kt_module_symbols *tables, struct kt_object *object,
+			      bool keep);
 
 /**
  * kt_module_symbols_wipe() - remove the tables of unloaded modules, for a new trace

@@ -76,8 +76,8 @@ int kt_kprobe_selftest_get(bool *held)
 	if (*held)
 		return 0;
 	if (!selftest.users) {
-		selftest.probe =
-			KT_KPROBE(kt_arch_kprobe_site(kt_selftest_entry()), kt_selftest_hit);
+		selftest.probe = KT_KPROBE(kt_arch_kprobe_site(kt_selftest_entry()),
+					   kt_selftest_hit);
 		err = kt_kprobe_attach(&selftest.probe);
 		if (err)
 			return err;

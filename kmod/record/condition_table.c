@@ -9,6 +9,8 @@
 /* A patch site lies up to this many bytes after its function's entry, at a multiple of the step. */
 #define MAX_SITE_OFFSET 48
 #define SITE_STEP 4
+/* Addresses in one slot share a bucket, so one lookup finds a function whose site follows an ENDBR. */
+#define SLOT_SIZE 8
 
 bool kt_terms_are_valid(const struct kt_term *terms, u32 count)
 {
@@ -27,24 +29,32 @@ bool kt_terms_are_valid(const struct kt_term *terms, u32 count)
 	return !run;
 }
 
-static struct kt_conditions *kt_conditions_at(const struct kt_condition_table *table, unsigned long entry)
+/* Finds a function in the bucket of @addr that begins from @addr to @ip, whole steps before @ip. */
+static __always_inline struct kt_conditions *kt_conditions_in_slot(
+	const struct kt_condition_table *table, unsigned long addr, unsigned long ip)
 {
 	struct kt_conditions *conditions;
 
-	hash_for_each_possible_rcu_notrace(table->buckets, conditions, node, entry) {
-		if (conditions->entry == entry)
+	hash_for_each_possible_rcu_notrace(table->buckets, conditions, node, addr / SLOT_SIZE) {
+		unsigned long offset = ip - conditions->entry;
+
+		if (offset <= ip - addr && offset % SITE_STEP == 0)
 			return conditions;
 	}
 	return NULL;
 }
 
-const struct kt_conditions *kt_condition_table_find(const struct kt_condition_table *table, unsigned long ip)
+const struct kt_conditions *kt_condition_table_find(const struct kt_condition_table *table,
+						    unsigned long ip)
 {
-	const struct kt_conditions *conditions = NULL;
+	for (unsigned long addr = round_down(ip, SLOT_SIZE);
+	     ip - addr < MAX_SITE_OFFSET + SLOT_SIZE; addr -= SLOT_SIZE) {
+		const struct kt_conditions *conditions = kt_conditions_in_slot(table, addr, ip);
 
-	for (unsigned long back = 0; !conditions && back <= MAX_SITE_OFFSET; back += SITE_STEP)
-		conditions = kt_conditions_at(table, ip - back);
-	return conditions;
+		if (conditions)
+			return conditions;
+	}
+	return NULL;
 }
 
 static void kt_conditions_set_terms(struct kt_conditions *conditions, const struct kt_term *term)
@@ -62,8 +72,8 @@ static void kt_conditions_set_terms(struct kt_conditions *conditions, const stru
 	} while (!(term++->flags & KT_TERM_LAST));
 }
 
-int kt_condition_table_add(struct kt_condition_table *table, const struct kt_function *functions, u32 count,
-			   const struct kt_term *terms)
+int kt_condition_table_add(struct kt_condition_table *table, const struct kt_function *functions,
+			   u32 count, const struct kt_term *terms)
 {
 	lockdep_assert_held(&kt_lock);
 	for (const struct kt_function *function = functions; count--; function++) {
@@ -79,7 +89,7 @@ int kt_condition_table_add(struct kt_condition_table *table, const struct kt_fun
 		conditions->tag = kt_record_tag(function->flags);
 		if (first)
 			kt_conditions_set_terms(conditions, &terms[first - 1]);
-		hash_add_rcu(table->buckets, &conditions->node, conditions->entry);
+		hash_add_rcu(table->buckets, &conditions->node, conditions->entry / SLOT_SIZE);
 		cond_resched();
 	}
 	return 0;
@@ -105,13 +115,15 @@ static void kt_conditions_free(struct kt_conditions *removed)
 	}
 }
 
-void kt_condition_table_remove(struct kt_condition_table *table, const struct kt_function *functions, u32 count)
+void kt_condition_table_remove(struct kt_condition_table *table,
+			       const struct kt_function *functions, u32 count)
 {
 	struct kt_conditions *removed = NULL;
 
 	lockdep_assert_held(&kt_lock);
 	for (u32 i = 0; i < count; i++) {
-		struct kt_conditions *conditions = kt_conditions_at(table, functions[i].addr);
+		struct kt_conditions *conditions = kt_conditions_in_slot(table, functions[i].addr,
+									 functions[i].addr);
 
 		if (conditions)
 			kt_conditions_unlink(conditions, &removed);

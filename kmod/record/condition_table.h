@@ -58,8 +58,8 @@ bool kt_terms_are_valid(const struct kt_term *terms, u32 count);
  * Context: Process context, with kt_lock held.
  * Return: 0, or -ENOMEM with some entries added.
  */
-int kt_condition_table_add(struct kt_condition_table *table, const struct kt_function *functions, u32 count,
-			   const struct kt_term *terms);
+int kt_condition_table_add(struct kt_condition_table *table, const struct kt_function *functions,
+			   u32 count, const struct kt_term *terms);
 
 /**
  * kt_condition_table_remove() - remove functions from the table, after they are unhooked
@@ -69,7 +69,8 @@ int kt_condition_table_add(struct kt_condition_table *table, const struct kt_fun
  *
  * Context: Process context, with kt_lock held.
  */
-void kt_condition_table_remove(struct kt_condition_table *table, const struct kt_function *functions, u32 count);
+void kt_condition_table_remove(struct kt_condition_table *table,
+			       const struct kt_function *functions, u32 count);
 
 /**
  * kt_condition_table_clear() - empty the table, after all hooks are gone
@@ -87,6 +88,7 @@ void kt_condition_table_clear(struct kt_condition_table *table);
  * Context: kt_lock held, or any context with interrupts masked.
  * Return: The conditions, or NULL if the function is not in the table.
  */
-const struct kt_conditions *kt_condition_table_find(const struct kt_condition_table *table, unsigned long ip);
+const struct kt_conditions *kt_condition_table_find(const struct kt_condition_table *table,
+						    unsigned long ip);
 
 #endif

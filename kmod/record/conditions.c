@@ -10,8 +10,8 @@ void kt_conditions_reset(struct kt_recorder *recorder)
 {
 	lockdep_assert_held(&kt_lock);
 	recorder->generation = get_random_u32();
-	clocks_calc_mult_shift(&recorder->ns_mult, &recorder->ns_shift, recorder->clock.hz / MSEC_PER_SEC,
-			       NSEC_PER_MSEC, 0);
+	clocks_calc_mult_shift(&recorder->ns_mult, &recorder->ns_shift,
+			       recorder->clock.hz / MSEC_PER_SEC, NSEC_PER_MSEC, 0);
 }
 
 /* Without its return, a deferred call is not recorded at all, so it counts as a missed call. */
@@ -62,14 +62,16 @@ static __always_inline bool kt_may_never_return(void)
 	return system_state == SYSTEM_SUSPEND;
 }
 
-static void kt_freeze_on_condition(struct kt_recorder *recorder, const struct kt_conditions *conditions, u8 met)
+static void kt_freeze_on_condition(struct kt_recorder *recorder,
+				   const struct kt_conditions *conditions, u8 met)
 {
 	recorder->ending.condition = __ffs(met);
 	kt_freeze_end(recorder, KT_END_CONDITION, conditions->entry);
 }
 
 /* The caller has written the call's records, so that they are earlier than the incident. */
-static void kt_note_incident(struct kt_recorder *recorder, const struct kt_conditions *conditions, u8 met)
+static void kt_note_incident(struct kt_recorder *recorder, const struct kt_conditions *conditions,
+			     u8 met)
 {
 	const struct kt_incident incident = {
 		.time = kt_clock_now(&recorder->clock),
@@ -104,12 +106,13 @@ static void kt_defer_entry(struct kt_open_call *open, const struct kt_call *call
 	open->tag |= KT_TAG_DEFERRED;
 }
 
-static __always_inline bool kt_handle_call(struct kt_recorder *recorder, const struct kt_conditions *conditions,
+static __always_inline bool kt_handle_call(struct kt_recorder *recorder,
+					   const struct kt_conditions *conditions,
 					   const struct kt_call *call, u8 tag,
 					   struct kt_open_call *open)
 {
 	u8 pending = conditions->record_mask | conditions->stop_mask, incidents = 0;
-	u64 args[KT_ARCH_ARGS], start = 0;
+	u64 args[KT_ARCH_ARGS] __uninitialized, start = 0;
 	bool record = !conditions->record_mask, return_wanted = tag & KT_TAG_OPEN;
 
 	tag &= ~KT_TAG_OPEN;
@@ -129,7 +132,8 @@ static __always_inline bool kt_handle_call(struct kt_recorder *recorder, const s
 			incidents = decided & conditions->snapshot_mask;
 			stops = decided & conditions->stop_mask & ~incidents;
 			if (stops && kt_freeze_begin(recorder)) {
-				kt_record_call(recorder, call, NULL, tag | KT_TAG_STOP, &kt_always_on);
+				kt_record_call(recorder, call, NULL, tag | KT_TAG_STOP,
+					       &kt_always_on);
 				kt_freeze_on_condition(recorder, conditions, stops);
 				return false;
 			}
@@ -153,8 +157,7 @@ static __always_inline bool kt_handle_call(struct kt_recorder *recorder, const s
 		return false;
 	}
 	open->generation = recorder->generation;
-	open->cpu = raw_smp_processor_id();
-	open->context = kt_context_of(call->preempt);
+	open->place = raw_smp_processor_id() * KT_CONTEXTS + kt_context_of(call->preempt);
 	open->pending = pending;
 	open->tag = tag;
 	if (!record)
@@ -163,14 +166,15 @@ static __always_inline bool kt_handle_call(struct kt_recorder *recorder, const s
 	return true;
 }
 
-bool kt_conditions_enter(struct kt_recorder *recorder, const struct kt_conditions *conditions, const struct kt_call *call, u8 tag,
-			 struct kt_open_call *open)
+bool kt_conditions_enter(struct kt_recorder *recorder, const struct kt_conditions *conditions,
+			 const struct kt_call *call, u8 tag, struct kt_open_call *open)
 {
 	bool wanted;
 	u32 outer;
 
 	/* A call on a CPU that is not selected must not stop the trace either. */
-	if (!READ_ONCE(kt_this_ring(&recorder->rings)->selected) || !kt_record_begin(recorder, &outer))
+	if (!READ_ONCE(kt_this_ring(&recorder->rings)->selected) ||
+	    !kt_record_begin(recorder, &outer))
 		return false;
 	wanted = kt_handle_call(recorder, conditions, call, tag | conditions->tag, open);
 	kt_record_end(outer);
@@ -194,7 +198,8 @@ static void kt_write_deferred(struct kt_recorder *recorder, const struct kt_cond
 	kt_record_call(recorder, &call, deferred->args, open->tag | KT_TAG_OPEN, state);
 }
 
-static __always_inline void kt_handle_return(struct kt_recorder *recorder, const struct kt_conditions *conditions,
+static __always_inline void kt_handle_return(struct kt_recorder *recorder,
+					     const struct kt_conditions *conditions,
 					     const struct kt_open_call *open, unsigned long caller,
 					     unsigned long value)
 {
@@ -203,8 +208,8 @@ static __always_inline void kt_handle_return(struct kt_recorder *recorder, const
 		.caller = caller,
 		.value = value,
 		.call_time = open->start,
-		.call_cpu = open->cpu,
-		.context = open->context,
+		.call_cpu = open->place / KT_CONTEXTS,
+		.context = open->place % KT_CONTEXTS,
 	};
 	u8 pending = open->pending, tag = KT_RECORD_RETURN | (open->tag & KT_TAG_DEFERRED);
 	const u32 *state = &recorder->state;
@@ -216,7 +221,8 @@ static __always_inline void kt_handle_return(struct kt_recorder *recorder, const
 
 		pending = kt_terms_test(conditions->terms, pending, operands, KT_TERM_RET,
 					ARRAY_SIZE(operands));
-		if (pending & conditions->stop_mask & ~conditions->snapshot_mask && kt_freeze_begin(recorder)) {
+		if (pending & conditions->stop_mask & ~conditions->snapshot_mask &&
+		    kt_freeze_begin(recorder)) {
 			state = &kt_always_on;
 			tag |= KT_TAG_STOP;
 		}
@@ -229,19 +235,21 @@ static __always_inline void kt_handle_return(struct kt_recorder *recorder, const
 	/*
 	 * The task may have moved to a CPU that is not selected, where the return counts as missed.
 	 */
-	if (!kt_record_return(recorder, &ret, tag, state) && !kt_this_ring(&recorder->rings)->selected)
+	if (!kt_record_return(recorder, &ret, tag, state) &&
+	    !kt_this_ring(&recorder->rings)->selected)
 		kt_count_missed_return(recorder, tag);
 	if (likely(!(pending & conditions->stop_mask)))
 		return;
 	if (tag & KT_TAG_STOP)
 		kt_freeze_on_condition(recorder, conditions,
-				       pending & conditions->stop_mask & ~conditions->snapshot_mask);
+				       pending & conditions->stop_mask &
+					       ~conditions->snapshot_mask);
 	else if (pending & conditions->snapshot_mask)
 		kt_note_incident(recorder, conditions, pending & conditions->snapshot_mask);
 }
 
-void kt_conditions_leave(struct kt_recorder *recorder, const struct kt_conditions *conditions, const struct kt_open_call *open,
-			 unsigned long caller, unsigned long value)
+void kt_conditions_leave(struct kt_recorder *recorder, const struct kt_conditions *conditions,
+			 const struct kt_open_call *open, unsigned long caller, unsigned long value)
 {
 	u32 outer;
 

@@ -18,8 +18,7 @@ struct kt_deferred_entry {
  * struct kt_open_call - what a return hook keeps from a call until its return
  * @start: the time of the call
  * @generation: the &kt_recorder.generation of the trace that the call belongs to
- * @cpu: the CPU of the call
- * @context: the enum kt_context of the call
+ * @place: the CPU of the call times KT_CONTEXTS, plus its enum kt_context
  * @pending: the conditions in &kt_conditions.exit_mask that the arguments have met
  * @tag: has KT_TAG_DEFERRED if the call has not been recorded yet
  * @deferred: one element if the function's conditions may defer its record
@@ -27,8 +26,7 @@ struct kt_deferred_entry {
 struct kt_open_call {
 	u64 start;
 	u32 generation;
-	u16 cpu : 14;
-	u16 context : 2;
+	u16 place;
 	u8 pending;
 	u8 tag;
 	struct kt_deferred_entry deferred[];
@@ -71,8 +69,8 @@ struct kt_misses kt_conditions_take_misses(struct kt_recorder *recorder);
  * Context: Any context, including NMI, with interrupts masked.
  * Return: True if the caller must hook the return, and pass @open to kt_conditions_leave().
  */
-bool kt_conditions_enter(struct kt_recorder *recorder, const struct kt_conditions *conditions, const struct kt_call *call, u8 tag,
-			 struct kt_open_call *open);
+bool kt_conditions_enter(struct kt_recorder *recorder, const struct kt_conditions *conditions,
+			 const struct kt_call *call, u8 tag, struct kt_open_call *open);
 
 /**
  * kt_conditions_leave() - test a return, and record it or freeze as the conditions say
@@ -84,7 +82,8 @@ bool kt_conditions_enter(struct kt_recorder *recorder, const struct kt_condition
  *
  * Context: Any context, including NMI, with interrupts masked.
  */
-void kt_conditions_leave(struct kt_recorder *recorder, const struct kt_conditions *conditions, const struct kt_open_call *open,
-			 unsigned long caller, unsigned long value);
+void kt_conditions_leave(struct kt_recorder *recorder, const struct kt_conditions *conditions,
+			 const struct kt_open_call *open, unsigned long caller,
+			 unsigned long value);
 
 #endif

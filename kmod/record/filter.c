@@ -71,7 +71,8 @@ void kt_filter_exit(struct kt_filter *filter)
 }
 
 /* The kernel lists processes in the order of their forks, so the parent's bit is already set. */
-static bool kt_filter_covers(const struct kt_filter *filter, const struct kt_processes *processes, struct task_struct *task)
+static bool kt_filter_covers(const struct kt_filter *filter, const struct kt_processes *processes,
+			     struct task_struct *task)
 {
 	return kt_processes_contain(processes, task) ||
 	       (filter->inherit && pid_alive(task) &&

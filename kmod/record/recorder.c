@@ -148,7 +148,8 @@ void kt_freeze_end(struct kt_recorder *recorder, enum kt_end reason, unsigned lo
 }
 
 /* The kernel may be crashing, so @task is read without trusting the pointer. */
-static void kt_name_subject(struct kt_recorder *recorder, const struct task_struct *task, unsigned long addr)
+static void kt_name_subject(struct kt_recorder *recorder, const struct task_struct *task,
+			    unsigned long addr)
 {
 	struct kt_subject subject = { .addr = addr };
 
@@ -159,8 +160,8 @@ static void kt_name_subject(struct kt_recorder *recorder, const struct task_stru
 	recorder->ending.subject = subject;
 }
 
-void kt_freeze(struct kt_recorder *recorder, enum kt_end reason, unsigned long function, const struct task_struct *subject,
-	       unsigned long addr)
+void kt_freeze(struct kt_recorder *recorder, enum kt_end reason, unsigned long function,
+	       const struct task_struct *subject, unsigned long addr)
 {
 	unsigned long flags;
 	u64 before;
@@ -186,7 +187,8 @@ void kt_freeze_all(enum kt_end reason, unsigned long function, const struct task
 	unsigned long flags;
 
 	raw_local_irq_save(flags);
-	kt_for_each_recorder(recorder) {
+	kt_for_each_recorder(recorder)
+	{
 		if (!(BIT(reason) & KT_STOP_ON_ALL & ~READ_ONCE(recorder->stop_on)))
 			kt_freeze(recorder, reason, function, subject, addr);
 	}

@@ -72,7 +72,8 @@ struct kt_recorder {
 extern struct hlist_head kt_recorders;
 
 /* The caller must have interrupts masked, or hold the RCU read lock or kt_lock. */
-#define kt_for_each_recorder(recorder) hlist_for_each_entry_rcu_notrace(recorder, &kt_recorders, node)
+#define kt_for_each_recorder(recorder) \
+	hlist_for_each_entry_rcu_notrace(recorder, &kt_recorders, node)
 
 static inline enum kt_state kt_state(const struct kt_recorder *recorder)
 {
@@ -104,7 +105,8 @@ void kt_recorder_exit(struct kt_recorder *recorder);
  *
  * Context: Process context, with kt_lock held. Recording must be off.
  */
-void kt_recorder_reset(struct kt_recorder *recorder, const struct kt_settings *settings, bool traps);
+void kt_recorder_reset(struct kt_recorder *recorder, const struct kt_settings *settings,
+		       bool traps);
 
 /**
  * kt_recorder_start() - switch recording on
@@ -162,8 +164,8 @@ void kt_freeze_end(struct kt_recorder *recorder, enum kt_end reason, unsigned lo
  *
  * Context: Any context, including NMI.
  */
-void kt_freeze(struct kt_recorder *recorder, enum kt_end reason, unsigned long function, const struct task_struct *subject,
-	       unsigned long addr);
+void kt_freeze(struct kt_recorder *recorder, enum kt_end reason, unsigned long function,
+	       const struct task_struct *subject, unsigned long addr);
 
 /**
  * kt_freeze_all() - freeze each trace that is recording, and that this event concerns

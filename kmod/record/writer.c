@@ -43,21 +43,36 @@ void kt_record_read_args(const struct kt_call *call, u8 tag, u64 args[KT_ARCH_AR
 		args[i] = kt_arch_arg(call->regs, i);
 }
 
+/* This fits in two registers, so that no writer needs its claim on the stack. */
+struct kt_slow_claim {
+	union kt_record_pointer record;
+	u32 stamp;
+	enum kt_claim_result result;
+};
+
 /* Not inlined, so that the writers stay small. A new block is its most common reason. */
-static noinline enum kt_claim_result kt_claim_slowly(struct kt_ring *ring, struct kt_claim *claim,
-						     u64 head, u64 step, const u32 *state)
+static noinline struct kt_slow_claim kt_claim_slowly(struct kt_ring *ring, u64 head, u64 step,
+						     const u32 *state)
 {
-	return kt_ring_claim_slow(ring, claim, head, step, state);
+	struct kt_claim claim = {};
+	enum kt_claim_result result = kt_ring_claim_slow(ring, &claim, head, step, state);
+
+	return (struct kt_slow_claim){ claim.record, claim.stamp, result };
 }
 
-static __always_inline enum kt_claim_result
-kt_try_claim(struct kt_ring *ring, struct kt_claim *claim, u64 head, u64 step, const u32 *state)
+static __always_inline enum kt_claim_result kt_try_claim(struct kt_ring *ring,
+							 struct kt_claim *claim, u64 head, u64 step,
+							 const u32 *state)
 {
 	enum kt_claim_result result = kt_ring_claim_fast(ring, claim, head, step, state);
+	struct kt_slow_claim slow;
 
-	if (unlikely(result == KT_CLAIM_RETRY))
-		return kt_claim_slowly(ring, claim, head, step, state);
-	return result;
+	if (likely(result != KT_CLAIM_RETRY))
+		return result;
+	slow = kt_claim_slowly(ring, head, step, state);
+	claim->record = slow.record;
+	claim->stamp = slow.stamp;
+	return slow.result;
 }
 
 /* Claims space and sets its time. Returns false if the record is unwanted, or has been dropped. */
@@ -81,7 +96,8 @@ static __always_inline bool kt_record_claim(struct kt_recorder *recorder, struct
 /* kt_ring_step() for a record with a fixed part of @size bytes, and then @values words. */
 static __always_inline u64 kt_step_with_values(u8 tag, u32 size, u32 values)
 {
-	return kt_ring_step(tag, size) + values * (kt_ring_step(0, sizeof(u64)) - kt_ring_step(0, 0));
+	return kt_ring_step(tag, size) +
+	       values * (kt_ring_step(0, sizeof(u64)) - kt_ring_step(0, 0));
 }
 
 static __always_inline void kt_record_globals(const struct kt_settings *settings, u64 *values)
@@ -90,14 +106,14 @@ static __always_inline void kt_record_globals(const struct kt_settings *settings
 		values[i] = kt_read_global(&settings->globals[i]);
 }
 
-u64 kt_record_call(struct kt_recorder *recorder, const struct kt_call *call, const u64 *args, u8 tag,
-		   const u32 *state)
+u64 kt_record_call(struct kt_recorder *recorder, const struct kt_call *call, const u64 *args,
+		   u8 tag, const u32 *state)
 {
 	const struct kt_settings *settings = &recorder->settings;
 	struct kt_ring *ring = kt_this_ring(&recorder->rings);
 	u64 step = recorder->call_step + tag - KT_RECORD_CALL, time, *values;
 	bool is_short = kt_fits_short_form(call->caller);
-	struct kt_claim claim __uninitialized;
+	struct kt_claim claim;
 
 	if (KT_ARCH_SHORT_RECORDS && unlikely(!is_short))
 		step = kt_step_with_values(tag, sizeof(struct kt_call_record),
@@ -158,7 +174,7 @@ bool kt_record_return(struct kt_recorder *recorder, const struct kt_return *ret,
 {
 	const struct kt_settings *settings = &recorder->settings;
 	struct kt_ring *ring = kt_this_ring(&recorder->rings);
-	struct kt_claim claim __uninitialized;
+	struct kt_claim claim;
 	enum kt_claim_result result;
 	bool is_short;
 	u64 time;
@@ -196,7 +212,7 @@ void kt_record_trap(struct kt_recorder *recorder, u32 kind, unsigned long detail
 	const struct kt_settings *settings = &recorder->settings;
 	struct kt_ring *ring = kt_this_ring(&recorder->rings);
 	u32 details = min(settings->args, 1U);
-	struct kt_claim claim __uninitialized;
+	struct kt_claim claim;
 	struct kt_trap_record *record;
 
 	if (!kt_record_claim(recorder, ring, &claim,

@@ -37,8 +37,8 @@ struct kt_return {
 	unsigned long caller;
 	unsigned long value;
 	u64 call_time;
-	u16 call_cpu;
-	u16 context;
+	u32 call_cpu;
+	u32 context;
 };
 
 /* Has a bit for each depth of NMI nesting at which a writer is running on this CPU. */
@@ -97,7 +97,8 @@ void kt_record_read_args(const struct kt_call *call, u8 tag, u64 args[KT_ARCH_AR
  * Context: Between kt_record_begin() and kt_record_end().
  * Return: The record's time, or 0 if none was written.
  */
-u64 kt_record_call(struct kt_recorder *recorder, const struct kt_call *call, const u64 *args, u8 tag, const u32 *state);
+u64 kt_record_call(struct kt_recorder *recorder, const struct kt_call *call, const u64 *args,
+		   u8 tag, const u32 *state);
 
 /**
  * kt_record_return() - write a return's record
@@ -109,7 +110,8 @@ u64 kt_record_call(struct kt_recorder *recorder, const struct kt_call *call, con
  * Context: Between kt_record_begin() and kt_record_end().
  * Return: False if no record was written.
  */
-bool kt_record_return(struct kt_recorder *recorder, const struct kt_return *ret, u8 tag, const u32 *state);
+bool kt_record_return(struct kt_recorder *recorder, const struct kt_return *ret, u8 tag,
+		      const u32 *state);
 
 /**
  * kt_record_trap() - write a trap's record
@@ -121,7 +123,8 @@ bool kt_record_return(struct kt_recorder *recorder, const struct kt_return *ret,
  *
  * Context: Between kt_record_begin() and kt_record_end().
  */
-void kt_record_trap(struct kt_recorder *recorder, u32 kind, unsigned long detail, struct pt_regs *regs, u32 back);
+void kt_record_trap(struct kt_recorder *recorder, u32 kind, unsigned long detail,
+		    struct pt_regs *regs, u32 back);
 
 /**
  * kt_record_mark() - write a mark's record, on a CPU that records
@@ -167,7 +170,7 @@ static __always_inline void kt_record_ids(struct kt_record_ids *ids)
 /* The functions of x86-64 always fit the short form, but a caller may lie anywhere. */
 static __always_inline bool kt_fits_short_form(unsigned long caller)
 {
-	return KT_ARCH_SHORT_RECORDS && caller >= KT_MIN_SHORT_ADDRESS;
+	return KT_ARCH_SHORT_RECORDS && caller > KT_MIN_SHORT_ADDRESS;
 }
 
 /* Fills in all of a call's record but its time and values. Returns where the values go. */
@@ -241,6 +244,25 @@ static __always_inline void kt_syscall_args(u64 *to, u32 count)
 		.aux = kt_arch_aux(irq_flags),                 \
 	})
 
+/* For the short form, this stores each value as soon as it has read it, to need fewer registers. */
+static __always_inline u64 *kt_record_fill_fast(union kt_record_pointer record,
+						unsigned long function, unsigned long caller,
+						unsigned long irq_flags, struct ftrace_regs *fregs)
+{
+	if (!KT_ARCH_SHORT_RECORDS)
+		return kt_record_fill(record, false,
+				      KT_FTRACE_CALL(function, caller, irq_flags, fregs,
+						     kt_preempt_count()));
+	record.short_call->function = function;
+	record.short_call->caller = caller;
+	record.short_call->sp = kt_ftrace_sp(fregs);
+	record.short_call->psr = kt_arch_psr(irq_flags);
+	kt_record_ids(&record.short_call->ids);
+	record.short_call->preempt = kt_preempt_count();
+	record.short_call->aux = kt_arch_aux(irq_flags);
+	return record.short_call->values;
+}
+
 /**
  * kt_record_fast() - record a call that ftrace has hooked, in the common case
  * @recorder: the recorder
@@ -277,9 +299,8 @@ static __always_inline bool kt_record_fast(struct kt_recorder *recorder, unsigne
 		return result == KT_CLAIM_REFUSED;
 
 	claim.record.header->time = time;
-	values = kt_record_fill(claim.record, KT_ARCH_SHORT_RECORDS,
-				KT_FTRACE_CALL(function, caller, irq_flags, fregs,
-					       kt_preempt_count()));
+	kt_arch_keep_registers(function, caller, fregs);
+	values = kt_record_fill_fast(claim.record, function, caller, irq_flags, fregs);
 	if (kt_is_wrapper(tag))
 		kt_syscall_args(values, recorder->settings.args);
 	else

@@ -159,8 +159,8 @@ static inline void kt_ring_pass_open_record(struct kt_ring *ring, u64 head)
 	if (offset % geometry->block_size == 0) {
 		u32 index = offset / geometry->block_size;
 		u32 previous = (index ?: geometry->nr_blocks) - 1;
-		struct kt_ring_block entry =
-			kt_ring_next_entry(ring, previous, head - (1 << KT_STAMP_COUNT_SHIFT));
+		struct kt_ring_block entry = kt_ring_next_entry(ring, previous,
+								head - (1 << KT_STAMP_COUNT_SHIFT));
 
 		/* A writer that has interrupted us has done this work, and may have reused @previous. */
 		barrier();

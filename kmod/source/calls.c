@@ -23,7 +23,8 @@ static const struct kt_hook *const entry_hooks[] = {
 /* The sum of all sessions' &kt_calls.fprobe_bytes. kt_lock protects it. */
 static u32 fprobe_bytes;
 
-void kt_calls_init(struct kt_calls *calls, struct kt_recorder *recorder, struct kt_function_list *list)
+void kt_calls_init(struct kt_calls *calls, struct kt_recorder *recorder,
+		   struct kt_function_list *list)
 {
 	calls->recorder = recorder;
 	calls->list = list;
@@ -115,7 +116,8 @@ static int kt_calls_prepare(struct kt_calls *calls, u32 first, u32 end)
 			returns_left--;
 	}
 	calls->nr_returns = kt_list_count(list, KT_FUNC_RETURN);
-	return kt_condition_table_add(&calls->recorder->conditions, list->functions + first, end - first, list->terms);
+	return kt_condition_table_add(&calls->recorder->conditions, list->functions + first,
+				      end - first, list->terms);
 }
 
 static u32 kt_count_in_vmlinux(const struct kt_function_list *list)

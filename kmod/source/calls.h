@@ -13,7 +13,8 @@
  *
  * Context: Process context.
  */
-void kt_calls_init(struct kt_calls *calls, struct kt_recorder *recorder, struct kt_function_list *list);
+void kt_calls_init(struct kt_calls *calls, struct kt_recorder *recorder,
+		   struct kt_function_list *list);
 
 /**
  * kt_calls_exit() - free what outlasts an uninstall

@@ -259,7 +259,8 @@ static int kt_list_copy(struct kt_function_list *list, const struct kt_list_requ
 	return 0;
 }
 
-static int kt_list_add_loaded_modules(struct kt_function_list *list, const struct kt_module_symbols *modules)
+static int kt_list_add_loaded_modules(struct kt_function_list *list,
+				      const struct kt_module_symbols *modules)
 {
 	const struct kt_object *object;
 
@@ -277,7 +278,8 @@ static int kt_list_add_loaded_modules(struct kt_function_list *list, const struc
 	return 0;
 }
 
-int kt_list_create(struct kt_function_list *list, const struct kt_module_symbols *modules, const struct kt_list_request *request, bool trial)
+int kt_list_create(struct kt_function_list *list, const struct kt_module_symbols *modules,
+		   const struct kt_list_request *request, bool trial)
 {
 	int err;
 

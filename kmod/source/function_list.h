@@ -44,8 +44,8 @@ static inline bool kt_wants_return(const struct kt_function *function)
  * Context: Process context, with kt_lock held.
  * Return: 0, or a negative error code.
  */
-int kt_list_create(struct kt_function_list *list, const struct kt_module_symbols *modules, const struct kt_list_request *request,
-		   bool trial);
+int kt_list_create(struct kt_function_list *list, const struct kt_module_symbols *modules,
+		   const struct kt_list_request *request, bool trial);
 
 /**
  * kt_list_destroy() - free a list, and leave it empty

@@ -68,7 +68,8 @@ static void kt_fprobe_leave(struct fprobe *fprobe, unsigned long ip, unsigned lo
 	raw_local_irq_save(flags);
 	conditions = kt_condition_table_find(&recorder->conditions, ip);
 	if (conditions)
-		kt_conditions_leave(recorder, conditions, open, caller, kt_fprobe_return_value(regs));
+		kt_conditions_leave(recorder, conditions, open, caller,
+				    kt_fprobe_return_value(regs));
 	raw_local_irq_restore(flags);
 }
 
@@ -100,7 +101,9 @@ static int kt_hook_group(struct kt_calls *calls, const struct kt_function *funct
 		if (!found)
 			first = functions[i].addr;
 		sites[found++] = kt_arch_site(functions[i].addr);
-		size = max(size, kt_open_call_size(kt_condition_table_find(&calls->recorder->conditions, functions[i].addr)));
+		size = max(size,
+			   kt_open_call_size(kt_condition_table_find(&calls->recorder->conditions,
+								     functions[i].addr)));
 	}
 	if (!found)
 		return 0;

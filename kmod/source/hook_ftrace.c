@@ -66,9 +66,10 @@ static void kt_ftrace_stop(unsigned long ip, unsigned long parent_ip, struct ftr
 	kt_ftrace_slow(ip, parent_ip, class->recorder, fregs, class->stop_tag);
 }
 
+/* @ops is unused. It keeps the callback's arguments in their registers. */
 static noinline __noclone void kt_ftrace_fast(unsigned long ip, unsigned long parent_ip,
-					      struct kt_recorder *recorder,
-					      struct ftrace_regs *fregs)
+					      struct ftrace_ops *ops, struct ftrace_regs *fregs,
+					      struct kt_recorder *recorder)
 {
 	unsigned long flags;
 
@@ -89,7 +90,7 @@ static void kt_ftrace_plain(unsigned long ip, unsigned long parent_ip, struct ft
 	struct kt_recorder *recorder = kt_class_with(ops)->recorder;
 
 	if (!kt_filter_rejects(&recorder->filter))
-		kt_ftrace_fast(ip, parent_ip, recorder, fregs);
+		kt_ftrace_fast(ip, parent_ip, ops, fregs, recorder);
 }
 
 static void kt_ftrace_syscall(unsigned long ip, unsigned long parent_ip, struct ftrace_ops *ops,

@@ -61,7 +61,8 @@ static int kt_function_hit(struct kprobe *kprobe, struct pt_regs *regs)
 	if (IS_ENABLED(CONFIG_PREEMPT_COUNT))
 		call.preempt -= KT_ARCH_KPROBE_DEPTH;
 	call.aux = kt_arch_kprobe_aux(regs);
-	hlist_for_each_entry_rcu_notrace(share, &own->shares, sibling) {
+	hlist_for_each_entry_rcu_notrace(share, &own->shares, sibling)
+	{
 		struct kt_recorder *recorder = share->recorder;
 
 		if (kt_filter_rejects(&recorder->filter) && !(share->tag & KT_TAG_STOP))
@@ -85,7 +86,8 @@ static struct kt_function_kprobe *kt_kprobe_for(unsigned long function)
 	struct kt_function_kprobe *own;
 	int err;
 
-	hash_for_each_possible(probes, own, node, function) {
+	hash_for_each_possible(probes, own, node, function)
+	{
 		if (own->function == function)
 			return own;
 	}
@@ -118,8 +120,8 @@ static int kt_share_kprobe(struct kt_calls *calls, const struct kt_function *fun
 	share->owner = own;
 	share->recorder = calls->recorder;
 	if (function->flags & KT_FUNC_CONDITIONAL)
-		share->conditions =
-			kt_condition_table_find(&calls->recorder->conditions, function->addr);
+		share->conditions = kt_condition_table_find(&calls->recorder->conditions,
+							    function->addr);
 	share->misses_counted = READ_ONCE(own->probe.kprobe.nmissed);
 	share->tag = kt_record_tag(function->flags) | KT_TAG_KPROBE;
 	share->hooks_return = kt_wants_return(function);

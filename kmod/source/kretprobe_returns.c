@@ -32,15 +32,16 @@ static int kt_kretprobe_take(struct kretprobe_instance *instance, struct pt_regs
 		return 1;
 	pending->taken = true;
 	data->entry = pending->conditions->entry;
-	if (!kt_conditions_enter(pending->recorder, pending->conditions, pending->call, KT_TAG_KPROBE | KT_TAG_OPEN,
-				 (void *)data->open))
+	if (!kt_conditions_enter(pending->recorder, pending->conditions, pending->call,
+				 KT_TAG_KPROBE | KT_TAG_OPEN, (void *)data->open))
 		return 1;
 	raw_cpu_inc(kt_open_calls);
 	return 0;
 }
 NOKPROBE_SYMBOL(kt_kretprobe_take);
 
-void kt_kretprobe_returns_enter(struct kt_recorder *recorder, const struct kt_conditions *conditions, const struct kt_call *call,
+void kt_kretprobe_returns_enter(struct kt_recorder *recorder,
+				const struct kt_conditions *conditions, const struct kt_call *call,
 				struct pt_regs *regs)
 {
 	struct kt_pending_entry pending = { recorder, conditions, call };
@@ -59,7 +60,8 @@ static __always_inline struct kt_recorder *kt_recorder_of(const struct kt_open_c
 {
 	struct kt_recorder *recorder;
 
-	kt_for_each_recorder(recorder) {
+	kt_for_each_recorder(recorder)
+	{
 		if (recorder->generation == open->generation)
 			return recorder;
 	}

@@ -44,7 +44,8 @@ void kt_kretprobe_returns_put(bool *held);
  *
  * Context: The kprobe's handler, with interrupts masked.
  */
-void kt_kretprobe_returns_enter(struct kt_recorder *recorder, const struct kt_conditions *conditions, const struct kt_call *call,
+void kt_kretprobe_returns_enter(struct kt_recorder *recorder,
+				const struct kt_conditions *conditions, const struct kt_call *call,
 				struct pt_regs *regs);
 
 #endif

@@ -55,7 +55,8 @@ void kt_trap(u32 kind, unsigned long detail, struct pt_regs *regs, u32 back)
 	u32 outer;
 
 	raw_local_irq_save(flags);
-	hlist_for_each_entry_rcu_notrace(traps, &hooks.sessions, node) {
+	hlist_for_each_entry_rcu_notrace(traps, &hooks.sessions, node)
+	{
 		struct kt_recorder *recorder = traps->recorder;
 
 		if (kt_filter_rejects_trap(&recorder->filter) || !kt_record_begin(recorder, &outer))

@@ -27,6 +27,7 @@ insmod "$MODULES/ktracer.ko"
 
 case $1 in
 oops)
+	ktracer --session other -a ktt_mark -B
 	ktracer -R
 	echo oops >/sys/module/kt_trouble/parameters/cause
 	;;
@@ -49,6 +50,7 @@ hang)
 	done
 	;;
 sample)
+	ktracer --session other --args 1 -a ktt_mark -B
 	ktracer -A 256 -a 'ktt_*' -a vfs_read -a vfs_write -a do_filp_open -a schedule \
 		-a hrtimer_interrupt -a do_exit --returns -B
 	for cpu in 0 1 0 1 0 1 0 1; do
@@ -56,6 +58,7 @@ sample)
 	done
 	# CPU 0's ring wraps around.
 	taskset -c 0 dd if=/dev/zero of=/dev/null count=50
+	ktracer --mark 'before the end'
 	echo nothing >/sys/module/kt_trouble/parameters/cause || true
 	echo panic >/sys/module/kt_trouble/parameters/cause
 	;;

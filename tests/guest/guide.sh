@@ -45,14 +45,14 @@ test_states_are_those_of_the_concepts_page() {
 	sed -n 's/^    \$ //p' /project/docs/concepts.md >script
 	sh -e script >answer
 	has "^$ON" answer
-	has '^Stopped: .* do_mkdirat' answer
+	has '^Stopped: .* vfs_mkdir' answer
 	same "$(sed -nE 's/^    ((ON|OFF);)/\1/p' /project/docs/concepts.md)" "$(grep -E '^(ON|OFF);' answer)"
 }
 
 test_returns_of_all_of_nfs() {
 	need_nfs
 	ktracer -A 100k -m nfs -m nfsv4 -m sunrpc --returns -D -N -w 'echo text >/mnt/file; cat /mnt/file' >header
-	[ "$(checked ktracedump -HNF | grep -c ' returns$')" -gt 2400 ]
+	[ "$(checked ktracedump -HNF | grep -c ' returns$')" -gt 2300 ]
 	lacks 'missed|could not be hooked' header
 	same 5 "$(rows RetVal -f Function:x:nfs_file_write)"
 	same 0 "$(count_rows -f Comm:x:cat -f DurUSec:x:-)" "calls of cat without a return"

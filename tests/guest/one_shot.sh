@@ -14,7 +14,7 @@ test_command_gets_a_timeline_and_keeps_its_output() {
 		status=$?
 	same "7 text" "$status $(cat out)"
 	same "SECONDS CPU TASK SyMsk USEC CALL" "$(head -n 1 report | xargs)"
-	has '^ +0\.000000 +[01] sh/[0-9]+ +[-_p][_Q][-_P][_D]I +- ktf_target\([a-z]*0=(0x)?0, ' report
+	has '^ +0\.000000 +[01] sh/[0-9]+ +[-_p][_Q][-_P][_D]I +- ktf_target\(0x0, ' report
 	same 3 "$(wc -l <report)"
 	same "$(cat report)" "$(checked ktracedump -Ti ktrace.ktr)"
 	same "default $ON ktf_count" "$(sessions) $(state) $(rows Function)"
@@ -58,7 +58,7 @@ test_trace_begins_at_the_commands_exec() {
 
 test_command_has_its_softirqs_but_no_interrupts() {
 	need_steps
-	ktracer -a ktf_target -o report -- sh -c 'echo contexts >/proc/kt_fixture'
+	ktracer -a ktf_target -o report -- sh -c 'echo interrupt >/proc/kt_fixture'
 	same "softirq task" "$(rows Ctx -i ktrace.ktr | sort -u | xargs)"
 	has '\[softirq\] ktf_target' report
 }

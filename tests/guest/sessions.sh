@@ -85,8 +85,8 @@ test_return_hook_hides_no_caller_from_another_session() {
 
 test_each_follows_module_loads() {
 	rmmod kt_fixture
-	ktracer -m kt_fixture -B
-	ktracer --session other --clock kernel -m kt_fixture -B
+	ktracer -m "$MODULES/kt_fixture.ko" -B
+	ktracer --session other --clock kernel -m "$MODULES/kt_fixture.ko" -B
 	insmod "$MODULES/kt_fixture.ko"
 	rmmod kt_fixture
 	ktracer -B

@@ -2,7 +2,8 @@
 # shellcheck shell=dash disable=SC2016,SC2030,SC2031,SC3028
 # The soak test: on four CPUs, for DURATION seconds, under a background load of stress-ng, CPU
 # hotplug, module loads and other tracers. In each round, ktracer commands first race with each
-# other. Then they stop, and a trace must hold exactly the fixture's calls.
+# other, beside other sessions that must stay exact. Then they stop, and a trace must hold
+# exactly the fixture's calls.
 
 RACE_SECONDS=25
 
@@ -147,6 +148,48 @@ stopped_reader() {
 	note_crash $status ktracedump --follow
 }
 
+# The next four actions run in sessions of their own, so no racing command may disturb their counts.
+one_shot() {
+	ktracer -A 1k -a ktf_target --returns --save shot.ktr -o /dev/null -- \
+		taskset -c "$(pick 0 1)" sh -c 'echo count 200 >/proc/kt_fixture'
+	same "$(seq 0 199 | xargs)" "$(rows '' -J arg0%d -i shot.ktr | xargs)" "calls of a command"
+	same 0 "$(count_rows -i shot.ktr -f DurUSec:x:-)" "calls without a return"
+}
+
+faulty_one_shot() {
+	run_with_faults ktracer -A 1k -a 'vfs_[rw]*' --returns --hook "$(pick ftrace kprobe)" \
+		--save faulty.ktr -o /dev/null -- cat /proc/version
+}
+
+named_session() {
+	taskset -c "$(pick 0 1)" sh -c 'ktracer --session soak -A 1k -a ktf_target -p $$ -B &&
+		echo count 100 >/proc/kt_fixture'
+	ktracer --session soak -h
+	same "$(seq 0 99 | xargs)" "$(rows '' -J arg0%d --session soak | xargs)" "calls in a session"
+	ktracer --session soak -f
+}
+
+snapshots() {
+	local recorder
+
+	rm -rf incidents recorder.log
+	ktracer -A 1k --snapshot-when 'ktf_count:arg1==7' --save-dir incidents 2>recorder.log &
+	recorder=$!
+	until_true grep -qs 'recording; each incident' recorder.log
+	on_cpu 0 count 7
+	on_cpu 1 count 7
+	if [ $((RANDOM % 3)) = 0 ]; then
+		kill -KILL $recorder
+		wait $recorder 2>/dev/null || true
+		sleep 1
+		return
+	fi
+	kill $recorder
+	wait $recorder
+	has ' 2 incidents: 2 saved' recorder.log
+	same 2 "$(count_rows -i incidents/snapshot-000002-*.ktr -f arg1:x:0x7)" "calls in a snapshot"
+}
+
 # fail_allocations N: N in a thousand slab allocations fail, in tasks that opt in.
 fail_allocations() {
 	has_fault_injection || return 0
@@ -164,7 +207,8 @@ race_commands() {
 	progress race
 	ktracer --force --hook ftrace --returns=none -R
 	fail_allocations 2
-	for action in control control report other_report stopped_reader nmis; do
+	for action in control control report other_report stopped_reader nmis \
+		one_shot faulty_one_shot named_session snapshots; do
 		repeat racers $action
 	done
 	sleep $RACE_SECONDS
@@ -229,8 +273,9 @@ test_commands_race_under_load() {
 	finish background
 	! lsmod | grep -q ^binfmt_misc || rmmod binfmt_misc
 	prints_nothing cat wrong
+	same default "$(sessions)"
 	dmesg >kernel
 	lacks ' ktrace[a-z]*\[[0-9]+\]' kernel
 	sort tally | uniq -c | xargs >/out/tally
-	[ "$(sort -u tally | grep -vc killed)" = 10 ] || fail "something never ran: $(cat /out/tally)"
+	[ "$(sort -u tally | grep -vc killed)" = 14 ] || fail "something never ran: $(cat /out/tally)"
 }

@@ -38,7 +38,7 @@ def check_history(dump, reason):
     rows = report(dump, "-H", "-j0", "-JFunction", "-Jarg0", f"-fCpu:x:{cpu}").splitlines()
     marks = [(at, row.split()[1]) for at, row in enumerate(rows) if row.startswith("ktt_mark")]
     assert [mark for _, mark in marks] == ["0x1", "0x2", "0x3"], rows[-50:]
-    assert len(rows) == 2048 and len(rows) - marks[-1][0] < 500, rows[marks[-1][0]:]
+    assert len(rows) >= 2048 and len(rows) - marks[-1][0] < 500, rows[marks[-1][0]:]
     # The calls from a fault to its oops are not traced, so the open calls may be marked uncertain.
     sure = "" if reason == "a panic" else r"\??"
     assert re.search(f"^C Open on CPU {cpu},.* sh:\n(C .*\n)*C +{sure}ktt_cause\n"
@@ -50,9 +50,13 @@ def test_oops():
     scenario("oops")
     text = check_history("memory", "an oops")
     assert "ktt_cause kt_trouble" in " ".join(report("memory", "-NF").split())
+    assert re.search("^C Other sessions.* other", text, re.M), text[:2000]
+    other = report("memory", "--session", "other", "-j0", "-JFunction", "-Jarg0")
+    assert "by an oops" in other and re.findall(r"ktt_mark +0x(.)", other) == ["1", "2", "3"], other
     assert ",count=5," in report("memory", "--tree", "-fFunction:x:vfs_write")
     report("memory", "--save", "saved.ktr")
-    assert run("ktracedump", "-i", "saved.ktr", "-JCaller").stdout.decode() == text
+    saved = run("ktracedump", "-i", "saved.ktr", "-JCaller").stdout.decode()
+    assert saved == re.sub("(?m)^C Other sessions.*\n", "", text)
     with Terminal(BIN / "ktraceview", "-m", os.path.abspath("memory")) as view:
         view.wait("^>.* ktt_mark ", "/", "ktt_mark", "Enter")
         view.wait(r"by\s+an\s+oops", "i")

@@ -46,7 +46,7 @@ test_packages() {
 	same disabled "$(systemctl is-enabled ktracer)"
 	expect_a_trace
 	man -w ktracer ktracedump ktraceview ktraceprof
-	printf '#include <ktracer/%s.h>\n' abi pmu | gcc-12 -fsyntax-only -xc -
+	echo '#include <ktracer/pmu.h>' | gcc-12 -fsyntax-only -xc -
 }
 
 # completed COMMAND PREVIOUS WORD
@@ -70,7 +70,7 @@ test_unit_has_started() {
 	same active "$(systemctl is-active ktracer)"
 	ktracedump >trace
 	has ' vfs_open ' trace
-	same ON "$(state | cut -d';' -f1)"
+	same "boot on" "$(checked ktracer --sessions | awk '$1 == "boot" { print $1, $2 }')"
 }
 
 test_upgrade() {
@@ -89,6 +89,7 @@ test_upgrade() {
 
 test_removal() {
 	ktracer -a vfs_read -B
+	ktracer --session other -a vfs_read -B
 	mount_tracefs
 	same vfs_read "$(hooked)"
 	apt-get purge -y ktracer ktracer-dkms

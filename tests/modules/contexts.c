@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* One call from each context. The high hex digit of the call's first argument names the context. */
 #include <linux/completion.h>
+#include <linux/interrupt.h>
 #include <linux/irq_work.h>
 #include <linux/kprobes.h>
 #include <linux/smp.h>
@@ -96,6 +97,25 @@ int ktf_calls_in_kprobe(ulong count)
 	local_irq_enable();
 	unregister_kprobe(&probe);
 	return 0;
+}
+
+static void ktf_in_tasklet(struct tasklet_struct *tasklet)
+{
+	ktf_call(0x22);
+}
+
+void ktf_interrupt_this_task(void)
+{
+	static struct irq_work work = IRQ_WORK_INIT_HARD(ktf_in_irq);
+	static DECLARE_TASKLET(tasklet, ktf_in_tasklet);
+
+	ktf_call(0x10);
+	local_bh_disable();
+	tasklet_schedule(&tasklet);
+	local_bh_enable();
+	tasklet_kill(&tasklet);
+	irq_work_queue(&work);
+	irq_work_sync(&work);
 }
 
 void ktf_contexts(void)

@@ -85,6 +85,8 @@ static int ktf_dispatch(const char *verb, ulong a, ulong b, ulong c)
 		return ktf_calls_in_kprobe(a);
 	} else if (!strcmp(verb, "contexts")) {
 		ktf_contexts();
+	} else if (!strcmp(verb, "interrupt")) {
+		ktf_interrupt_this_task();
 	} else if (!strcmp(verb, "names")) {
 		ktf_twin();
 		ktf_names();

@@ -29,6 +29,8 @@ void ktf_target(ulong a0, ulong a1, ulong a2, ulong a3, ulong a4, ulong a5, ulon
 void ktf_count(ulong first, ulong count);
 
 void ktf_contexts(void);
+/* Calls ktf_target() from the current task, and from a softirq and an interrupt that land on it. */
+void ktf_interrupt_this_task(void);
 /* Calls ktf_target() from a kprobe handler, where the kernel skips all other kprobes. */
 int ktf_calls_in_kprobe(ulong count);
 void ktf_names(void);

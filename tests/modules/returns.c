@@ -8,7 +8,7 @@
 
 #include "fixture.h"
 
-#define MAX_DEPTH 64UL
+#define MAX_DEPTH 150UL
 
 static DECLARE_WAIT_QUEUE_HEAD(ktf_queue);
 static atomic_t ktf_arrivals;

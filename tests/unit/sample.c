@@ -70,7 +70,8 @@ bool sample_claim_at(struct kt_ring *ring, struct kt_claim *claim, u8 tag, u32 s
 		time = clock();
 		result = kt_ring_claim_fast(ring, claim, head, kt_ring_step(tag, size), &on);
 		if (result == KT_CLAIM_RETRY)
-			result = kt_ring_claim_slow(ring, claim, head, kt_ring_step(tag, size), &on);
+			result = kt_ring_claim_slow(ring, claim, head, kt_ring_step(tag, size),
+						    &on);
 	} while (result == KT_CLAIM_RETRY);
 	if (result != KT_CLAIMED)
 		return false;

@@ -223,7 +223,8 @@ static void *write_on(void *calls)
 		if (*count % 3)
 			sample_write(&ring, *count);
 		else
-			write_other(kt_record_round(KT_MIN_RECORD_BYTES + *count * 37 % 5000), *count);
+			write_other(kt_record_round(KT_MIN_RECORD_BYTES + *count * 37 % 5000),
+				    *count);
 	}
 	return NULL;
 }
@@ -296,8 +297,9 @@ static void trim_goes_back_across_blocks(void **state)
 /* The extremes of each packed member must come back as the long form would give them. */
 static void short_return_keeps_every_value(void **state)
 {
-	static const s64 durations[] = { 0, 5, -3, 1LL << 32, KT_SHORT_DURATION_LIMIT - 1,
-					 -KT_SHORT_DURATION_LIMIT };
+	static const s64 durations[] = {
+		0, 5, -3, 1LL << 32, KT_SHORT_DURATION_LIMIT - 1, -KT_SHORT_DURATION_LIMIT
+	};
 	const u32 tid = BIT(KT_PACKED_ID_BITS) - 1, pid = tid - 1;
 	KT_CLEANUP(kt_capture_destroy) struct kt_capture capture = {};
 	KT_CLEANUP(kt_merge_destroy) struct kt_merge merge = {};

@@ -139,7 +139,8 @@ static struct kt_option_table kt_merge_tables(struct kt_parser *parser, int verb
 		if (verb == i || !kt_verb_measures(verb))
 			kt_apply_alias(parser, i);
 	}
-	return (struct kt_option_table){ "", parser->rows.items, parser->rows.count, .long_only = true, .takes_command = true };
+	return (struct kt_option_table){ "", parser->rows.items, parser->rows.count,
+					 .long_only = true, .takes_command = true };
 }
 
 /* Returns the names of the measurements in @mask, with @separator between them. */

@@ -10,7 +10,8 @@
 
 const char *kt_clause_option(enum kt_clause_kind kind)
 {
-	static const char *const options[] = { "--returns", "--when", "--stop-when", "--snapshot-when" };
+	static const char *const options[] = { "--returns", "--when", "--stop-when",
+					       "--snapshot-when" };
 
 	return options[kind];
 }

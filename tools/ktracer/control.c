@@ -20,7 +20,7 @@ static int kt_configure(const struct kt_plan *plan, struct kt_device *device, u6
 						.settings = plan->settings,
 						.stop_on = plan->stop_on,
 						.traps = plan->traps,
-.buffer_size = plan->buffer_size };
+						.buffer_size = plan->buffer_size };
 	struct kt_settings *wanted = &request.settings;
 	int err = kt_device_request(device, KT_IOC_CONFIGURE, &request);
 
@@ -55,7 +55,8 @@ static int kt_configure(const struct kt_plan *plan, struct kt_device *device, u6
 		wanted->records = device->desc.trace.capacity;
 		request.buffer_size = device->desc.trace.buffer_size;
 	}
-	return kt_no_space(device, wanted->records ?: KT_DEFAULT_RECORDS, request.buffer_size, wanted);
+	return kt_no_space(device, wanted->records ?: KT_DEFAULT_RECORDS, request.buffer_size,
+			   wanted);
 }
 
 static int kt_set_list(const struct kt_device *device, const struct kt_function_list *list)
@@ -170,7 +171,8 @@ int kt_start(struct kt_device *device, struct kt_start_request request)
 	if (err == -ENOMEM) {
 		u32 records = settings->records ?: request.records;
 
-		return kt_no_space(device, records ?: KT_DEFAULT_RECORDS, device->desc.trace.buffer_size, settings);
+		return kt_no_space(device, records ?: KT_DEFAULT_RECORDS,
+				   device->desc.trace.buffer_size, settings);
 	}
 	if (!err)
 		err = kt_device_refresh(device);

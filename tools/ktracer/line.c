@@ -89,7 +89,8 @@ static const struct kt_option options[] = {
 	{ "system-wide", OPT_SYSTEM_WIDE, NULL, "with a command, record every process" },
 	{ "follow", OPT_FOLLOW, NULL, "print records as they arrive, until Ctrl-C" },
 	{ "output", 'o', "FILE", "write the report to FILE; - is standard output" },
-	{ "save", OPT_SAVE, "FILE", "save the capture in FILE; a command's default is\nktrace.ktr" },
+	{ "save", OPT_SAVE, "FILE",
+	  "save the capture in FILE; a command's default is\nktrace.ktr" },
 	{ "snapshot-when", OPT_SNAPSHOT_WHEN, "EXPR",
 	  "keep recording, and save a capture whenever a call\nsatisfies EXPR" },
 	{ "save-dir", OPT_SAVE_DIR, "DIR", "the folder for those captures" },
@@ -98,7 +99,8 @@ static const struct kt_option options[] = {
 	KT_HEADING_ROW("Sessions (each has its own list, settings and records)"),
 	{ "session", OPT_SESSION, "NAME", "work on this session; -f removes it" },
 	{ "sessions", OPT_SESSIONS, NULL, "list the sessions" },
-	{ "mark", OPT_MARK, "TEXT", "put TEXT into each session that is recording, or\ninto that of --session" },
+	{ "mark", OPT_MARK, "TEXT",
+	  "put TEXT into each session that is recording, or\ninto that of --session" },
 
 	KT_HEADING_ROW("Starting and halting"),
 	{ "all", 'R', NULL, "wipe the records, and trace every traceable function" },
@@ -123,7 +125,8 @@ static const struct kt_option options[] = {
 
 	KT_HEADING_ROW("Settings (kept until changed; what is in brackets restores the default)"),
 	{ "records", 'A', "N", "space for N calls per CPU, such as 5000 or 1M [default]" },
-	{ "buffer-size", OPT_BUFFER_SIZE, "BYTES", "the size of each CPU's buffer, such as 64M [default]" },
+	{ "buffer-size", OPT_BUFFER_SIZE, "BYTES",
+	  "the size of each CPU's buffer, such as 64M [default]" },
 	{ "pid", 'p', "PID",
 	  "record only this process, and start recording;\nmay be repeated [0]" },
 	{ "children", OPT_CHILDREN, NULL, "make -p cover descendants too [--no-children]" },
@@ -148,7 +151,8 @@ static const struct kt_option options[] = {
 	KT_HELP_AND_VERSION_ROWS,
 };
 
-static const struct kt_option_table option_table = { synopsis, options, ARRAY_SIZE(options), .takes_command = true };
+static const struct kt_option_table option_table = { synopsis, options, ARRAY_SIZE(options),
+						     .takes_command = true };
 
 void kt_print_usage(void)
 {
@@ -174,7 +178,8 @@ static int kt_parse_buffer_size(struct kt_command_line *line, const char *text)
 	if (strcmp(text, "default") != 0 &&
 	    (kt_parse_count(text, "--buffer-size", KT_MAX_RING_BYTES, &bytes) ||
 	     bytes < KT_MIN_RING_BYTES))
-		return kt_fail(EINVAL, "--buffer-size takes a size from %uk to 1G, such as 64M, not '%s'",
+		return kt_fail(EINVAL,
+			       "--buffer-size takes a size from %uk to 1G, such as 64M, not '%s'",
 			       KT_MIN_RING_BYTES >> 10, text);
 	line->buffer_size = bytes;
 	return 0;

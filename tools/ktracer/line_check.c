@@ -28,7 +28,8 @@ static bool kt_has_snapshot_condition(const struct kt_command_line *line)
 static int kt_check_snapshots(const struct kt_command_line *line)
 {
 	if (!kt_has_snapshot_condition(line))
-		return kt_fail(EINVAL, "--snapshot-when needs a condition, such as 'vfs_write:dur>1s'");
+		return kt_fail(EINVAL,
+			       "--snapshot-when needs a condition, such as 'vfs_write:dur>1s'");
 	if (!line->save_dir)
 		return kt_fail(EINVAL, "--snapshot-when needs a folder; add --save-dir DIR");
 	if (line->command || line->follow)
@@ -40,14 +41,16 @@ static int kt_check_snapshots(const struct kt_command_line *line)
 			EINVAL,
 			"--snapshot-when prints no report; leave out -o, --save and -D, and read its files with 'ktracedump -i'");
 	if (line->settings.linear)
-		return kt_fail(EINVAL, "--snapshot-when needs the newest records; leave out --linear");
+		return kt_fail(EINVAL,
+			       "--snapshot-when needs the newest records; leave out --linear");
 	return 0;
 }
 
 static int kt_check_one_shot(const struct kt_command_line *line)
 {
 	if (line->session)
-		return kt_fail(EINVAL, "a one-shot line has a session of its own; leave out --session");
+		return kt_fail(EINVAL,
+			       "a one-shot line has a session of its own; leave out --session");
 	if (kt_line_is_timed(line) || line->wait || kt_line_has(line, "bBhUIZft"))
 		return kt_fail(
 			EINVAL,
@@ -108,9 +111,11 @@ int kt_line_check(const struct kt_command_line *line)
 	if (line->list_sessions && (has_action || line->mark))
 		return kt_fail(EINVAL, "--sessions takes no other option; make it two lines");
 	if (line->mark && has_action)
-		return kt_fail(EINVAL, "--mark takes no other option than --session; make it two lines");
+		return kt_fail(EINVAL,
+			       "--mark takes no other option than --session; make it two lines");
 	if (line->mark && strlen(line->mark) > KT_MAX_MARK)
-		return kt_fail(EINVAL, "--mark takes at most %d bytes; shorten the text", KT_MAX_MARK);
+		return kt_fail(EINVAL, "--mark takes at most %d bytes; shorten the text",
+			       KT_MAX_MARK);
 	if (line->wait && kt_line_is_timed(line))
 		return kt_fail(EINVAL, "-w and -g end the recording themselves; leave out --wait");
 	err = kt_check_operands(line);

@@ -124,8 +124,8 @@ static void kt_notify_if_off(const struct kt_command_line *line, struct kt_devic
  */
 static int kt_open_or_load(const struct kt_command_line *line, struct kt_device *device)
 {
-	bool needed = line->list || line->which || line->clauses.kinds || kt_line_owns_trace(line) ||
-		      kt_line_has(line, "RLbBIarmSp");
+	bool needed = line->list || line->which || line->clauses.kinds ||
+		      kt_line_owns_trace(line) || kt_line_has(line, "RLbBIarmSp");
 	char *const command[] = { (char[]){ "/sbin/modprobe" }, (char[]){ KT_DEVICE_NAME }, NULL };
 	int status = 0, err;
 	pid_t child;

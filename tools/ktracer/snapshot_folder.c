@@ -72,7 +72,8 @@ int kt_snapshot_folder_open(struct kt_snapshot_folder *folder, const char *path,
 	if (folder->fd < 0)
 		return kt_fail_errno("cannot use %s as a folder", path);
 	if (flock(folder->fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
-		return kt_fail(EINVAL, "another ktracer saves its snapshots in %s; choose another folder",
+		return kt_fail(EINVAL,
+			       "another ktracer saves its snapshots in %s; choose another folder",
 			       path);
 	err = kt_snapshot_list_init(&list, path);
 	if (err)

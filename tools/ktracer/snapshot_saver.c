@@ -33,7 +33,8 @@ static int kt_save_snapshot(struct kt_device *device, const struct kt_snapshot_f
 		return err;
 	/* If ktracer has been killed, its session is empty by now. */
 	result->overwritten = !capture.trace.starts ||
-			      (job->incident.number && !kt_holds_incident(&capture, &job->incident));
+			      (job->incident.number &&
+			       !kt_holds_incident(&capture, &job->incident));
 	if (result->overwritten)
 		return 0;
 	capture.origin.session[0] = 0;

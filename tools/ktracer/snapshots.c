@@ -56,7 +56,8 @@ static int kt_read_incidents(struct kt_snapshots *snapshots)
 
 	for (int i = 0; i < KT_MAX_INCIDENTS; i++) {
 		if (snapshots->incidents[i].number != KT_NEVER)
-			snapshots->newest = KT_MAX(snapshots->newest, snapshots->incidents[i].number);
+			snapshots->newest = KT_MAX(snapshots->newest,
+						   snapshots->incidents[i].number);
 	}
 	if (err || snapshots->newest == snapshots->handled)
 		return err;
@@ -107,9 +108,9 @@ static int kt_give_jobs(struct kt_snapshots *snapshots)
 		if (!incident)
 			break;
 		snapshots->handled++;
-		err = kt_snapshot_saver_give(
-			&snapshots->savers[i],
-			&(struct kt_snapshot_job){ *incident, ++snapshots->folder.last_number });
+		err = kt_snapshot_saver_give(&snapshots->savers[i],
+					     &(struct kt_snapshot_job){
+						     *incident, ++snapshots->folder.last_number });
 	}
 	return err;
 }

@@ -17,7 +17,8 @@ u32 kt_buffer_count(const struct kt_device *device, const struct kt_settings *se
  * Sets the error message for buffers that the module could not allocate, and returns the error. Each
  * was to have @bytes or, if that is 0, space for @records calls.
  */
-int kt_no_space(struct kt_device *device, u32 records, u32 bytes, const struct kt_settings *settings);
+int kt_no_space(struct kt_device *device, u32 records, u32 bytes,
+		const struct kt_settings *settings);
 /* Refuses a line whose -f would free the old buffers for new ones that cannot fit. */
 int kt_check_space_after_free(const struct kt_device *device, const struct kt_capture *live,
 			      const struct kt_command_line *line);

@@ -126,7 +126,7 @@ static int kt_record(const struct kt_command_line *line, struct kt_device *devic
 int kt_run_timed(const struct kt_command_line *line, struct kt_device *device)
 {
 	char *const shell[] = { (char[]){ "/bin/sh" }, (char[]){ "-c" }, (char *)line->workload,
-				  NULL };
+				NULL };
 	KT_CLEANUP(kt_child_destroy) struct kt_child child = KT_NO_CHILD;
 	int err = kt_device_refresh(device);
 

@@ -216,7 +216,10 @@ static int kt_browse(const char *input, bool from_dump, const char *session)
 			"standard output is redirected, so there is no terminal; ktracedump prints reports");
 	if (!input && from_dump)
 		input = ".";
-	view = (struct kt_view){ .input = input, .from_dump = from_dump, .session = kt_wanted_session(session), .details = true };
+	view = (struct kt_view){ .input = input,
+				 .from_dump = from_dump,
+				 .session = kt_wanted_session(session),
+				 .details = true };
 	err = kt_read_trace(&view, &capture);
 	if (!err)
 		err = kt_view_open(&view, &capture);

@@ -31,6 +31,12 @@ static inline unsigned long kt_arch_site(unsigned long entry)
 	return entry + 4;
 }
 
+/*
+ * This emits no code. It makes the compiler leave the arguments of ftrace's callback in the registers
+ * that they arrived in, which it would otherwise spend three instructions on vacating.
+ */
+#define kt_arch_keep_registers(ip, parent_ip, fregs) asm("" : : "D"(ip), "S"(parent_ip), "c"(fregs))
+
 static __always_inline u64 kt_arch_counter(void)
 {
 	return rdtsc();

@@ -49,7 +49,9 @@ int kt_module_follow(const struct kt_run *run, struct kt_device *device,
 	pid_t root = run->child ?: run->options->pid;
 	const struct kt_start_request start = {
 		.head.flags = flags,
-		.records = KT_MAX(bytes / kt_call_size(&device->desc.system, &device->desc.settings), KT_DEFAULT_RECORDS),
+		.records =
+			KT_MAX(bytes / kt_call_size(&device->desc.system, &device->desc.settings),
+			       KT_DEFAULT_RECORDS),
 		.workload = run->options->system ? 0 : root,
 	};
 	int err = kt_device_hide(device, NULL);

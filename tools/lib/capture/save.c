@@ -125,7 +125,7 @@ static void kt_saver_put_tables(struct kt_saver *saver)
 	static const enum kt_chunk_kind trace_kinds[] = {
 		KT_CHUNK_SYSTEM,     KT_CHUNK_TRACE,	KT_CHUNK_ORIGIN, KT_CHUNK_CPU,
 		KT_CHUNK_CLOCK,	     KT_CHUNK_FUNCTION, KT_CHUNK_RULE,	 KT_CHUNK_PROTOTYPE,
-		KT_CHUNK_ENUMERATOR, KT_CHUNK_GAP, KT_CHUNK_MARK,
+		KT_CHUNK_ENUMERATOR, KT_CHUNK_GAP,	KT_CHUNK_MARK,
 	};
 	static const enum kt_chunk_kind profile_kinds[] = {
 		KT_CHUNK_PROFILE, KT_CHUNK_CHANGE,  KT_CHUNK_IMAGE, KT_CHUNK_ROUTINE,

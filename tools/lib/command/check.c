@@ -67,7 +67,8 @@ static int kt_resolve_shape(struct kt_report *report)
 		return kt_fail(
 			EINVAL,
 			"--timeline is a report of its own; leave out --tree and --summary, and choose text, csv or json");
-	if (report->save && !report->output && !report->of_command && (has_shape || report->timeline))
+	if (report->save && !report->output && !report->of_command &&
+	    (has_shape || report->timeline))
 		return kt_fail(
 			EINVAL,
 			"--save writes a capture, not a report; name the report's file with -o");
@@ -192,7 +193,8 @@ int kt_report_check(struct kt_report *report)
 		    kt_check_psr_filter(filter))
 			return -EINVAL;
 	}
-	if (!table->nr_shown && !report->no_records && !report->timeline && report->shape <= KT_SHAPE_TREE)
+	if (!table->nr_shown && !report->no_records && !report->timeline &&
+	    report->shape <= KT_SHAPE_TREE)
 		return kt_fail(
 			EINVAL,
 			"all columns are hidden; show some with -J, or leave the records out with -N");

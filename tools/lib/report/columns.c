@@ -185,8 +185,8 @@ static bool kt_get_caller_offset(void *data, u32 param, struct kt_cell *cell)
 
 char *kt_put_mark(char *to, const struct kt_row *row)
 {
-	const struct kt_mark *mark =
-		kt_capture_mark(row->capture, row->record->stream->cpu, row->record->time);
+	const struct kt_mark *mark = kt_capture_mark(row->capture, row->record->stream->cpu,
+						     row->record->time);
 
 	to = stpcpy(to, "mark:");
 	return mark ? mempcpy(to, mark->text, KT_MIN(mark->length, KT_MAX_MARK)) : to;

@@ -68,7 +68,8 @@ static int kt_print_body(struct kt_printer *printer)
 	};
 	int err = printers[printer->report->shape](printer);
 	/* The unsorted report of records prints the open calls itself, after each CPU's section. */
-	bool sectioned = printer->report->shape == KT_SHAPE_RECORDS && !printer->report->sort && !printer->report->timeline;
+	bool sectioned = printer->report->shape == KT_SHAPE_RECORDS && !printer->report->sort &&
+			 !printer->report->timeline;
 
 	for (size_t i = 0; !err && !sectioned && i < printer->capture->streams.count; i++)
 		err = kt_print_open_calls(printer, i);

@@ -33,7 +33,8 @@ static bool kt_get_seconds(void *data, u32 param, struct kt_cell *cell)
 		*row->first_ns = ns;
 	/* Under --follow, a deferred call is printed when it returns, and so may be earlier. */
 	if (ns < *row->first_ns) {
-		char *end = kt_put_fixed(stpcpy(cell->scratch, "-"), (*row->first_ns - ns) / 1000, 6);
+		char *end = kt_put_fixed(stpcpy(cell->scratch, "-"), (*row->first_ns - ns) / 1000,
+					 6);
 
 		return kt_cell_text(cell, cell->scratch, end - cell->scratch, true);
 	}

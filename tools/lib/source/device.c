@@ -155,7 +155,7 @@ int kt_device_refresh(struct kt_device *device)
 int kt_device_open(struct kt_device *device)
 {
 	*device = (struct kt_device){ .fd = open(DEVICE_PATH, O_RDONLY | O_CLOEXEC),
-.session = KT_DEFAULT_SESSION };
+				      .session = KT_DEFAULT_SESSION };
 	if (device->fd >= 0)
 		return kt_device_refresh(device);
 	if (errno != ENOENT)

@@ -201,7 +201,8 @@ static int kt_live_check_same(struct kt_device *device, const struct kt_capture 
  * Reading the descriptor makes the module take a clock sample. If tracing is on, the
  * capture ends at the time of that sample, unless it is to end at @incident.
  */
-static int kt_live_read_records(struct kt_device *device, const struct kt_incident *incident, struct kt_capture *capture)
+static int kt_live_read_records(struct kt_device *device, const struct kt_incident *incident,
+				struct kt_capture *capture)
 {
 	KT_CLEANUP(kt_snapshot_destroy) struct kt_snapshot snapshot = {};
 	int err = kt_device_refresh(device);
@@ -252,7 +253,8 @@ static int kt_live_read_tables(struct kt_device *device, struct kt_capture *capt
 	return err;
 }
 
-static int kt_live_read_once(struct kt_device *device, const struct kt_incident *incident, struct kt_capture *capture)
+static int kt_live_read_once(struct kt_device *device, const struct kt_incident *incident,
+			     struct kt_capture *capture)
 {
 	int err = kt_live_read_records(device, incident, capture);
 
@@ -265,7 +267,8 @@ static int kt_live_read_once(struct kt_device *device, const struct kt_incident 
 	return err;
 }
 
-static int kt_live_read_up_to(struct kt_device *device, const struct kt_incident *incident, struct kt_capture *capture, bool typed)
+static int kt_live_read_up_to(struct kt_device *device, const struct kt_incident *incident,
+			      struct kt_capture *capture, bool typed)
 {
 	KT_CLEANUP(kt_btf_destroy) struct kt_btf btf = {};
 

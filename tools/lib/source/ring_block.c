@@ -90,7 +90,8 @@ static bool kt_find_next_record(const struct kt_dumped_block *block, u32 *offset
 
 		if (!size || !(stamp & KT_TAG_TYPE))
 			continue;
-		if (found + 1 == block->copy->count || kt_dumped_size(block, at + size, found + 1)) {
+		if (found + 1 == block->copy->count ||
+		    kt_dumped_size(block, at + size, found + 1)) {
 			*offset = at;
 			*i = found;
 			return true;
