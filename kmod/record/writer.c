@@ -106,8 +106,9 @@ static __always_inline void kt_record_globals(const struct kt_settings *settings
 		values[i] = kt_read_global(&settings->globals[i]);
 }
 
-u64 kt_record_call(struct kt_recorder *recorder, const struct kt_call *call, const u64 *args,
-		   u8 tag, const u32 *state)
+static noinline __noclone u64 kt_record_any_call(struct kt_recorder *recorder,
+						 const struct kt_call *call, const u64 *args,
+						 u8 tag, const u32 *state)
 {
 	const struct kt_settings *settings = &recorder->settings;
 	struct kt_ring *ring = kt_this_ring(&recorder->rings);
@@ -133,6 +134,40 @@ u64 kt_record_call(struct kt_recorder *recorder, const struct kt_call *call, con
 	time = claim.record.header->time;
 	kt_ring_commit(ring, &claim);
 	return time;
+}
+
+/*
+ * This function and kt_record_return() handle the common case without calling another function, so
+ * they save few registers. They leave every other case to a general writer.
+ */
+u64 kt_record_call(struct kt_recorder *recorder, const struct kt_call *call, const u64 *args,
+		   u8 tag, const u32 *state)
+{
+	struct kt_claim claim;
+	struct kt_ring *ring;
+	u64 head, time, *values;
+
+	if (recorder->clock.slow_path || args || kt_is_wrapper(tag) ||
+	    kt_fits_short_form(call->caller) != KT_ARCH_SHORT_RECORDS)
+		return kt_record_any_call(recorder, call, args, tag, state);
+	ring = kt_this_ring(&recorder->rings);
+	head = kt_ring_head(ring);
+	time = kt_arch_counter_ordered();
+	if (unlikely(kt_ring_claim_fast(ring, &claim, head,
+					recorder->call_step + tag - KT_RECORD_CALL,
+					state) != KT_CLAIMED))
+		return kt_record_any_call(recorder, call, NULL, tag, state);
+	claim.record.header->time = time;
+	values = kt_record_fill(claim.record, KT_ARCH_SHORT_RECORDS, call);
+	kt_record_args(values, &recorder->settings.args, call->regs);
+	kt_ring_commit(ring, &claim);
+	return time;
+}
+
+static __always_inline bool kt_return_is_short(const struct kt_return *ret, u64 time)
+{
+	return kt_fits_short_form(ret->caller) &&
+	       time - ret->call_time + KT_SHORT_DURATION_LIMIT < 2 * KT_SHORT_DURATION_LIMIT;
 }
 
 /* The next two functions return where the globals go. */
@@ -169,8 +204,9 @@ static __always_inline u64 *kt_fill_return(struct kt_return_record *record,
 }
 
 /* The form of the record depends on the call's duration, so this cannot use kt_record_claim(). */
-bool kt_record_return(struct kt_recorder *recorder, const struct kt_return *ret, u8 tag,
-		      const u32 *state)
+static noinline __noclone bool kt_record_any_return(struct kt_recorder *recorder,
+						    const struct kt_return *ret, u8 tag,
+						    const u32 *state)
 {
 	const struct kt_settings *settings = &recorder->settings;
 	struct kt_ring *ring = kt_this_ring(&recorder->rings);
@@ -183,9 +219,7 @@ bool kt_record_return(struct kt_recorder *recorder, const struct kt_return *ret,
 		u64 head = kt_ring_head(ring), step;
 
 		time = kt_clock_now(&recorder->clock);
-		is_short = kt_fits_short_form(ret->caller) &&
-			   time - ret->call_time + KT_SHORT_DURATION_LIMIT <
-				   2 * KT_SHORT_DURATION_LIMIT;
+		is_short = kt_return_is_short(ret, time);
 		if (is_short)
 			step = kt_step_with_values(tag, sizeof(struct kt_short_return_record),
 						   settings->nr_globals);
@@ -202,6 +236,33 @@ bool kt_record_return(struct kt_recorder *recorder, const struct kt_return *ret,
 		kt_record_globals(settings, kt_fill_short_return(claim.record.short_ret, ret, tag));
 	else
 		kt_record_globals(settings, kt_fill_return(claim.record.ret, ret));
+	kt_ring_commit(ring, &claim);
+	return true;
+}
+
+bool kt_record_return(struct kt_recorder *recorder, const struct kt_return *ret, u8 tag,
+		      const u32 *state)
+{
+	const u32 size = KT_ARCH_SHORT_RECORDS ? sizeof(struct kt_short_return_record) :
+						 sizeof(struct kt_return_record);
+	struct kt_claim claim;
+	struct kt_ring *ring;
+	u64 head, time;
+
+	if (recorder->clock.slow_path)
+		return kt_record_any_return(recorder, ret, tag, state);
+	ring = kt_this_ring(&recorder->rings);
+	head = kt_ring_head(ring);
+	time = kt_arch_counter_ordered();
+	if (unlikely(kt_return_is_short(ret, time) != KT_ARCH_SHORT_RECORDS ||
+		     kt_ring_claim_fast(ring, &claim, head, kt_ring_step(tag, size), state) !=
+			     KT_CLAIMED))
+		return kt_record_any_return(recorder, ret, tag, state);
+	claim.record.header->time = time;
+	if (KT_ARCH_SHORT_RECORDS)
+		kt_fill_short_return(claim.record.short_ret, ret, tag);
+	else
+		kt_fill_return(claim.record.ret, ret);
 	kt_ring_commit(ring, &claim);
 	return true;
 }

@@ -11,11 +11,12 @@ expected() {
 	'ktracedump' | 'ktracedump > '*) echo '^T .* nfs_file_write ' ;;
 	'ktracer -R -w '*) echo '^T .* (filldir64|__schedule|do_exit) ' ;;
 	*'-g 2') echo '^T .* ksys_write +vfs_write ' ;;
-	*'cat /nowhere'*) echo '^T .* path_openat .*-ENOENT' ;;
+	*'ret<0'*'cat /nowhere') echo ' cat/[0-9]+ .* do_sys_openat2\(.* = -ENOENT$' ;;
+	*'cat /nowhere') echo ' cat/[0-9]+ .* path_openat\(.* = -ENOENT$' ;;
 	*'-J DurUSec -J Call') echo '^ +-ENOENT +[0-9.]+ +path_openat$' ;;
-	*'modprobe loop'*) echo '^T .* loop_init ' ;;
-	*'-J Call -J Args') echo '^loop_init ' ;;
-	*"--returns -w 'ls /'"*) echo '^T .* vfs_open ' ;;
+	*'modprobe loop'*) echo ' loop_init\(\)' ;;
+	'ktracer --when '*--follow) echo ' nfs_file_write\(.* = 5$' ;;
+	*--timeline) echo ' mark:step 1$' ;;
 	*'modprobe e1000'*) echo '^T .* e1000_init_module ' ;;
 	*'--wait -D --tree') echo '^T .* nfs_file_write' ;;
 	'ktracer -t') echo "^$ON" ;;
@@ -30,7 +31,7 @@ expected() {
 	*cstack*) echo 'Hot Call Paths|[0-9]+@main' ;;
 	*pmu_trace*) echo ' TRG\(0x2\)' ;;
 	*itrace*) echo '^ +[0-9]+ +[0-9]+ +[0-9]+ +[0-9]+ +[^ ]+::' ;;
-	*--save* | ktracer*-[ABRpf]*) echo quiet ;;
+	*--save* | *--mark* | ktracer*-[ABRpf]*) echo quiet ;;
 	*) fail "nothing is expected of: $1" ;;
 	esac
 }
@@ -46,10 +47,23 @@ stopped_by_a_stall() {
 	checked ktracedump -N | grep -q '^C Stopped: .* by --stop-when'
 }
 
+has_saved_a_stall() {
+	stall_a_write
+	find incidents -name 'snapshot-*.ktr' | grep -q .
+}
+
 # What a user would do while the command runs.
 accompany() {
 	case $1 in
 	*--wait*) until_true stopped_by_a_stall ;;
+	'ktracer --when '*--follow)
+		until_true grep -qs nfs_file_write answer
+		killall -INT ktracer
+		;;
+	*--snapshot-when*)
+		until_true has_saved_a_stall
+		killall -INT ktracer
+		;;
 	*--follow*)
 		until_true test -s long.ktr
 		sleep 1
@@ -80,10 +94,11 @@ run_examples() {
 	while read -r line <&4; do
 		echo "\$ $line"
 		wanted=$(expected "$line") status=0
+		rm -f answer
 		accompany "$line" &
 		case $line in
-		# When ktraceprof starts a command, it reports to standard error.
-		ktraceprof*' -- '*) eval "$line" 2>answer 4<&- || status=$? ;;
+		# The report on a command goes to standard error.
+		*' -- '*) eval "$line" 2>answer 4<&- || status=$? ;;
 		*) eval "$line" >answer 4<&- || status=$? ;;
 		esac
 		wait $!
