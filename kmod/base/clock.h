@@ -10,7 +10,7 @@
 #include "base/clock_pairs.h"
 
 /* Bits of &kt_clock.slow_path. */
-enum { KT_SLOW_FOR_CLOCK, KT_SLOW_FOR_SETTINGS };
+enum { KT_SLOW_FOR_CLOCK, KT_SLOW_FOR_SETTINGS, KT_SLOW_FOR_OTHERS };
 
 /**
  * struct kt_clock - the clock of a session

@@ -154,7 +154,8 @@ static int kt_device_set_vmlinux(const struct kt_data_request *request)
 	err = kt_vmlinux_set(u64_to_user_ptr(request->data), request->length);
 	if (err)
 		return err;
-	kt_for_each_session(session) kt_vmlinux_publish(session->recorder.desc);
+	kt_for_each_session(session)
+		kt_vmlinux_publish(session->recorder.desc);
 	return 0;
 }
 
@@ -208,13 +209,12 @@ static int kt_device_mark(const struct kt_client *client, const struct kt_mark_r
 	/* Find out whether the reply can be written, before anything changes. */
 	if (put_user(0, &reply->sessions))
 		return -EFAULT;
-	kt_for_each_session(session)
-	{
+	kt_for_each_session(session) {
 		if (kt_state(&session->recorder) != KT_STATE_ON || session->refuses_marks ||
 		    (session != client->session && !(request->head.flags & KT_REQ_ALL_SESSIONS)))
 			continue;
-		kt_record_mark(&session->recorder, request->text, request->length);
-		count++;
+		if (kt_record_mark(&session->recorder, request->text, request->length))
+			count++;
 	}
 	return put_user(count, &reply->sessions);
 }

@@ -95,8 +95,7 @@ static int kt_notify_load(struct notifier_block *block, unsigned long state, voi
 	if (state != MODULE_STATE_COMING)
 		return NOTIFY_DONE;
 	kt_mutex_lock(&kt_lock);
-	kt_for_each_session(session)
-	{
+	kt_for_each_session(session) {
 		kt_module_loaded(session, mod);
 		kt_session_publish(session);
 	}
@@ -127,8 +126,7 @@ static int kt_notify_free(struct notifier_block *block, unsigned long state, voi
 	if (state == MODULE_STATE_COMING)
 		return NOTIFY_DONE;
 	kt_mutex_lock(&kt_lock);
-	kt_for_each_session(session)
-	{
+	kt_for_each_session(session) {
 		kt_module_changed(session, mod, state == MODULE_STATE_LIVE);
 		kt_session_publish(session);
 	}

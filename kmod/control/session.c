@@ -55,7 +55,7 @@ void kt_session_count_misses(struct kt_session *session)
 	if (state == KT_STATE_ON &&
 	    (kt_traps_are_silenced(&session->traps) || kt_calls_are_silenced(&session->calls))) {
 		pr_warn("the kernel's probes were switched off under a trace\n");
-		kt_freeze(&session->recorder, KT_END_HOOK_FAILED, 0, NULL, 0);
+		kt_freeze(&session->recorder, KT_END_HOOK_FAILED);
 	}
 }
 
@@ -101,7 +101,8 @@ int kt_session_arm_events(struct kt_session *session, u32 events)
 
 	if (!err)
 		session->armed_events = events;
-	kt_for_each_session(any) needed |= any->armed_events;
+	kt_for_each_session(any)
+		needed |= any->armed_events;
 	kt_stop_events_disarm(KT_STOP_ON_ALL & ~needed);
 	return err;
 }
@@ -159,7 +160,7 @@ void kt_session_halt(struct kt_session *session)
 void kt_session_abort(struct kt_session *session)
 {
 	lockdep_assert_held(&kt_lock);
-	kt_freeze(&session->recorder, KT_END_HOOK_FAILED, 0, NULL, 0);
+	kt_freeze(&session->recorder, KT_END_HOOK_FAILED);
 	kt_session_stop(session);
 	kt_session_unhook(session);
 }
@@ -467,6 +468,9 @@ int kt_session_free(struct kt_session *session, u32 flags)
 	session->trace.trap_jitter = 0;
 	kt_config_reset(&session->config);
 	kt_session_reset(session, &(struct kt_storage){});
+	/* A filter that stayed in force would make every other session test its own. */
+	kt_filter_apply(&session->recorder.filter, &session->config.processes, false);
+	kt_filter_hide_until_exec(&session->recorder.filter, &session->config.processes);
 	return 0;
 }
 
@@ -527,5 +531,7 @@ void kt_session_destroy(struct kt_session *session)
 		return;
 	kt_recorder_exit(&session->recorder);
 	kt_module_symbols_exit(&session->modules);
+	kt_list_destroy(&session->selection.active);
+	kt_processes_put(&session->filtered);
 	kvfree(session);
 }

@@ -9,6 +9,28 @@
 
 HLIST_HEAD(kt_recorders);
 
+static void kt_recorders_choose_writers(void)
+{
+	struct kt_recorder *recorder, *other;
+
+	lockdep_assert_held(&kt_lock);
+	kt_for_each_recorder(recorder) {
+		bool slow = false;
+
+		kt_for_each_recorder(other) {
+			if (other != recorder && other->interference)
+				slow = true;
+		}
+		assign_bit(KT_SLOW_FOR_OTHERS, &recorder->clock.slow_path, slow);
+	}
+}
+
+void kt_recorder_interfere(struct kt_recorder *recorder, enum kt_interference how, bool begins)
+{
+	__assign_bit(how, &recorder->interference, begins);
+	kt_recorders_choose_writers();
+}
+
 int kt_recorder_init(struct kt_recorder *recorder)
 {
 	int err = -ENOMEM;
@@ -29,6 +51,7 @@ int kt_recorder_init(struct kt_recorder *recorder)
 	kt_desc_publish_region(recorder->desc, KT_REGION_INCIDENTS, recorder->incidents.latest,
 			       sizeof(recorder->incidents.latest));
 	hlist_add_head_rcu(&recorder->node, &kt_recorders);
+	kt_recorders_choose_writers();
 	return 0;
 
 exit_filter:
@@ -160,37 +183,46 @@ static void kt_name_subject(struct kt_recorder *recorder, const struct task_stru
 	recorder->ending.subject = subject;
 }
 
-void kt_freeze(struct kt_recorder *recorder, enum kt_end reason, unsigned long function,
-	       const struct task_struct *subject, unsigned long addr)
+/* Once the trace is frozen, calls on other CPUs return unrecorded. So this takes the time first. */
+static bool kt_freeze_begin_for_event(struct kt_recorder *recorder)
+{
+	u64 before = kt_state(recorder) == KT_STATE_ON ? kt_clock_now(&recorder->clock) : 0;
+
+	if (!kt_freeze_begin(recorder))
+		return false;
+	recorder->ending.last_open_time = before;
+	return true;
+}
+
+void kt_freeze(struct kt_recorder *recorder, enum kt_end reason)
 {
 	unsigned long flags;
-	u64 before;
 
 	/* With interrupts masked, kt_rings_wait_for_writers() waits for us too. */
 	raw_local_irq_save(flags);
-	/*
-	 * Once the trace is frozen, calls on other CPUs return unrecorded. So take the time first.
-	 */
-	before = kt_state(recorder) == KT_STATE_ON ? kt_clock_now(&recorder->clock) : 0;
-	if (kt_freeze_begin(recorder)) {
-		recorder->ending.last_open_time = before;
-		kt_name_subject(recorder, subject, addr);
-		kt_freeze_end(recorder, reason, function);
-	}
+	if (kt_freeze_begin_for_event(recorder))
+		kt_freeze_end(recorder, reason, 0);
 	raw_local_irq_restore(flags);
 }
 
+/* All sessions stop first, so that none records the calls that end the freeze of another. */
 void kt_freeze_all(enum kt_end reason, unsigned long function, const struct task_struct *subject,
 		   unsigned long addr)
 {
-	struct kt_recorder *recorder;
+	struct kt_recorder *recorder, *frozen[KT_MAX_SESSIONS] __uninitialized;
 	unsigned long flags;
+	u32 count = 0;
 
 	raw_local_irq_save(flags);
-	kt_for_each_recorder(recorder)
-	{
-		if (!(BIT(reason) & KT_STOP_ON_ALL & ~READ_ONCE(recorder->stop_on)))
-			kt_freeze(recorder, reason, function, subject, addr);
+	kt_for_each_recorder(recorder) {
+		if (BIT(reason) & KT_STOP_ON_ALL & ~READ_ONCE(recorder->stop_on))
+			continue;
+		if (count < ARRAY_SIZE(frozen) && kt_freeze_begin_for_event(recorder))
+			frozen[count++] = recorder;
+	}
+	for (u32 i = 0; i < count; i++) {
+		kt_name_subject(frozen[i], subject, addr);
+		kt_freeze_end(frozen[i], reason, function);
 	}
 	raw_local_irq_restore(flags);
 }

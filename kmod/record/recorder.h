@@ -20,6 +20,12 @@ struct kt_misses {
 	u64 untested; /* calls whose conditions needed the missed return */
 };
 
+/* What a session can do that the fast writers of the other sessions cannot cope with. */
+enum kt_interference {
+	KT_UNWINDS_FOR_TRAPS, /* they would record the unwinder's calls */
+	KT_REPLACES_CALLERS, /* they would record a trampoline as the caller */
+};
+
 /**
  * struct kt_recorder - the part of a session that writers use
  * @state: an enum kt_state
@@ -42,6 +48,7 @@ struct kt_misses {
  * @conditions: the conditions of functions
  * @counted: how many of @missed have been added to the trace's counts
  * @unread: the trace is frozen, and nobody has read it
+ * @interference: a bit for each enum kt_interference of this session
  * @ending: written by whoever takes @state away from KT_STATE_ON
  *
  * The layout of records changes only with recording off.
@@ -66,6 +73,7 @@ struct kt_recorder {
 	struct kt_condition_table conditions;
 	struct kt_misses counted;
 	bool unread;
+	unsigned long interference;
 	struct kt_ending ending;
 };
 
@@ -107,6 +115,16 @@ void kt_recorder_exit(struct kt_recorder *recorder);
  */
 void kt_recorder_reset(struct kt_recorder *recorder, const struct kt_settings *settings,
 		       bool traps);
+
+/**
+ * kt_recorder_interfere() - make the other sessions use the slow writer, or stop doing so
+ * @recorder: the recorder of the session that interferes
+ * @how: the reason
+ * @begins: false if that reason has ended
+ *
+ * Context: Process context, with kt_lock held.
+ */
+void kt_recorder_interfere(struct kt_recorder *recorder, enum kt_interference how, bool begins);
 
 /**
  * kt_recorder_start() - switch recording on
@@ -158,21 +176,17 @@ void kt_freeze_end(struct kt_recorder *recorder, enum kt_end reason, unsigned lo
  * kt_freeze() - freeze the trace, if it is recording
  * @recorder: the recorder
  * @reason: why the trace freezes
- * @function: an address in the function that reported the event, or 0
- * @subject: the thread that the event is about, or NULL
- * @addr: an address in the subject's code that goes with the event, or 0
  *
  * Context: Any context, including NMI.
  */
-void kt_freeze(struct kt_recorder *recorder, enum kt_end reason, unsigned long function,
-	       const struct task_struct *subject, unsigned long addr);
+void kt_freeze(struct kt_recorder *recorder, enum kt_end reason);
 
 /**
  * kt_freeze_all() - freeze each trace that is recording, and that this event concerns
  * @reason: the event; one of KT_STOP_ON_ALL concerns only the sessions that have chosen it
- * @function: as for kt_freeze()
- * @subject: as for kt_freeze()
- * @addr: as for kt_freeze()
+ * @function: an address in the function that reported the event, or 0
+ * @subject: the thread that the event is about, or NULL
+ * @addr: an address in the subject's code that goes with the event, or 0
  *
  * Context: Any context, including NMI.
  */

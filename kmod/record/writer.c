@@ -308,12 +308,13 @@ struct kt_pending_mark {
 	struct kt_record_ids ids;
 	const char *text;
 	u32 length;
+	bool written;
 };
 
 /* Runs with interrupts masked, perhaps on another CPU than the thread that gave the mark. */
 static void kt_write_mark(void *data)
 {
-	const struct kt_pending_mark *mark = data;
+	struct kt_pending_mark *mark = data;
 	struct kt_recorder *recorder = mark->recorder;
 	struct kt_ring *ring = kt_this_ring(&recorder->rings);
 	u32 size = kt_record_round(sizeof(struct kt_mark_record) + mark->length), outer;
@@ -327,17 +328,19 @@ static void kt_write_mark(void *data)
 		claim.record.mark->ids = mark->ids;
 		memcpy(claim.record.mark->text, mark->text, mark->length);
 		kt_ring_commit(ring, &claim);
+		mark->written = true;
 	}
 	kt_record_end(outer);
 }
 
-void kt_record_mark(struct kt_recorder *recorder, const char *text, u32 length)
+bool kt_record_mark(struct kt_recorder *recorder, const char *text, u32 length)
 {
 	struct kt_pending_mark mark = { .recorder = recorder, .text = text, .length = length };
 
 	lockdep_assert_held(&kt_lock);
 	kt_record_ids(&mark.ids);
 	smp_call_function_any(&recorder->rings.selected, kt_write_mark, &mark, true);
+	return mark.written;
 }
 
 void kt_record_slow(struct kt_recorder *recorder, const struct kt_call *call, u8 tag)

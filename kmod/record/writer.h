@@ -133,8 +133,9 @@ void kt_record_trap(struct kt_recorder *recorder, u32 kind, unsigned long detail
  * @length: the length of @text, at most KT_MAX_MARK
  *
  * Context: Process context, with kt_lock held.
+ * Return: False if no record was written, as when all selected CPUs are offline.
  */
-void kt_record_mark(struct kt_recorder *recorder, const char *text, u32 length);
+bool kt_record_mark(struct kt_recorder *recorder, const char *text, u32 length);
 
 /**
  * kt_record_slow() - record a call under any settings, and freeze at a stop function

@@ -70,6 +70,8 @@ static void kt_fprobe_leave(struct fprobe *fprobe, unsigned long ip, unsigned lo
 	if (conditions)
 		kt_conditions_leave(recorder, conditions, open, caller,
 				    kt_fprobe_return_value(regs));
+	/* Some kernels pass stale data again, after a later call that only some fprobes wanted. */
+	((struct kt_open_call *)open)->generation = ~recorder->generation;
 	raw_local_irq_restore(flags);
 }
 

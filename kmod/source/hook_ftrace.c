@@ -8,6 +8,7 @@
 
 #include "base/area.h"
 #include "source/hook.h"
+#include "source/kretprobe_returns.h"
 
 enum { PLAIN, SYSCALL, STOP, STOP_SYSCALL, WITH_TERMS };
 
@@ -34,6 +35,7 @@ static void kt_ftrace_conditional(unsigned long ip, unsigned long parent_ip, str
 
 	if (kt_filter_rejects(&recorder->filter))
 		return;
+	parent_ip = kt_kretprobe_true_caller(parent_ip);
 	raw_local_irq_save(flags);
 	conditions = kt_condition_table_find(&recorder->conditions, ip);
 	if (conditions)
@@ -51,6 +53,7 @@ static noinline __noclone void kt_ftrace_slow(unsigned long ip, unsigned long pa
 {
 	unsigned long flags;
 
+	parent_ip = kt_kretprobe_true_caller(parent_ip);
 	raw_local_irq_save(flags);
 	kt_record_slow(recorder,
 		       KT_FTRACE_CALL(ip, parent_ip, flags, fregs, kt_hooked_preempt_count()), tag);

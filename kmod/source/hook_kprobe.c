@@ -44,6 +44,19 @@ static __always_inline struct kt_function_kprobe *kt_owner_of(struct kprobe *kpr
 	return container_of(kprobe, struct kt_function_kprobe, probe.kprobe);
 }
 
+/* Returns the first share from @node on whose session wants the current call, or NULL. */
+static __always_inline const struct kt_kprobe_share *kt_share_from(const struct hlist_node *node)
+{
+	for (; node; node = READ_ONCE(node->next)) {
+		const struct kt_kprobe_share *share = hlist_entry(node, struct kt_kprobe_share,
+								  sibling);
+
+		if (!kt_filter_rejects(&share->recorder->filter) || share->tag & KT_TAG_STOP)
+			return share;
+	}
+	return NULL;
+}
+
 static int kt_function_hit(struct kprobe *kprobe, struct pt_regs *regs)
 {
 	const struct kt_function_kprobe *own = kt_owner_of(kprobe);
@@ -52,6 +65,9 @@ static int kt_function_hit(struct kprobe *kprobe, struct pt_regs *regs)
 	unsigned long flags;
 
 	raw_local_irq_save(flags);
+	share = kt_share_from(READ_ONCE(own->shares.first));
+	if (!share)
+		goto out;
 	call.function = own->function;
 	call.caller = kt_arch_kprobe_caller(regs);
 	call.psr = kt_arch_kprobe_psr(regs);
@@ -61,12 +77,9 @@ static int kt_function_hit(struct kprobe *kprobe, struct pt_regs *regs)
 	if (IS_ENABLED(CONFIG_PREEMPT_COUNT))
 		call.preempt -= KT_ARCH_KPROBE_DEPTH;
 	call.aux = kt_arch_kprobe_aux(regs);
-	hlist_for_each_entry_rcu_notrace(share, &own->shares, sibling)
-	{
+	for (; share; share = kt_share_from(READ_ONCE(share->sibling.next))) {
 		struct kt_recorder *recorder = share->recorder;
 
-		if (kt_filter_rejects(&recorder->filter) && !(share->tag & KT_TAG_STOP))
-			continue;
 		if (IS_ENABLED(CONFIG_KRETPROBES) && share->hooks_return)
 			kt_kretprobe_returns_enter(recorder, share->conditions, &call, regs);
 		else if (share->conditions)
@@ -74,6 +87,7 @@ static int kt_function_hit(struct kprobe *kprobe, struct pt_regs *regs)
 		else
 			kt_record_slow(recorder, &call, share->tag);
 	}
+out:
 	raw_local_irq_restore(flags);
 	kt_arch_kprobe_done(kprobe, regs);
 	return 0;
@@ -86,8 +100,7 @@ static struct kt_function_kprobe *kt_kprobe_for(unsigned long function)
 	struct kt_function_kprobe *own;
 	int err;
 
-	hash_for_each_possible(probes, own, node, function)
-	{
+	hash_for_each_possible(probes, own, node, function) {
 		if (own->function == function)
 			return own;
 	}
@@ -136,6 +149,8 @@ static int kt_hook_function(struct kt_calls *calls, struct kt_function *function
 	bool wants_return = kt_wants_return(function);
 	int err = 0;
 
+	if (KT_KRETPROBES_HIDE_CALLERS && wants_return)
+		kt_recorder_interfere(calls->recorder, KT_REPLACES_CALLERS, true);
 	if (IS_ENABLED(CONFIG_KRETPROBES) && wants_return)
 		err = kt_kretprobe_returns_get(&calls->has_return_pools);
 	if (!err)
@@ -249,6 +264,7 @@ static int kt_hook_remove(struct kt_calls *calls, const struct kt_function *func
 static void kt_hook_clear(struct kt_calls *calls)
 {
 	kt_destroy_shares(&calls->kprobes);
+	kt_recorder_interfere(calls->recorder, KT_REPLACES_CALLERS, false);
 	if (IS_ENABLED(CONFIG_KRETPROBES))
 		kt_kretprobe_returns_put(&calls->has_return_pools);
 	kt_kprobe_selftest_put(&calls->has_kprobe_selftest);

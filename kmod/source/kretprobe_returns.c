@@ -21,6 +21,23 @@ static DEFINE_PER_CPU(struct kt_pending_entry *, kt_pending_entry);
 static DEFINE_PER_CPU(long, kt_open_calls);
 static struct kt_return_pools pools;
 static u32 pool_users;
+/* The kernel does not export this address, so the first return that is hooked reveals it. */
+static unsigned long trampoline __read_mostly;
+
+#if KT_KRETPROBES_HIDE_CALLERS
+unsigned long kt_kretprobe_true_caller(unsigned long caller)
+{
+	const struct kretprobe_instance *instance;
+
+	if (caller != READ_ONCE(trampoline))
+		return caller;
+	llist_for_each_entry(instance, current->kretprobe_instances.first, llist) {
+		if ((unsigned long)instance->ret_addr != caller)
+			return (unsigned long)instance->ret_addr;
+	}
+	return caller;
+}
+#endif
 
 /* The kernel calls this once it has an instance for the call, and hooks the return on 0. */
 static int kt_kretprobe_take(struct kretprobe_instance *instance, struct pt_regs *regs)
@@ -49,6 +66,9 @@ void kt_kretprobe_returns_enter(struct kt_recorder *recorder,
 	raw_cpu_write(kt_pending_entry, &pending);
 	kt_return_pools_offer(&pools, regs, &pending.taken);
 	raw_cpu_write(kt_pending_entry, NULL);
+	if (KT_KRETPROBES_HIDE_CALLERS && !READ_ONCE(trampoline) &&
+	    kt_arch_kprobe_caller(regs) != call->caller)
+		WRITE_ONCE(trampoline, kt_arch_kprobe_caller(regs));
 	/* All pools are exhausted. The call is recorded, and its return is counted as missed. */
 	if (!pending.taken)
 		kt_conditions_enter(recorder, conditions, call, KT_TAG_KPROBE | KT_TAG_OPEN, NULL);
@@ -60,8 +80,7 @@ static __always_inline struct kt_recorder *kt_recorder_of(const struct kt_open_c
 {
 	struct kt_recorder *recorder;
 
-	kt_for_each_recorder(recorder)
-	{
+	kt_for_each_recorder(recorder) {
 		if (recorder->generation == open->generation)
 			return recorder;
 	}

@@ -48,4 +48,21 @@ void kt_kretprobe_returns_enter(struct kt_recorder *recorder,
 				const struct kt_conditions *conditions, const struct kt_call *call,
 				struct pt_regs *regs);
 
+/* On arm64 a kprobe lies before the patch site, so ftrace sees the address that a kretprobe has set. */
+#if defined(CONFIG_ARM64) && defined(CONFIG_KRETPROBES) && !defined(CONFIG_KRETPROBE_ON_RETHOOK)
+#define KT_KRETPROBES_HIDE_CALLERS 1
+
+/**
+ * kt_kretprobe_true_caller() - look behind the kretprobe's trampoline
+ * @caller: the return address of the current call, as ftrace reports it
+ *
+ * Context: Any context, including NMI.
+ * Return: The address that the trampoline will return to, or @caller if that is no trampoline.
+ */
+unsigned long kt_kretprobe_true_caller(unsigned long caller);
+#else
+#define KT_KRETPROBES_HIDE_CALLERS 0
+#define kt_kretprobe_true_caller(caller) (caller)
+#endif
+
 #endif

@@ -36,8 +36,7 @@ void kt_task_forked(struct task_struct *task)
 	struct kt_recorder *recorder;
 
 	rcu_read_lock();
-	kt_for_each_recorder(recorder)
-	{
+	kt_for_each_recorder(recorder) {
 		kt_filter_fork(&recorder->filter, task);
 		if (kt_notes_tasks(recorder))
 			kt_tasks_note(&recorder->tasks, task, task->comm);
@@ -51,14 +50,14 @@ void kt_task_renamed(struct task_struct *task, const char *comm)
 	struct kt_recorder *recorder;
 
 	rcu_read_lock();
-	kt_for_each_recorder(recorder)
-	{
+	kt_for_each_recorder(recorder) {
 		if (kt_notes_tasks(recorder))
 			kt_tasks_note(&recorder->tasks, task, comm);
 	}
 	/* This comes last, so that the calls above are not the first records of a command. */
 	if (task == current && current->in_execve) {
-		kt_for_each_recorder(recorder) kt_filter_exec(&recorder->filter);
+		kt_for_each_recorder(recorder)
+			kt_filter_exec(&recorder->filter);
 	}
 	rcu_read_unlock();
 }
@@ -68,8 +67,7 @@ void kt_task_exiting(const struct task_struct *task)
 	struct kt_recorder *recorder;
 
 	rcu_read_lock();
-	kt_for_each_recorder(recorder)
-	{
+	kt_for_each_recorder(recorder) {
 		if (kt_notes_tasks(recorder))
 			kt_tasks_note_exit(&recorder->tasks, task);
 	}

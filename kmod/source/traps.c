@@ -55,8 +55,7 @@ void kt_trap(u32 kind, unsigned long detail, struct pt_regs *regs, u32 back)
 	u32 outer;
 
 	raw_local_irq_save(flags);
-	hlist_for_each_entry_rcu_notrace(traps, &hooks.sessions, node)
-	{
+	hlist_for_each_entry_rcu_notrace(traps, &hooks.sessions, node) {
 		struct kt_recorder *recorder = traps->recorder;
 
 		if (kt_filter_rejects_trap(&recorder->filter) || !kt_record_begin(recorder, &outer))
@@ -262,6 +261,7 @@ int kt_traps_hook(struct kt_traps *traps, struct kt_recorder *recorder, u32 rate
 	traps->spread = min(DIV_ROUND_UP(rate * jitter, 100), rate - 1);
 	traps->kinds = hooks.kinds;
 	kt_traps_take_misses(traps);
+	kt_recorder_interfere(recorder, KT_UNWINDS_FOR_TRAPS, true);
 	hlist_add_head_rcu(&traps->node, &hooks.sessions);
 	return 0;
 }
@@ -275,6 +275,7 @@ void kt_traps_unhook(struct kt_traps *traps)
 	if (hlist_empty(&hooks.sessions))
 		kt_detach_all();
 	kt_rings_wait_for_writers();
+	kt_recorder_interfere(traps->recorder, KT_UNWINDS_FOR_TRAPS, false);
 	free_percpu(traps->samplers);
 	*traps = (struct kt_traps){};
 }

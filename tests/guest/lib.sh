@@ -17,8 +17,8 @@ SYS='*_sys_' DEFAULT_HOOK=ftrace TICK=hrtimer_interrupt
 [ "$ARCH" != ia64 ] || SYS=sys_ DEFAULT_HOOK=kprobe TICK=timer_interrupt
 GETPPID=${SYS}getppid
 # The size of a call's record with all arguments, and how many fit in a block of a small ring.
-CALL_BYTES=128
-[ "$ARCH" != x86_64 ] || CALL_BYTES=96
+CALL_BYTES=128 CALL_HEADER_BYTES=64
+[ "$ARCH" != x86_64 ] || CALL_BYTES=96 CALL_HEADER_BYTES=48
 PER_BLOCK=$((8184 / CALL_BYTES))
 HOOKS=kprobe
 [ ! -e /proc/sys/kernel/ftrace_enabled ] || HOOKS='ftrace kprobe'

@@ -125,8 +125,7 @@ test_no_trace_is_disturbed() {
 	has 'PGFLT' report
 	is_on
 	same "ktf_target ktf_target ktf_target mark:meanwhile" "$(rows Function | xargs)"
-	ktraceprof genmsi -o raw
-	lacks meanwhile raw
+	same 0 "$(count_rows -i ktrace.ktr -f Function::^mark)"
 
 	ktraceprof traps -a &
 	until_true eval 'ktracer --sessions | grep -q "^@.* on .* ktraceprof/$!$"'

@@ -135,7 +135,7 @@ test_fewer_arguments_make_smaller_records() {
 		ktracer --args $args -a ktf_target -B
 		fixture names
 		ktracer -t >status
-		has "$((64 + 8 * args)) bytes each" status
+		has "$((CALL_HEADER_BYTES + 8 * args)) bytes each" status
 		same $args "$(rows 'arg0 arg1 arg2 arg3 arg4 arg5' -f arg0:v:^0xf | head -n 1 | grep -o 0x | wc -l)"
 	done
 }
@@ -157,7 +157,7 @@ test_globals_of_vmlinux() {
 	ktracer --global panic_timeout:4 -a ktf_target -B
 	fixture count 1
 	same "0xffffffff -" "$(rows 'global0 global1')"
-	fails "$EINVAL" 'stays readable' ktracer --global ktracer:kt_slow_path
+	fails "$EINVAL" 'stays readable' ktracer --global ktracer:kt_recorders
 	fails "$EINVAL" per-CPU ktracer --global runqueues
 	fails "$EINVAL" 'init data' ktracer --global boot_command_line
 	fails "$EINVAL" 'variable' ktracer -a jiffies

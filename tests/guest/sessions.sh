@@ -75,10 +75,12 @@ test_return_hook_hides_no_caller_from_another_session() {
 	ktracer --session before --hook kprobe -a ktf_target -B
 	ktracer --hook kprobe --returns=ktf_target -B
 	ktracer --session after --hook kprobe -a ktf_target -B
+	ktracer --session plain -a ktf_target -B
+	ktracer --session tested --when 'ktf_target:arg0==0' -B
 	fixture count 1
 	ktracer -f
 	fixture count 1
-	for session in before after; do
+	for session in before after plain tested; do
 		same "ktf_count ktf_count" "$(rows Caller --session $session | xargs)" $session
 	done
 }
@@ -93,6 +95,19 @@ test_each_follows_module_loads() {
 	same 0 "$(count_rows)"
 	same "ktf_init_step ktf_exit" \
 		"$(rows Function --session other -f 'Function:x:ktf_init_step|ktf_exit' | xargs)"
+}
+
+# The trap writer calls the unwinder, to find the registers of an interrupt.
+test_traps_add_no_calls_to_another_session() {
+	need_steps
+	[ "$(uname -m)" = x86_64 ] || skip "only x86-64 unwinds for traps"
+	ktracer -A 20k -a 'unwind_*' -a __unwind_start -a ktf_target -B
+	ktracer --session other --traps -B
+	fixture interrupt
+	ktracer --session other -h
+	[ "$(count_rows --session other -f Ctx:x:irq)" -gt 0 ]
+	same 0 "$(count_rows -f Function:x:__unwind_start -f Caller:v:arch_stack_walk)"
+	same 4 "$(count_rows -f Function:x:ktf_target -f Ctx:v:nmi)"
 }
 
 test_each_records_traps() {
@@ -120,7 +135,7 @@ test_unloading_ends_all() {
 
 test_marks() {
 	ktracer --mark unheard 2>err
-	has 'no session is recording' err
+	has 'none is recording' err
 	ktracer -a ktf_target -p 1 --cpus 1
 	ktracer --session other -a ktf_target -B
 	taskset -c 0 ktracer --mark 'for all'

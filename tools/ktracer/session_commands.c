@@ -58,8 +58,9 @@ int kt_put_mark_record(struct kt_device *device, const char *session, const char
 	if (err || request.sessions)
 		return err;
 	if (session)
-		kt_info("the session %s is not recording, so it got no mark", session);
+		kt_info("the session %s got no mark; it is not recording, or is full, or its CPUs are offline",
+			session);
 	else
-		kt_info("no session is recording, so none got the mark");
+		kt_info("no session got the mark; none is recording, or all are full");
 	return 0;
 }
