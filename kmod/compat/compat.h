@@ -54,6 +54,15 @@
 #define kt_fprobe_frame_bytes(data_size) ((void)(data_size), 0)
 #endif
 
+/* A task's list of the calls whose returns kretprobes have hooked, and the type of its entries. */
+#ifdef CONFIG_KRETPROBE_ON_RETHOOK
+#define kt_hooked_returns(task) (&(task)->rethooks)
+#define kt_hooked_return struct rethook_node
+#else
+#define kt_hooked_returns(task) (&(task)->kretprobe_instances)
+#define kt_hooked_return struct kretprobe_instance
+#endif
+
 /* Return hooks keep open calls in an objpool, or in older kernels on one shared free list. */
 #ifdef OBJPOOL_NR_OBJECT_MAX
 #define KT_POOLS_ARE_PER_CPU true

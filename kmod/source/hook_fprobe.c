@@ -10,6 +10,7 @@
 #include "probe/fprobe.h"
 #include "probe/pool.h"
 #include "source/hook.h"
+#include "source/kretprobe_returns.h"
 
 /* The size of a group's pool of open calls, on kernels whose fprobes have pools. */
 #define INIT_CALLS 256U
@@ -49,11 +50,12 @@ static int kt_fprobe_enter(struct fprobe *fprobe, unsigned long ip, unsigned lon
 	if (unlikely(kt_fprobe_stack_is_full()))
 		open = NULL;
 	if (conditions)
-		wanted = kt_conditions_enter(
-			recorder, conditions,
-			KT_FTRACE_CALL(ip, caller, flags, (struct ftrace_regs *)regs,
-				       kt_hooked_preempt_count() - kt_fprobe_preempt_depth),
-			KT_TAG_OPEN, open);
+		wanted = kt_conditions_enter(recorder, conditions,
+					     KT_FTRACE_CALL(ip, kt_true_caller(caller), flags,
+							    (struct ftrace_regs *)regs,
+							    kt_hooked_preempt_count() -
+								    kt_fprobe_preempt_depth),
+					     KT_TAG_OPEN, open);
 	raw_local_irq_restore(flags);
 	return !wanted;
 }
@@ -68,7 +70,7 @@ static void kt_fprobe_leave(struct fprobe *fprobe, unsigned long ip, unsigned lo
 	raw_local_irq_save(flags);
 	conditions = kt_condition_table_find(&recorder->conditions, ip);
 	if (conditions)
-		kt_conditions_leave(recorder, conditions, open, caller,
+		kt_conditions_leave(recorder, conditions, open, kt_true_caller(caller),
 				    kt_fprobe_return_value(regs));
 	/* Some kernels pass stale data again, after a later call that only some fprobes wanted. */
 	((struct kt_open_call *)open)->generation = ~recorder->generation;

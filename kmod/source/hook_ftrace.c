@@ -35,7 +35,8 @@ static void kt_ftrace_conditional(unsigned long ip, unsigned long parent_ip, str
 
 	if (kt_filter_rejects(&recorder->filter))
 		return;
-	parent_ip = kt_kretprobe_true_caller(parent_ip);
+	if (KT_KRETPROBES_PRECEDE_FTRACE)
+		parent_ip = kt_true_caller(parent_ip);
 	raw_local_irq_save(flags);
 	conditions = kt_condition_table_find(&recorder->conditions, ip);
 	if (conditions)
@@ -53,7 +54,8 @@ static noinline __noclone void kt_ftrace_slow(unsigned long ip, unsigned long pa
 {
 	unsigned long flags;
 
-	parent_ip = kt_kretprobe_true_caller(parent_ip);
+	if (KT_KRETPROBES_PRECEDE_FTRACE)
+		parent_ip = kt_true_caller(parent_ip);
 	raw_local_irq_save(flags);
 	kt_record_slow(recorder,
 		       KT_FTRACE_CALL(ip, parent_ip, flags, fregs, kt_hooked_preempt_count()), tag);

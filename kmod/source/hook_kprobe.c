@@ -149,7 +149,7 @@ static int kt_hook_function(struct kt_calls *calls, struct kt_function *function
 	bool wants_return = kt_wants_return(function);
 	int err = 0;
 
-	if (KT_KRETPROBES_HIDE_CALLERS && wants_return)
+	if (KT_KRETPROBES_PRECEDE_FTRACE && wants_return)
 		kt_recorder_interfere(calls->recorder, KT_REPLACES_CALLERS, true);
 	if (IS_ENABLED(CONFIG_KRETPROBES) && wants_return)
 		err = kt_kretprobe_returns_get(&calls->has_return_pools);

@@ -21,23 +21,18 @@ static DEFINE_PER_CPU(struct kt_pending_entry *, kt_pending_entry);
 static DEFINE_PER_CPU(long, kt_open_calls);
 static struct kt_return_pools pools;
 static u32 pool_users;
-/* The kernel does not export this address, so the first return that is hooked reveals it. */
-static unsigned long trampoline __read_mostly;
+unsigned long kt_kretprobe_trampoline __read_mostly;
 
-#if KT_KRETPROBES_HIDE_CALLERS
-unsigned long kt_kretprobe_true_caller(unsigned long caller)
+unsigned long kt_kretprobe_return_address(void)
 {
-	const struct kretprobe_instance *instance;
+	const kt_hooked_return *hooked;
 
-	if (caller != READ_ONCE(trampoline))
-		return caller;
-	llist_for_each_entry(instance, current->kretprobe_instances.first, llist) {
-		if ((unsigned long)instance->ret_addr != caller)
-			return (unsigned long)instance->ret_addr;
+	llist_for_each_entry(hooked, kt_hooked_returns(current)->first, llist) {
+		if ((unsigned long)hooked->ret_addr != kt_kretprobe_trampoline)
+			return (unsigned long)hooked->ret_addr;
 	}
-	return caller;
+	return kt_kretprobe_trampoline;
 }
-#endif
 
 /* The kernel calls this once it has an instance for the call, and hooks the return on 0. */
 static int kt_kretprobe_take(struct kretprobe_instance *instance, struct pt_regs *regs)
@@ -66,9 +61,9 @@ void kt_kretprobe_returns_enter(struct kt_recorder *recorder,
 	raw_cpu_write(kt_pending_entry, &pending);
 	kt_return_pools_offer(&pools, regs, &pending.taken);
 	raw_cpu_write(kt_pending_entry, NULL);
-	if (KT_KRETPROBES_HIDE_CALLERS && !READ_ONCE(trampoline) &&
+	if (unlikely(!READ_ONCE(kt_kretprobe_trampoline)) &&
 	    kt_arch_kprobe_caller(regs) != call->caller)
-		WRITE_ONCE(trampoline, kt_arch_kprobe_caller(regs));
+		WRITE_ONCE(kt_kretprobe_trampoline, kt_arch_kprobe_caller(regs));
 	/* All pools are exhausted. The call is recorded, and its return is counted as missed. */
 	if (!pending.taken)
 		kt_conditions_enter(recorder, conditions, call, KT_TAG_KPROBE | KT_TAG_OPEN, NULL);

@@ -48,21 +48,26 @@ void kt_kretprobe_returns_enter(struct kt_recorder *recorder,
 				const struct kt_conditions *conditions, const struct kt_call *call,
 				struct pt_regs *regs);
 
-/* On arm64 a kprobe lies before the patch site, so ftrace sees the address that a kretprobe has set. */
-#if defined(CONFIG_ARM64) && defined(CONFIG_KRETPROBES) && !defined(CONFIG_KRETPROBE_ON_RETHOOK)
-#define KT_KRETPROBES_HIDE_CALLERS 1
+/* On arm64 a kprobe lies before the patch site, so ftrace reports the address that a kretprobe has set. */
+#define KT_KRETPROBES_PRECEDE_FTRACE (IS_ENABLED(CONFIG_KRETPROBES) && IS_ENABLED(CONFIG_ARM64))
+
+/* The kernel does not export this address, so it is 0 until the first return has been hooked. */
+extern unsigned long kt_kretprobe_trampoline;
 
 /**
- * kt_kretprobe_true_caller() - look behind the kretprobe's trampoline
- * @caller: the return address of the current call, as ftrace reports it
+ * kt_kretprobe_return_address() - find where the current task's innermost trampoline will return to
  *
  * Context: Any context, including NMI.
- * Return: The address that the trampoline will return to, or @caller if that is no trampoline.
+ * Return: That address, or the trampoline's own if there is none.
  */
-unsigned long kt_kretprobe_true_caller(unsigned long caller);
-#else
-#define KT_KRETPROBES_HIDE_CALLERS 0
-#define kt_kretprobe_true_caller(caller) (caller)
-#endif
+unsigned long kt_kretprobe_return_address(void);
+
+/* Another session's kretprobe may have replaced a call's return address before our hook runs. */
+static __always_inline unsigned long kt_true_caller(unsigned long caller)
+{
+	if (IS_ENABLED(CONFIG_KRETPROBES) && unlikely(caller == READ_ONCE(kt_kretprobe_trampoline)))
+		return kt_kretprobe_return_address();
+	return caller;
+}
 
 #endif

@@ -26,8 +26,8 @@ resources() {
 	checked cat /proc/misc /sys/devices/system/cpu/hotplug/states
 	checked awk '{ print $1, $3 }' /proc/modules
 	# A vmalloc area whose caller has no name was allocated by a module that is gone.
-	checked awk '$3 ~ /^0x/ || / (vmap|vmalloc).* N0=[0-9][0-9]|vmap$/ { areas++ }
-		END { print areas + 0, "vmalloc areas" }' /proc/vmallocinfo
+	checked awk '$3 ~ /^0x/ || / (vmap|vmalloc).* N0=[0-9][0-9]|vmap$/ { print $2, $3 }' \
+		/proc/vmallocinfo | sort
 }
 
 # In KiB: all memory that is neither free, on a per-CPU free list, a cache, nor a process's.

@@ -20,7 +20,7 @@ test_command_gets_a_timeline_and_keeps_its_output() {
 	same "default $ON ktf_count" "$(sessions) $(state) $(rows Function)"
 
 	ktracer -a ktf_target -o - -D --summary -- sh -c 'echo count 5 >/proc/kt_fixture' >report
-	has '^S +ktf_target +5 ' report
+	has '^S +ktf_target +5$' report
 	same 2 "$(count_rows -i ktrace.ktr.old)"
 	fails 127 'cannot run no_such_command' ktracer -a ktf_target -- no_such_command
 	same 5 "$(count_rows -i ktrace.ktr)"

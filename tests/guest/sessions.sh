@@ -93,14 +93,15 @@ test_each_follows_module_loads() {
 	rmmod kt_fixture
 	ktracer -B
 	same 0 "$(count_rows)"
-	same "ktf_init_step ktf_exit" \
-		"$(rows Function --session other -f 'Function:x:ktf_init_step|ktf_exit' | xargs)"
+	same "ktf_init ktf_init_step" \
+		"$(rows Function --session other -f 'Function:x:ktf_init(_step)?' | xargs)"
 }
 
 # The trap writer calls the unwinder, to find the registers of an interrupt.
 test_traps_add_no_calls_to_another_session() {
 	need_steps
 	[ "$(uname -m)" = x86_64 ] || skip "only x86-64 unwinds for traps"
+	! has_fault_injection || skip "KASAN unwinds at each allocation, which overwrites the trace"
 	ktracer -A 20k -a 'unwind_*' -a __unwind_start -a ktf_target -B
 	ktracer --session other --traps -B
 	fixture interrupt

@@ -52,7 +52,7 @@ def test_man_pages_have_no_other_options():
     for command in "ktracer", "ktracedump", "ktraceview":
         known = {long for _, long in table_options(command)}
         named = {name for item in manual_items(command) for name in item if name[:2] == "--"}
-        assert named <= known, (command, named - known)
+        assert named <= known | {"--"}, (command, named - known)
 
 
 def test_help_and_version():

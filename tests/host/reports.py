@@ -84,7 +84,7 @@ def test_defaults_come_from_the_environment():
 def test_bad_options():
     for message, *words in (
             ("no column 'Func'.* Function ", "-JFunc"), ("no format", "-JPID%n"),
-            ("once for each", "-JCpu,PID"), ("ktracer -w", "--", "ls"),
+            ("once for each", "-JCpu,PID"), ("ktracer OPTIONS -- COMMAND", "--", "ls"),
             ("no format", "-JFunction%d"), ("two colons", "-fCpu:1"), ("flag", "-fCpu:q:1"),
             ("regular expression", "-fCpu::("), ("SyMsk", "-fPSR::_Q_DI"), ("-J", "-j0"),
             ("text, csv, json", "--format", "xml"), ("needs a value", "-S"),
