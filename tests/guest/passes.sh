@@ -20,6 +20,8 @@ calls_in() {
 }
 
 test_system_calls_and_faults_show_their_functions() {
+	local first_in_fault='lock_vma_under_rcu|lock_mm_and_find_vma|down_read_trylock|do_mem_abort'
+
 	ktraceprof itrace --function touch -o report -- kt_marks regions
 	has "^The kernel's rows count calls, not instructions" report
 	lacks 'ptrace|int3|debug_exception|brk|Note:' report
@@ -32,8 +34,8 @@ test_system_calls_and_faults_show_their_functions() {
 
 	ktraceprof report -arc >arcs
 	same 3 "$(grep -A1 'munmap:.*INTRPT' arcs | grep -c ' K .*_sys_munmap:vmlinux')"
-	same 108 "$(grep -A1 ' touch:.*INTRPT' arcs | grep -cE ' K .*(lock_vma_under_rcu|down_read_trylock|do_mem_abort):')"
-	same 1 "$(grep -B1 -E ' (lock_vma_under_rcu|down_read_trylock|do_mem_abort):' arcs | awk '/ touch:/ { print $4 }' | uniq | wc -l)" \
+	same 108 "$(grep -A1 ' touch:.*INTRPT' arcs | grep -cE " K .*($first_in_fault):")"
+	same 1 "$(grep -B1 -E " ($first_in_fault):" arcs | awk '/ touch:/ { print $4 }' | uniq | wc -l)" \
 		"instructions that faulted"
 	same "$(grep -c INTRPT arcs)" "$(checked ktraceprof report -arc -ring0 0 | grep -c ' K ')"
 	same "$FREED" "$(state)"
@@ -70,7 +72,7 @@ test_a_thread_without_the_counter_lives() {
 
 test_a_running_trace_is_left_alone() {
 	ktracer -a "$GETPPID" -B
-	ktraceprof itrace -o report -- kt_marks
+	ktraceprof itrace --function touch -o report -- kt_marks regions
 	lacks "kernel's calls are left out" report
 	has _sys_munmap report
 	is_on
