@@ -19,6 +19,13 @@ u64 kt_area_limit(void)
 	return (u64)max((si_mem_available() + held) / 4 * 3 - held, 0L) * PAGE_SIZE;
 }
 
+void *kt_table_alloc(size_t size)
+{
+	if (!size)
+		return ZERO_SIZE_PTR;
+	return __vmalloc(size, KT_GFP | __GFP_ZERO);
+}
+
 int kt_area_create(struct kt_area *area, size_t size, int node)
 {
 	unsigned long wanted = DIV_ROUND_UP(size, PAGE_SIZE);

@@ -11,6 +11,18 @@
 /* Fails when memory is short, where GFP_KERNEL would kill a process. */
 #define KT_GFP (GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
+/**
+ * kt_table_alloc() - allocate zeroed memory that a reader must find in a crash dump
+ * @size: the size in bytes
+ *
+ * This takes single pages. makedumpfile can mistake the compound pages of kmalloc() for user memory,
+ * and leave them out of the dump, if it is older than the kernel.
+ *
+ * Context: Process context.
+ * Return: The memory, for kvfree(), or NULL.
+ */
+void *kt_table_alloc(size_t size);
+
 /* A structure that is all zero is an empty area. */
 struct kt_area {
 	void *base;

@@ -16,7 +16,7 @@ static void kt_publish_list(struct kt_desc *desc, const struct kt_function_list 
 
 static void *kt_duplicate(const void *items, size_t size)
 {
-	void *copy = kvmalloc(size, KT_GFP);
+	void *copy = kt_table_alloc(size);
 
 	if (copy && size)
 		memcpy(copy, items, size);

@@ -487,7 +487,7 @@ bool kt_session_is_free(const struct kt_session *session)
 
 struct kt_session *kt_session_create(const struct kt_session *model)
 {
-	struct kt_session *session = kvzalloc(sizeof(*session), KT_GFP);
+	struct kt_session *session = kt_table_alloc(sizeof(*session));
 	struct kt_recorder *recorder;
 	int err;
 

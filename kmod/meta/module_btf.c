@@ -94,7 +94,7 @@ static void kt_item_append(struct kt_btf_copies *items, const struct kt_module_b
 
 	if (items->used + size > BTF_BUDGET)
 		return;
-	grown = kvmalloc(items->used + size, KT_GFP);
+	grown = kt_table_alloc(items->used + size);
 	if (!grown)
 		return;
 	if (items->used)

@@ -68,7 +68,7 @@ static int kt_tables_reserve(struct kt_module_symbols *tables, size_t size)
 		return 0;
 
 	wanted = (tables->used + size) / 2 * 3;
-	grown = kvmalloc(wanted, KT_GFP);
+	grown = kt_table_alloc(wanted);
 	if (!grown)
 		return -ENOMEM;
 	if (tables->used)

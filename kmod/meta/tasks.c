@@ -74,7 +74,7 @@ struct kt_task_table *kt_task_table_create(u32 records)
 	}
 	rcu_read_unlock();
 
-	table->entries = kvcalloc(table->capacity, sizeof(*table->entries), KT_GFP);
+	table->entries = kt_table_alloc(array_size(table->capacity, sizeof(*table->entries)));
 	table->slots = kvcalloc(table->capacity, sizeof(*table->slots), KT_GFP);
 	if (table->entries && table->slots)
 		return table;

@@ -50,7 +50,7 @@ int kt_list_add_module(struct kt_function_list *list, const struct kt_object *ob
 	*replaced = NULL;
 	if (!count)
 		return 0;
-	grown = kvmalloc_array(list->nr_functions + count, sizeof(*grown), KT_GFP);
+	grown = kt_table_alloc(array_size(list->nr_functions + count, sizeof(*grown)));
 	if (!grown)
 		return -ENOMEM;
 	if (list->nr_functions)
@@ -225,7 +225,7 @@ static int kt_list_check(const struct kt_function_list *list, bool trial)
 
 static void *kt_copy_array(u64 from, size_t size)
 {
-	void *array = kvmalloc(size, KT_GFP);
+	void *array = kt_table_alloc(size);
 
 	if (!array)
 		return ERR_PTR(-ENOMEM);
