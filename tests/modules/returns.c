@@ -32,8 +32,9 @@ static KTF_KEEP void ktf_echoes(void)
 
 static KTF_KEEP long ktf_sleep(ulong ms)
 {
+	/* msleep() can end early, when an emulator has let the tick fall behind. */
 	if (ms)
-		msleep(ms);
+		usleep_range(ms * USEC_PER_MSEC, (ms + 1) * USEC_PER_MSEC);
 	return ms;
 }
 

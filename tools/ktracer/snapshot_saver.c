@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <sys/socket.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -44,16 +45,18 @@ static int kt_save_snapshot(struct kt_device *device, const struct kt_snapshot_f
 	return kt_capture_save(&capture, path);
 }
 
-static void kt_send_result(int socket, int err, struct kt_snapshot_result *result)
+static bool kt_send_result(int fd, int err, struct kt_snapshot_result *result)
 {
+	_Static_assert(sizeof(*result) <= PIPE_BUF, "a pipe must pass a result whole");
 	result->err = err;
 	if (err)
 		snprintf(result->text, sizeof(result->text), "%s", kt_error());
-	send(socket, result, sizeof(*result), MSG_NOSIGNAL);
+	return write(fd, result, sizeof(*result)) == sizeof(*result);
 }
 
-/* Runs jobs until ktracer closes its end of @socket. */
-static void kt_serve(int socket, const char *session, const struct kt_snapshot_folder *folder)
+/* Runs jobs until ktracer closes the pipe @jobs. */
+static void kt_serve(int jobs, int results, const char *session,
+		     const struct kt_snapshot_folder *folder)
 {
 	KT_CLEANUP(kt_device_close) struct kt_device device = { .fd = -1 };
 	struct kt_snapshot_result result = {};
@@ -64,10 +67,10 @@ static void kt_serve(int socket, const char *session, const struct kt_snapshot_f
 		err = kt_device_attach(&device, session, 0);
 	if (!err)
 		err = kt_device_hide(&device, NULL);
-	kt_send_result(socket, err, &result);
-	while (recv(socket, &job, sizeof(job), 0) == sizeof(job)) {
+	while (kt_send_result(results, err, &result) &&
+	       read(jobs, &job, sizeof(job)) == sizeof(job)) {
 		result = (struct kt_snapshot_result){};
-		kt_send_result(socket, kt_save_snapshot(&device, folder, &job, &result), &result);
+		err = kt_save_snapshot(&device, folder, &job, &result);
 	}
 }
 
@@ -75,9 +78,9 @@ int kt_snapshot_saver_start(struct kt_snapshot_saver *saver, struct kt_device *d
 			    struct kt_snapshot_folder *folder)
 {
 	struct kt_snapshot_result result;
-	int sockets[2];
+	int results[2];
 
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets))
+	if (pipe2(saver->jobs, O_CLOEXEC) || pipe2(results, O_CLOEXEC))
 		return kt_fail_errno("cannot start a process to save snapshots");
 	saver->pid = fork();
 	if (saver->pid < 0)
@@ -86,12 +89,13 @@ int kt_snapshot_saver_start(struct kt_snapshot_saver *saver, struct kt_device *d
 		/* The session and the folder's lock must end with ktracer, however that ends. */
 		kt_device_close(device);
 		kt_snapshot_folder_close(folder);
-		close(sockets[0]);
-		kt_serve(sockets[1], device->session, folder);
+		close(saver->jobs[1]);
+		close(results[0]);
+		kt_serve(saver->jobs[0], results[1], device->session, folder);
 		_exit(0);
 	}
-	close(sockets[1]);
-	saver->socket = sockets[0];
+	close(results[1]);
+	saver->results = results[0];
 	return kt_snapshot_saver_collect(saver, &result);
 }
 
@@ -99,8 +103,10 @@ void kt_snapshot_saver_stop(struct kt_snapshot_saver *saver)
 {
 	if (saver->pid <= 0)
 		return;
-	close(saver->socket);
+	close(saver->jobs[1]);
 	waitpid(saver->pid, NULL, 0);
+	close(saver->jobs[0]);
+	close(saver->results);
 }
 
 static int kt_fail_saver_ended(const struct kt_snapshot_saver *saver)
@@ -113,7 +119,7 @@ static int kt_fail_saver_ended(const struct kt_snapshot_saver *saver)
 
 int kt_snapshot_saver_give(struct kt_snapshot_saver *saver, const struct kt_snapshot_job *job)
 {
-	if (send(saver->socket, job, sizeof(*job), MSG_NOSIGNAL) < 0)
+	if (write(saver->jobs[1], job, sizeof(*job)) < 0)
 		return kt_fail_saver_ended(saver);
 	saver->busy = true;
 	return 0;
@@ -122,7 +128,7 @@ int kt_snapshot_saver_give(struct kt_snapshot_saver *saver, const struct kt_snap
 int kt_snapshot_saver_collect(struct kt_snapshot_saver *saver, struct kt_snapshot_result *result)
 {
 	saver->busy = false;
-	if (recv(saver->socket, result, sizeof(*result), 0) != sizeof(*result))
+	if (read(saver->results, result, sizeof(*result)) != sizeof(*result))
 		return kt_fail_saver_ended(saver);
 	if (result->err)
 		kt_set_error("%s", result->text);

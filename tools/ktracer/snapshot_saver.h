@@ -12,7 +12,8 @@
 
 struct kt_snapshot_saver {
 	pid_t pid;
-	int socket; /* becomes readable when the job is done */
+	int jobs[2]; /* a pipe; we keep its reading end too, so that no write raises SIGPIPE */
+	int results; /* becomes readable when the job is done */
 	bool busy;
 };
 

@@ -145,7 +145,7 @@ static int kt_wait_for_events(struct kt_snapshots *snapshots)
 	struct pollfd files[SAVERS + 1];
 
 	for (int i = 0; i < SAVERS; i++)
-		files[i] = (struct pollfd){ snapshots->savers[i].socket, POLLIN };
+		files[i] = (struct pollfd){ snapshots->savers[i].results, POLLIN };
 	files[SAVERS] = (struct pollfd){ snapshots->ending ? -1 : snapshots->signal_fd, POLLIN };
 	poll(files, ARRAY_SIZE(files), POLL_MS);
 	for (int i = 0; i < SAVERS; i++) {
