@@ -85,6 +85,7 @@ address_of() {
 test_interrupts_of_hypervisors_are_counted() {
 	[ "$ARCH" = x86_64 ] || skip "only x86 has other ways for them"
 	! grep -qw ibt /proc/cpuinfo || skip "IBT forbids the fixture's call of a vector"
+	grep -q __sysvec_hyperv_callback /proc/kallsyms || skip "this kernel has no support for Hyper-V"
 	takes TIMER "vector=0x$(address_of __sysvec_hyperv_stimer0)"
 	takes IRQ "vector=0x$(address_of __sysvec_hyperv_callback)"
 	takes TIMER name=timer0

@@ -138,7 +138,7 @@ test_return_without_its_call_has_a_row() {
 
 	ktracer -A 8 -z --hook kprobe --returns=ktf_recurse -B
 	on_cpu 0 recurse 150
-	[ "$(count_rows -f H:x:R)" -ge $PER_BLOCK ] || fail "no call was overwritten: $(counts)"
+	[ "$(count_rows -f H:x:R)" -ge "$PER_BLOCK" ] || fail "no call was overwritten: $(counts)"
 	checked ktracedump --summary -H | awk 'NR == 1 { good = $3 == 150 && $6 == $12 } END { exit !good }' ||
 		fail "$(checked ktracedump --summary)"
 }

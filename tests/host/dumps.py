@@ -128,10 +128,21 @@ def check_cuts(name, whole, places=24):
     return outcomes
 
 
+def check_filtered(name, text, whole):
+    """The guests' makedumpfile is too old to keep the newest kernel's own copy of module types."""
+    done = run("ktracedump", "-m", name, "-JCaller")
+    if KERNEL == "newest" and b"lacks the types of the module" in done.stderr:
+        assert rows_of(name, status=0)[0] == whole
+        assert check_history(name, "a panic").count("\n") == text.count("\n")
+    else:
+        assert done.stdout.decode() == text
+
+
 def check_split(text, whole):
     parts = glob.glob("split/*")
     assert len(parts) == 3
-    assert report("split", "-JCaller") == report("split/two", "-JCaller") == text
+    check_filtered("split", text, whole)
+    check_filtered("split/two", text, whole)
     outcomes = set()
     for part in parts:
         os.rename(part, "absent")
@@ -153,13 +164,13 @@ def test_kdump():
     scenario("kdump", "-a", "tsc=reliable crashkernel=256M")
     text = check_history("vmcore", "a panic")
     whole, _ = rows_of("vmcore", status=0)
-    assert report("filtered", "-JCaller") == text
+    check_filtered("filtered", text, whole)
     assert os.path.getsize("filtered") < os.path.getsize("vmcore") / 4
 
     flattened, = glob.glob("crash/*/dump.*")
     with open(flattened, "rb") as file:
         assert file.read(12) == b"makedumpfile"
-    assert report("crash", "-JCaller") == text
+    check_filtered("crash", text, whole)
 
     check_split(text, whole)
     for name in "vmcore", "filtered", "unpacked":

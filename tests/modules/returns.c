@@ -4,6 +4,7 @@
 #include <linux/mutex.h>
 #include <linux/sched.h>
 #include <linux/string.h>
+#include <linux/time64.h>
 #include <linux/wait.h>
 
 #include "fixture.h"

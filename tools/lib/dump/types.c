@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "dump/types.h"
 #include "symbols/object.h"
 #include "types/btf_lookup.h"
@@ -52,6 +53,23 @@ static int kt_read_member(const struct kt_dump_types *types, u64 addr, long offs
 	return kt_types_read(types, addr + offset, to, size);
 }
 
+/*
+ * The kernel keeps a module's types in compound pages, which makedumpfile drops if it is too old for
+ * that kernel. They are no part of the trace, so their loss is only a warning.
+ */
+static int kt_copy_module_btf(const struct kt_dump_types *types, const char *module, u64 addr,
+			      u32 size)
+{
+	u32 flags = types->capture->origin.flags;
+	int fd = kt_copy_to_scratch(types, addr, size);
+
+	types->capture->origin.flags = flags;
+	if (fd < 0)
+		kt_warn("the dump lacks the types of the module %s, so its values print in hex; if the dump is whole, a newer makedumpfile keeps them",
+			kt_escaped(module, MODULE_NAME_BYTES).text);
+	return fd;
+}
+
 static int kt_open_module_btf(const struct kt_dump_types *types, const char *module)
 {
 	long list = kt_btf_offset(&types->btf, "btf_module", "list");
@@ -75,7 +93,7 @@ static int kt_open_module_btf(const struct kt_dump_types *types, const char *mod
 		    kt_read_member(types, addr, kt_btf_offset(&types->btf, "btf", "data_size"),
 				   &size, sizeof(size)))
 			break;
-		return kt_copy_to_scratch(types, data, size);
+		return kt_copy_module_btf(types, found, data, size);
 	}
 	return -1;
 }
