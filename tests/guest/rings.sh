@@ -121,7 +121,9 @@ lap() {
 	checked ktracer -t | grep -q 'an NMI went round'
 }
 
+# The kernel always single-steps a kprobe that it has missed.
 test_missed_kprobes_are_counted() {
+	need_steps
 	ktracer --hook kprobe -a ktf_target -B
 	fixture count 2
 	fixture hide 7
