@@ -55,26 +55,39 @@ can_measure_memory() {
 	[ ! -e "$FAULTS/kmemleak" ]
 }
 
+# Sets $growth to the KiB that a load takes, and leaves the six samples in the file "sizes".
 # shellcheck disable=SC2086
-test_loads_leave_nothing_behind() {
-	local before median growth samples=5
+measure_growth() {
+	local median mean
 
-	mount_debugfs
-	can_measure_memory || samples=1
-	rmmod ktracer
-	load_and_unload $HOOKS
 	kernel_memory >sizes
-	before=$(resources)
-	for _ in $(seq $samples); do
+	for _ in 1 2 3 4 5; do
 		load_and_unload $HOOKS
 		kernel_memory >>sizes
 	done
 	# A leak raises both the median and the mean of the five steps. Noise rarely raises both.
 	median=$(awk 'NR > 1 { print $1 - last } { last = $1 }' sizes | sort -n | sed -n 3p)
-	growth=$((($(tail -n 1 sizes) - $(head -n 1 sizes)) / samples))
-	[ "${median:-0}" -ge "$growth" ] || growth=${median:-0}
-	! can_measure_memory || [ "$growth" -lt $MAX_KIB_PER_LOAD ] ||
-		fail "each load leaks $growth KiB: $(xargs <sizes)"
+	mean=$((($(tail -n 1 sizes) - $(head -n 1 sizes)) / 5))
+	growth=$((median < mean ? median : mean))
+}
+
+# shellcheck disable=SC2086
+test_loads_leave_nothing_behind() {
+	local before growth
+
+	mount_debugfs
+	rmmod ktracer
+	load_and_unload $HOOKS
+	kernel_memory >sizes
+	before=$(resources)
+	if can_measure_memory; then
+		measure_growth
+		# The kernel's caches can grow for a while, as after the soak. A leak goes on.
+		[ "$growth" -lt $MAX_KIB_PER_LOAD ] || measure_growth
+		[ "$growth" -lt $MAX_KIB_PER_LOAD ] || fail "each load leaks $growth KiB: $(xargs <sizes)"
+	else
+		load_and_unload $HOOKS
+	fi
 
 	# A trace takes ten times as long as a load, so only one load in twenty has traces.
 	for load in $(seq "${LOADS-0}"); do

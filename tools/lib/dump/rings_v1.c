@@ -150,10 +150,12 @@ static bool kt_add_slot(struct kt_chunk_filler *filler, const struct kt_slot_v1 
 {
 	const struct kt_settings *settings = &filler->capture->trace.settings;
 	u64 words[sizeof(struct kt_call_record) / sizeof(u64) + MAX_VALUES];
-	const union kt_record_pointer record = { (struct kt_record_header *)words };
-	u8 *end = mempcpy(kt_convert_slot(record, slot, filler->capture),
-			  slot->values + settings->args, settings->nr_globals * sizeof(u64));
+	union kt_record_pointer record;
+	u8 *end;
 
+	record.header = (struct kt_record_header *)words;
+	end = mempcpy(kt_convert_slot(record, slot, filler->capture), slot->values + settings->args,
+		      settings->nr_globals * sizeof(u64));
 	record.header->stamp = kt_size_code(end - (u8 *)words) << KT_STAMP_SIZE_SHIFT |
 			       (slot->stamp & KT_TAG_MASK);
 	if (!filler->first)

@@ -165,9 +165,10 @@ static bool kt_decode_mark(struct kt_decoded *to, const struct kt_mark_record *r
 static bool kt_decode(struct kt_decoded *to, const struct kt_record_header *header, u32 cpu,
 		      struct kt_capture *capture)
 {
-	const union kt_record_pointer record = { (struct kt_record_header *)header };
 	u32 size = kt_stamp_size(header->stamp);
+	union kt_record_pointer record;
 
+	record.header = (struct kt_record_header *)header;
 	switch (header->stamp & KT_TAG_TYPE) {
 	case KT_RECORD_CALL:
 	case KT_RECORD_SYSCALL:
