@@ -42,7 +42,10 @@
 #endif
 
 #ifndef kt_arch_keep_registers
-#define kt_arch_keep_registers(ip, parent_ip, fregs) ((void)0)
+static __always_inline void kt_arch_keep_registers(unsigned long ip, unsigned long parent_ip,
+						   const void *fregs)
+{
+}
 #endif
 
 /**

@@ -166,8 +166,9 @@ u64 kt_record_call(struct kt_recorder *recorder, const struct kt_call *call, con
 
 static __always_inline bool kt_return_is_short(const struct kt_return *ret, u64 time)
 {
-	return kt_fits_short_form(ret->caller) &&
-	       time - ret->call_time + KT_SHORT_DURATION_LIMIT < 2 * KT_SHORT_DURATION_LIMIT;
+	u64 biased = time - ret->call_time + KT_SHORT_DURATION_LIMIT;
+
+	return kt_fits_short_form(ret->caller) && biased < 2 * KT_SHORT_DURATION_LIMIT;
 }
 
 /* The next two functions return where the globals go. */
