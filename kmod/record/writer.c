@@ -177,7 +177,7 @@ static __always_inline u64 *kt_fill_short_return(struct kt_short_return_record *
 {
 	u64 duration = record->time - ret->call_time;
 
-	BUILD_BUG_ON(PID_MAX_LIMIT > BIT(KT_PACKED_ID_BITS));
+	BUILD_BUG_ON(BIT(KT_PACKED_ID_BITS) < PID_MAX_LIMIT);
 	record->function = ret->function;
 	record->value = ret->value;
 	record->packed = (u32)current->pid | (u64)(u32)current->tgid << KT_PACKED_ID_BITS |
