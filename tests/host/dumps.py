@@ -109,8 +109,8 @@ def rows_of(name, status=None):
 
 
 def are_true(rows, whole):
-    """A dump that has lost its symbols gives no FuncAddr."""
-    return rows <= whole | {re.sub(r" +0x\w+", " " * 18 + "-", row, count=1) for row in whole}
+    """A dump that has lost its symbols gives no FuncAddr, which is the last column."""
+    return rows <= whole | {re.sub(r"0x\w{16}$", " " * 17 + "-", row) for row in whole}
 
 
 def check_cuts(name, whole, places=24):
