@@ -84,7 +84,7 @@ test_rcu_stall() {
 # RCU reports a stall only during a grace period, so keep starting them.
 stall() {
 	sh -c 'for _ in $(seq 20); do usleep 200000; : >/tmp/churn; rm /tmp/churn; done' &
-	cause spin
+	cause stall
 	wait $!
 }
 

@@ -43,6 +43,8 @@ static KTF_KEEP int ktt_cause(const char *trouble)
 		schedule_timeout_uninterruptible(4 * HZ);
 	else if (sysfs_streq(trouble, "spin"))
 		ktt_spin(6);
+	else if (sysfs_streq(trouble, "stall")) /* CONFIG_PROVE_RCU waits 5 seconds longer */
+		ktt_spin(IS_ENABLED(CONFIG_PROVE_RCU) ? 11 : 6);
 	else if (sysfs_streq(trouble, "work"))
 		ktt_work();
 	else
