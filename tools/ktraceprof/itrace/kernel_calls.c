@@ -78,6 +78,20 @@ static u32 kt_add_record(struct kt_traced_thread *thread, u32 parent, const stru
 				  place ? place->name : KT_UNKNOWN_FRAME);
 }
 
+bool kt_opens_interrupt(const struct kt_kernel_call *call, const char *name)
+{
+	if (call->context != KT_IN_TASK)
+		return false;
+	if (kt_begins(name, "irq_enter"))
+		return true;
+	/*
+	 * Before Linux 5.16, arm64 first calls the handler of the interrupt controller, such as
+	 * gic_handle_irq(). Drivers call the "generic" functions from threads too.
+	 */
+	return KT_ON_ARM64 && !kt_begins(name, "generic_") &&
+	       (strstr(name, "_handle_irq") || strstr(name, "handle_domain_irq"));
+}
+
 struct kt_interruption {
 	u64 task_sp; /* the stack pointer of the last call before the interrupt */
 	/* the stack pointer at the interrupt's entry code, or 0 outside an interrupt */
@@ -94,12 +108,15 @@ static bool kt_is_near(u64 one, u64 other)
  * task context, so they are recognized by a stack pointer below the interrupt's entry or on another
  * stack.
  */
-static bool kt_is_interruption(struct kt_interruption *state, const struct kt_place *place, u64 sp)
+static bool kt_is_interruption(struct kt_interruption *state, const struct kt_kernel_call *call,
+			       const struct kt_place *place)
 {
+	u64 sp = call->fields[KT_FIELD_SP];
+
 	if (kt_is_near(sp, state->entry_sp) ? sp > state->entry_sp + sizeof(u64) :
 					      kt_is_near(sp, state->task_sp ?: sp))
 		state->entry_sp = 0;
-	if (!state->entry_sp && place && !strcmp(place->name, KT_INTERRUPT_ENTRY))
+	if (!state->entry_sp && place && kt_opens_interrupt(call, place->name))
 		state->entry_sp = sp;
 	if (!state->entry_sp)
 		state->task_sp = sp;
@@ -124,7 +141,7 @@ static void kt_attach_syscall(struct kt_traced_thread *thread, const struct kt_k
 		const struct kt_place *place = kt_callee_of(tree, fields);
 		u32 parent = tree->parents[i] < i ? hits[tree->parents[i]] : 0;
 
-		if (kt_is_interruption(&interruption, place, fields[KT_FIELD_SP]))
+		if (kt_is_interruption(&interruption, &entry->records.items[i], place))
 			continue;
 		/* A tail call has the stack pointer and the return address of its caller. */
 		if (top_sp && fields[KT_FIELD_SP] == top_sp &&
@@ -172,7 +189,7 @@ static void kt_attach_trap(struct kt_traced_thread *thread, const struct kt_kern
 			       kt_node_at(&tree->nodes, i).link == KT_LINK_STACK && !parent;
 
 		if (entry->cause == KT_BY_FAULT &&
-		    kt_is_interruption(&interruption, place, fields[KT_FIELD_SP]))
+		    kt_is_interruption(&interruption, &entry->records.items[i], place))
 			continue;
 		if (place && kt_begins_any(place->name, ends))
 			break;

@@ -8,7 +8,6 @@
 #include "ktraceprof/itrace/itrace.h"
 
 #define KT_ENTRY_FIELDS (BIT(KT_FIELD_ARG) - 1)
-#define KT_INTERRUPT_ENTRY "irq_enter_rcu"
 
 /* One entry of a thread into the kernel, with the calls made until its return to user mode. */
 struct kt_kernel_entry {
@@ -30,6 +29,12 @@ struct kt_kernel_entry {
 	bool classified; /* @point has been looked up, and @cause is final */
 	struct kt_state_point point;
 };
+
+/*
+ * Whether @call, a call of the function @name, is one that an interrupt makes before it raises the
+ * preempt count.
+ */
+bool kt_opens_interrupt(const struct kt_kernel_call *call, const char *name);
 
 /* Inserts the kernel calls of @entry under tree node @hit. Clobbers @entry. */
 int kt_attach_kernel_calls(struct kt_traced_thread *thread, struct kt_kernel_entry *entry, u32 hit,

@@ -128,7 +128,7 @@ static bool kt_begins_entry(const struct kt_kernel_tracer *kernel,
 	const char *name = place ? place->name : "", *caller;
 
 	if (entry->cause == KT_BY_INTERRUPT)
-		return !strcmp(name, KT_INTERRUPT_ENTRY);
+		return kt_opens_interrupt(record, name);
 	place = kt_symbolize_return(&kernel->vmlinux, fields[KT_FIELD_CALLER],
 				    fields[KT_FIELD_TIME]);
 	caller = place ? place->name : "";
@@ -152,14 +152,17 @@ static size_t kt_count_leading_calls(const struct kt_kernel_tracer *kernel,
 	size_t leading = 0;
 
 	/*
-	 * Only on x86, in the notifiers of a fault, does the entry code make more than one such
-	 * call.
+	 * The first calls of an interrupt follow each other directly. A fault begins with one call
+	 * on arm64, and on x86 with notifiers that make other calls in between.
 	 */
-	for (size_t count = 1;
-	     count <= most && (!leading || (!KT_ON_ARM64 && next->cause == KT_BY_FAULT)); count++) {
+	for (size_t count = 1; count <= most; count++) {
 		if (kt_begins_entry(kernel, &last->records.items[last->records.count - count],
 				    next))
 			leading = count;
+		else if (leading && next->cause == KT_BY_INTERRUPT)
+			break;
+		if (leading && KT_ON_ARM64 && next->cause == KT_BY_FAULT)
+			break;
 	}
 	return leading;
 }
