@@ -86,10 +86,9 @@ bool kt_opens_interrupt(const struct kt_kernel_call *call, const char *name)
 		return true;
 	/*
 	 * Before Linux 5.16, arm64 first calls the handler of the interrupt controller, such as
-	 * gic_handle_irq(). Drivers call the "generic" functions from threads too.
+	 * gic_handle_irq().
 	 */
-	return KT_ON_ARM64 && !kt_begins(name, "generic_") &&
-	       (strstr(name, "_handle_irq") || strstr(name, "handle_domain_irq"));
+	return KT_ON_ARM64 && (strstr(name, "_handle_irq") || strstr(name, "handle_domain_irq"));
 }
 
 struct kt_interruption {
@@ -112,11 +111,13 @@ static bool kt_is_interruption(struct kt_interruption *state, const struct kt_ke
 			       const struct kt_place *place)
 {
 	u64 sp = call->fields[KT_FIELD_SP];
+	bool on_task_stack = kt_is_near(sp, state->task_sp ?: sp);
 
-	if (kt_is_near(sp, state->entry_sp) ? sp > state->entry_sp + sizeof(u64) :
-					      kt_is_near(sp, state->task_sp ?: sp))
+	if (kt_is_near(sp, state->entry_sp) ? sp > state->entry_sp + sizeof(u64) : on_task_stack)
 		state->entry_sp = 0;
-	if (!state->entry_sp && place && kt_opens_interrupt(call, place->name))
+	/* A thread calls handlers of interrupts too, as when a driver polls its device. */
+	if (!state->entry_sp && place && kt_opens_interrupt(call, place->name) &&
+	    (!on_task_stack || kt_begins(place->name, "irq_enter")))
 		state->entry_sp = sp;
 	if (!state->entry_sp)
 		state->task_sp = sp;

@@ -31,8 +31,8 @@ struct kt_kernel_entry {
 };
 
 /*
- * Whether @call, a call of the function @name, is one that an interrupt makes before it raises the
- * preempt count.
+ * Whether @call, a call of the function @name, may be one that an interrupt makes before it raises
+ * the preempt count.
  */
 bool kt_opens_interrupt(const struct kt_kernel_call *call, const char *name);
 
