@@ -254,6 +254,18 @@ test_auto_records_names_and_no_data() {
 	has 'wake_up_new_task +p->comm="sh"' report
 }
 
+# The pattern is "SecretIn" as text, and as the value of a register.
+test_a_one_shot_capture_holds_no_data() {
+	need_btf
+	printf 'echo "$1" >visible.txt; cat visible.txt | cat >/dev/null' >script
+	TOKEN=SecretInEnvironment ktracer -o report -- sh script SecretInArguments
+	ktracedump -i ktrace.ktr -A -H --format csv >decoded
+	has 'visible.txt' decoded
+	lacks 'SecretIn|6e49746572636553' decoded
+	ktracedump -i ktrace.ktr -N >header
+	lacks SecretIn header
+}
+
 test_mistakes_are_explained() {
 	load_data
 	fails "$EINVAL" 'not known to be a pointer; cast it' ktracer --fetch 'ktd_take:arg0->next'

@@ -6,6 +6,7 @@
 #include "sample.h"
 
 #define ENTRY_BYTES 48
+#define PATCH_SITE_REACH 8 /* the most bytes from a function's entry to its patch site */
 
 /* Counts the values that are not 0 in the registers after the last argument of a known prototype. */
 static u64 count_stale_registers(const struct kt_capture *capture)
@@ -18,10 +19,14 @@ static u64 count_stale_registers(const struct kt_capture *capture)
 		assert_int_equal(kt_block_read(&block, capture, chunk), 0);
 		for (u32 i = 0; i < block.count; i++) {
 			u64 type = block.fields[KT_FIELD_TAG][i] & KT_TAG_TYPE;
+			u64 function = block.fields[KT_FIELD_FUNCTION][i];
 
 			kt_vec_for_each(prototype, &capture->prototypes) {
-				if (type != KT_RECORD_CALL || prototype->flags ||
-				    prototype->addr != block.fields[KT_FIELD_FUNCTION][i])
+				bool is_known = type == KT_RECORD_CALL && !prototype->flags;
+
+				if (type == KT_RECORD_SYSCALL && prototype->nr_args)
+					is_known = prototype->flags == KT_PROTOTYPE_SYSCALL;
+				if (!is_known || function - prototype->addr > PATCH_SITE_REACH)
 					continue;
 				for (u32 n = prototype->nr_args; n < KT_MAX_ARGS; n++) {
 					if (block.fields[KT_FIELD_ARG + n][i])
@@ -36,7 +41,8 @@ static u64 count_stale_registers(const struct kt_capture *capture)
 static void saving_clears_unused_registers_and_changes_no_report(void **state)
 {
 	static const char *const paths[] = { "tests/captures/x86-64-returns-v1.ktr",
-					     "tests/captures/x86-64-data-v1.ktr" };
+					     "tests/captures/x86-64-data-v1.ktr",
+					     "tests/captures/x86-64-syscalls-v1.ktr" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
 		KT_CLEANUP(kt_capture_destroy) struct kt_capture old = {};

@@ -198,15 +198,25 @@ static u32 kt_scrub_event(struct kt_scrubber *scrubber, struct kt_block *block, 
 	return changed;
 }
 
-static u32 kt_scrub_call(const struct kt_scrubber *scrubber, struct kt_block *block, u32 i)
+/* Whether no report shows the registers after the last argument of @prototype. */
+static bool kt_has_unused_registers(const struct kt_prototype *prototype, bool is_syscall)
+{
+	if (!prototype || prototype->flags & KT_PROTOTYPE_MORE)
+		return false;
+	if (prototype->flags & KT_PROTOTYPE_SYSCALL)
+		return is_syscall && prototype->nr_args;
+	return !is_syscall;
+}
+
+static u32 kt_scrub_call(const struct kt_scrubber *scrubber, struct kt_block *block, u32 i,
+			 bool is_syscall)
 {
 	const struct kt_place *place = kt_symbolize(&scrubber->symbolizer,
 						    block->fields[KT_FIELD_FUNCTION][i],
 						    block->fields[KT_FIELD_TIME][i]);
 	u32 changed = 0;
 
-	if (!place || !place->prototype ||
-	    place->prototype->flags & (KT_PROTOTYPE_MORE | KT_PROTOTYPE_SYSCALL))
+	if (!place || !kt_has_unused_registers(place->prototype, is_syscall))
 		return 0;
 	for (u32 n = place->prototype->nr_args; n < KT_MAX_ARGS; n++) {
 		u64 *value = &block->fields[KT_FIELD_ARG + n][i];
@@ -226,9 +236,8 @@ u32 kt_scrub_block(struct kt_scrubber *scrubber, struct kt_block *block)
 		const struct kt_record_info *info =
 			kt_record_info_of(block->fields[KT_FIELD_TAG][i]);
 
-		/* Reports show all registers of a system call, so none of them counts as stale. */
-		if (info->role == KT_ROLE_CALL && !info->syscall)
-			changed |= kt_scrub_call(scrubber, block, i);
+		if (info->role == KT_ROLE_CALL)
+			changed |= kt_scrub_call(scrubber, block, i, info->syscall);
 		else if (info->role == KT_ROLE_EVENT)
 			changed |= kt_scrub_event(scrubber, block, i);
 	}

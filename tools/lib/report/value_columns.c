@@ -64,12 +64,14 @@ bool kt_get_nargs(void *data, u32 param, struct kt_cell *cell)
 	return kt_record_info(row->record)->max_args && kt_cell_number(cell, kt_row_nargs(row));
 }
 
-/* A system call shows all of the registers that userspace gave it, as seccomp sees them. */
+/* A system call without arguments shows all registers, as programs mark a trace with those. */
 bool kt_get_arg(void *data, u32 n, struct kt_cell *cell)
 {
 	const struct kt_row *row = data;
-	u32 count = kt_is_syscall(row) ? kt_row_registers(row) : kt_row_nargs(row);
+	u32 count = kt_row_nargs(row);
 
+	if (!count && kt_is_syscall(row))
+		count = kt_row_registers(row);
 	return n < count && kt_cell_number(cell, kt_field(row->record, KT_FIELD_ARG + n));
 }
 
