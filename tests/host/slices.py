@@ -154,6 +154,14 @@ def test_under_and_depth_cut_the_trees():
     assert wanted == shown.replace("?", " ").splitlines()
 
 
+def test_under_takes_a_module():
+    module = next(row["Module"] for row in all_rows(RETURNS) if row["Function"] == "ktf_tree_big")
+    below = records("--under", "ktf_tree_big", capture=RETURNS)
+    assert below and below == records("--under", f"{module}:ktf_tree_big", capture=RETURNS)
+    assert not records("--under", "vmlinux:ktf_tree_big", capture=RETURNS)
+    refused("takes a function's name", "ktracedump", "-i", RETURNS, "--under", "vmlinux:")
+
+
 def test_descending_sorts_put_empty_cells_last():
     rows = all_rows(RETURNS)
     for column in "DurUSec", "Function", "AbsTime", "PID":

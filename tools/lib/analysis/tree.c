@@ -112,11 +112,13 @@ static u32 kt_function_index(struct kt_tree *tree, const struct kt_place *place,
 {
 	u64 *known = kt_map_at(&tree->by_place, place ? (unsigned long)place->name : addr), *named;
 	struct kt_tree_function function = { .addr = addr, .frame_size = KT_NEVER };
+	const char **module;
 
 	if (*known)
 		return *known - 1;
 	if (place) {
 		function.name = place->name;
+		function.module = place->object ? place->object->name : NULL;
 		function.outermost = kt_is_outermost(place->name);
 		function.leaves_context = kt_leaves_context(place->name);
 		function.ends_interrupt = kt_ends_interrupt(place->name);
@@ -128,6 +130,9 @@ static u32 kt_function_index(struct kt_tree *tree, const struct kt_place *place,
 		kt_vec_push(&tree->functions, function);
 		*named = tree->functions.count;
 	}
+	module = &tree->functions.items[*named - 1].module;
+	if (strcmp(*module ?: "", function.module ?: "") != 0)
+		*module = NULL;
 	*known = *named;
 	return *known - 1;
 }

@@ -66,6 +66,7 @@ struct kt_tree_context {
 
 struct kt_tree_function {
 	const char *name; /* NULL if no symbol holds @addr */
+	const char *module; /* NULL if there is no name, or if it occurs in several modules */
 	u32 length;
 	u64 addr;
 	/* the least stack that the function used when it made a call, or KT_NEVER */

@@ -20,11 +20,17 @@ int kt_moment_parse(struct kt_moment *moment, const char *option, const char *te
 		option, text);
 }
 
+static const char *kt_without_module(const char *glob)
+{
+	const char *colon = strchr(glob, ':');
+
+	return colon ? colon + 1 : glob;
+}
+
 int kt_slice_add_root(struct kt_slice *slice, const char *glob)
 {
-	if (!*glob || strchr(glob, ':'))
-		return kt_fail(EINVAL,
-			       "--under takes a function's name or a glob, without a module");
+	if (!*kt_without_module(glob))
+		return kt_fail(EINVAL, "--under takes a function's name or a glob");
 	if (slice->roots.count == MAX_ROOTS)
 		return kt_fail(EINVAL, "--under may be given %d times; use globs", MAX_ROOTS);
 	kt_vec_push(&slice->roots, kt_format("%s", glob));
@@ -43,6 +49,7 @@ void kt_slice_destroy(struct kt_slice *slice)
 	kt_vec_for_each(glob, &slice->roots)
 		free(*glob);
 	free(slice->roots.items);
+	free(slice->shared_root);
 	free(slice->root_masks.items);
 	*slice = (struct kt_slice){};
 }
@@ -53,8 +60,13 @@ static void kt_find_roots(struct kt_slice *slice, const struct kt_tree *tree)
 		u64 matches = 0;
 
 		kt_vec_for_each(glob, &slice->roots) {
-			if (function->name && kt_glob_covers(*glob, function->name))
+			if (!function->name)
+				break;
+			if (kt_glob_covers_in(*glob, function->module, function->name))
 				matches |= BIT(glob - slice->roots.items);
+			else if (!function->module && !slice->shared_root &&
+				 kt_glob_covers(kt_without_module(*glob), function->name))
+				slice->shared_root = kt_format("%s", function->name);
 		}
 		kt_vec_push(&slice->root_masks, matches);
 	}
@@ -167,6 +179,11 @@ static void kt_note_early_since(const struct kt_slice *slice, const struct kt_ca
 
 int kt_slice_finish(const struct kt_slice *slice, const struct kt_capture *capture)
 {
+	if (slice->shared_root)
+		return kt_fail(
+			EINVAL,
+			"--under: several modules of this trace have a function %s, and a tree does not tell them apart; leave out the module",
+			slice->shared_root);
 	for (size_t i = 0; capture->nr_records && i < slice->roots.count; i++) {
 		if (!(slice->met_roots & BIT(i)))
 			kt_info("--under: the trace has no call that matches '%s'",

@@ -26,6 +26,8 @@ struct kt_slice {
 	u64 last_ns;
 	KT_VEC(u64)
 	root_masks; /* for each function of the tree, a bit for each glob that it matches */
+	/* a function of several modules that a glob has asked for in one of them, or NULL */
+	char *shared_root;
 	u64 met_roots; /* a bit for each glob that some call has matched */
 	bool met_open;
 };

@@ -112,18 +112,12 @@ void kt_where_destroy(struct kt_where *where)
 static bool kt_row_matches(const struct kt_row *row, const char *glob)
 {
 	const struct kt_place *place = kt_row_function(row);
-	const char *colon = strchr(glob, ':');
-	char module[KT_MAX_EXPRESSION + 1];
 
 	if (!place)
 		return false;
 	if (kt_is_event(row->record))
 		return kt_accept(&glob, KT_EVENT_PREFIX) && !fnmatch(glob, place->name, 0);
-	if (!colon)
-		return kt_glob_covers(glob, place->name);
-	*(char *)mempcpy(module, glob, colon - glob) = 0;
-	return place->object && !fnmatch(module, place->object->name, 0) &&
-	       kt_glob_covers(colon + 1, place->name);
+	return kt_glob_covers_in(glob, place->object ? place->object->name : NULL, place->name);
 }
 
 static enum kt_test_result kt_refuse(struct kt_row_test *test, const char *what_it_is)

@@ -87,3 +87,14 @@ bool kt_glob_covers(const char *glob, const char *name)
 	snprintf(stem, sizeof(stem), "%.*s", (int)(dot - name), name);
 	return !fnmatch(glob, stem, 0);
 }
+
+bool kt_glob_covers_in(const char *glob, const char *module, const char *name)
+{
+	const char *colon = strchr(glob, ':');
+	char modules[512];
+
+	if (!colon)
+		return kt_glob_covers(glob, name);
+	snprintf(modules, sizeof(modules), "%.*s", (int)(colon - glob), glob);
+	return module && !fnmatch(modules, module, 0) && kt_glob_covers(colon + 1, name);
+}

@@ -30,6 +30,9 @@ const char *kt_syscall_name(const char *function);
 /* Whether @name matches @glob, or is a clone of a function that does, such as NAME.isra.0. */
 bool kt_glob_covers(const char *glob, const char *name);
 
+/* The same for a @glob of the form "[MODULE:]NAME". @module may be NULL, which no MODULE matches. */
+bool kt_glob_covers_in(const char *glob, const char *module, const char *name);
+
 /*
  * Returns the length of @symbol without any ".cold" suffix. The compiler moves the unlikely code of
  * a function NAME to NAME.cold, which is not a function of its own.
