@@ -98,6 +98,15 @@ test_unsafe_functions_fall_back() {
 	same 1 "$(count_rows -f Function:x:ktf_count -f DurUSec:v:-)"
 }
 
+# BTF cannot tell which of its prototypes belongs to which ktf_twin.
+test_a_shared_name_is_not_wrapped() {
+	wrap -a ktf_twin -a vfs_read --returns
+	ktracedump -N >header
+	has "Return hooks: 1 function wrapped, 2 by the kernel's mechanism, 0 entry-only" header
+	fixture names
+	same 2 "$(count_rows -f Function:x:ktf_twin -f DurUSec:v:-)"
+}
+
 test_nearly_full_stack_records_entries_alone() {
 	local calls missed
 	wrap --returns=ktf_fill_stack
