@@ -90,6 +90,13 @@ def test_an_interrupt_that_wakes_a_thread_ends_no_call():
     assert [row["Parent"] for row in rows if row["Function"] == "ktf_spin"] == ["ktf_mask"] * 20
 
 
+def test_a_return_from_an_interrupt_ends_no_call():
+    """On a preemptible kernel, irqentry_exit() makes calls on the thread's stack, at any depth."""
+    rows = records("-JParent", "-JCaller", capture=CAPTURES / "x86-64-preempt-v1.ktr")
+    assert "irqentry_exit" in {row["Caller"] for row in rows}
+    assert [row["Parent"] for row in rows if row["Function"] == "ktf_spin"] == ["ktf_mask"] * 120
+
+
 def test_summary_without_returns_ranks_by_calls():
     counts = collections.Counter(row["Function"] for row in records("-f", "Cpu:x:1"))
     summary = records("--summary", "-f", "Cpu:x:1")

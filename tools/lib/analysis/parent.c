@@ -134,6 +134,21 @@ static enum kt_link kt_guess_parent(struct kt_tree *tree, struct kt_tree_context
 }
 
 /*
+ * The kernel may randomize the stack offset on each entry into the kernel, so a new root can lie
+ * deeper than the frames of the previous kernel entry. It has the same caller as the previous root,
+ * but so have the last calls of two interrupts, which can come at any depth.
+ */
+static bool kt_begins_new_entry(const struct kt_tree *tree, const struct kt_tree_context *ctx,
+				const struct kt_tree_frame *call)
+{
+	const struct kt_tree_function *caller = &tree->functions.items[call->caller];
+
+	if (call->syscall || caller->outermost)
+		return true;
+	return ctx->frames.items[0].caller == call->caller && !caller->resumes_kernel;
+}
+
+/*
  * Ends all frames, because @call belongs to a new entry into the kernel. System calls do
  * not nest, so a new one proves the end of the previous one and of the calls within it.
  */
@@ -192,13 +207,7 @@ enum kt_link kt_find_parent(struct kt_tree *tree, struct kt_tree_context *ctx,
 		return KT_LINK_CALLER;
 	}
 
-	/*
-	 * The kernel may randomize the stack offset on each entry into the kernel, so a new root
-	 * can lie deeper than the frames of the previous kernel entry.
-	 */
-	if (!at && ctx->frames.count &&
-	    (call->syscall || tree->functions.items[call->caller].outermost ||
-	     ctx->frames.items[0].caller == call->caller))
+	if (!at && ctx->frames.count && kt_begins_new_entry(tree, ctx, call))
 		kt_pop_earlier_entry(tree, ctx, call);
 	return kt_guess_parent(tree, ctx, call);
 }

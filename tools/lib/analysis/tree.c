@@ -88,6 +88,14 @@ static bool kt_leaves_context(const char *name)
 	       strstr(name, "softirq_handle_end") || strstr(name, "ksoftirqd_run_end");
 }
 
+static bool kt_resumes_kernel(const char *name)
+{
+	if (kt_is_outermost(name))
+		return false;
+	return strstr(name, "irqentry_exit") || strstr(name, "preempt_schedule_irq") ||
+	       strstr(name, "el1_interrupt") || strstr(name, "el1_irq");
+}
+
 static bool kt_ends_interrupt(const char *name)
 {
 	static const char *const names[] = { "irq_exit", "irq_exit_rcu", "__irq_exit_rcu",
@@ -121,6 +129,7 @@ static u32 kt_function_index(struct kt_tree *tree, const struct kt_place *place,
 		function.module = place->object ? place->object->name : NULL;
 		function.outermost = kt_is_outermost(place->name);
 		function.leaves_context = kt_leaves_context(place->name);
+		function.resumes_kernel = kt_resumes_kernel(place->name);
 		function.ends_interrupt = kt_ends_interrupt(place->name);
 		function.exits = kt_exits(place->name);
 		function.length = KT_MIN(kt_hot_length(place->name), place->length);

@@ -76,6 +76,8 @@ struct kt_tree_function {
 	bool outermost;
 	/* the function is called in an interrupt or softirq, and returns outside */
 	bool leaves_context;
+	/* the function returns from an interrupt to kernel code, on top of whatever that had open */
+	bool resumes_kernel;
 	bool ends_interrupt; /* only an interrupt's exit code calls the function */
 	bool exits; /* the function ends its thread */
 };
