@@ -118,6 +118,9 @@ test_backtrace_of_an_oops_goes_through_the_wrapper() {
 	echo 0 >/proc/sys/kernel/panic_on_oops
 	sh -c 'echo oops >/sys/module/kt_trouble/parameters/cause' || true
 	dmesg -c | sed -nE '/Call [Tt]race/,$s/^\[[ 0-9.]*\] +([a-z_0-9]+)\+0x.*/\1/p' | xargs >frames
-	has 'param_attr_store kt_stub.* vfs_write kt_stub[a-z_]* ksys_write' frames
+	has 'param_attr_store .* vfs_write kt_stub[a-z_]* ksys_write' frames
+	if has_static_prototypes; then
+		has 'param_attr_store kt_stub' frames
+	fi
 	same "vfs_write param_attr_store" "$(rows Function | tail -n 2 | xargs)"
 }
