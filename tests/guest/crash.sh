@@ -46,7 +46,8 @@ kdump)
 hang)
 	ktracer -a 'ktt_*' -a 'vfs_write' -m binfmt_misc --returns -B
 	mount -t binfmt_misc none /proc/sys/fs/binfmt_misc
-	(sleep 1 && echo '<2>dump me' >/dev/kmsg) &
+	# A call of a dump's last second may count as returned, and the spin lasts six.
+	(sleep 2 && echo '<2>dump me' >/dev/kmsg) &
 	while :; do
 		echo spin >/sys/module/kt_trouble/parameters/cause
 	done
