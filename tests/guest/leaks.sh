@@ -25,7 +25,10 @@ resources() {
 	trace_points
 	checked cat /proc/misc /sys/devices/system/cpu/hotplug/states
 	checked awk '{ print $1, $3 }' /proc/modules
-	# A vmalloc area whose caller has no name was allocated by a module that is gone.
+}
+
+# A vmalloc area whose caller has no name was allocated by a module that is gone.
+vmalloc_areas() {
 	checked awk '$3 ~ /^0x/ || / (vmap|vmalloc).* N0=[0-9][0-9]|vmap$/ { print $2, $3 }' \
 		/proc/vmallocinfo | sort
 }
@@ -80,6 +83,7 @@ test_loads_leave_nothing_behind() {
 	load_and_unload $HOOKS
 	kernel_memory >sizes
 	before=$(resources)
+	vmalloc_areas >areas
 	if can_measure_memory; then
 		measure_growth
 		# The kernel's caches can grow for a while, as after the soak. A leak goes on.
@@ -97,6 +101,9 @@ test_loads_leave_nothing_behind() {
 	! can_measure_memory || [ $growth -lt $((NOISE_KIB + ${LOADS-0} * MAX_KIB_PER_LOAD)) ] ||
 		fail "${LOADS-0} more loads leak $growth KiB"
 	same "$before" "$(resources)"
+	# Areas may go: the kernel frees an earlier trace's pool once its last sleeper has returned.
+	vmalloc_areas >areas_after
+	prints_nothing awk 'FILENAME == "areas" { had[$0]++; next } had[$0]-- <= 0' areas areas_after
 }
 
 # kmemleak reports an object only after five seconds and two scans without a pointer to it.
