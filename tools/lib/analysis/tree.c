@@ -140,7 +140,7 @@ static u32 kt_function_index(struct kt_tree *tree, const struct kt_place *place,
 		*named = tree->functions.count;
 	}
 	module = &tree->functions.items[*named - 1].module;
-	if (strcmp(*module ?: "", function.module ?: "") != 0)
+	if (!*module || !function.module || strcmp(*module, function.module) != 0)
 		*module = NULL;
 	*known = *named;
 	return *known - 1;
