@@ -4,6 +4,7 @@
 #define KT_PROBE_STACK_BOUNDS_H
 
 #include <linux/percpu.h>
+#include <linux/pgtable.h>
 #include <linux/sched/task_stack.h>
 
 /* Each wrapped level takes stack, so wrapping stops while this much is still left for the kernel. */
@@ -30,14 +31,25 @@ static __always_inline bool kt_irq_stack_has_space(unsigned long sp)
 	return kt_irq_stack_used(sp) < IRQ_STACK_SIZE - KT_STACK_RESERVE;
 }
 
+/* x86-64 reports a stack overflow on the double-fault stack, although it is in a task's context. */
+static inline bool kt_is_exception_stack(unsigned long sp)
+{
+#ifdef CONFIG_X86_64
+	return sp - CPU_ENTRY_AREA_BASE < P4D_SIZE;
+#else
+	return false;
+#endif
+}
+
 /*
- * In a context switch, x86-64 changes the stack before it changes the current task. Outside interrupts
- * and NMIs, any stack but the interrupt stack is therefore some task's, and is aligned to its size.
+ * In a context switch, x86-64 changes the stack before it changes the current task. In a task's context,
+ * any stack but those for interrupts and exceptions is therefore some task's, and is aligned to its size.
  */
 static inline bool kt_next_task_stack_has_space(unsigned long sp, unsigned long reserve)
 {
 	return IS_ENABLED(CONFIG_X86_64) && in_task() && raw_cpu_read(kt_irq_stack_top) &&
-	       kt_irq_stack_used(sp) > IRQ_STACK_SIZE && sp % THREAD_SIZE >= reserve;
+	       kt_irq_stack_used(sp) > IRQ_STACK_SIZE && !kt_is_exception_stack(sp) &&
+	       sp % THREAD_SIZE >= reserve;
 }
 
 /**
