@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/module.h>
-#include <linux/rcupdate.h>
 
 #include "base/lock.h"
 #include "probe/stack_bounds.h"
@@ -38,17 +37,13 @@ int kt_stub_table_attach(kt_stub_enter_t enter, kt_stub_leave_t leave)
 	return err;
 }
 
-/*
- * A handler never sleeps, but it may be preempted before it has masked interrupts. The first wait
- * covers such tasks, and the second covers the idle tasks.
- */
+/* A handler never sleeps, but it may be preempted before it has masked interrupts. */
 void kt_stub_table_detach(void)
 {
 	if (!kt_stubs.slots)
 		return;
 	kt_stubs.detach();
-	synchronize_rcu_tasks();
-	synchronize_rcu_tasks_rude();
+	kt_wait_for_traced_code();
 	kt_stack_bounds_exit();
 }
 

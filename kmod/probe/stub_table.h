@@ -7,6 +7,7 @@
 #define KT_PROBE_STUB_TABLE_H
 
 #include <linux/hash.h>
+#include <linux/rcupdate.h>
 
 #include "arch/arch.h"
 #include "stubs/stubs.h"
@@ -50,6 +51,20 @@ static __always_inline unsigned long kt_stub_address(u32 index)
 static __always_inline bool kt_stub_calls_enter_at(unsigned long addr)
 {
 	return addr > kt_stubs.return_address && addr < kt_stubs.entries;
+}
+
+/**
+ * kt_wait_for_traced_code() - wait until each task has left any hook that it is running now
+ *
+ * These are ftrace's own two waits. The second covers code that RCU does not watch, and does nothing on
+ * newer kernels, which trace no such code.
+ *
+ * Context: Process context. May sleep.
+ */
+static inline void kt_wait_for_traced_code(void)
+{
+	synchronize_rcu_tasks();
+	synchronize_rcu_tasks_rude();
 }
 
 /**

@@ -173,7 +173,7 @@ static int kt_batch_attach(struct kt_batch *batch)
 	} while (err == -EAGAIN && !fatal_signal_pending(current));
 	/* The kernel lists an ftrace_ops before it checks it, and does not wait when it backs out. */
 	if (err)
-		synchronize_rcu_tasks_rude();
+		kt_wait_for_traced_code();
 	return err;
 }
 
