@@ -49,6 +49,8 @@ SYM_FUNC_END(kt_stub_jump)
 
 /* At both ways in, the stack and the argument registers are as at the function's entry. */
 SYM_FUNC_START_LOCAL(kt_stub)
+	/* The next address is a return address, and the unwinder looks up the byte before one. */
+	nop
 SYM_INNER_LABEL(kt_stub_handoff_entry, SYM_L_GLOBAL)
 	ANNOTATE_NOENDBR
 	push	%rbp
