@@ -8,6 +8,7 @@
 #include "arch/arch.h"
 
 #define INSN_BTI_C 0xd503245f
+#define INSN_MOV_X9_LR 0xaa1e03e9
 /* These bits of a translation's result are all 0 for device memory. */
 #define PAR_NORMAL_MEMORY GENMASK(63, 60)
 /* These bits hold the physical address, without its offset in 4 KiB. */
@@ -51,13 +52,20 @@ u64 kt_arch_counter_hz(void)
 	return arch_timer_get_cntfrq();
 }
 
+/* A kprobe may have replaced the pad. ftrace's first instruction then shows where the pad was. */
+static bool kt_has_landing_pad(unsigned long entry)
+{
+	__le32 code[2];
+
+	if (copy_from_kernel_nofault(code, (const void *)entry, sizeof(code)))
+		return false;
+	return le32_to_cpu(code[0]) == INSN_BTI_C || le32_to_cpu(code[1]) == INSN_MOV_X9_LR;
+}
+
 /* The patch site is the second of two NOPs, which follow the BTI landing pad if there is one. */
 unsigned long kt_arch_site(unsigned long entry)
 {
-	__le32 first;
-
-	if (IS_ENABLED(CONFIG_ARM64_BTI_KERNEL) && !get_kernel_nofault(first, (__le32 *)entry) &&
-	    le32_to_cpu(first) == INSN_BTI_C)
+	if (IS_ENABLED(CONFIG_ARM64_BTI_KERNEL) && kt_has_landing_pad(entry))
 		entry += AARCH64_INSN_SIZE;
 	return entry + AARCH64_INSN_SIZE;
 }
