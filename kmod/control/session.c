@@ -25,6 +25,8 @@ void kt_session_publish(struct kt_session *session)
 	trace->flags |= session->workload_flag | session->event_flags;
 	if (session->selection.active.has_stale_types)
 		trace->flags |= KT_TRACE_TYPES_STALE;
+	if (session->recorder.others_wrapped)
+		trace->flags |= KT_TRACE_OTHERS_WRAPPED;
 	trace->nr_events = session->selection.active.nr_events;
 	trace->lost_modules = session->modules.evicted;
 	kt_clock_pairs_describe(&session->recorder.clock, trace);

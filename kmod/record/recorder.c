@@ -20,6 +20,8 @@ static void kt_recorders_choose_writers(void)
 		kt_for_each_recorder(other) {
 			if (other != recorder && other->replaces_callers)
 				slow = true;
+			if (other != recorder && test_bit(KT_BY_WRAPPER, &other->replaces_callers))
+				recorder->others_wrapped = true;
 		}
 		assign_bit(KT_SLOW_FOR_OTHERS, &recorder->clock.slow_path, slow);
 	}
@@ -92,6 +94,8 @@ void kt_recorder_reset(struct kt_recorder *recorder, const struct kt_settings *s
 	recorder->ending = (struct kt_ending){};
 	recorder->unread = false;
 	recorder->tested = false;
+	recorder->others_wrapped = false;
+	kt_recorders_choose_writers();
 	kt_desc_publish_tested(recorder->desc, false);
 	kt_recorder_publish(recorder, KT_STATE_OFF);
 	assign_bit(KT_SLOW_FOR_SETTINGS, &recorder->clock.slow_path, settings->nr_globals);

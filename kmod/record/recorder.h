@@ -58,6 +58,7 @@ enum kt_replacer { KT_BY_KRETPROBES, KT_BY_WRAPPER };
  * @deadlines: the open calls that have a condition on their age
  * @counted: how many of @missed have been added to the trace's counts
  * @unread: the trace is frozen, and nobody has read it
+ * @others_wrapped: another session has used the wrapper since the trace was wiped
  * @replaces_callers: a bit for each enum kt_replacer whose trampoline the fast writers of other
  *                    sessions would record as a caller
  * @ending: written by whoever takes @state away from KT_STATE_ON
@@ -88,6 +89,7 @@ struct kt_recorder {
 	struct kt_deadlines deadlines;
 	struct kt_misses counted;
 	bool unread;
+	bool others_wrapped;
 	unsigned long replaces_callers;
 	struct kt_ending ending;
 };

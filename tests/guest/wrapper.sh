@@ -57,6 +57,37 @@ test_another_session_sees_through_tail_calls() {
 	same ktf_dispatch_returns "$(rows Caller --session other)"
 }
 
+# call_sites EVENT OPTION...: the callers that this event reports while a tmpfs is mounted.
+call_sites() {
+	local event=$1
+	shift
+
+	mkdir -p empty
+	ktracer -e "$event" "$@" --save sites.ktr -o report -- mount -t tmpfs -o size=1m none empty
+	umount empty
+	rows Args -i sites.ktr -f "Function:x:$event" -f Ctx:x:task |
+		sed -E 's/^call_site=([^+]*\+0x[0-9a-f]+).*/\1/' | sort -u
+}
+
+# shellcheck disable=SC2086
+test_an_event_reports_the_true_caller() {
+	need_btf
+	call_sites kmem:kfree >plain
+	has '^put_fs_context\+' plain
+	call_sites kmem:kfree -a kfree -a put_fs_context --returns $WRAP >wrapped
+	same "$(grep '^put_fs_context+' plain)" "$(grep '^put_fs_context+' wrapped)"
+
+	# kstrdup() passes its own return address on, so the caller of the innermost call is not meant.
+	call_sites kmem:kmalloc -a kstrdup -a '*track_caller*' --returns $WRAP >passed_on
+	lacks '^kstrdup\+' passed_on
+	has '^kt_stub_return' passed_on
+
+	# Neither is it meant if another session has wrapped a call that this trace lacks.
+	wrap --session other --returns=kfree
+	call_sites kmem:kfree -a put_fs_context --returns $WRAP >beside
+	same kt_stub_return+0x0 "$(cat beside)"
+}
+
 test_thousands_of_open_calls_miss_no_return() {
 	wrap -A 40k --returns=ktf_recurse
 	fixture part

@@ -7,6 +7,7 @@
 #include "capture/capture.h"
 
 #define KT_FIELD(name) ((u32)BIT(KT_FIELD_##name))
+#define KT_ARG_FIELDS (KT_FIELD(GLOBAL) - KT_FIELD(ARG))
 #define KT_ALL_FIELDS (BIT(KT_FIELDS) - 1)
 
 #define KT_DATA_LENGTH_BITS 16

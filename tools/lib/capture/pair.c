@@ -7,12 +7,13 @@
  * It also repairs two things. A call whose condition depends on its return is deferred: the module
  * writes the call's record just before the return, and pairing moves it to the time and CPU at
  * which it began. And where a return hook had replaced a return address with its trampoline,
- * pairing restores the true caller.
+ * pairing restores the true caller, in the records of calls and of events.
  */
 #include <unistd.h>
 
 #include "base/large.h"
 #include "capture/complete.h"
+#include "capture/event_callers.h"
 #include "capture/pair.h"
 #include "capture/threads.h"
 #include "symbols/symbolizer.h"
@@ -33,6 +34,7 @@ enum kt_pair_state {
 	KT_PAIR_RETURNED, /* a call: add its return */
 	KT_PAIR_DEFERRED, /* a deferred call: add its return, and move it */
 	KT_PAIR_JOINED, /* a return that was added to its call: drop it */
+	KT_PAIR_ENCLOSED, /* an event within an open call: restore the caller that it may report */
 };
 
 struct kt_open_call {
@@ -41,6 +43,7 @@ struct kt_open_call {
 	u64 caller;
 	u32 index;
 	bool expects_return; /* the lack of a return proves that the call is still running */
+	bool may_pass_on_stub; /* see kt_call_may_pass_on() */
 };
 
 /* The calls of one thread that have not returned yet, outermost first. */
@@ -62,13 +65,14 @@ struct kt_pairer {
 	struct kt_moved *moved;
 	u64 stop_call; /* index plus 1 of the call whose return stopped the trace */
 	u64 complete_from; /* no call that began at this time or later has lost its return */
+	u64 stub; /* see kt_restorable_stub() */
 	size_t nr_deferred;
 	size_t nr_moved; /* deferred calls that have been collected in @moved */
 	size_t next_moved;
 
 	/* Arrays by record index. Pages that are never written take no memory. */
 	u8 *states;
-	u64 *values;
+	u64 *values; /* a call's result, or the caller for KT_PAIR_ENCLOSED */
 	u64 *durations;
 	u64 *callers; /* the restored caller, or 0; for a deferred call, its start time */
 	u32 *cpus; /* where a deferred call began */
@@ -184,7 +188,24 @@ static void kt_match_call(struct kt_pairer *pairer, const struct kt_cursor *reco
 		       MAX_OPEN / 2 * sizeof(call));
 	}
 	call.expects_return = kt_expects_return(pairer->capture, record, thread);
+	call.may_pass_on_stub = pairer->stub && kt_call_may_pass_on(record, pairer->stub);
 	kt_vec_push(&open->calls, call);
+}
+
+static void kt_match_event(struct kt_pairer *pairer, const struct kt_cursor *record)
+{
+	const struct kt_thread *thread;
+	const struct kt_open_stack *open = kt_open_stack_of(pairer, record, &thread);
+	const struct kt_open_call *call;
+
+	if (!open->calls.count)
+		return;
+	call = &open->calls.items[open->calls.count - 1];
+	if (call->time < pairer->complete_from || call->may_pass_on_stub ||
+	    kt_is_trampoline(pairer, call->caller, record->time))
+		return;
+	pairer->states[record->index] = KT_PAIR_ENCLOSED;
+	pairer->values[record->index] = call->caller;
 }
 
 /* The index plus 1 of the innermost open call that began at @start, or 0. */
@@ -277,16 +298,22 @@ static int kt_match(struct kt_pairer *pairer)
 {
 	KT_CLEANUP(kt_merge_destroy) struct kt_merge merge = {};
 	const struct kt_cursor *record;
+	u32 fields = MATCH_FIELDS | KT_FIELD(STATE) | KT_FIELD(DATA);
 	u64 done = 0;
 	int more;
 
-	kt_merge_init(&merge, pairer->capture, MATCH_FIELDS | KT_FIELD(STATE) | KT_FIELD(DATA));
+	pairer->stub = kt_restorable_stub(pairer->capture);
+	if (pairer->stub)
+		fields |= KT_ARG_FIELDS;
+	kt_merge_init(&merge, pairer->capture, fields);
 	pairer->complete_from = kt_capture_returns_complete_from(pairer->capture);
 	while ((more = kt_merge_next(&merge, &record)) > 0) {
 		if (kt_is_return(record))
 			kt_match_return(pairer, record);
 		else if (kt_is_call(record))
 			kt_match_call(pairer, record);
+		else if (pairer->stub && kt_is_event(record))
+			kt_match_event(pairer, record);
 		if (!(++done % KT_CHUNK_RECORDS))
 			kt_progress("pairing returns", done, 2 * pairer->capture->nr_records);
 	}
@@ -425,6 +452,9 @@ static int kt_rewrite_stream(struct kt_pairer *pairer, const struct kt_stream *s
 			row[KT_FIELD_DATA] = kt_data_add(
 				&pairer->block.data, kt_data_of_row(&cursor, row),
 				kt_data_at(&pairer->data, pairer->returned_data[cursor.index]));
+		if (pairer->states[cursor.index] == KT_PAIR_ENCLOSED)
+			kt_restore_event_caller(&pairer->block.data, row[KT_FIELD_DATA], pairer->stub,
+						pairer->values[cursor.index]);
 		kt_put_row(pairer, stream->cpu, row);
 	}
 	rows += kt_put_moved(pairer, stream->cpu, KT_NEVER);

@@ -11,7 +11,6 @@
 
 #include "capture/chunk.h"
 
-#define KT_ARG_FIELDS (KT_FIELD(GLOBAL) - KT_FIELD(ARG))
 /* The fields that a block must have for kt_scrub_block(). */
 #define KT_SCRUB_FIELDS \
 	(KT_FIELD(TIME) | KT_FIELD(TAG) | KT_FIELD(FUNCTION) | KT_ARG_FIELDS | KT_FIELD(DATA))
