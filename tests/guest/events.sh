@@ -130,13 +130,12 @@ test_a_stack_overflow_is_reported_with_the_wrapper() {
 	need_btf
 	[ "$ARCH" = x86_64 ] || skip "only x86-64 has a stack for this report"
 	[ "$KERNEL" != debug ] || skip "this kernel's stacks have no guard pages"
-	[ -e /sys/module/kt_trouble ] || insmod "$MODULES/kt_trouble.ko"
 	ktracer -a handle_stack_overflow --returns --return-hook wrapper -B
 	echo 0 >/proc/sys/kernel/panic_on_oops
-	sh -c 'echo guard >/sys/module/kt_trouble/parameters/cause' || true
+	sh -c 'echo overflow >/proc/kt_fixture' || true
 	dmesg -c >log
 	has 'stack guard page was hit' log
-	has 'RIP: 0010:ktt_cause' log
+	has 'RIP: 0010:ktf_dispatch' log
 	lacks 'RIP: 0010:kt_stub' log
 	ktracedump -N >header
 	has '^C At least 1 return was missed' header

@@ -379,7 +379,7 @@ test_whole_kernel() {
 	ktracedump -i all.ktr -N >header
 	most_are_wrapped header
 	lacks overwrote header
-	has 'do_filp_open\(.*"/missing".* = -ENOENT' report
+	has 'do_fil[ep]_open\(.*"/missing".* = -ENOENT' report
 	checked ktracedump -i all.ktr -HNF | awk '$5 ~ /^returns/ { print $2 }' >hooked
 	rows 'Function DurUSec' -i all.ktr -S AbsTime | awk 'NR == FNR { hooked[$1]; next }
 		$1 == "do_exit" { ending = 1 } ending { next }

@@ -2,7 +2,6 @@
 /* Makes three known calls, then the oops, panic, warning or stall that is written to "cause". */
 #include <linux/completion.h>
 #include <linux/module.h>
-#include <linux/sched.h>
 #include <linux/timekeeping.h>
 
 #include "fixture.h"
@@ -36,8 +35,6 @@ static KTF_KEEP int ktt_cause(const char *trouble)
 		ktt_mark(n);
 	if (sysfs_streq(trouble, "oops"))
 		return *READ_ONCE(nowhere);
-	if (sysfs_streq(trouble, "guard") && IS_ENABLED(CONFIG_VMAP_STACK))
-		return READ_ONCE_NOCHECK(((ulong *)current->stack)[-1]);
 	if (sysfs_streq(trouble, "panic"))
 		panic("as the test asked");
 	if (sysfs_streq(trouble, "warn"))

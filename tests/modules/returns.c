@@ -137,6 +137,8 @@ int ktf_dispatch_returns(const char *verb, ulong a, ulong b)
 			return -EIO;
 	} else if (!strcmp(verb, "fill")) {
 		ktf_fill_stack(1);
+	} else if (!strcmp(verb, "overflow") && IS_ENABLED(CONFIG_VMAP_STACK)) {
+		return READ_ONCE_NOCHECK(((ulong *)current->stack)[-1]);
 	} else if (!strcmp(verb, "tail")) {
 		ktf_tail_outer(0);
 	} else if (!strcmp(verb, "tree")) {
