@@ -95,6 +95,12 @@ part_view() {
 	python3 "$TOP/scripts/bench/view.py" "$BUILD/bin/ktraceview" "$out/10M.ktr"
 }
 
+part_perfetto() {
+	need_traces
+	echo "Opening 10 million records in Perfetto's trace processor: native, as WebAssembly"
+	PYTHONPATH=$TOP/tests/host python3 "$TOP/scripts/bench/open_in_perfetto.py" "$BUILD/bin" "$out/10M.ktr"
+}
+
 part_report() {
 	need_traces
 	echo "Printing a trace of all functions: native, the best run"
@@ -180,7 +186,7 @@ part_itrace() {
 	done
 }
 
-for part in ${PARTS-cost many data writer switch report view dump tprof call_graphs traps cstack pmu_trace itrace}; do
+for part in ${PARTS-cost many data writer switch report perfetto view dump tprof call_graphs traps cstack pmu_trace itrace}; do
 	"part_$part"
 	echo
 done

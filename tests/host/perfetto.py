@@ -57,6 +57,14 @@ def test_perfetto_has_arguments_threads_and_cpus():
     assert ("mark:half",) in marks
 
 
+def test_perfetto_has_spans_only_on_request():
+    """Spans would make each slice's arguments differ, which takes most of Perfetto's memory."""
+    spans = "select count(*) from args where key = 'debug.SpanUSec'"
+    assert query(export(SAMPLE), spans) == [[(0,)]]
+    [(count,)], = query(export(SAMPLE, "-JSpanUSec"), spans)
+    assert count > 10
+
+
 def test_perfetto_finds_our_waits_and_wakers():
     states, flows, running = query(
         export(SCHED),

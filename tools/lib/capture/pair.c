@@ -453,8 +453,8 @@ static int kt_rewrite_stream(struct kt_pairer *pairer, const struct kt_stream *s
 				&pairer->block.data, kt_data_of_row(&cursor, row),
 				kt_data_at(&pairer->data, pairer->returned_data[cursor.index]));
 		if (pairer->states[cursor.index] == KT_PAIR_ENCLOSED)
-			kt_restore_event_caller(&pairer->block.data, row[KT_FIELD_DATA], pairer->stub,
-						pairer->values[cursor.index]);
+			kt_restore_event_caller(&pairer->block.data, row[KT_FIELD_DATA],
+						pairer->stub, pairer->values[cursor.index]);
 		kt_put_row(pairer, stream->cpu, row);
 	}
 	rows += kt_put_moved(pairer, stream->cpu, KT_NEVER);

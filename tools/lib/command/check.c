@@ -138,8 +138,7 @@ static void kt_suggest_columns(struct kt_report *report)
 				      KT_COL_ABS_SEC, KT_COL_CTX,  KT_COL_DEPTH,
 				      KT_COL_PARENT,  KT_COL_LINK, KT_COL_SPAN_USEC,
 				      KT_COL_ARGS };
-	static const u8 in_events[] = { KT_COL_CALLER, KT_COL_SY_MSK, KT_COL_SPAN_USEC,
-					KT_COL_ARGS };
+	static const u8 in_events[] = { KT_COL_CALLER, KT_COL_SY_MSK, KT_COL_ARGS };
 	struct kt_table *table = &report->table;
 	bool events = report->shape == KT_SHAPE_CHROME || report->shape == KT_SHAPE_PERFETTO;
 
@@ -153,6 +152,9 @@ static void kt_suggest_columns(struct kt_report *report)
 		kt_suggest_each(table, in_text, ARRAY_SIZE(in_text), true);
 	else
 		kt_suggest_each(table, in_data, ARRAY_SIZE(in_data), true);
+	/* Perfetto stores equal sets of arguments once. With a span in each, 10 million do not fit in 4 GiB. */
+	if (report->shape == KT_SHAPE_CHROME)
+		kt_table_suggest(table, KT_COL_SPAN_USEC, true);
 	for (size_t i = KT_COL_DEPTH; report->all_columns && i < KT_COL_CALL; i++)
 		kt_table_suggest(table, i, true);
 }

@@ -7,6 +7,8 @@
 
 /* Perfetto asks for packets of at most 512 KiB, also compressed ones. */
 #define BATCH_BYTES (256 << 10)
+/* Perfetto holds all packets while it loads, so values are interned until they take too much of our memory. */
+#define MAX_INTERNED_VALUES 500000
 
 enum { TRACE_PACKET = 1 };
 enum {
@@ -34,7 +36,8 @@ enum {
 	EVENT_END_OF_FLOW = 48,
 };
 enum { ANNOTATION_NAME = 1, ANNOTATION_INTEGER = 4, ANNOTATION_REAL, ANNOTATION_TEXT };
-enum { INTERNED_CATEGORY = 1, INTERNED_EVENT_NAME, INTERNED_ANNOTATION_NAME };
+enum { ANNOTATION_INTERNED_TEXT = 17 };
+enum { INTERNED_CATEGORY = 1, INTERNED_EVENT_NAME, INTERNED_ANNOTATION_NAME, INTERNED_VALUE = 29 };
 enum { INTERNED_ID = 1, INTERNED_TEXT };
 
 static void kt_write_batch(struct kt_packets *packets)
@@ -193,7 +196,11 @@ void kt_event_add_text(struct kt_packets *packets, const char *name, const char 
 {
 	size_t begin = kt_annotation_begin(packets, name);
 
-	kt_protobuf_text(&packets->batch, ANNOTATION_TEXT, text);
+	if (packets->names.count < MAX_INTERNED_VALUES)
+		kt_protobuf_number(&packets->batch, ANNOTATION_INTERNED_TEXT,
+				   kt_intern(packets, INTERNED_VALUE, text));
+	else
+		kt_protobuf_text(&packets->batch, ANNOTATION_TEXT, text);
 	kt_protobuf_end(&packets->batch, begin);
 }
 
