@@ -120,6 +120,12 @@ void kt_desc_publish_list_flags(struct kt_desc *desc, u32 flags)
 	WRITE_ONCE(desc->trace.flags, others | flags);
 }
 
+void kt_desc_publish_others_wrapped(struct kt_desc *desc)
+{
+	lockdep_assert_held(&kt_lock);
+	WRITE_ONCE(desc->trace.flags, desc->trace.flags | KT_TRACE_OTHERS_WRAPPED);
+}
+
 void kt_desc_publish_state(struct kt_desc *desc, enum kt_state state, bool unread,
 			   const struct kt_ending *ending)
 {

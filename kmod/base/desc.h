@@ -100,6 +100,14 @@ void kt_desc_publish_session(struct kt_desc *desc, const struct kt_status *statu
 void kt_desc_publish_list_flags(struct kt_desc *desc, u32 flags);
 
 /**
+ * kt_desc_publish_others_wrapped() - set KT_TRACE_OTHERS_WRAPPED at once, as a crash may come soon
+ * @desc: the descriptor
+ *
+ * Context: Process context, with kt_lock held.
+ */
+void kt_desc_publish_others_wrapped(struct kt_desc *desc);
+
+/**
  * kt_desc_publish_state() - publish whether the trace is recording, and how it ended
  * @desc: the descriptor
  * @state: the new state

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/module.h>
+#include <linux/rcupdate.h>
 
 #include "base/lock.h"
 #include "probe/stack_bounds.h"
@@ -35,6 +36,12 @@ int kt_stub_table_attach(kt_stub_enter_t enter, kt_stub_leave_t leave)
 	}
 	symbol_put(ktracer_stubs);
 	return err;
+}
+
+void kt_wait_for_traced_code(void)
+{
+	synchronize_rcu_tasks();
+	synchronize_rcu_tasks_rude();
 }
 
 /* A handler never sleeps, but it may be preempted before it has masked interrupts. */

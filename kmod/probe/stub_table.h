@@ -7,7 +7,6 @@
 #define KT_PROBE_STUB_TABLE_H
 
 #include <linux/hash.h>
-#include <linux/rcupdate.h>
 
 #include "arch/arch.h"
 #include "stubs/stubs.h"
@@ -61,11 +60,7 @@ static __always_inline bool kt_stub_calls_enter_at(unsigned long addr)
  *
  * Context: Process context. May sleep.
  */
-static inline void kt_wait_for_traced_code(void)
-{
-	synchronize_rcu_tasks();
-	synchronize_rcu_tasks_rude();
-}
+void kt_wait_for_traced_code(void);
 
 /**
  * kt_stub_table_attach() - find ktracer_stubs.ko and give it the handlers, unless that has been done

@@ -20,17 +20,33 @@ static void kt_recorders_choose_writers(void)
 		kt_for_each_recorder(other) {
 			if (other != recorder && other->replaces_callers)
 				slow = true;
-			if (other != recorder && test_bit(KT_BY_WRAPPER, &other->replaces_callers))
-				recorder->others_wrapped = true;
 		}
 		assign_bit(KT_SLOW_FOR_OTHERS, &recorder->clock.slow_path, slow);
 	}
 }
 
+static void kt_note_other_wrappers(struct kt_recorder *recorder)
+{
+	struct kt_recorder *other;
+
+	kt_for_each_recorder(other) {
+		if (other != recorder && test_bit(KT_BY_WRAPPER, &other->replaces_callers)) {
+			recorder->others_wrapped = true;
+			kt_desc_publish_others_wrapped(recorder->desc);
+		}
+	}
+}
+
 void kt_recorder_replaces_callers(struct kt_recorder *recorder, enum kt_replacer by, bool replaces)
 {
+	struct kt_recorder *other;
+
 	__assign_bit(by, &recorder->replaces_callers, replaces);
 	kt_recorders_choose_writers();
+	kt_for_each_recorder(other) {
+		if (kt_state(other) == KT_STATE_ON)
+			kt_note_other_wrappers(other);
+	}
 }
 
 int kt_recorder_init(struct kt_recorder *recorder)
@@ -95,7 +111,6 @@ void kt_recorder_reset(struct kt_recorder *recorder, const struct kt_settings *s
 	recorder->unread = false;
 	recorder->tested = false;
 	recorder->others_wrapped = false;
-	kt_recorders_choose_writers();
 	kt_desc_publish_tested(recorder->desc, false);
 	kt_recorder_publish(recorder, KT_STATE_OFF);
 	assign_bit(KT_SLOW_FOR_SETTINGS, &recorder->clock.slow_path, settings->nr_globals);
@@ -106,6 +121,7 @@ void kt_recorder_start(struct kt_recorder *recorder)
 	lockdep_assert_held(&kt_lock);
 	recorder->ending = (struct kt_ending){};
 	recorder->unread = false;
+	kt_note_other_wrappers(recorder);
 	/*
 	 * Writers load ring->head before they test the state. Wait for them, so that none sees
 	 * KT_STATE_ON while it holds a stale head.

@@ -58,7 +58,7 @@ enum kt_replacer { KT_BY_KRETPROBES, KT_BY_WRAPPER };
  * @deadlines: the open calls that have a condition on their age
  * @counted: how many of @missed have been added to the trace's counts
  * @unread: the trace is frozen, and nobody has read it
- * @others_wrapped: another session has used the wrapper since the trace was wiped
+ * @others_wrapped: another session has used the wrapper while this trace was recording
  * @replaces_callers: a bit for each enum kt_replacer whose trampoline the fast writers of other
  *                    sessions would record as a caller
  * @ending: written by whoever takes @state away from KT_STATE_ON

@@ -77,6 +77,14 @@ test_an_event_reports_the_true_caller() {
 	call_sites kmem:kfree -a kfree -a put_fs_context --returns $WRAP >wrapped
 	same "$(grep '^put_fs_context+' plain)" "$(grep '^put_fs_context+' wrapped)"
 
+	# These functions deliver the event, so they are open within the call that is meant.
+	call_sites kmem:kfree -a kfree -a '*perf_*' -a '__traceiter_*' --returns $WRAP \
+		--stack=event:kmem:kfree >delivered
+	same "$(grep '^put_fs_context+' plain)" "$(grep '^put_fs_context+' delivered)"
+	lacks '^_*(perf_|traceiter)' delivered
+	rows Stack -i sites.ktr -f Function:x:kmem:kfree -f Stack::put_fs_context >stacks
+	same kfree "$(cut -d+ -f1 stacks | sort -u)"
+
 	# kstrdup() passes its own return address on, so the caller of the innermost call is not meant.
 	call_sites kmem:kmalloc -a kstrdup -a '*track_caller*' --returns $WRAP >passed_on
 	lacks '^kstrdup\+' passed_on
@@ -375,7 +383,11 @@ test_a_scope_opens_although_its_function_is_not_wrapped() {
 # Within the command's own thread, each call of a wrapped function has returned, until the thread exits.
 test_whole_kernel() {
 	need_btf
-	fails 1 "can't open" ktracer -R --returns -A 500k --save all.ktr -o report -- cat /missing
+	fails 1 "can't open" ktracer -R --returns -A 500k --save all.ktr -o report \
+		-e kmem:kmem_cache_free -- cat /missing
+	rows Args -i all.ktr -f Function:x:kmem:kmem_cache_free >freed
+	has '^call_site=unlink_anon_vmas\+0x' freed
+	lacks '^call_site=_*(perf_|traceiter)' freed
 	ktracedump -i all.ktr -N >header
 	most_are_wrapped header
 	lacks overwrote header

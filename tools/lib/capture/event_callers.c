@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "capture/arch.h"
+#include "base/text.h"
 #include "capture/event_callers.h"
 #include "symbols/object.h"
 
@@ -18,6 +18,17 @@ u64 kt_restorable_stub(const struct kt_capture *capture)
 			return kt_object_address(*object, "kt_stub_return");
 	}
 	return 0;
+}
+
+bool kt_delivers_to_perf(const char *name)
+{
+	static const char *const prefixes[] = {
+		"__traceiter_",	       "perf_trace_",		"perf_syscall_",
+		"perf_event_raw_",     "perf_tp_event",		"perf_swevent_",
+		"perf_event_overflow", "__perf_event_overflow", NULL
+	};
+
+	return kt_begins_any(name, prefixes);
 }
 
 bool kt_call_may_pass_on(const struct kt_cursor *call, u64 stub)

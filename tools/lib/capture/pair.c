@@ -43,7 +43,9 @@ struct kt_open_call {
 	u64 caller;
 	u32 index;
 	bool expects_return; /* the lack of a return proves that the call is still running */
-	bool may_pass_on_stub; /* see kt_call_may_pass_on() */
+	/* These two are set only if events get their callers restored. */
+	bool delivers_event;
+	bool may_pass_on_stub;
 };
 
 /* The calls of one thread that have not returned yet, outermost first. */
@@ -124,6 +126,13 @@ static bool kt_is_trampoline(const struct kt_pairer *pairer, u64 caller, u64 tim
 	return place && place->entry == KT_RETURN_DIVERTED;
 }
 
+static bool kt_is_in_delivery(const struct kt_pairer *pairer, u64 addr, u64 time)
+{
+	const struct kt_place *place = kt_symbolize(&pairer->symbolizer, addr, time);
+
+	return place && kt_delivers_to_perf(place->name);
+}
+
 /* Whether the return of this call is certain to be recorded, provided that no ring lost it. */
 static bool kt_expects_return(const struct kt_capture *capture, const struct kt_cursor *record,
 			      const struct kt_thread *thread)
@@ -188,7 +197,11 @@ static void kt_match_call(struct kt_pairer *pairer, const struct kt_cursor *reco
 		       MAX_OPEN / 2 * sizeof(call));
 	}
 	call.expects_return = kt_expects_return(pairer->capture, record, thread);
-	call.may_pass_on_stub = pairer->stub && kt_call_may_pass_on(record, pairer->stub);
+	if (pairer->stub) {
+		call.delivers_event = kt_is_in_delivery(pairer, kt_field(record, KT_FIELD_FUNCTION),
+							record->time);
+		call.may_pass_on_stub = kt_call_may_pass_on(record, pairer->stub);
+	}
 	kt_vec_push(&open->calls, call);
 }
 
@@ -197,12 +210,18 @@ static void kt_match_event(struct kt_pairer *pairer, const struct kt_cursor *rec
 	const struct kt_thread *thread;
 	const struct kt_open_stack *open = kt_open_stack_of(pairer, record, &thread);
 	const struct kt_open_call *call;
+	size_t at = open->calls.count;
 
-	if (!open->calls.count)
+	while (at && open->calls.items[at - 1].delivers_event)
+		at--;
+	if (!at)
 		return;
-	call = &open->calls.items[open->calls.count - 1];
+	call = &open->calls.items[at - 1];
 	if (call->time < pairer->complete_from || call->may_pass_on_stub ||
 	    kt_is_trampoline(pairer, call->caller, record->time))
+		return;
+	/* Another kernel may deliver events through a function whose name we do not know. */
+	if (kt_is_in_delivery(pairer, call->caller, record->time))
 		return;
 	pairer->states[record->index] = KT_PAIR_ENCLOSED;
 	pairer->values[record->index] = call->caller;

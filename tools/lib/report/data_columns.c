@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "capture/event_callers.h"
 #include "report/data_columns.h"
 #include "types/value.h"
 
@@ -191,14 +192,7 @@ bool kt_get_fetched(void *row, u32 param, struct kt_cell *cell)
 /* ftrace's trampolines have no symbol. */
 static bool kt_delivers_events(const struct kt_place *place)
 {
-	static const char *const prefixes[] = { "perf_trace_",
-						"perf_tp_event",
-						"perf_swevent_",
-						"__perf_event_overflow",
-						"perf_syscall_",
-						"perf_event_raw_",
-						"__traceiter_",
-						"kprobe_",
+	static const char *const prefixes[] = { "kprobe_",
 						"kretprobe_",
 						"fentry_",
 						"fexit_",
@@ -212,14 +206,14 @@ static bool kt_delivers_events(const struct kt_place *place)
 						NULL };
 
 	return !place || !strcmp(place->object->name, KT_DEVICE_NAME) ||
-	       kt_begins_any(place->name, prefixes);
+	       kt_delivers_to_perf(place->name) || kt_begins_any(place->name, prefixes);
 }
 
 bool kt_row_frames(const struct kt_row *row, struct kt_frames *frames)
 {
 	bool delivering = kt_is_event(row->record);
 	struct kt_row_data data;
-	u32 count;
+	u32 count, left_out = 0;
 
 	kt_row_data_init(&data, row);
 	if (!data.stack)
@@ -232,8 +226,13 @@ bool kt_row_frames(const struct kt_row *row, struct kt_frames *frames)
 		const struct kt_place *place = kt_symbolize_return(&row->symbolizer, addr,
 								   row->record->time);
 
-		delivering = delivering && i < MAX_DELIVERY_FRAMES && kt_delivers_events(place);
-		if (!delivering && !(place && place->entry == KT_RETURN_DIVERTED))
+		if (place && place->entry == KT_RETURN_DIVERTED)
+			continue;
+		delivering = delivering && left_out < MAX_DELIVERY_FRAMES &&
+			     kt_delivers_events(place);
+		if (delivering)
+			left_out++;
+		else
 			frames->addrs[frames->count++] = addr;
 	}
 	return true;
