@@ -57,6 +57,13 @@ test_origins_of_real_failures() {
 	lacks ^Routine chain
 }
 
+test_a_scope_reports_its_own_failure() {
+	fails 1 "can't open" ktracer -a '*sys_open*' -a path_openat --under do_sys_openat2 --returns \
+		--save scope.ktr -o /dev/null -- cat /missing
+	ktracedump -i scope.ktr --why=ENOENT >report
+	has '^ENOENT from do_sys_openat2 to cat/.* path_openat' report
+}
+
 test_misuse_of_why_is_refused() {
 	fails "$EINVAL" 'needs a command' ktracer --why
 	fails "$EINVAL" 'takes an error such as ENOENT' ktracer --why=ENOPE -- true

@@ -265,6 +265,9 @@ int kt_deliveries_find(struct kt_deliveries *deliveries, struct kt_printer *prin
 		if (function->flags & KT_FUNC_SYSCALL && function->flags & KT_FUNC_RETURN)
 			deliveries->has_syscalls = true;
 	}
+	/* A scope leaves out the system call around it, although that is listed. */
+	if (kt_capture_has_option(printer->capture, "--under"))
+		deliveries->has_syscalls = false;
 	kt_merge_init(&merge, printer->capture, needs);
 	while ((more = kt_merge_next(&merge, &record)) > 0)
 		kt_examine_record(deliveries, printer, record);

@@ -31,7 +31,7 @@ struct kt_delivery_group {
 
 /* Initialize to zeros. */
 struct kt_deliveries {
-	/* If no system call's return is hooked, each outermost failure counts as a delivery. */
+	/* If no system call's return is recorded, each outermost failure counts as a delivery. */
 	bool has_syscalls;
 	struct kt_failures failures;
 	KT_VEC(u32) last_failures; /* for each execution context, the number of its last failure */
