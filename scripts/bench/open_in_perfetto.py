@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-2.0-only
-"""open_in_perfetto.py BIN CAPTURE: the time and memory that the trace processor takes to load it."""
+"""open_in_perfetto.py BIN CAPTURE: the time and memory that the trace processor needs for it."""
 
 import resource
 import subprocess
