@@ -448,6 +448,7 @@ static inline __u32 kt_call_size(const struct kt_system *system, const struct kt
 #define KT_TRACE_EVENT_UNLOADED 0x100 /* the module of an event was unloaded */
 #define KT_TRACE_TYPES_STALE 0x200 /* a module was loaded again, and so has lost its fetches */
 #define KT_TRACE_OTHERS_WRAPPED 0x400 /* another session has used the wrapper during the trace */
+#define KT_TRACE_FPROBES_PAUSED 0x800 /* fprobes may have skipped calls in a suspend or a hotplug */
 
 enum kt_softirqs { KT_SOFTIRQS_DEFAULT, KT_SOFTIRQS_KEPT, KT_SOFTIRQS_LEFT_OUT };
 

@@ -35,6 +35,40 @@ u64 kt_clock_keep_rising(struct kt_clock *clock)
 	return ticks;
 }
 
+static u64 kt_ticks_between(u64 from, u64 to)
+{
+	return max_t(s64, to - from, 0);
+}
+
+u64 kt_clock_awake_between(const struct kt_clock *clock, u64 from, u64 to)
+{
+	u64 awake = 0;
+
+	for (int i = 0; i < KT_CLOCK_SLEEPS; i++) {
+		u64 resumed = READ_ONCE(clock->sleeps[i].end);
+
+		if (from >= resumed)
+			return awake + kt_ticks_between(from, to);
+		awake += kt_ticks_between(resumed, to);
+		to = READ_ONCE(clock->sleeps[i].start);
+	}
+	return awake;
+}
+
+/*
+ * Usually no other CPU runs. But if the RTC's driver adds the time of a sleep, another CPU can read
+ * an entry twice or half written. The span that it measures is then too short, that one time.
+ */
+static void kt_clock_note_sleep(struct kt_clock *clock, u64 start, u64 end)
+{
+	for (int i = KT_CLOCK_SLEEPS - 1; i > 0; i--) {
+		WRITE_ONCE(clock->sleeps[i].end, clock->sleeps[i - 1].end);
+		WRITE_ONCE(clock->sleeps[i].start, clock->sleeps[i - 1].start);
+	}
+	WRITE_ONCE(clock->sleeps[0].end, end);
+	WRITE_ONCE(clock->sleeps[0].start, start);
+}
+
 /* This runs inside an update of the timekeeper, so it must use the fast accessor of the time. */
 static void kt_clock_note_offsets(struct kt_clock *clock, u64 ticks, ktime_t to_boot,
 				  ktime_t to_real)
@@ -61,8 +95,17 @@ static int kt_clock_updated(struct notifier_block *block, unsigned long was_set,
 	bool slept = keeper->offs_boot != clock->boot_offset;
 	u64 offset = clock->offset, ticks = 0;
 
-	if (clock->id == KT_CLOCK_COUNTER)
+	if (clock->id == KT_CLOCK_COUNTER) {
 		ticks = kt_clock_keep_rising(clock);
+		/* The counter may have run on since the update that began this suspend. */
+		if (suspending && clock->may_restart)
+			kt_clock_note_sleep(clock, clock->updated, ticks);
+		clock->updated = ticks;
+	} else if (clock->listening && slept) {
+		u64 mono = ktime_get_mono_fast_ns();
+
+		kt_clock_note_sleep(clock, mono + clock->boot_offset, mono + keeper->offs_boot);
+	}
 	if (suspending != clock->may_restart || offset != clock->offset) {
 		WRITE_ONCE(clock->may_restart, suspending);
 		kt_clock_choose_writer(clock);
@@ -121,6 +164,7 @@ void kt_clock_reset(struct kt_clock *clock, enum kt_clock_id wanted)
 	clock->offset = 0;
 	clock->may_restart = false;
 	clock->latest = 0;
+	memset(clock->sleeps, 0, sizeof(clock->sleeps));
 
 	if (hz && wanted != KT_CLOCK_KERNEL) {
 		clock->id = KT_CLOCK_COUNTER;

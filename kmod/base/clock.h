@@ -12,6 +12,14 @@
 /* Bits of &kt_clock.slow_path. */
 enum { KT_SLOW_FOR_CLOCK, KT_SLOW_FOR_SETTINGS, KT_SLOW_FOR_OTHERS };
 
+#define KT_CLOCK_SLEEPS 4
+
+/* A suspend or a hibernation of the machine, in ticks. */
+struct kt_sleep {
+	u64 start;
+	u64 end;
+};
+
 /**
  * struct kt_clock - the clock of a session
  * @slow_path: the reasons why calls cannot take the plain writers, which read the raw counter; they
@@ -21,15 +29,17 @@ enum { KT_SLOW_FOR_CLOCK, KT_SLOW_FOR_SETTINGS, KT_SLOW_FOR_OTHERS };
  * @hz: ticks per second
  * @offset: added to the counter, to make up for its restarts after a suspend
  * @may_restart: the machine is suspending or resuming
+ * @sleeps: the machine's last sleeps, with the latest first; unused ones are zero
  * @latest: the highest time that kt_clock_keep_rising() has returned
  * @listening: the timekeeper's notifier is registered, and has been called
+ * @updated: the counter's time at the timekeeper's last update
  * @boot_offset: the timekeeper's offset of boot time, at its last update
  * @real_offset: the timekeeper's offset of UTC, at its last update
  * @notifier: the timekeeper's notifier
  * @pairs: ties this clock to boot time and UTC
  *
  * @id, @read_ns and @hz change under kt_lock with recording off. The timekeeper's lock protects
- * @boot_offset and @real_offset.
+ * @updated, @boot_offset and @real_offset, and changes to @sleeps.
  */
 struct kt_clock {
 	unsigned long slow_path;
@@ -38,9 +48,11 @@ struct kt_clock {
 	u64 hz;
 	u64 offset;
 	bool may_restart;
+	struct kt_sleep sleeps[KT_CLOCK_SLEEPS];
 
 	u64 latest ____cacheline_aligned;
 	bool listening;
+	u64 updated;
 	ktime_t boot_offset;
 	ktime_t real_offset;
 	struct notifier_block notifier;
@@ -80,6 +92,18 @@ static __always_inline u64 kt_clock_now(struct kt_clock *clock)
 		return kt_clock_keep_rising(clock);
 	return kt_arch_counter_ordered() + READ_ONCE(clock->offset);
 }
+
+/**
+ * kt_clock_awake_between() - measure a span without the machine's sleeps within it
+ * @clock: the clock
+ * @from: the start of the span
+ * @to: the end of the span, which is after the latest sleep
+ *
+ * Context: Any context, including NMI.
+ * Return: The length in ticks. If the span has KT_CLOCK_SLEEPS sleeps or more, the time before the
+ * oldest one that is known is left out too.
+ */
+u64 kt_clock_awake_between(const struct kt_clock *clock, u64 from, u64 to);
 
 /**
  * kt_clock_reset() - choose the clock of a new trace, and stop noting steps of the kernel's time

@@ -18,6 +18,8 @@ void kt_session_count_misses(struct kt_session *session)
 	fresh.event_misses += kt_events_take_losses(&session->events, &event_flags);
 	if (session->selection.active.has_stale_types)
 		event_flags |= KT_TRACE_TYPES_STALE;
+	if (kt_calls_take_pause(&session->calls))
+		event_flags |= KT_TRACE_FPROBES_PAUSED;
 	state = kt_state(&session->recorder);
 	has_just_frozen = state == KT_STATE_FROZEN &&
 			  session->misses_counted_at != session->recorder.ending.time;

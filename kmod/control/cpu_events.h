@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Extends each session's kernel events to a CPU that comes online. */
+/*
+ * Notes when CPUs start and stop, by hotplug or in a sleep of the machine, and extends each session's
+ * kernel events to a CPU that comes online.
+ */
 #ifndef KT_CONTROL_CPU_EVENTS_H
 #define KT_CONTROL_CPU_EVENTS_H
 
 /**
- * kt_cpu_events_init() - register the hotplug callback
+ * kt_cpu_events_init() - register the callbacks for hotplug and sleep
  *
  * Context: Module init.
  * Return: 0, or a negative error code.
@@ -12,7 +15,7 @@
 int kt_cpu_events_init(void);
 
 /**
- * kt_cpu_events_exit() - unregister that callback, and wait for its work
+ * kt_cpu_events_exit() - unregister those callbacks, and wait for their work
  *
  * Context: Module exit, without kt_lock.
  */

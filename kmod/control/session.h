@@ -35,7 +35,7 @@
  * @descriptions: what the keys in the records stand for
  * @calls: the hooks on functions
  * @events: the hooks on kernel events
- * @event_flags: the KT_TRACE_EVENT_ flags of the trace
+ * @event_flags: the KT_TRACE_ flags that tell what the trace may have lost
  * @start_flags: the KT_REQ_ flags of the last start
  * @traps: the hooks on traps
  * @has_task_events: the session uses the probes on forks, renames and exits

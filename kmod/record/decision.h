@@ -37,11 +37,17 @@ static __always_inline void kt_note_tested(struct kt_recorder *recorder)
 	}
 }
 
-/* Nanoseconds from @time until now. Another CPU's counter may be a little ahead of this one's. */
+/*
+ * Nanoseconds from @time until now, without the time for which the machine has slept. Another CPU's
+ * counter may be a little ahead of this one's.
+ */
 static __always_inline u64 kt_ns_since(struct kt_recorder *recorder, u64 time)
 {
-	s64 ticks = kt_clock_now(&recorder->clock) - time;
+	u64 now = kt_clock_now(&recorder->clock);
+	s64 ticks = now - time;
 
+	if (unlikely(time < READ_ONCE(recorder->clock.sleeps[0].end)))
+		ticks = kt_clock_awake_between(&recorder->clock, time, now);
 	return mul_u64_u32_shr(max(ticks, 0LL), recorder->ns_mult, recorder->ns_shift);
 }
 

@@ -36,6 +36,8 @@ static const struct kt_hook *kt_next_hook(const struct kt_calls *calls, int *rol
 /* The sum of all sessions' &kt_calls.fprobe_bytes. kt_lock protects it. */
 static u32 fprobe_bytes;
 
+atomic_t kt_power_changes;
+
 void kt_calls_init(struct kt_calls *calls, struct kt_recorder *recorder,
 		   struct kt_function_list *list)
 {
@@ -380,6 +382,17 @@ u64 kt_calls_take_misses(struct kt_calls *calls)
 			misses += hook->take_misses(calls);
 	}
 	return misses;
+}
+
+bool kt_calls_take_pause(struct kt_calls *calls)
+{
+	int seen = calls->power_changes;
+
+	lockdep_assert_held(&kt_lock);
+	calls->power_changes = atomic_read(&kt_power_changes);
+	if (!KT_FPROBE_FRAME_BYTES || list_empty(&calls->fprobes))
+		return false;
+	return calls->power_changes != seen;
 }
 
 bool kt_calls_are_silenced(const struct kt_calls *calls)

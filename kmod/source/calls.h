@@ -5,6 +5,9 @@
 
 #include "source/hook.h"
 
+/* How often a CPU has come online or gone offline, or a sleep of the machine has begun or ended. */
+extern atomic_t kt_power_changes;
+
 /**
  * kt_calls_init() - initialize a zeroed structure
  * @calls: the structure
@@ -116,6 +119,18 @@ int kt_calls_remove(struct kt_calls *calls, const struct kt_function *functions,
  * Return: The misses since this function last ran.
  */
 u64 kt_calls_take_misses(struct kt_calls *calls);
+
+/**
+ * kt_calls_take_pause() - test whether the kernel may have skipped calls without counting them
+ * @calls: the hooks
+ *
+ * Where fprobes use function_graph's shadow stacks, the kernel skips them in a task that suspends
+ * or hibernates the machine, and on a CPU that RCU does not watch yet, or no longer.
+ *
+ * Context: Process context, with kt_lock held.
+ * Return: True if that can have happened since this function last ran.
+ */
+bool kt_calls_take_pause(struct kt_calls *calls);
 
 /**
  * kt_calls_are_silenced() - test whether the kernel has switched off a mechanism in use

@@ -21,6 +21,7 @@ enum kt_hook_role { KT_RETURN_HOOK, KT_WRAPPER_HOOK, KT_ENTRY_HOOK, KT_HOOK_ROLE
  * @nr_returns: how many listed functions want their returns hooked by the kernel's mechanism
  * @progress: how many functions a slow install has hooked
  * @fprobe_bytes: what the session's fprobes may take of a call's frame on the shadow stack
+ * @power_changes: kt_power_changes, when kt_calls_take_pause() last ran
  * @has_kprobe_selftest: the session uses the self-test of kprobes
  * @has_return_pools: the session uses the pools of kretprobes
  * @ftrace: the ftrace hook's probe for each class of function
@@ -35,6 +36,7 @@ struct kt_calls {
 	u32 nr_returns;
 	u32 progress;
 	u32 fprobe_bytes;
+	int power_changes;
 	bool has_kprobe_selftest;
 	bool has_return_pools;
 	struct kt_ftrace_class {

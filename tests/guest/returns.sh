@@ -85,6 +85,28 @@ test_missed_returns_are_counted() {
 	[ $(($1 >= 0 && $1 < 200 && $2 == 0)) = 1 ] || fail "uncounted: $*; $(cat header)"
 }
 
+test_hotplug_is_noted_where_fprobe_skips_calls() {
+	local online=/sys/devices/system/cpu/cpu1/online
+	need_returns
+	need_ftrace
+	[ -e $online ] || skip "this kernel has no CPU hotplug"
+	[ "$ARCH" != ia64 ] || skip "ia64's CPUs cannot come online under a trace"
+	trap 'echo 1 >/sys/devices/system/cpu/cpu1/online' EXIT
+	ktracer --hook ftrace --returns=ktf_echo -B
+	ktracer -h
+	echo 0 >$online
+	ktracer -B
+	ktracedump -N >header
+	lacks 'fprobe may have skipped' header
+	echo 1 >$online
+	ktracedump -N >header
+	if grep -qw fprobe_fgraph_entry /proc/kallsyms; then
+		has 'fprobe may have skipped calls then; .*--return-hook wrapper' header
+	else
+		lacks 'fprobe may have skipped' header
+	fi
+}
+
 # Without a hook on its return, a call cannot be tested. It is left out, and counted.
 test_untested_calls_are_counted() {
 	need_returns

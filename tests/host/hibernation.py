@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""hibernation.py BIN KERNEL: a trace goes on through a hibernation, which restarts the TSC."""
+"""hibernation.py BIN KERNEL: traces go on through a suspend and a hibernation."""
 
 import datetime
+import functools
 import pathlib
 import re
 import subprocess
@@ -22,10 +23,16 @@ def boot(phase):
     return pathlib.Path(phase, "console.log").read_text(errors="replace")
 
 
-def test_times_keep_rising_through_a_hibernation():
+@functools.cache
+def console_of_both_boots():
     with open("swap", "wb") as swap:
         swap.truncate(SWAP_BYTES)
-    console = boot("sleep") + boot("wake")
+    return boot("sleep") + boot("wake")
+
+
+def test_times_keep_rising_through_a_hibernation():
+    """A hibernation restarts the TSC."""
+    console = console_of_both_boots()
     witnesses = re.findall(r"^witness (\w+) (\S+) (\d+) (\d+)", console, re.M)
     rows = re.findall(r"^T +(\S+) (\w+) +(\S+)Z", console, re.M)
     assert [row[1] for row in rows] == ["before", "after"], console[-3000:]
@@ -39,4 +46,18 @@ def test_times_keep_rising_through_a_hibernation():
         assert 0 <= moment.timestamp() - int(date) < TOLERANCE_SECONDS, (witnesses, rows)
 
 
-run_tests({"times_keep_rising_through_a_hibernation": test_times_keep_rising_through_a_hibernation})
+def test_a_suspend_is_no_hang():
+    console = console_of_both_boots()
+    for clock in "counter", "kernel":
+        report = "\n".join(re.findall(rf"^{clock} (.*)", console, re.M))
+        assert "by --stop-when pm_suspend:dur>1ms" in report, report or console[-3000:]
+        duration = re.search(r"^T +suspend_devices_and_enter +([\d.]+)", report, re.M)
+        assert float(duration[1]) > 8e6, report
+
+
+def test_calls_of_a_hibernation_are_recorded_or_noted():
+    report = "\n".join(re.findall(r"^probed (.*)", console_of_both_boots(), re.M))
+    assert re.search(r"^T +hibernation_snapshot|fprobe may have skipped", report, re.M), report
+
+
+run_tests({name[5:]: test for name, test in globals().items() if name.startswith("test_")})
