@@ -42,6 +42,16 @@ def test_formats_agree_and_awk_fields_line_up():
             assert value == (None if field == "-" else type(value)(field))
 
 
+def test_a_file_name_that_suggests_a_format_gets_a_warning():
+    profile = CAPTURES / "profiles/x86-64-tprof-stacks-v1.ktr"
+    for command, name, wanted in ((("ktracedump", "-i", SAMPLE), "a.pftrace", "perfetto"),
+                                  (("ktracedump", "-i", SAMPLE), "a.CSV", "csv"),
+                                  (("ktraceprof", "report", "-i", profile), "a.svg", "svg")):
+        assert f"add --format {wanted}\n".encode() in run(*command, "-o", name).stderr
+        assert b"--format" not in run(*command, "-o", name, "--format", wanted).stderr
+        assert b"--format" not in run(*command, "-o", "a.text").stderr
+
+
 def test_columns_have_their_numbers():
     names = ("H SeqNum ZSeq Cpu PID TID SpnD Caller COff Function AbsTime AbsSec ElTime ElUSec "
              "StkPtr SyMsk TPR Nargs").split()

@@ -510,6 +510,8 @@ static int kt_finish_options(struct kt_invocation *invocation)
 	if (options->report.other && options->report.tally.lines)
 		return kt_fail(EINVAL,
 			       "--diff compares functions, and not lines; leave out --lines");
+	if (options->report.format == KT_FORMAT_TABLE && options->report.style == KT_STYLE_TEXT)
+		kt_warn_of_suffix(options->report.output, format_choices);
 	if (kt_verb_measures(invocation->verb))
 		return kt_check_run(invocation);
 	if (command)

@@ -96,6 +96,21 @@ int kt_parse_choice(const char *text, const char *what, const char *const *words
 	return kt_fail(EINVAL, "%s takes one of %s, not '%s'", what, list, text);
 }
 
+void kt_warn_of_suffix(const char *path, const char *const *formats)
+{
+	const char *dot = path ? strrchr(path, '.') : NULL;
+	const char *format;
+
+	if (!dot)
+		return;
+	format = strcasecmp(dot, ".pftrace") ? dot + 1 : "perfetto";
+	for (int i = 1; formats[i]; i++) {
+		if (!strcasecmp(format, formats[i]))
+			kt_warn("%s gets the report as text; for the format that its name suggests, add --format %s",
+				path, formats[i]);
+	}
+}
+
 bool kt_accept_time(const char **at, u64 unit, u64 *ns)
 {
 	static const struct {

@@ -33,5 +33,10 @@ bool kt_accept_time(const char **at, u64 unit, u64 *ns);
 int kt_parse_time(const char *text, const char *what, bool bare_seconds, u64 min_ns, u64 *ns);
 /* Returns the index of @text in the NULL-terminated @words, ignoring case, or -EINVAL. */
 int kt_parse_choice(const char *text, const char *what, const char *const *words);
+/*
+ * For a text report that goes to @path, which may be NULL. Warns if the name ends as the files of
+ * another format do. @formats has the choices of --format, with "text" first.
+ */
+void kt_warn_of_suffix(const char *path, const char *const *formats);
 
 #endif

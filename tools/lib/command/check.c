@@ -2,7 +2,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/args.h"
 #include "command/check.h"
+#include "command/options.h"
 #include "report/summary.h"
 
 /*
@@ -221,6 +223,8 @@ int kt_report_check(struct kt_report *report)
 		err = kt_slice_attach(&report->slice, table);
 	if (err)
 		return err;
+	if (table->style == KT_STYLE_TEXT)
+		kt_warn_of_suffix(report->output, kt_report_formats);
 	kt_suggest_columns(report);
 	kt_table_prepare(table);
 	if (report->grouping) {

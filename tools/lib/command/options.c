@@ -28,9 +28,8 @@ enum {
 
 enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_JSON, FORMAT_CHROME, FORMAT_FOLDED, FORMAT_PERFETTO };
 
-static const char *const formats[] = {
-	"text", "csv", "json", "chrome", "folded", "perfetto", NULL
-};
+const char *const kt_report_formats[] = { "text",   "csv",	"json", "chrome",
+					  "folded", "perfetto", NULL };
 
 static const char synopsis[] =
 	"Usage: ktracedump [OPTION]...\n"
@@ -111,7 +110,7 @@ static const struct kt_option options[] = {
 	{ "format", OPT_FORMAT, NULL,
 	  "json prints one object per line; perfetto and chrome\n"
 	  "are for trace viewers, and folded for flame graphs",
-	  .choices = formats },
+	  .choices = kt_report_formats },
 	{ "save", OPT_SAVE, "FILE",
 	  "save all records as a capture; no report is printed\nunless -o is given too" },
 	KT_HELP_AND_VERSION_ROWS,
@@ -165,7 +164,7 @@ static int kt_set_format(struct kt_report *report, const char *name)
 		[FORMAT_FOLDED] = { KT_STYLE_JSON, KT_SHAPE_FOLDED },
 		[FORMAT_PERFETTO] = { KT_STYLE_JSON, KT_SHAPE_PERFETTO },
 	};
-	int format = kt_parse_choice(name, "--format", formats);
+	int format = kt_parse_choice(name, "--format", kt_report_formats);
 
 	if (format < 0)
 		return format;

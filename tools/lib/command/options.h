@@ -7,6 +7,8 @@
 #include "report/report.h"
 
 extern const struct kt_option_table kt_report_options;
+/* The choices of --format, which end with NULL. */
+extern const char *const kt_report_formats[];
 
 /* Sets the defaults, and then applies the options in $KTRACEDUMP_OPTS. */
 int kt_report_init(struct kt_report *report);
