@@ -41,7 +41,7 @@ define soak 240 soak
 # These crash or hibernate a guest, under the control of a program in tests/host.
 define dumps 60
 define kdump 70
-define hibernation 50
+define hibernation 60
 # These run some tests again in another setting, so SUITES selects them only by the boot's name.
 repeats="preempt parallel smoke"
 # What depends on preemption, or on the clock that a stable TSC allows.

@@ -56,11 +56,18 @@ u64 kt_clock_awake_between(const struct kt_clock *clock, u64 from, u64 to)
 }
 
 /*
- * Usually no other CPU runs. But if the RTC's driver adds the time of a sleep, another CPU can read
- * an entry twice or half written. The span that it measures is then too short, that one time.
+ * A suspend to idle can wake briefly any number of times, so sleeps within a second count as one.
+ *
+ * Usually no other CPU runs. Where the RTC's driver adds the time of a sleep, one may, and a span
+ * that it measures during that update of the kernel's time can be wrong. Readers may be NMIs, and
+ * so cannot wait for the update to end.
  */
 static void kt_clock_note_sleep(struct kt_clock *clock, u64 start, u64 end)
 {
+	if (clock->sleeps[0].end && kt_ticks_between(clock->sleeps[0].end, start) < clock->hz) {
+		WRITE_ONCE(clock->sleeps[0].end, end);
+		return;
+	}
 	for (int i = KT_CLOCK_SLEEPS - 1; i > 0; i--) {
 		WRITE_ONCE(clock->sleeps[i].end, clock->sleeps[i - 1].end);
 		WRITE_ONCE(clock->sleeps[i].start, clock->sleeps[i - 1].start);

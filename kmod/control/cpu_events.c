@@ -20,6 +20,7 @@ static void kt_extend_sessions(struct work_struct *work)
 
 static DECLARE_WORK(extension, kt_extend_sessions);
 
+/* A hotplug can cost a trace some events, and some calls that fprobes hook. */
 static int kt_note_cpu_change(unsigned int cpu)
 {
 #ifdef CONFIG_TRACEPOINTS

@@ -30,12 +30,16 @@ call() {
 	echo "witness $1 $uptime $(/busybox date +%s) $(run /kt_work counter)"
 	run /kt_work named "$1"
 }
-# The wait also lets the TSC pass the value that the next boot reaches, so that it is seen to fall.
-# In this mode the kernel stops its time as for a suspend, and then only waits. The TSC runs on.
+# This sleeper is open for 4 seconds of the kernel's time, of which at least 2.5 come before the suspend.
+/busybox sleep 4 &
+/busybox usleep 2500000
+# In the test mode "core", the kernel stops its time as for a suspend, and then only waits. The TSC
+# runs on. So it also passes the value that the next boot reaches, and is later seen to fall.
 echo 10 >/sys/module/suspend/parameters/pm_test_delay
 echo core >/sys/power/pm_test
 echo mem >/sys/power/state
 echo none >/sys/power/pm_test
+wait
 for session in counter kernel; do
 	run /ktracedump --session $session -j0 -JH -JFunction -JDurUSec | /busybox sed "s/^/$session /"
 done
@@ -45,18 +49,24 @@ echo disk >/sys/power/state
 call after
 run /ktracedump -j0 -JH -JComm -JAbsSec -JWallTime -S AbsTime -f Comm:x:'before|after'
 run /ktracedump --session wrapped -H -j0 -JFunction -JRetVal -f Function:x:hibernate | /busybox sed 's/^/wrapped /'
-run /ktracedump --session probed -j0 -JH -JFunction | /busybox sed 's/^/probed /'
 /busybox poweroff -f
 END
+
+# In the test mode "freezer", a hibernation is abandoned before it touches any device.
+ktracer --returns=freeze_processes -B
+echo freezer >/sys/power/pm_test
+echo disk >/sys/power/state
+ktracedump -j0 -JH -JFunction | sed 's/^/probed /' >/dev/console
+ktracer -f
 
 ktracer -a __x64_sys_getppid -B
 # These calls are open, or return, while the machine sleeps.
 ktracer --session wrapped -A 20k -a 'hibernat*' -a '*suspend*' -a '*resume*' -a '*processor_state' \
 	-a vfs_write --returns --return-hook wrapper -B
-ktracer --session probed --returns=hibernation_snapshot -B
-# The first condition holds only if the sleep counts. The second holds for the time around the sleep.
+# The first condition holds only if the suspend counts. The second needs the time on both sides of it.
 for clock in counter kernel; do
 	ktracer --session $clock --clock $clock --return-hook wrapper \
-		--stop-when 'suspend_devices_and_enter:open>8s' --stop-when 'pm_suspend:dur>1ms' -B
+		--stop-when 'suspend_devices_and_enter:open>8s' \
+		--when 'hrtimer_nanosleep:dur>3900ms && dur<12s' -B
 done
 exec chroot $root /busybox sh /script >/dev/console 2>&1

@@ -100,8 +100,9 @@ test_hotplug_is_noted_where_fprobe_skips_calls() {
 	lacks 'fprobe may have skipped' header
 	echo 1 >$online
 	ktracedump -N >header
-	if grep -qw fprobe_fgraph_entry /proc/kallsyms; then
-		has 'fprobe may have skipped calls then; .*--return-hook wrapper' header
+	# Only the fprobes that are built on function_graph have this function.
+	if grep -qw fprobe_return /proc/kallsyms; then
+		has 'fprobe may have skipped' header
 	else
 		lacks 'fprobe may have skipped' header
 	fi

@@ -50,14 +50,15 @@ def test_a_suspend_is_no_hang():
     console = console_of_both_boots()
     for clock in "counter", "kernel":
         report = "\n".join(re.findall(rf"^{clock} (.*)", console, re.M))
-        assert "by --stop-when pm_suspend:dur>1ms" in report, report or console[-3000:]
-        duration = re.search(r"^T +suspend_devices_and_enter +([\d.]+)", report, re.M)
-        assert float(duration[1]) > 8e6, report
+        assert report and "by --stop-when" not in report, report or console[-3000:]
+        durations = dict(re.findall(r"^T +(\w+) +([\d.]+)", report, re.M))
+        assert float(durations.get("suspend_devices_and_enter", 0)) > 8e6, report
+        assert float(durations.get("hrtimer_nanosleep", 0)) > 12e6, report
 
 
 def test_calls_of_a_hibernation_are_recorded_or_noted():
     report = "\n".join(re.findall(r"^probed (.*)", console_of_both_boots(), re.M))
-    assert re.search(r"^T +hibernation_snapshot|fprobe may have skipped", report, re.M), report
+    assert re.search(r"^T +freeze_processes|fprobe may have skipped", report, re.M), report
 
 
 run_tests({name[5:]: test for name, test in globals().items() if name.startswith("test_")})

@@ -24,7 +24,9 @@ static u64 kt_complete_from(struct kt_tree *tree)
 	const struct kt_trace *trace = &tree->capture->trace;
 	u64 from = kt_capture_returns_complete_from(tree->capture);
 
-	if (from == KT_NEVER || !tree->every_call || trace->probe_misses || trace->late_misses)
+	if (from == KT_NEVER || !tree->every_call)
+		return KT_NEVER;
+	if (trace->probe_misses || trace->late_misses || trace->flags & KT_TRACE_FPROBES_PAUSED)
 		return KT_NEVER;
 	return from ? kt_clock_boot_ns(&tree->clock, from) : 0;
 }

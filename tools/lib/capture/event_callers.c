@@ -44,15 +44,21 @@ void kt_restore_event_caller(kt_data_heap *heap, u64 reference, u64 stub, u64 ca
 {
 	struct kt_item_list items = kt_data_at(heap, reference);
 	const struct kt_item *item;
+	bool reports_caller = false;
 
 	while ((item = kt_next_item(&items))) {
 		u64 *words = (u64 *)(heap->items + ((const u8 *)item->payload - heap->items));
 
 		if (item->kind != KT_ITEM_ENTRY && item->kind != KT_ITEM_NUMBER)
 			continue;
+		/* The entry comes first. If it lacks the stub, an earlier call has saved this one. */
+		if (item->kind == KT_ITEM_NUMBER && !reports_caller)
+			return;
 		for (size_t i = 0; i < item->length / sizeof(*words); i++) {
-			if (words[i] == stub)
-				words[i] = caller;
+			if (words[i] != stub)
+				continue;
+			words[i] = caller;
+			reports_caller = true;
 		}
 	}
 }

@@ -20,7 +20,7 @@ u64 kt_restorable_stub(const struct kt_capture *capture);
 bool kt_delivers_to_perf(const char *name);
 /* Whether a recorded register of @call holds @stub. The cursor must decode the arguments. */
 bool kt_call_may_pass_on(const struct kt_cursor *call, u64 stub);
-/* Replaces @stub with @caller in the entry and the fetched values of an event. */
+/* Replaces @stub with @caller in the entry of an event and, if that had it, in the fetched values. */
 void kt_restore_event_caller(kt_data_heap *heap, u64 reference, u64 stub, u64 caller);
 
 #endif

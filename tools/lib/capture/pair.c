@@ -67,7 +67,7 @@ struct kt_pairer {
 	struct kt_moved *moved;
 	u64 stop_call; /* index plus 1 of the call whose return stopped the trace */
 	u64 complete_from; /* no call that began at this time or later has lost its return */
-	u64 stub; /* see kt_restorable_stub() */
+	u64 stub; /* see kt_restorable_stub(); 0 once a return has been found missing */
 	size_t nr_deferred;
 	size_t nr_moved; /* deferred calls that have been collected in @moved */
 	size_t next_moved;
@@ -269,6 +269,9 @@ static void kt_match_return(struct kt_pairer *pairer, const struct kt_cursor *re
 		pairer->complete_from = KT_NEVER;
 	if (!at)
 		return;
+	/* Earlier events may have been matched to a call that had returned already. */
+	if (at < open->calls.count && pairer->complete_from == KT_NEVER)
+		pairer->stub = 0;
 	open->calls.count = at - 1;
 	call = &open->calls.items[at - 1];
 
@@ -471,7 +474,7 @@ static int kt_rewrite_stream(struct kt_pairer *pairer, const struct kt_stream *s
 			row[KT_FIELD_DATA] = kt_data_add(
 				&pairer->block.data, kt_data_of_row(&cursor, row),
 				kt_data_at(&pairer->data, pairer->returned_data[cursor.index]));
-		if (pairer->states[cursor.index] == KT_PAIR_ENCLOSED)
+		if (pairer->stub && pairer->states[cursor.index] == KT_PAIR_ENCLOSED)
 			kt_restore_event_caller(&pairer->block.data, row[KT_FIELD_DATA],
 						pairer->stub, pairer->values[cursor.index]);
 		kt_put_row(pairer, stream->cpu, row);

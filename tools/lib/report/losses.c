@@ -77,8 +77,7 @@ static void kt_describe_caveats(const struct kt_notes *notes, const struct kt_ca
 			trace->late_misses, kt_plural(trace->late_misses));
 	if (trace->flags & KT_TRACE_FPROBES_PAUSED)
 		kt_note(notes,
-			"The machine slept, or a CPU came online or went offline, and fprobe may have skipped calls then; %s records them",
-			kt_hint_ktracer(capture, "--return-hook wrapper").text);
+			"The machine slept, or a CPU came online or went offline, and fprobe may have skipped calls then; a function that is wrapped, or traced without returns, loses none");
 	if (trace->return_misses)
 		kt_note(notes,
 			"At least %llu return%s missed: too many calls were open at once, or the stack was short, or they came in a suspend, beside another probe, or on a CPU that is not traced",

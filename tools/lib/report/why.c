@@ -309,7 +309,7 @@ static bool kt_has_all_failures(const struct kt_capture *capture)
 
 	if (total.overwritten || total.missing || kt_cpu_dropped(&total) || capture->gaps.count)
 		return false;
-	if (trace->no_returns || trace->refused)
+	if (trace->no_returns || trace->refused || trace->flags & KT_TRACE_FPROBES_PAUSED)
 		return false;
 	if (kt_capture_has_option(capture, "--when") &&
 	    !kt_capture_has_option(capture, "--when ret<0\n"))
