@@ -76,12 +76,21 @@ static void kt_clock_note_sleep(struct kt_clock *clock, u64 start, u64 end)
 	WRITE_ONCE(clock->sleeps[0].start, start);
 }
 
-/* This runs inside an update of the timekeeper, so it must use the fast accessor of the time. */
-static void kt_clock_note_offsets(struct kt_clock *clock, u64 ticks, ktime_t to_boot,
+/*
+ * Reads the monotonic time inside an update of the timekeeper, where ktime_get() would deadlock.
+ * At a resume, the fast accessor still has its state from before the sleep, and can be far ahead.
+ * But the kernel has then just brought the timekeeper up to date, as it has at a suspend.
+ */
+static u64 kt_mono_in_update(const struct timekeeper *keeper, bool suspending)
+{
+	if (!suspending)
+		return ktime_get_mono_fast_ns();
+	return keeper->tkr_mono.base + (keeper->tkr_mono.xtime_nsec >> keeper->tkr_mono.shift);
+}
+
+static void kt_clock_note_offsets(struct kt_clock *clock, u64 ticks, u64 mono, ktime_t to_boot,
 				  ktime_t to_real)
 {
-	u64 mono = ktime_get_mono_fast_ns();
-
 	kt_clock_pairs_add_step(clock, (struct kt_clock_pair){
 					       .ticks = ticks,
 					       .boot_ns = mono + to_boot,
@@ -100,6 +109,7 @@ static int kt_clock_updated(struct notifier_block *block, unsigned long was_set,
 	const struct timekeeper *keeper = data;
 	bool suspending = system_state == SYSTEM_SUSPEND;
 	bool slept = keeper->offs_boot != clock->boot_offset;
+	bool stepped = slept || keeper->offs_real != clock->real_offset;
 	u64 offset = clock->offset, ticks = 0;
 
 	if (clock->id == KT_CLOCK_COUNTER) {
@@ -108,21 +118,25 @@ static int kt_clock_updated(struct notifier_block *block, unsigned long was_set,
 		if (suspending && clock->may_restart)
 			kt_clock_note_sleep(clock, clock->updated, ticks);
 		clock->updated = ticks;
-	} else if (clock->listening && slept) {
-		u64 mono = ktime_get_mono_fast_ns();
-
-		kt_clock_note_sleep(clock, mono + clock->boot_offset, mono + keeper->offs_boot);
 	}
 	if (suspending != clock->may_restart || offset != clock->offset) {
 		WRITE_ONCE(clock->may_restart, suspending);
 		kt_clock_choose_writer(clock);
 	}
+	if (clock->listening && (suspending || stepped)) {
+		u64 mono = kt_mono_in_update(keeper, suspending);
 
-	/* A sleep takes two pairs with the same ticks, so that no record is placed within it. */
-	if (clock->listening && (suspending || slept))
-		kt_clock_note_offsets(clock, ticks, clock->boot_offset, clock->real_offset);
-	if (clock->listening && (slept || keeper->offs_real != clock->real_offset))
-		kt_clock_note_offsets(clock, ticks, keeper->offs_boot, keeper->offs_real);
+		if (slept && clock->id == KT_CLOCK_KERNEL)
+			kt_clock_note_sleep(clock, mono + clock->boot_offset,
+					    mono + keeper->offs_boot);
+		/* A sleep takes two pairs with the same ticks, so that no record is placed within it. */
+		if (suspending || slept)
+			kt_clock_note_offsets(clock, ticks, mono, clock->boot_offset,
+					      clock->real_offset);
+		if (stepped)
+			kt_clock_note_offsets(clock, ticks, mono, keeper->offs_boot,
+					      keeper->offs_real);
+	}
 	clock->boot_offset = keeper->offs_boot;
 	clock->real_offset = keeper->offs_real;
 	clock->listening = true;

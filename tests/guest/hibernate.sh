@@ -30,25 +30,25 @@ call() {
 	echo "witness $1 $uptime $(/busybox date +%s) $(run /kt_work counter)"
 	run /kt_work named "$1"
 }
-# This sleeper is open for 4 seconds of the kernel's time, of which at least 2.5 come before the suspend.
-/busybox sleep 4 &
-/busybox usleep 2500000
-# In the test mode "core", the kernel stops its time as for a suspend, and then only waits. The TSC
-# runs on. So it also passes the value that the next boot reaches, and is later seen to fall.
-echo 10 >/sys/module/suspend/parameters/pm_test_delay
-echo core >/sys/power/pm_test
-echo mem >/sys/power/state
-echo none >/sys/power/pm_test
-wait
-for session in counter kernel; do
-	run /ktracedump --session $session -j0 -JH -JFunction -JDurUSec | /busybox sed "s/^/$session /"
-done
 call before
 echo shutdown >/sys/power/disk
 echo disk >/sys/power/state
 call after
 run /ktracedump -j0 -JH -JComm -JAbsSec -JWallTime -S AbsTime -f Comm:x:'before|after'
 run /ktracedump --session wrapped -H -j0 -JFunction -JRetVal -f Function:x:hibernate | /busybox sed 's/^/wrapped /'
+# The suspend comes last, because a hibernation would wait forever for the host's folders after it.
+# This sleeper is open for 4 seconds of the kernel's time, of which at least 2.5 come before the suspend.
+/busybox sleep 4 &
+/busybox usleep 2500000
+# In the test mode "core", the kernel stops its time as for a suspend, and then only waits. The TSC runs on.
+echo 10 >/sys/module/suspend/parameters/pm_test_delay
+echo core >/sys/power/pm_test
+echo 0 >/sys/power/sync_on_suspend
+echo mem >/sys/power/state
+wait
+for session in counter kernel; do
+	run /ktracedump --session $session -j0 -JH -JFunction -JDurUSec | /busybox sed "s/^/$session /"
+done
 /busybox poweroff -f
 END
 
@@ -58,6 +58,9 @@ echo freezer >/sys/power/pm_test
 echo disk >/sys/power/state
 ktracedump -j0 -JH -JFunction | sed 's/^/probed /' >/dev/console
 ktracer -f
+echo none >/sys/power/pm_test
+# Let the TSC pass the value that the next boot reaches, so that it is seen to fall.
+sleep 4
 
 ktracer -a __x64_sys_getppid -B
 # These calls are open, or return, while the machine sleeps.

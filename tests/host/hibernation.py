@@ -54,6 +54,7 @@ def test_a_suspend_is_no_hang():
         durations = dict(re.findall(r"^T +(\w+) +([\d.]+)", report, re.M))
         assert float(durations.get("suspend_devices_and_enter", 0)) > 8e6, report
         assert float(durations.get("hrtimer_nanosleep", 0)) > 12e6, report
+        assert "in doubt" not in report, report
 
 
 def test_calls_of_a_hibernation_are_recorded_or_noted():
