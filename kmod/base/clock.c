@@ -20,7 +20,7 @@ static void kt_clock_choose_writer(struct kt_clock *clock)
  * load clock->latest before we read the counter, or else another CPU's later store
  * could make the counter seem to have fallen.
  */
-u64 kt_clock_keep_rising(struct kt_clock *clock)
+static u64 kt_clock_keep_rising(struct kt_clock *clock)
 {
 	u64 latest = READ_ONCE(clock->latest);
 	u64 tolerance = clock->hz / MSEC_PER_SEC;
@@ -33,6 +33,22 @@ u64 kt_clock_keep_rising(struct kt_clock *clock)
 	}
 	WRITE_ONCE(clock->latest, ticks);
 	return ticks;
+}
+
+/*
+ * The kernel's time stands still from the timekeeper's update at a suspend to its update at the
+ * resume. During the second update, the fast accessor subtracts a count of the clocksource from the
+ * scheduler's clock, so its result is arbitrary. That update raises clock_was_set_seq at its end.
+ */
+u64 kt_clock_read_in_suspend(struct kt_clock *clock)
+{
+	if (clock->id == KT_CLOCK_COUNTER)
+		return kt_clock_keep_rising(clock);
+	/* This pairs with the store of @may_restart in kt_clock_updated(). */
+	smp_rmb();
+	if (READ_ONCE(*clock->halt.steps) == READ_ONCE(clock->halt.steps_before))
+		return READ_ONCE(clock->halt.time);
+	return ktime_get_boot_fast_ns();
 }
 
 static u64 kt_ticks_between(u64 from, u64 to)
@@ -50,7 +66,7 @@ u64 kt_clock_awake_between(const struct kt_clock *clock, u64 from, u64 to)
 		if (from >= resumed)
 			return awake + kt_ticks_between(from, to);
 		awake += kt_ticks_between(resumed, to);
-		to = READ_ONCE(clock->sleeps[i].start);
+		to = min_t(u64, to, READ_ONCE(clock->sleeps[i].start));
 	}
 	return awake;
 }
@@ -78,14 +94,23 @@ static void kt_clock_note_sleep(struct kt_clock *clock, u64 start, u64 end)
 
 /*
  * Reads the monotonic time inside an update of the timekeeper, where ktime_get() would deadlock.
- * At a resume, the fast accessor still has its state from before the sleep, and can be far ahead.
- * But the kernel has then just brought the timekeeper up to date, as it has at a suspend.
+ * At a resume, the fast accessor's result is arbitrary. But the kernel has then just brought the
+ * timekeeper up to date, as it has at a suspend, and when it adds the time of a sleep later.
  */
-static u64 kt_mono_in_update(const struct timekeeper *keeper, bool suspending)
+static u64 kt_mono_in_update(const struct timekeeper *keeper, bool at_sleep)
 {
-	if (!suspending)
+	if (!at_sleep)
 		return ktime_get_mono_fast_ns();
 	return keeper->tkr_mono.base + (keeper->tkr_mono.xtime_nsec >> keeper->tkr_mono.shift);
+}
+
+/* At a suspend, the fast accessor still works, and records have shown its times until now. */
+static void kt_clock_note_halt(struct kt_clock *clock, const struct timekeeper *keeper,
+			       bool resuming)
+{
+	WRITE_ONCE(clock->halt.time, kt_mono_in_update(keeper, resuming) + keeper->offs_boot);
+	WRITE_ONCE(clock->halt.steps_before, keeper->clock_was_set_seq);
+	WRITE_ONCE(clock->halt.steps, &keeper->clock_was_set_seq);
 }
 
 static void kt_clock_note_offsets(struct kt_clock *clock, u64 ticks, u64 mono, ktime_t to_boot,
@@ -118,13 +143,16 @@ static int kt_clock_updated(struct notifier_block *block, unsigned long was_set,
 		if (suspending && clock->may_restart)
 			kt_clock_note_sleep(clock, clock->updated, ticks);
 		clock->updated = ticks;
+	} else if (suspending) {
+		kt_clock_note_halt(clock, keeper, was_set);
 	}
 	if (suspending != clock->may_restart || offset != clock->offset) {
-		WRITE_ONCE(clock->may_restart, suspending);
+		/* kt_clock_read_in_suspend() needs @halt as soon as it sees @may_restart. */
+		smp_store_release(&clock->may_restart, suspending);
 		kt_clock_choose_writer(clock);
 	}
 	if (clock->listening && (suspending || stepped)) {
-		u64 mono = kt_mono_in_update(keeper, suspending);
+		u64 mono = kt_mono_in_update(keeper, suspending || slept);
 
 		if (slept && clock->id == KT_CLOCK_KERNEL)
 			kt_clock_note_sleep(clock, mono + clock->boot_offset,

@@ -20,6 +20,13 @@ struct kt_sleep {
 	u64 end;
 };
 
+/* The kernel's clock stands at @time for as long as the timekeeper's count of steps is unchanged. */
+struct kt_halt {
+	u64 time;
+	const unsigned int *steps;
+	unsigned int steps_before;
+};
+
 /**
  * struct kt_clock - the clock of a session
  * @slow_path: the reasons why calls cannot take the plain writers, which read the raw counter; they
@@ -30,7 +37,8 @@ struct kt_sleep {
  * @offset: added to the counter, to make up for its restarts after a suspend
  * @may_restart: the machine is suspending or resuming
  * @sleeps: the machine's last sleeps, with the latest first; unused ones are zero
- * @latest: the highest time that kt_clock_keep_rising() has returned
+ * @latest: the highest time that the counter has shown at an update, or during a suspend
+ * @halt: where the kernel's clock has stopped; it is valid while @may_restart is set
  * @listening: the timekeeper's notifier is registered, and has been called
  * @updated: the counter's time at the timekeeper's last update
  * @boot_offset: the timekeeper's offset of boot time, at its last update
@@ -39,7 +47,7 @@ struct kt_sleep {
  * @pairs: ties this clock to boot time and UTC
  *
  * @id, @read_ns and @hz change under kt_lock with recording off. The timekeeper's lock protects
- * @updated, @boot_offset and @real_offset, and changes to @sleeps.
+ * @updated, @boot_offset and @real_offset, and changes to @sleeps and @halt.
  */
 struct kt_clock {
 	unsigned long slow_path;
@@ -51,6 +59,7 @@ struct kt_clock {
 	struct kt_sleep sleeps[KT_CLOCK_SLEEPS];
 
 	u64 latest ____cacheline_aligned;
+	struct kt_halt halt;
 	bool listening;
 	u64 updated;
 	ktime_t boot_offset;
@@ -69,13 +78,13 @@ struct kt_clock {
 void kt_clock_init(struct kt_clock *clock, struct kt_desc *desc);
 
 /**
- * kt_clock_keep_rising() - read the counter, and adjust the offset if the counter has restarted
+ * kt_clock_read_in_suspend() - read the trace's clock while the machine suspends or resumes
  * @clock: the clock
  *
  * Context: Any context, including NMI.
  * Return: The time in ticks.
  */
-u64 kt_clock_keep_rising(struct kt_clock *clock);
+u64 kt_clock_read_in_suspend(struct kt_clock *clock);
 
 /**
  * kt_clock_now() - read the trace's clock
@@ -86,10 +95,10 @@ u64 kt_clock_keep_rising(struct kt_clock *clock);
  */
 static __always_inline u64 kt_clock_now(struct kt_clock *clock)
 {
+	if (unlikely(READ_ONCE(clock->may_restart)))
+		return kt_clock_read_in_suspend(clock);
 	if (clock->id != KT_CLOCK_COUNTER)
 		return ktime_get_boot_fast_ns();
-	if (unlikely(READ_ONCE(clock->may_restart)))
-		return kt_clock_keep_rising(clock);
 	return kt_arch_counter_ordered() + READ_ONCE(clock->offset);
 }
 
@@ -100,8 +109,9 @@ static __always_inline u64 kt_clock_now(struct kt_clock *clock)
  * @to: the end of the span, which is after the latest sleep
  *
  * Context: Any context, including NMI.
- * Return: The length in ticks. If the span has KT_CLOCK_SLEEPS sleeps or more, the time before the
- * oldest one that is known is left out too.
+ * Return: The length in ticks. A wake of less than a second between two sleeps counts as sleep. If
+ * the span has KT_CLOCK_SLEEPS sleeps or more, the time before the oldest one that is known is left
+ * out too.
  */
 u64 kt_clock_awake_between(const struct kt_clock *clock, u64 from, u64 to);
 

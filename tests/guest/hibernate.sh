@@ -49,6 +49,8 @@ wait
 for session in counter kernel; do
 	run /ktracedump --session $session -j0 -JH -JFunction -JDurUSec | /busybox sed "s/^/$session /"
 done
+run /ktracedump --session resume -j0 -JH -JFunction -JAbsSec -S SeqNum |
+	/busybox grep -A 20 -E 'timekeeping_(suspend|resume)' | /busybox sed 's/^/resume /'
 /busybox poweroff -f
 END
 
@@ -72,4 +74,7 @@ for clock in counter kernel; do
 		--stop-when 'suspend_devices_and_enter:open>8s' \
 		--when 'hrtimer_nanosleep:dur>3900ms && dur<12s' -B
 done
+# The kernel makes these calls while its clock stops, and while it starts again.
+ktracer --session resume --clock kernel -a timekeeping_suspend -a timekeeping_resume -a update_vsyscall \
+	-a raw_notifier_call_chain -a tick_suspend -a tick_resume -B
 exec chroot $root /busybox sh /script >/dev/console 2>&1

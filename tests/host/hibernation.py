@@ -57,6 +57,14 @@ def test_a_suspend_is_no_hang():
         assert "in doubt" not in report, report
 
 
+def test_the_kernels_clock_keeps_rising_within_a_resume():
+    console = console_of_both_boots()
+    rows = re.findall(r"^resume T +(\S+) +([\d.]+)", console, re.M)
+    assert "update_vsyscall" in dict(rows), console[-3000:]
+    times = [float(seconds) for _, seconds in rows]
+    assert times == sorted(times), rows
+
+
 def test_calls_of_a_hibernation_are_recorded_or_noted():
     report = "\n".join(re.findall(r"^probed (.*)", console_of_both_boots(), re.M))
     assert re.search(r"^T +freeze_processes|fprobe may have skipped", report, re.M), report
