@@ -47,7 +47,7 @@ def test_a_file_name_that_suggests_a_format_gets_a_warning():
     for command, name, wanted in ((("ktracedump", "-i", SAMPLE), "a.pftrace", "perfetto"),
                                   (("ktracedump", "-i", SAMPLE), "a.CSV", "csv"),
                                   (("ktraceprof", "report", "-i", profile), "a.svg", "svg")):
-        assert f"add --format {wanted}\n".encode() in run(*command, "-o", name).stderr
+        assert f"not as {wanted}; only --format".encode() in run(*command, "-o", name).stderr
         assert b"--format" not in run(*command, "-o", name, "--format", wanted).stderr
         assert b"--format" not in run(*command, "-o", "a.text").stderr
 

@@ -106,7 +106,7 @@ void kt_warn_of_suffix(const char *path, const char *const *formats)
 	format = strcasecmp(dot, ".pftrace") ? dot + 1 : "perfetto";
 	for (int i = 1; formats[i]; i++) {
 		if (!strcasecmp(format, formats[i]))
-			kt_warn("%s gets the report as text; for the format that its name suggests, add --format %s",
+			kt_warn("%s gets the report as text, not as %s; only --format chooses the format",
 				path, formats[i]);
 	}
 }

@@ -51,7 +51,10 @@ void kt_restore_event_caller(kt_data_heap *heap, u64 reference, u64 stub, u64 ca
 
 		if (item->kind != KT_ITEM_ENTRY && item->kind != KT_ITEM_NUMBER)
 			continue;
-		/* The entry comes first. If it lacks the stub, an earlier call has saved this one. */
+		/*
+		 * The entry is the first item. If it does not hold the stub, then an earlier call,
+		 * whose caller is unknown, has stored any fetched value that does.
+		 */
 		if (item->kind == KT_ITEM_NUMBER && !reports_caller)
 			return;
 		for (size_t i = 0; i < item->length / sizeof(*words); i++) {
