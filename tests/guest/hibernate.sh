@@ -58,7 +58,8 @@ END
 ktracer --returns=freeze_processes -B
 echo freezer >/sys/power/pm_test
 echo disk >/sys/power/state
-ktracedump -j0 -JH -JFunction | sed 's/^/probed /' >/dev/console
+ktracedump -j0 -JH -JFunction >/tmp/probed
+sed 's/^/probed /' /tmp/probed >/dev/console
 ktracer -f
 echo none >/sys/power/pm_test
 # Let the TSC pass the value that the next boot reaches, so that it is seen to fall.
