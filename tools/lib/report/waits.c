@@ -296,6 +296,22 @@ static int kt_longest_compare(const void *left, const void *right)
 	return KT_COMPARE(b_is_deep ? 2 * b_length : b_length, a_is_deep ? 2 * a_length : a_length);
 }
 
+/* A brief read from a disk may rank first, and must not hide a far longer sleep on a pipe or a timer. */
+static void kt_print_far_longer_sleep(const struct kt_waits *waits, struct kt_wake_chains *chains)
+{
+	u64 first_length = kt_wait_length(waits->groups.items->longest);
+
+	kt_vec_for_each(group, &waits->groups) {
+		const struct kt_wait *wait = group->longest;
+
+		if (kt_is_telling(group) || wait->flags & KT_WAIT_UNFINISHED)
+			continue;
+		if (kt_wait_length(wait) / 10 > first_length)
+			kt_print_wake_chain(chains, waits->threads.items[group->thread].task, wait);
+		return;
+	}
+}
+
 static int kt_print_chains(struct kt_waits *waits)
 {
 	KT_CLEANUP(kt_wake_chains_destroy)
@@ -319,6 +335,7 @@ static int kt_print_chains(struct kt_waits *waits)
 		    kt_print_wake_chain(&chains, waits->threads.items[group->thread].task, wait))
 			printed++;
 	}
+	kt_print_far_longer_sleep(waits, &chains);
 	return chains.err;
 }
 
