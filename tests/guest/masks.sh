@@ -51,6 +51,20 @@ test_a_short_list_has_only_the_spans_of_handlers() {
 	has 'cannot measure the spans with interrupts off; record with -R' report
 }
 
+# The handler reads the time first, and does most of its work after that call has returned.
+test_the_lines_of_a_span_account_for_its_length() {
+	need_steps
+	need_returns
+	ktracer -a hrtimer_interrupt -a ktime_get_update_offsets_now --returns -B
+	usleep 500000
+	ktracer -h
+	checked ktracedump --irqs-off >report
+	has 'us between returns and the next records' report
+	awk '$7 == "irq" { least[++spans] = $1 } $2 == "us" { sum[spans] += $1 }
+		END { for (i = 1; i <= spans; i++) if (sum[i] < 0.85 * least[i] || sum[i] > least[i] + 0.01) exit 1; exit !spans }' \
+		report || fail "$(cat report)"
+}
+
 # ktracer's own calls are left out, but its switches and wakeups are recorded, with interrupts off.
 test_no_span_crosses_a_hidden_thread() {
 	need_ftrace

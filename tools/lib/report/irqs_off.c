@@ -197,11 +197,22 @@ static const struct kt_column columns[COLUMNS] = {
 	[WITHIN] = KT_COLUMN(kt_get_text, "Within", TEXT, -6, WITHIN),
 };
 
+/* The time between a return and the next record belongs to no part. */
+static u64 kt_time_outside_parts(const struct kt_irqs_off *report)
+{
+	u64 time = kt_span_length(report->span);
+
+	kt_vec_for_each(part, &report->parts)
+		time -= KT_MIN(part->time, time);
+	return time;
+}
+
 static void kt_print_calls(struct kt_irqs_off *report)
 {
 	char scratch[KT_MAX_LONG_TEXT];
 	struct kt_builder text = kt_builder_on(scratch, sizeof(scratch));
 	struct kt_output *out = &report->printer->out;
+	u64 outside = kt_time_outside_parts(report);
 
 	kt_append_callers(&text, &report->paths,
 			  kt_path_of_row(&report->paths, &report->printer->row), SHOWN_FRAMES);
@@ -216,6 +227,9 @@ static void kt_print_calls(struct kt_irqs_off *report)
 				 (double)part->time / 1000, part->count,
 				 kt_part_name(report, part).text);
 	}
+	if (outside > kt_span_length(report->span) / 10)
+		kt_output_printf(out, "%14s%9.3f us between returns and the next records\n", "",
+				 (double)outside / 1000);
 }
 
 static void kt_print_explanation(const struct kt_irqs_off *report, size_t shown)
