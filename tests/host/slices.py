@@ -130,7 +130,7 @@ def test_since_and_until_include_their_times():
     end = float(re.search(r"C Stopped: .*, ([\d.]+) s after", dump("-N", capture=RETURNS))[1])
     wanted = [row for row in rows if end - 0.09 <= row["AbsSec"] <= end - 0.05]
     assert wanted and wanted == all_rows(RETURNS, "--since=-0.09", "--until", "-50ms")
-    assert re.search(r"records are from 12\.6\d+ to 12\.7\d+ s",
+    assert re.search(rf"records are from 12\.6\d+ to 12\.7\d+ s .* ends at {end:.6f} s",
                      dump("--since", "99", capture=RETURNS))
 
 

@@ -142,16 +142,24 @@ static void kt_record_span(const struct kt_capture *capture, u64 *first, u64 *la
 	}
 }
 
-static u64 kt_moment_ns(const struct kt_moment *moment, const struct kt_capture *capture)
+/* The moment from which a negative time counts back. */
+static u64 kt_end_ns(const struct kt_capture *capture)
 {
 	struct kt_clock clock = { .capture = capture };
-	u64 first, last, end;
+	u64 end = capture->origin.recording ? capture->origin.read_time : capture->trace.end_time;
+	u64 first, last;
+
+	kt_record_span(capture, &first, &last);
+	return kt_clock_boot_ns(&clock, KT_MAX(end, last));
+}
+
+static u64 kt_moment_ns(const struct kt_moment *moment, const struct kt_capture *capture)
+{
+	u64 end;
 
 	if (!moment->from_end)
 		return moment->ns;
-	kt_record_span(capture, &first, &last);
-	end = capture->origin.recording ? capture->origin.read_time : capture->trace.end_time;
-	end = kt_clock_boot_ns(&clock, KT_MAX(end, last));
+	end = kt_end_ns(capture);
 	return end - KT_MIN(moment->ns, end);
 }
 
@@ -212,7 +220,9 @@ char *kt_slice_advice(const struct kt_slice *slice, const struct kt_capture *cap
 	if (!slice->since.is_set && !slice->until.is_set)
 		return kt_format("%s", "");
 	kt_record_span(capture, &first, &last);
-	return kt_format("; the records are from %.6f to %.6f s after boot",
-			 (double)kt_clock_boot_ns(&clock, first) / NSEC_PER_SEC,
-			 (double)kt_clock_boot_ns(&clock, last) / NSEC_PER_SEC);
+	return kt_format(
+		"; the records are from %.6f to %.6f s after boot, as -J AbsSec shows, and the trace ends at %.6f s",
+		(double)kt_clock_boot_ns(&clock, first) / NSEC_PER_SEC,
+		(double)kt_clock_boot_ns(&clock, last) / NSEC_PER_SEC,
+		(double)kt_end_ns(capture) / NSEC_PER_SEC);
 }
