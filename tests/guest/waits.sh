@@ -165,9 +165,17 @@ test_a_delay_after_a_sleep_from_before_the_trace() {
 	has '^  waited for a CPU for [0-9.]+ m?s; the last to have it was ' report
 }
 
+# The fixture's sleep is uninterruptible, and so ranks above that of sleep(1).
+test_a_brief_deep_wait_hides_no_long_sleep() {
+	need_sched
+	ktracer --sched -D --waits -o report -- sh -c 'echo sleep 10 >/proc/kt_fixture; sleep 2; true'
+	has '^sleep/[0-9]+ slept|^  +sleep/[0-9]+ .*slept' report
+}
+
 test_a_report_that_cannot_work_is_refused_before_the_command() {
 	fails "$EINVAL" 'add --sched' ktracer -a vfs_read -D --waits -- touch ran
 	fails "$EINVAL" 'add --returns' ktracer -a vfs_read -D --open -- touch ran
+	fails "$EINVAL" "'ktracedump --help'. Did you mean --waits\?" ktracer --sched -D --wiats -- touch ran
 	fails 2 'cannot open nowhere' ktracer -a vfs_read -D '--diff nowhere' -- touch ran
 	[ ! -e ran ] || fail "the command has run"
 }

@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "base/option_table.h"
+#include "base/suggest.h"
 
 #define HELP_COLUMN 26
 /* completion.bash relies on this gap to find where an option's description starts. */
@@ -35,13 +36,31 @@ static int kt_check_pasted(const char *word)
 	return 0;
 }
 
-/* @found is what getopt returned for the word @typed: ':' or '?'. */
-static int kt_bad_option(int found, const char *typed, bool long_only)
+static int kt_refuse_option(const struct kt_option_table *table, const char *word,
+			    const char *command)
 {
-	const char *name = program_invocation_short_name, *word = typed;
+	const char *start = word + strspn(word, "-");
+	KT_AUTO_FREE char *typed_name = kt_format("%.*s", (int)strcspn(start, "="), start);
+	struct kt_suggestions best = kt_suggestions_for(typed_name);
+
+	for (size_t i = 0; i < table->count; i++) {
+		if (table->options[i].name)
+			kt_suggestions_consider(&best, table->options[i].name);
+	}
+	if (best.count == 1 && strcmp(best.names[0], typed_name) != 0)
+		return kt_fail(EINVAL, "unknown option '%s'; see '%s --help'. Did you mean --%s?",
+			       word, command, best.names[0]);
+	return kt_fail(EINVAL, "unknown, ambiguous or misused option '%s'; see '%s --help'", word,
+		       command);
+}
+
+/* @found is what getopt returned for the word @typed: ':' or '?'. */
+static int kt_bad_option(const struct kt_option_table *table, int found, const char *typed)
+{
+	const char *name = table->command ?: program_invocation_short_name, *word = typed;
 	char letter[] = { '-', (char)optopt, 0 };
 
-	if (!long_only && strncmp(word, "--", 2) != 0 && isgraph((u8)letter[1]))
+	if (!table->long_only && strncmp(word, "--", 2) != 0 && isgraph((u8)letter[1]))
 		word = letter;
 	if (found == ':')
 		return kt_fail(EINVAL, "%s needs a value; see '%s --help'", word, name);
@@ -50,8 +69,7 @@ static int kt_bad_option(int found, const char *typed, bool long_only)
 			EINVAL,
 			"unknown option '%s' in '%s'; long options take two dashes, see '%s --help'",
 			word, typed, name);
-	return kt_fail(EINVAL, "unknown, ambiguous or misused option '%s'; see '%s --help'", word,
-		       name);
+	return kt_refuse_option(table, word, name);
 }
 
 /* Returns the has_arg of getopt's struct option. */
@@ -112,7 +130,7 @@ int kt_next_option(const struct kt_option_table *table, int argc, char *const ar
 	if (found == '?' && (optopt == '?' || index >= 0 || !strcmp(word, "-?")))
 		return KT_OPT_HELP;
 	if (found == '?' || found == ':')
-		return kt_bad_option(found, word, table->long_only);
+		return kt_bad_option(table, found, word);
 	if (found < 0) {
 		if (optind < argc && !table->takes_command)
 			return kt_fail(

@@ -116,7 +116,8 @@ static const struct kt_option options[] = {
 	KT_HELP_AND_VERSION_ROWS,
 };
 
-const struct kt_option_table kt_report_options = { synopsis, options, ARRAY_SIZE(options) };
+const struct kt_option_table kt_report_options = { synopsis, options, ARRAY_SIZE(options),
+						   .command = "ktracedump" };
 
 static void kt_set_text(char **text, const char *value)
 {
