@@ -68,6 +68,7 @@ test_misuse_of_why_is_refused() {
 	fails "$EINVAL" 'needs a command' ktracer --why
 	fails "$EINVAL" 'takes an error such as ENOENT' ktracer --why=ENOPE -- true
 	fails "$EINVAL" 'goes after --why=' ktracer --why ENOENT -- true
+	fails 127 "put 'env' before it" ktracer --why -- /nowhere
 	fails "$EINVAL" 'leave out -L and --when' ktracer --why --when 'ret<0' -- true
 }
 

@@ -143,6 +143,8 @@ static int kt_record(const struct kt_command_line *line, struct kt_device *devic
 	/* Release the lock, because the command may itself run ktracer. */
 	kt_device_unlock(device);
 	err = child->pid ? kt_child_release(child) : 0;
+	if (err && line->why)
+		kt_info("to see why the command cannot be run, put 'env' before it");
 	if (err && line->command)
 		return err == -ENOENT ? -NOT_FOUND_STATUS : -NOT_RUN_STATUS;
 	if (err)
