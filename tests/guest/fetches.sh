@@ -131,6 +131,18 @@ test_a_name_is_shown_once() {
 	has 'vfs_open.*"app.log"' report
 	ktracer --when 'vfs_unlink:dentry=="/tmp/app.log"' -- true 2>report
 	has 'only the part after the last slash' report
+	ktracer --when 'vfs_unlink:dentry=="*.log"' -- true 2>report
+	has 'takes \* literally' report
+	ktracer --when 'vfs_unlink:dentry~"*.log"' -- true 2>report
+	lacks literally report
+}
+
+test_a_system_calls_pointer_needs_a_cast() {
+	ktracer -a '__*_sys_sethostname' --fetch name -- hostname guest 2>report
+	has "as a number; .* fetch '\(char \*\)name'" report
+	ktracer -a '__*_sys_sethostname' --fetch '(char *)name' -- hostname guest 2>report
+	has '"guest"' report
+	lacks 'as a number' report
 }
 
 test_a_reloaded_module_does_not_keep_old_offsets() {

@@ -62,6 +62,11 @@ int kt_check_clause(const struct kt_clause *clause, const struct kt_clause_stats
 	if (stats->has_path)
 		kt_warn("%s compares a path with a file's name, which has no folder; write only the part after the last slash",
 			name);
+	if (stats->has_star)
+		kt_warn("%s takes * literally; to match a glob, compare with ~ or !~", name);
+	if (stats->fetches_address)
+		kt_warn("%s records a system call's argument as a number; if it points to text, fetch '(char *)%s'",
+			name, clause->fetched.text);
 	if (!*clause->glob && kt_has_pending_modules(selection))
 		kt_warn("%s does not cover modules that load later; give it again once they are loaded",
 			name);

@@ -16,6 +16,8 @@ struct kt_clause_stats {
 	u32 unsure;
 	u32 never_negative;
 	bool has_path;
+	bool has_star;
+	bool fetches_address;
 	struct kt_text failure; /* why it could not be compiled for some site */
 	bool failure_has_base;
 };

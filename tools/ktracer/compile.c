@@ -52,10 +52,11 @@ static void kt_note_failure(struct kt_clause_stats *stats, bool has_base)
 
 static void kt_compile_fetch(struct kt_compiler *compiler, size_t index, struct kt_draft *draft)
 {
+	const struct kt_clause *clause = &compiler->clauses->all.items[index];
 	struct kt_clause_stats *stats = &compiler->stats[index];
 	bool has_base;
 
-	if (kt_draft_add_fetch(draft, &compiler->clauses->all.items[index].fetched, &has_base))
+	if (kt_draft_add_fetch(draft, &clause->fetched, &stats->fetches_address, &has_base))
 		kt_note_failure(stats, has_base);
 	else
 		stats->compiled[kt_kind_of_site(draft->site)]++;
@@ -92,6 +93,8 @@ static void kt_compile_condition(struct kt_compiler *compiler, size_t index, str
 		stats->never_negative++;
 	if (warnings.has_path)
 		stats->has_path = true;
+	if (warnings.has_star)
+		stats->has_star = true;
 }
 
 /* The user's own values come first, so that the names of --fetch auto take only the space that is left. */

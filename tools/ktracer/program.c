@@ -85,16 +85,32 @@ static int kt_draft_add_value(struct kt_draft *draft, const struct kt_value *val
 	return (int)draft->nr_fetches++;
 }
 
+/* The table of system calls has one type for pointers and flags, and does not tell what they point to. */
+static bool kt_may_be_syscall_pointer(const struct kt_trace_point *site,
+				      const struct kt_expression *expression,
+				      const struct kt_value *value)
+{
+	return site->prototype && site->prototype->flags & KT_PROTOTYPE_SYSCALL &&
+	       !expression->nr_steps && value->fetch.base < KT_BASE_RET &&
+	       !(value->fetch.flags & KT_FETCH_STRING) &&
+	       value->description.type.kind == KT_TYPE_BITS;
+}
+
 int kt_draft_add_fetch(struct kt_draft *draft, const struct kt_expression *expression,
-		       bool *has_base)
+		       bool *is_address, bool *has_base)
 {
 	struct kt_value value;
 	int err = kt_value_compile(&value, draft->site, expression, false);
 
 	*has_base = value.has_base;
-	if (!err)
-		err = kt_draft_add_value(draft, &value, false);
-	return KT_MIN(err, 0);
+	if (err)
+		return err;
+	err = kt_draft_add_value(draft, &value, false);
+	if (err < 0)
+		return err;
+	if (kt_may_be_syscall_pointer(draft->site, expression, &value))
+		*is_address = true;
+	return 0;
 }
 
 void kt_draft_add_names(struct kt_draft *draft)
@@ -185,6 +201,8 @@ static int kt_make_fetched_term(struct kt_draft *draft, const struct kt_comparis
 	if (comparison->is_text && strstr(value.description.expression, "d_name.name") &&
 	    strchr(comparison->text, '/') && strcmp(comparison->text, "/") != 0)
 		warnings->has_path = true;
+	if (comparison->is_text && !comparison->is_glob && strchr(comparison->text, '*'))
+		warnings->has_star = true;
 	index = kt_draft_add_value(draft, &value, site->fields && !comparison->operand.nr_steps);
 	if (index < 0)
 		return index;

@@ -34,6 +34,7 @@ struct kt_term_warnings {
 	bool unsure; /* the term tests a clone's result, which the compiler may have removed */
 	bool never_negative; /* the term tests whether an unsigned value is below 0 */
 	bool has_path; /* the term compares the last component of a path with a text that has a slash */
+	bool has_star; /* the term compares a string for equality with a text that looks like a glob */
 };
 
 /*
