@@ -39,16 +39,20 @@ static u64 kt_clock_keep_rising(struct kt_clock *clock)
  * The kernel's time stands still from the timekeeper's update at a suspend to its update at the
  * resume. During the second update, the fast accessor subtracts a count of the clocksource from the
  * scheduler's clock, so its result is arbitrary. That update raises clock_was_set_seq at its end.
+ * Newer kernels raise it in a copy of the timekeeper, so the accessor may lag for a moment longer.
  */
 u64 kt_clock_read_in_suspend(struct kt_clock *clock)
 {
+	u64 held;
+
 	if (clock->id == KT_CLOCK_COUNTER)
 		return kt_clock_keep_rising(clock);
 	/* This pairs with the store of @may_restart in kt_clock_updated(). */
 	smp_rmb();
-	if (READ_ONCE(*clock->halt.steps) == READ_ONCE(clock->halt.steps_before))
-		return READ_ONCE(clock->halt.time);
-	return ktime_get_boot_fast_ns();
+	held = READ_ONCE(clock->hold.time);
+	if (READ_ONCE(*clock->hold.was_set_seq) == READ_ONCE(clock->hold.seq_before))
+		return held;
+	return max(held, ktime_get_boot_fast_ns());
 }
 
 static u64 kt_ticks_between(u64 from, u64 to)
@@ -104,13 +108,19 @@ static u64 kt_mono_in_update(const struct timekeeper *keeper, bool at_sleep)
 	return keeper->tkr_mono.base + (keeper->tkr_mono.xtime_nsec >> keeper->tkr_mono.shift);
 }
 
-/* At a suspend, the fast accessor still works, and records have shown its times until now. */
-static void kt_clock_note_halt(struct kt_clock *clock, const struct timekeeper *keeper,
-			       bool resuming)
+/*
+ * At a suspend, the fast accessor still works, and the latest records have its time. That is a little
+ * later than the timekeeper's own, to which a resume that adds no sleep would otherwise fall back.
+ */
+static void kt_clock_hold(struct kt_clock *clock, const struct timekeeper *keeper, bool resuming)
 {
-	WRITE_ONCE(clock->halt.time, kt_mono_in_update(keeper, resuming) + keeper->offs_boot);
-	WRITE_ONCE(clock->halt.steps_before, keeper->clock_was_set_seq);
-	WRITE_ONCE(clock->halt.steps, &keeper->clock_was_set_seq);
+	u64 time = kt_mono_in_update(keeper, resuming) + keeper->offs_boot;
+
+	if (clock->may_restart)
+		time = max(time, clock->hold.time);
+	WRITE_ONCE(clock->hold.time, time);
+	WRITE_ONCE(clock->hold.seq_before, keeper->clock_was_set_seq);
+	WRITE_ONCE(clock->hold.was_set_seq, &keeper->clock_was_set_seq);
 }
 
 static void kt_clock_note_offsets(struct kt_clock *clock, u64 ticks, u64 mono, ktime_t to_boot,
@@ -144,10 +154,11 @@ static int kt_clock_updated(struct notifier_block *block, unsigned long was_set,
 			kt_clock_note_sleep(clock, clock->updated, ticks);
 		clock->updated = ticks;
 	} else if (suspending) {
-		kt_clock_note_halt(clock, keeper, was_set);
+		/* The kernel marks the update of a resume as a step, but not that of a suspend. */
+		kt_clock_hold(clock, keeper, was_set);
 	}
 	if (suspending != clock->may_restart || offset != clock->offset) {
-		/* kt_clock_read_in_suspend() needs @halt as soon as it sees @may_restart. */
+		/* kt_clock_read_in_suspend() needs @hold as soon as it sees @may_restart. */
 		smp_store_release(&clock->may_restart, suspending);
 		kt_clock_choose_writer(clock);
 	}

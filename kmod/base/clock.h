@@ -20,11 +20,11 @@ struct kt_sleep {
 	u64 end;
 };
 
-/* The kernel's clock stands at @time for as long as the timekeeper's count of steps is unchanged. */
-struct kt_halt {
+/* The kernel's clock stands at @time for as long as the timekeeper's clock_was_set_seq is unchanged. */
+struct kt_hold {
 	u64 time;
-	const unsigned int *steps;
-	unsigned int steps_before;
+	const unsigned int *was_set_seq;
+	unsigned int seq_before;
 };
 
 /**
@@ -38,7 +38,7 @@ struct kt_halt {
  * @may_restart: the machine is suspending or resuming
  * @sleeps: the machine's last sleeps, with the latest first; unused ones are zero
  * @latest: the highest time that the counter has shown at an update, or during a suspend
- * @halt: where the kernel's clock has stopped; it is valid while @may_restart is set
+ * @hold: where the kernel's clock has stopped; it is valid while @may_restart is set
  * @listening: the timekeeper's notifier is registered, and has been called
  * @updated: the counter's time at the timekeeper's last update
  * @boot_offset: the timekeeper's offset of boot time, at its last update
@@ -47,7 +47,7 @@ struct kt_halt {
  * @pairs: ties this clock to boot time and UTC
  *
  * @id, @read_ns and @hz change under kt_lock with recording off. The timekeeper's lock protects
- * @updated, @boot_offset and @real_offset, and changes to @sleeps and @halt.
+ * @updated, @boot_offset and @real_offset, and changes to @sleeps and @hold.
  */
 struct kt_clock {
 	unsigned long slow_path;
@@ -59,7 +59,7 @@ struct kt_clock {
 	struct kt_sleep sleeps[KT_CLOCK_SLEEPS];
 
 	u64 latest ____cacheline_aligned;
-	struct kt_halt halt;
+	struct kt_hold hold;
 	bool listening;
 	u64 updated;
 	ktime_t boot_offset;

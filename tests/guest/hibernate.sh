@@ -76,6 +76,6 @@ for clock in counter kernel; do
 		--when 'hrtimer_nanosleep:dur>3900ms && dur<12s' -B
 done
 # The kernel makes these calls while its clock stops, and while it starts again.
-ktracer --session resume --clock kernel -a timekeeping_suspend -a timekeeping_resume -a update_vsyscall \
-	-a raw_notifier_call_chain -a tick_suspend -a tick_resume -B
+ktracer --session resume -A 20k --clock kernel -a timekeeping_suspend -a timekeeping_resume \
+	-a update_vsyscall -a raw_notifier_call_chain -a tick_suspend -a tick_resume -B
 exec chroot $root /busybox sh /script >/dev/console 2>&1
