@@ -138,10 +138,13 @@ test_a_name_is_shown_once() {
 }
 
 test_a_system_calls_pointer_needs_a_cast() {
+	need_steps
 	ktracer -a '__*_sys_sethostname' --fetch name -- hostname guest 2>report
 	has "as a number; .* fetch '\(char \*\)name'" report
 	ktracer -a '__*_sys_sethostname' --fetch '(char *)name' -- hostname guest 2>report
 	has '"guest"' report
+	lacks 'as a number' report
+	ktracer -a '__*_sys_openat' --fetch flags -- true 2>report
 	lacks 'as a number' report
 }
 

@@ -85,7 +85,7 @@ static int kt_draft_add_value(struct kt_draft *draft, const struct kt_value *val
 	return (int)draft->nr_fetches++;
 }
 
-/* The table of system calls has one type for pointers and flags, and does not tell what they point to. */
+/* The table of system calls has one type for pointers and long flags, and no types behind pointers. */
 static bool kt_may_be_syscall_pointer(const struct kt_trace_point *site,
 				      const struct kt_expression *expression,
 				      const struct kt_value *value)
@@ -93,7 +93,8 @@ static bool kt_may_be_syscall_pointer(const struct kt_trace_point *site,
 	return site->prototype && site->prototype->flags & KT_PROTOTYPE_SYSCALL &&
 	       !expression->nr_steps && value->fetch.base < KT_BASE_RET &&
 	       !(value->fetch.flags & KT_FETCH_STRING) &&
-	       value->description.type.kind == KT_TYPE_BITS;
+	       value->description.type.kind == KT_TYPE_BITS &&
+	       value->description.type.size == sizeof(u64);
 }
 
 int kt_draft_add_fetch(struct kt_draft *draft, const struct kt_expression *expression,
