@@ -35,7 +35,7 @@ test_known_spans_in_the_whole_kernel() {
 
 # The list does not show what a thread has done between its calls, or within them.
 test_a_short_list_has_only_the_spans_of_handlers() {
-	need_steps
+	[ "$ARCH" != ia64 ] || skip "ia64 has no hrtimer_interrupt()"
 	need_returns
 	ktracer -a ktf_spin -a process_one_work -a hrtimer_interrupt --returns -B
 	on_cpu 0 mask 1
@@ -53,13 +53,13 @@ test_a_short_list_has_only_the_spans_of_handlers() {
 
 # The handler reads the time first, and does most of its work after that call has returned.
 test_the_lines_of_a_span_account_for_its_length() {
-	need_steps
+	[ "$ARCH" != ia64 ] || skip "ia64 has no hrtimer_interrupt()"
 	need_returns
 	ktracer -a hrtimer_interrupt -a ktime_get_update_offsets_now --returns -B
 	usleep 500000
 	ktracer -h
 	checked ktracedump --irqs-off >report
-	has 'us between returns and the next records' report
+	has 'us after traced calls had returned' report
 	awk '$7 == "irq" { least[++spans] = $1 } $2 == "us" { sum[spans] += $1 }
 		END { for (i = 1; i <= spans; i++) if (sum[i] < 0.85 * least[i] || sum[i] > least[i] + 0.01) exit 1; exit !spans }' \
 		report || fail "$(cat report)"

@@ -168,7 +168,7 @@ test_a_delay_after_a_sleep_from_before_the_trace() {
 # The fixture's sleep is uninterruptible, and so ranks above that of sleep(1).
 test_a_brief_deep_wait_hides_no_long_sleep() {
 	need_sched
-	ktracer --sched -D --waits -o report -- sh -c 'echo sleep 10 >/proc/kt_fixture; sleep 2; true'
+	ktracer --sched -D --waits -o report -- sh -c 'echo sleep 10 >/proc/kt_fixture; sleep 5; true'
 	has '^sleep/[0-9]+ slept|^  +sleep/[0-9]+ .*slept' report
 }
 

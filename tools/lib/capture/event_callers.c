@@ -52,8 +52,8 @@ void kt_restore_event_caller(kt_data_heap *heap, u64 reference, u64 stub, u64 ca
 		if (item->kind != KT_ITEM_ENTRY && item->kind != KT_ITEM_NUMBER)
 			continue;
 		/*
-		 * The entry is the first item. If it does not hold the stub, then an earlier call,
-		 * whose caller is unknown, has stored any fetched value that does.
+		 * The entry is the first item. A fetched value can hold the stub although the entry
+		 * does not. An earlier call has then stored it, and that call's caller is unknown.
 		 */
 		if (item->kind == KT_ITEM_NUMBER && !reports_caller)
 			return;

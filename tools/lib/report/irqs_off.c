@@ -228,7 +228,7 @@ static void kt_print_calls(struct kt_irqs_off *report)
 				 kt_part_name(report, part).text);
 	}
 	if (outside > kt_span_length(report->span) / 10)
-		kt_output_printf(out, "%14s%9.3f us between returns and the next records\n", "",
+		kt_output_printf(out, "%14s%9.3f us after traced calls had returned\n", "",
 				 (double)outside / 1000);
 }
 
