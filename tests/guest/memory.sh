@@ -59,6 +59,17 @@ test_free_comes_before_the_new_buffers() {
 	has "^Buffers: $((records - 1)) records" status
 }
 
+# A module that has just been loaded has yet to take the memory for the kernel's symbols.
+test_the_advised_size_fits_beside_a_list() {
+	local hog_kib=$((($(available) * 3 / 4 - 90 * 1024) / 2))
+
+	[ $hog_kib -le $((1024 * 1024)) ] || skip "this guest has too much memory"
+	reload
+	ktracer --session hog --buffer-size ${hog_kib}k
+	fails "$ENOMEM" 'Use -A [0-9]+ at most' ktracer -A 6000000
+	ktracer -A "$(sed 's/.*Use -A \([0-9]*\) at most.*/\1/' err)" -a ktf_target -B
+}
+
 test_only_the_chosen_cpus_get_buffers() {
 	ktracer --buffer-size 1M --cpus 1 -a ktf_target -B
 	same "1.0 MiB" "$(buffer_bytes)"

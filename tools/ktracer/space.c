@@ -6,6 +6,8 @@
 #define BUDGET_TOTAL (1ULL << 30)
 /* The module's limit is 3/4 of the available memory, so 1/6 of the limit is 1/8 of that memory. */
 #define BUDGET_DIVISOR 6
+/* A line that also lists functions first takes memory for the kernel's symbols, here and in the module. */
+#define LISTING_BYTES (24ULL << 20)
 
 /* Returns the number of CPUs that get a buffer with @settings. */
 static u32 kt_buffer_count(const struct kt_device *device, const struct kt_settings *settings)
@@ -26,13 +28,21 @@ static u64 kt_buffer_bytes(const struct kt_device *device, u32 records, u32 byte
 	return kt_geometry_bytes(&geometry) * kt_buffer_count(device, settings);
 }
 
+/* Leaves a margin, so that the advised size still fits when the user tries it. */
+static u64 kt_advised_bytes(u64 limit)
+{
+	u64 margin = KT_MAX(limit / 10, LISTING_BYTES);
+
+	return limit - KT_MIN(margin, limit / 2);
+}
+
 static int kt_refuse_buffers(const struct kt_device *device, u32 records, u32 bytes,
 			     const struct kt_settings *settings, u64 limit)
 {
 	const char *kept = device->desc.trace.capacity ? "; the old buffers are kept" : "";
 	u64 needed = kt_buffer_bytes(device, records, bytes, settings);
 	u32 cpus = kt_buffer_count(device, settings);
-	u64 each = KT_MIN(limit, needed) / cpus * 9 / 10;
+	u64 each = kt_advised_bytes(KT_MIN(limit, needed)) / cpus;
 
 	/* If the buffers are this far below the limit, some other allocation must have failed. */
 	if (needed < limit / 16)
