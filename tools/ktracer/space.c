@@ -6,8 +6,8 @@
 #define BUDGET_TOTAL (1ULL << 30)
 /* The module's limit is 3/4 of the available memory, so 1/6 of the limit is 1/8 of that memory. */
 #define BUDGET_DIVISOR 6
-/* A line that also lists functions first takes memory for the kernel's symbols, here and in the module. */
-#define LISTING_BYTES (24ULL << 20)
+/* A line that also lists functions first reads the kernel's symbols, which can lower the limit by 30 MiB. */
+#define LISTING_BYTES (48ULL << 20)
 
 /* Returns the number of CPUs that get a buffer with @settings. */
 static u32 kt_buffer_count(const struct kt_device *device, const struct kt_settings *settings)
@@ -33,7 +33,7 @@ static u64 kt_advised_bytes(u64 limit)
 {
 	u64 margin = KT_MAX(limit / 10, LISTING_BYTES);
 
-	return limit - KT_MIN(margin, limit / 2);
+	return limit - KT_MIN(margin, limit / 4 * 3);
 }
 
 static int kt_refuse_buffers(const struct kt_device *device, u32 records, u32 bytes,
