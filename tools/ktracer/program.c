@@ -85,7 +85,7 @@ static int kt_draft_add_value(struct kt_draft *draft, const struct kt_value *val
 	return (int)draft->nr_fetches++;
 }
 
-/* The table of system calls has one type for pointers and long flags, and no types behind pointers. */
+/* The table of system calls gives a pointer the same type as flags of type long. */
 static bool kt_may_be_syscall_pointer(const struct kt_trace_point *site,
 				      const struct kt_expression *expression,
 				      const struct kt_value *value)

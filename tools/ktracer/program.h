@@ -33,7 +33,7 @@ u32 kt_store_text(struct kt_program_store *store, const char *text);
 /*
  * The next two functions change nothing if they fail. They then set *@has_base if the site has what
  * the expression begins with, which makes their message the more telling one.
- * kt_draft_add_fetch() sets *@is_address if the value may be a system call's pointer, which it does not follow.
+ * kt_draft_add_fetch() sets *@is_address if it records a system call's argument that may be a pointer.
  */
 int kt_draft_add_fetch(struct kt_draft *draft, const struct kt_expression *expression,
 		       bool *is_address, bool *has_base);

@@ -6,7 +6,7 @@
 #define BUDGET_TOTAL (1ULL << 30)
 /* The module's limit is 3/4 of the available memory, so 1/6 of the limit is 1/8 of that memory. */
 #define BUDGET_DIVISOR 6
-/* A line that also lists functions first reads the kernel's symbols, which can lower the limit by 30 MiB. */
+/* Options such as -a load the kernel's symbols before the buffers, which can lower the limit by 30 MiB. */
 #define LISTING_BYTES (48ULL << 20)
 
 /* Returns the number of CPUs that get a buffer with @settings. */

@@ -47,7 +47,7 @@ struct kt_option_table {
 	size_t count;
 	bool long_only; /* long options may have a single dash */
 	bool takes_command; /* "--" may introduce a command to run, which begins at optind */
-	const char *command; /* whose --help lists the options, if that can be another program */
+	const char *command; /* the program whose --help lists these options; NULL for this one */
 };
 
 /* clang-format off */
