@@ -93,6 +93,14 @@ def test_cstack_shares_are_true():
         assert parties[0]["Holder"].endswith("@" + thread)
 
 
+def test_cstack_does_not_take_naps_for_work():
+    build("naps", source="naps.c")
+    text = record("-s", "2ms", "--", "./naps", program=PLAIN)
+    awake = float(re.search(r"^awake (\S+)$", text, re.M)[1])
+    total, running = map(int, re.search(r"Samples: (\d+) of 1 thread: (\d+) run", text).groups())
+    assert awake - 0.05 < running / total < awake + 0.015, (awake, text)
+
+
 def test_cstack_knows_every_primitive():
     for options in ["-pie"], ["-static"]:
         workload("waits", *options)

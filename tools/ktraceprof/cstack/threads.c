@@ -28,6 +28,17 @@ static bool kt_read_line(int fd, char line[KT_LINE_BYTES])
 	return size > 0;
 }
 
+/* The nanoseconds for which the scheduler says that the thread has run or waited for a CPU, or 0. */
+static u64 kt_time_awake(const struct kt_cstack_thread *thread)
+{
+	char line[KT_LINE_BYTES], *rest;
+	u64 running;
+
+	kt_read_line(thread->schedstat_fd, line);
+	running = strtoull(line, &rest, 10);
+	return running + strtoull(rest, NULL, 10);
+}
+
 int kt_thread_check(pid_t tid)
 {
 	KT_AUTO_CLOSE int fd = kt_open_proc(tid, "syscall", O_RDONLY);
@@ -80,6 +91,8 @@ static void kt_thread_add(struct kt_cstack_collector *collector, u32 index)
 		thread->memory_fd = kt_open_proc(thread->tid, "mem", O_RDONLY);
 	if (thread->memory_fd < 0)
 		kt_thread_end(collector, thread, errno);
+	else
+		thread->counted_awake = kt_time_awake(thread);
 	kt_vec_push(&collector->threads, thread);
 	*kt_map_at(&collector->by_tid, thread->tid) = (unsigned long)thread;
 }
@@ -169,6 +182,26 @@ void kt_thread_poll(struct kt_cstack_collector *collector, struct kt_cstack_thre
 		kt_thread_end(collector, thread, errno);
 }
 
+/*
+ * The timer interrupt that wakes the collector also ends each sleep that is within its timer slack. So
+ * the collector finds a thread that sleeps often just awake, more often than chance would. Once the
+ * running samples exceed the scheduler's own account, such a sample goes to the sleep before it.
+ *
+ * The scheduler accounts a wait for a CPU only at its end, so this applies only to the first round after
+ * the sleep. It leaves out waits for a lock's holder or for a device, which no timer ends as a rule.
+ */
+static bool kt_was_woken_by_sampling(const struct kt_cstack_thread *thread)
+{
+	u64 awake;
+
+	if (thread->state != KT_ASLEEP || !thread->signature)
+		return false;
+	if (thread->wait.holder_at || thread->wait.joined || thread->wait.channel)
+		return false;
+	awake = kt_time_awake(thread);
+	return awake && thread->counted_awake > awake;
+}
+
 void kt_thread_snapshot(struct kt_cstack_collector *collector, struct kt_cstack_thread *thread)
 {
 	const struct kt_process_view view = kt_view_of(collector, thread);
@@ -183,8 +216,12 @@ void kt_thread_snapshot(struct kt_cstack_collector *collector, struct kt_cstack_
 	signature = running ? 0 : kt_signature(thread, line);
 	if (thread->state == KT_ASLEEP && signature == thread->signature)
 		return;
-	thread->signature = signature;
 	thread->ran_in = collector->round;
+	if (running && kt_was_woken_by_sampling(thread)) {
+		thread->signature = 0;
+		return;
+	}
+	thread->signature = signature;
 	thread->state = running ? KT_RUNNING : KT_STATE_UNKNOWN;
 	if (running)
 		return;
@@ -235,6 +272,8 @@ void kt_thread_count(struct kt_cstack_collector *collector, struct kt_cstack_thr
 	thread->snapshot = NULL;
 	if (thread->state == KT_ASLEEP)
 		kt_count_hit(collector, thread->hit, weight);
-	if (thread->state == KT_RUNNING)
+	if (thread->state == KT_RUNNING) {
 		thread->pending_samples += weight;
+		thread->counted_awake += weight * kt_tables(collector)->run.interval;
+	}
 }
