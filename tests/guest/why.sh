@@ -57,6 +57,16 @@ test_origins_of_real_failures() {
 	lacks ^Routine chain
 }
 
+test_a_search_of_the_path_is_routine() {
+	need_whole_kernel
+	need_static_prototypes
+	fails 1 'No such file' ktracer --why -A 20k -o report -- sh -c \
+		"PATH=/one/bin:/two/bin:\$PATH env $(which env) kt_nowhere 2>/dev/null; ls /three/bin/x"
+	has '^Routine: [0-9]+ ENOENT while searching PATH: "/one/bin/' report
+	has 'filename="/three/bin/x".* = -ENOENT$' report
+	lacks '^[^R].*/two/bin/' report
+}
+
 test_a_scope_reports_its_own_failure() {
 	fails 1 "can't open" ktracer -a '*sys_open*' -a path_openat --under do_sys_openat2 --returns \
 		--save scope.ktr -o /dev/null -- cat /missing

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "report/deliveries.h"
-#include "report/routine.h"
 #include "types/value.h"
 
 /* The kernel's own errors in this range restart a system call or become EINTR, except ENOIOCTLCMD. */
@@ -90,6 +89,7 @@ static bool kt_examine_syscall(struct kt_row *row, const char *syscall,
 		delivery->routine = "a signal came, so the call was restarted or gave EINTR";
 	else
 		delivery->routine = kt_routine_failure(row, syscall, delivery->error);
+	delivery->command = kt_missing_command(row, syscall, delivery->error);
 	return !strstr(syscall, "sigreturn");
 }
 
@@ -196,6 +196,25 @@ static void kt_find_handler(const struct kt_deliveries *deliveries, const struct
 		reply->is_guess = true;
 }
 
+/* A thread searches PATH if it misses the same command in two folders in a row. */
+static void kt_mark_path_searches(struct kt_deliveries *deliveries)
+{
+	KT_CLEANUP(kt_map_destroy) struct kt_map last_of_thread = {};
+
+	for (u32 i = 0; i < deliveries->all.count; i++) {
+		struct kt_delivery *delivery = &deliveries->all.items[i], *before;
+		u64 *number = kt_map_at(&last_of_thread, kt_key_of_pair(delivery->thread, 0));
+
+		before = *number ? &deliveries->all.items[*number - 1] : delivery;
+		*number = i + 1;
+		if (before->command.name != delivery->command.name ||
+		    before->command.whole == delivery->command.whole)
+			continue;
+		before->routine = "searching PATH";
+		delivery->routine = before->routine;
+	}
+}
+
 static u64 kt_delivery_key(const struct kt_deliveries *deliveries, const struct kt_tree *tree,
 			   const struct kt_delivery *delivery)
 {
@@ -275,6 +294,8 @@ int kt_deliveries_find(struct kt_deliveries *deliveries, struct kt_printer *prin
 	if (more)
 		return more;
 	kt_failures_link(&deliveries->failures, &printer->tree);
+	if (!printer->report->why_error)
+		kt_mark_path_searches(deliveries);
 	kt_group_deliveries(deliveries, &printer->tree);
 	return 0;
 }

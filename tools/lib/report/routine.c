@@ -57,6 +57,20 @@ static bool kt_asks_for_terminal(struct kt_row *row)
 	       ((u32)request.number == LINUX_TCGETS || (u32)request.number == LINUX_TIOCGWINSZ);
 }
 
+struct kt_command_path kt_missing_command(const struct kt_row *row, const char *syscall, u32 error)
+{
+	bool is_exec = kt_begins(syscall, "execve");
+	char path[KT_MAX_STRING + 1];
+
+	if (error != ENOENT || !(is_exec || strstr(syscall, "stat") || strstr(syscall, "access")))
+		return (struct kt_command_path){};
+	kt_row_first_string(row, path);
+	if (!is_exec && fnmatch("*bin/*", path, 0) && fnmatch("*/games/*", path, 0))
+		return (struct kt_command_path){};
+	return (struct kt_command_path){ kt_hash(basename(path), strlen(basename(path))),
+					 kt_hash(path, strlen(path)) };
+}
+
 const char *kt_routine_failure(struct kt_row *row, const char *syscall, u32 error)
 {
 	char path[KT_MAX_STRING + 1];
