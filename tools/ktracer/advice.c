@@ -5,6 +5,7 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "symbols/object.h"
+#include "types/expression.h"
 
 static bool kt_is_loaded(const struct kt_catalog *catalog, struct kt_module_name module)
 {
@@ -89,6 +90,21 @@ static bool kt_pattern_refers_to(const struct kt_pattern *pattern, const struct 
 	return symbol->flags & KT_SYM_TEXT && pattern->addr - symbol->addr < symbol->size;
 }
 
+/* Whether an inline function or a macro called @wanted probably calls @name, as spin_lock() does. */
+static bool kt_is_out_of_line_part(const char *name, const char *wanted)
+{
+	static const char *const prefixes[] = { "_", "__", "_raw_", "rt_" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		const char *rest = name;
+
+		if (kt_accept(&rest, prefixes[i]) && kt_accept(&rest, wanted) &&
+		    (!*rest || !strcmp(rest, "_noprof")))
+			return true;
+	}
+	return false;
+}
+
 char *kt_advise_function(struct kt_catalog *catalog, const struct kt_pattern *pattern,
 			 bool *unloaded)
 {
@@ -115,6 +131,8 @@ char *kt_advise_function(struct kt_catalog *catalog, const struct kt_pattern *pa
 			if (!(symbol->flags & KT_SYM_TRACEABLE) || pattern->addr)
 				continue;
 			kt_suggestions_consider(&best, name);
+			if (kt_is_out_of_line_part(name, pattern->name))
+				kt_suggestions_add(&best, name, 0);
 			if (kt_begins(name, pattern->name) &&
 			    !strcmp(name + strlen(pattern->name), "_noprof"))
 				longer = name;

@@ -37,14 +37,8 @@ struct kt_suggestions kt_suggestions_for(const char *wanted)
 	};
 }
 
-void kt_suggestions_consider(struct kt_suggestions *best, const char *name)
+void kt_suggestions_add(struct kt_suggestions *best, const char *name, size_t distance)
 {
-	size_t wanted = strlen(best->wanted), length = strcspn(name, "."), distance;
-
-	if (wanted > MAX_COMPARED || length > wanted + best->distance ||
-	    wanted > length + best->distance)
-		return;
-	distance = kt_edit_distance(best->wanted, wanted, name, length);
 	if (distance < best->distance) {
 		best->distance = distance;
 		best->count = 0;
@@ -55,6 +49,16 @@ void kt_suggestions_consider(struct kt_suggestions *best, const char *name)
 	}
 	if (distance == best->distance && best->count < KT_MAX_SUGGESTIONS)
 		best->names[best->count++] = name;
+}
+
+void kt_suggestions_consider(struct kt_suggestions *best, const char *name)
+{
+	size_t wanted = strlen(best->wanted), length = strcspn(name, ".");
+
+	if (wanted > MAX_COMPARED || length > wanted + best->distance ||
+	    wanted > length + best->distance)
+		return;
+	kt_suggestions_add(best, name, kt_edit_distance(best->wanted, wanted, name, length));
 }
 
 char *kt_suggestions_append(const struct kt_suggestions *best, char *advice)

@@ -18,6 +18,8 @@ struct kt_suggestions {
 struct kt_suggestions kt_suggestions_for(const char *wanted);
 /* @name must outlast @best. Its part from a dot on does not count. */
 void kt_suggestions_consider(struct kt_suggestions *best, const char *name);
+/* The same, for a name whose distance the caller knows. */
+void kt_suggestions_add(struct kt_suggestions *best, const char *name, size_t distance);
 /* Returns @advice with the suggestions appended. Takes ownership of @advice. */
 char *kt_suggestions_append(const struct kt_suggestions *best, char *advice);
 

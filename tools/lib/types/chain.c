@@ -83,7 +83,7 @@ static int kt_chain_index(struct kt_chain *chain, const struct kt_type_scope *sc
 	if (class != KT_CTYPE_POINTER && class != KT_CTYPE_ARRAY)
 		return kt_fail(
 			EINVAL,
-			"%s is not known to be a pointer; cast it, as in (struct inode *)arg1->i_ino or *(u32 *)(arg1+16)",
+			"%s is not known to be a pointer; cast it, as in (struct inode *)arg1->i_ino, (char **)argv[1] or *(u32 *)(arg1+16)",
 			chain->name);
 	target = kt_ctype_target(scope, &chain->type);
 	if (kt_ctype_class(&target) == KT_CTYPE_OPAQUE)
