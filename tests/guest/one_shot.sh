@@ -20,6 +20,7 @@ test_command_gets_a_timeline_and_keeps_its_output() {
 	same "default $ON ktf_count" "$(sessions) $(state) $(rows Function)"
 
 	ktracer -a ktf_target -o - -D --summary -- sh -c 'echo count 5 >/proc/kt_fixture' >report
+	[ "$(wc -l <report)" -lt 10 ] || fail "$(cat report)"
 	has '^S +ktf_target +5$' report
 	same 2 "$(count_rows -i ktrace.ktr.old)"
 	fails 127 'cannot run no_such_command' ktracer -a ktf_target -- no_such_command

@@ -46,6 +46,13 @@ static bool kt_report_needs_lines(const struct kt_report *report)
 	       report->sort == line || report->debug_files.count;
 }
 
+static bool kt_has_brief_header(const struct kt_report *report)
+{
+	if (report->shape == KT_SHAPE_TREE || report->shape == KT_SHAPE_SUMMARY)
+		return report->of_command || report->slice.only_open;
+	return report->timeline || report->shape >= KT_SHAPE_WHY || report->slice.only_open;
+}
+
 int kt_printer_init(struct kt_printer *printer, struct kt_report *report,
 		    const struct kt_capture *capture)
 {
@@ -58,9 +65,7 @@ int kt_printer_init(struct kt_printer *printer, struct kt_report *report,
 		.table = table,
 		.capture = capture,
 		.decorated = !report->bare && table->style == KT_STYLE_TEXT,
-		.brief = report->timeline || report->shape >= KT_SHAPE_WHY ||
-			 report->slice.only_open ||
-			 (report->of_command && report->shape == KT_SHAPE_TREE),
+		.brief = kt_has_brief_header(report),
 	};
 	kt_slice_begin(&report->slice, capture);
 	kt_narrow_absent_columns(table, &capture->trace.settings);
