@@ -98,6 +98,20 @@ test_waiting_is_not_recorded() {
 	same ktf_echo "$(rows Function | tail -n 1)"
 }
 
+# The values come from the C library, whose opendir() passes O_DIRECTORY. That flag differs on arm64.
+test_signals_and_open_flags_have_names() {
+	mkdir folder
+	ktracer -a "${SYS}openat" --when 'flags&O_DIRECTORY' --when "${SYS}kill:sig==SIGWINCH" -B
+	ls folder >listing
+	kill -CONT $$
+	kill -WINCH $$
+	ktracer -h
+	same 2 "$(count_rows)"
+	same 1 "$(count_rows --where 'flags&O_DIRECTORY' -f Comm:x:ls)"
+	same 0 "$(count_rows --where 'flags&O_CREAT')"
+	same 1 "$(count_rows --where 'sig==SIGWINCH')"
+}
+
 test_values_have_their_types() {
 	need_btf
 	ktracer -a do_unlinkat -a filename_unlinkat --when '*_unlinkat:dfd<0 && ret<0' \

@@ -175,6 +175,7 @@ test_a_brief_deep_wait_hides_no_long_sleep() {
 test_a_report_that_cannot_work_is_refused_before_the_command() {
 	fails "$EINVAL" 'add --sched' ktracer -a vfs_read -D --waits -- touch ran
 	fails "$EINVAL" 'add --returns' ktracer -a vfs_read -D --open -- touch ran
+	fails "$EINVAL" 'add --returns' ktracer -a vfs_read -D '--where ret<0' -- touch ran
 	fails "$EINVAL" "'ktracedump --help'. Did you mean --waits\?" ktracer --sched -D --wiats -- touch ran
 	fails 2 'cannot open nowhere' ktracer -a vfs_read -D '--diff nowhere' -- touch ran
 	[ ! -e ran ] || fail "the command has run"

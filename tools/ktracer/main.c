@@ -92,6 +92,18 @@ static int kt_parse_report(struct kt_report *report, const struct kt_command_lin
 	return 0;
 }
 
+static bool kt_line_asks_for_returns(const struct kt_command_line *line)
+{
+	kt_vec_for_each(clause, &line->clauses.all) {
+		if (clause->kind == KT_CLAUSE_RETURNS || clause->kind == KT_CLAUSE_UNDER)
+			return true;
+		if (clause->kind == KT_CLAUSE_FETCH &&
+		    kt_field_of_name(clause->fetched.base) == KT_TERM_RET)
+			return true;
+	}
+	return line->why;
+}
+
 /* A one-shot line has only its own options, so it is known before the command runs what its trace lacks. */
 static int kt_check_question(const struct kt_report *report, const struct kt_command_line *line)
 {
@@ -102,9 +114,14 @@ static int kt_check_question(const struct kt_report *report, const struct kt_com
 		return 0;
 	if (report->shape == KT_SHAPE_WAITS && !kt_line_has(line, (char[]){ KT_SCHED_STEP, 0 }))
 		return kt_fail(EINVAL, "--waits needs the switches and wakeups; add --sched");
-	if (report->slice.only_open && !line->why &&
-	    !(line->clauses.kinds & (BIT(KT_CLAUSE_RETURNS) | BIT(KT_CLAUSE_UNDER))))
+	if (kt_line_asks_for_returns(line))
+		return 0;
+	if (report->slice.only_open)
 		return kt_fail(EINVAL, "--open needs returns; add --returns");
+	/* An event can have a field called ret. */
+	if (kt_where_tests_returns(&report->slice.where) && !kt_line_has(line, "e"))
+		return kt_fail(EINVAL,
+			       "--where tests ret or dur, which need returns; add --returns");
 	return 0;
 }
 

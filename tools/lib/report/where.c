@@ -65,6 +65,19 @@ bool kt_where_uses(const struct kt_where *where, enum kt_timer timer)
 	return false;
 }
 
+bool kt_where_tests_returns(const struct kt_where *where)
+{
+	kt_vec_for_each(condition, &where->conditions) {
+		for (u32 i = 0; i < (*condition)->comparisons.count; i++) {
+			u8 field = (*condition)->tests[i].name.field;
+
+			if (field == KT_TERM_RET || field == KT_TERM_DUR)
+				return true;
+		}
+	}
+	return false;
+}
+
 int kt_where_add(struct kt_where *where, const char *text)
 {
 	struct kt_row_condition *condition;
@@ -170,18 +183,16 @@ static void kt_make_row_term(struct kt_row_test *test, const struct kt_named_val
 	const struct kt_capture *capture = row->capture;
 	const struct kt_value_description *description = value->fetched.description;
 	struct kt_term_warnings warnings = {};
-	struct kt_capture own_types;
+	struct kt_capture own_types = { .system.arch = capture->system.arch };
 
 	/* A fetched value brings its own enumerators, and so does an event's field. */
 	if (description) {
-		own_types = (struct kt_capture){
-			.enumerators.items = (struct kt_enumerator *)description->enumerators,
-			.enumerators.count = description->nr_enumerators,
-		};
+		own_types.enumerators.items = (struct kt_enumerator *)description->enumerators;
+		own_types.enumerators.count = description->nr_enumerators;
 		capture = &own_types;
 	} else if (kt_is_event(row->record)) {
-		own_types = (struct kt_capture){ .enumerators.items = test->name.symbols.items,
-						 .enumerators.count = test->name.symbols.count };
+		own_types.enumerators.items = test->name.symbols.items;
+		own_types.enumerators.count = test->name.symbols.count;
 		capture = &own_types;
 	}
 	test->type = value->type;

@@ -16,6 +16,8 @@ struct kt_where {
 int kt_where_add(struct kt_where *where, const char *text);
 void kt_where_destroy(struct kt_where *where);
 bool kt_where_uses(const struct kt_where *where, enum kt_timer timer);
+/* Whether some condition tests ret or dur. */
+bool kt_where_tests_returns(const struct kt_where *where);
 bool kt_where_passes(struct kt_where *where, struct kt_row *row);
 /* After all rows: fails if some comparison could not be applied to any row that it was meant for. */
 int kt_where_find_mistake(const struct kt_where *where, const struct kt_capture *capture);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "types/constants.h"
 #include "types/relation.h"
 #include "types/value.h"
 
@@ -83,9 +84,9 @@ void kt_term_set_relation(struct kt_term *term, const struct kt_relation *relati
 	term->span <<= unused_bits;
 }
 
-static int kt_find_enumerator(const struct kt_capture *types,
-			      const struct kt_comparison *comparison, const struct kt_type *type,
-			      u64 *value)
+static int kt_find_named_number(const struct kt_capture *types,
+				const struct kt_comparison *comparison, const struct kt_type *type,
+				u64 *value)
 {
 	kt_vec_for_each(item, &types->enumerators) {
 		if (item->enumeration == type->enumeration &&
@@ -94,6 +95,9 @@ static int kt_find_enumerator(const struct kt_capture *types,
 			return 0;
 		}
 	}
+	*value = kt_constant_by_name(comparison->value_name, types->system.arch);
+	if (*value && type->kind != KT_TYPE_POINTER)
+		return 0;
 	if (type->kind == KT_TYPE_UNKNOWN)
 		return kt_fail(EINVAL, "the type of %s is unknown, so give the number of %s",
 			       comparison->operand.text, comparison->value_name);
@@ -156,7 +160,7 @@ int kt_complete_term(const struct kt_capture *types, const struct kt_comparison 
 	u64 value = comparison->value;
 
 	if (*comparison->value_name) {
-		int err = kt_find_enumerator(types, comparison, &type, &value);
+		int err = kt_find_named_number(types, comparison, &type, &value);
 
 		if (err)
 			return err;

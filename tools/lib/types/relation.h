@@ -39,7 +39,7 @@ struct kt_term_warnings {
 
 /*
  * Sets the range of @term for a comparison with an operand of @type, and sets any @warnings that apply.
- * @types supplies the enumerators.
+ * @types supplies the enumerators and the architecture.
  */
 int kt_complete_term(const struct kt_capture *types, const struct kt_comparison *comparison,
 		     struct kt_type type, struct kt_term *term, struct kt_term_warnings *warnings);
