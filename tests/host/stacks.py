@@ -95,10 +95,14 @@ def test_cstack_shares_are_true():
 
 def test_cstack_does_not_take_naps_for_work():
     build("naps", source="naps.c")
-    text = record("-s", "2ms", "--", "./naps", program=PLAIN)
-    awake = float(re.search(r"^awake (\S+)$", text, re.M)[1])
-    total, running = map(int, re.search(r"Samples: (\d+) of 1 thread: (\d+) run", text).groups())
-    assert awake - 0.05 < running / total < awake + 0.015, (awake, text)
+    for work in "0", "300":
+        text = record("-s", "2ms", "--", "./naps", work, program=PLAIN)
+        awake = float(re.search(r"^awake (\S+)$", text, re.M)[1])
+        if not awake:
+            raise Skip("this kernel keeps no scheduler statistics")
+        total, running = map(int, re.search(r"(\d+) of 1 thread: (\d+) running", text).groups())
+        deviation = (awake * total) ** 0.5
+        assert -5 * deviation < running - awake * total < 4 * deviation + 10, (awake, text)
 
 
 def test_cstack_knows_every_primitive():

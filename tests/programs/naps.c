@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* naps: sleeps a millisecond at a time, and prints the share of its time that was not asleep. */
+/*
+ * naps USEC: sleeps for a millisecond and works for USEC in turn, and prints the share of the time
+ * in which the scheduler says that it was running or runnable.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -15,15 +18,19 @@ static double seconds(void)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+	const double work = argc > 1 ? strtod(argv[1], NULL) / 1e6 : 0;
 	const double start = seconds();
 	double running, waiting;
 	char line[128], *rest;
 	FILE *statistics;
 
-	for (int i = 0; i < NAPS; i++)
+	for (int i = 0; i < NAPS; i++) {
+		for (double end = seconds() + work; seconds() < end;)
+			continue;
 		usleep(1000);
+	}
 	statistics = fopen("/proc/self/schedstat", "r");
 	if (!statistics)
 		return 1;

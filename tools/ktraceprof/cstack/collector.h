@@ -36,12 +36,14 @@ struct kt_cstack_thread {
 	u32 thread_index;
 	u64 since; /* when the collector learned of the thread */
 	int syscall_fd, schedstat_fd, memory_fd;
-	u64 counted_awake; /* the thread's time awake at @since, plus that of its running samples */
+	u64 first_awake_ns; /* the scheduler's account of the time running or runnable, at @since */
+	u64 sampled_awake_ns; /* @first_awake_ns plus the periods of the running samples */
 
 	/* The result of the last sampling round. */
 	enum { KT_STATE_UNKNOWN, KT_RUNNING, KT_ASLEEP, KT_GONE } state;
 	char line[KT_LINE_BYTES]; /* the contents of /proc/TID/syscall, or empty */
-	u64 signature; /* a hash that changes whenever the thread runs; 0 if it was running */
+	u64 signature; /* a hash that changes whenever the thread runs */
+	bool was_running; /* even if @state says otherwise; see kt_has_excess_wakeups() */
 	u64 ran_in; /* the last sampling round that found that the thread had run */
 	struct kt_stack_snapshot *snapshot; /* a copy of the stack that has not been unwound yet */
 	u32 hit;

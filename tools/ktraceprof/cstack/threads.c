@@ -92,7 +92,8 @@ static void kt_thread_add(struct kt_cstack_collector *collector, u32 index)
 	if (thread->memory_fd < 0)
 		kt_thread_end(collector, thread, errno);
 	else
-		thread->counted_awake = kt_time_awake(thread);
+		thread->first_awake_ns = kt_time_awake(thread);
+	thread->sampled_awake_ns = thread->first_awake_ns;
 	kt_vec_push(&collector->threads, thread);
 	*kt_map_at(&collector->by_tid, thread->tid) = (unsigned long)thread;
 }
@@ -184,22 +185,24 @@ void kt_thread_poll(struct kt_cstack_collector *collector, struct kt_cstack_thre
 
 /*
  * The timer interrupt that wakes the collector also ends each sleep that is within its timer slack. So
- * the collector finds a thread that sleeps often just awake, more often than chance would. Once the
- * running samples exceed the scheduler's own account, such a sample goes to the sleep before it.
+ * the collector finds a thread that takes short sleeps just awake, more often than chance would.
  *
- * The scheduler accounts a wait for a CPU only at its end, so this applies only to the first round after
- * the sleep. It leaves out waits for a lock's holder or for a device, which no timer ends as a rule.
+ * Returns true if the last round found the thread in a wait with a timeout, and its running samples
+ * exceed the scheduler's account by more than one standard deviation. The scheduler accounts a wait
+ * for a CPU only at its end, so the account is too old for a thread that was running in that round.
  */
-static bool kt_was_woken_by_sampling(const struct kt_cstack_thread *thread)
+static bool kt_has_excess_wakeups(const struct kt_cstack_collector *collector,
+				  const struct kt_cstack_thread *thread)
 {
-	u64 awake;
+	u64 interval = kt_tables(collector)->run.interval, awake, excess;
 
-	if (thread->state != KT_ASLEEP || !thread->signature)
-		return false;
-	if (thread->wait.holder_at || thread->wait.joined || thread->wait.channel)
+	if (thread->state != KT_ASLEEP || thread->was_running || !thread->wait.timed)
 		return false;
 	awake = kt_time_awake(thread);
-	return awake && thread->counted_awake > awake;
+	if (!awake || thread->sampled_awake_ns <= awake)
+		return false;
+	excess = (thread->sampled_awake_ns - awake) / interval;
+	return excess * excess > (awake - thread->first_awake_ns) / interval;
 }
 
 void kt_thread_snapshot(struct kt_cstack_collector *collector, struct kt_cstack_thread *thread)
@@ -208,20 +211,21 @@ void kt_thread_snapshot(struct kt_cstack_collector *collector, struct kt_cstack_
 	char *line = thread->line;
 	struct kt_stack_snapshot *snapshot;
 	u64 signature;
-	bool running;
+	bool running, is_excess;
 
 	if (!*line)
 		return;
 	running = !strcmp(line, "running\n");
 	signature = running ? 0 : kt_signature(thread, line);
-	if (thread->state == KT_ASLEEP && signature == thread->signature)
+	if (!running && thread->state == KT_ASLEEP && signature == thread->signature)
 		return;
 	thread->ran_in = collector->round;
-	if (running && kt_was_woken_by_sampling(thread)) {
-		thread->signature = 0;
-		return;
-	}
+	is_excess = running && kt_has_excess_wakeups(collector, thread);
 	thread->signature = signature;
+	thread->was_running = running;
+	/* The thread keeps its state, so this sample goes to the wait that has just ended. */
+	if (is_excess)
+		return;
 	thread->state = running ? KT_RUNNING : KT_STATE_UNKNOWN;
 	if (running)
 		return;
@@ -274,6 +278,6 @@ void kt_thread_count(struct kt_cstack_collector *collector, struct kt_cstack_thr
 		kt_count_hit(collector, thread->hit, weight);
 	if (thread->state == KT_RUNNING) {
 		thread->pending_samples += weight;
-		thread->counted_awake += weight * kt_tables(collector)->run.interval;
+		thread->sampled_awake_ns += weight * kt_tables(collector)->run.interval;
 	}
 }

@@ -124,6 +124,21 @@ static u32 kt_wait_channel(struct kt_cstack_collector *collector)
 	return kt_add_text(&collector->paths, name && strlen(name) > 1 ? name : KT_UNKNOWN_FRAME);
 }
 
+static bool kt_has_timeout(long number, const u64 *args)
+{
+	if (number == __NR_ppoll)
+		return args[2];
+	if (number == __NR_poll)
+		return (int)args[2] >= 0;
+	if (IS_AMONG(number, __NR_select, __NR_pselect6))
+		return args[4];
+	if (IS_AMONG(number, __NR_epoll_wait, __NR_epoll_pwait))
+		return (int)args[3] >= 0;
+	if (number == __NR_epoll_pwait2)
+		return args[3];
+	return IS_AMONG(number, __NR_nanosleep, __NR_clock_nanosleep);
+}
+
 struct kt_wait_target kt_recognise_wait(struct kt_cstack_collector *collector,
 					const struct kt_blocked_syscall *call)
 {
@@ -144,6 +159,7 @@ struct kt_wait_target kt_recognise_wait(struct kt_cstack_collector *collector,
 	if (number == __NR_futex)
 		return kt_recognise_futex(collector, call);
 	wait.primitive = kt_waited_on(collector, number, call->args);
+	wait.timed = kt_has_timeout(number, call->args);
 	wait.channel = kt_wait_channel(collector);
 	if (wait.channel && !wait.primitive)
 		wait = (struct kt_wait_target){ kt_primitive_of(collector, KT_ON_KERNEL, 0,
