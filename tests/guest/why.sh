@@ -57,14 +57,21 @@ test_origins_of_real_failures() {
 	lacks ^Routine chain
 }
 
-test_a_search_of_the_path_is_routine() {
+test_only_a_search_that_finds_its_command_is_routine() {
 	need_whole_kernel
 	need_static_prototypes
-	fails 1 'No such file' ktracer --why -A 20k -o report -- sh -c \
-		"PATH=/one/bin:/two/bin:\$PATH env $(which env) kt_nowhere 2>/dev/null; ls /three/bin/x"
-	has '^Routine: [0-9]+ ENOENT while searching PATH: "/one/bin/' report
-	has 'filename="/three/bin/x".* = -ENOENT$' report
-	lacks '^[^R].*/two/bin/' report
+	cat >work <<'END'
+ls /home/robin/a/ktracedump /home/robin/b/ktracedump
+PATH=/one:/two:$PATH env ktracedump --version
+PATH=/three/bin:/four/bin:$PATH ktracedump --version
+PATH=/five/bin:/six/bin:$PATH env kt_nowhere
+true
+END
+	ktracer --why -A 20k -o report -- sh work >/dev/null 2>&1
+	has '^Routine: [0-9]+ ENOENT while searching PATH: "/one/ktracedump", "/two/ktracedump"' report
+	has '^ENOENT from execve .*"/five/bin/kt_nowhere"' report
+	has '^ENOENT from [a-z]*stat[a-z]* to ls/.*"/home/robin/a/ktracedump"' report
+	lacks '^[^R].*/(one|two|three/bin|four/bin)/' report
 }
 
 test_a_scope_reports_its_own_failure() {

@@ -89,7 +89,7 @@ static bool kt_examine_syscall(struct kt_row *row, const char *syscall,
 		delivery->routine = "a signal came, so the call was restarted or gave EINTR";
 	else
 		delivery->routine = kt_routine_failure(row, syscall, delivery->error);
-	delivery->command = kt_missing_command(row, syscall, delivery->error);
+	delivery->command = kt_missed_command(row, syscall, delivery->error);
 	return !strstr(syscall, "sigreturn");
 }
 
@@ -196,19 +196,34 @@ static void kt_find_handler(const struct kt_deliveries *deliveries, const struct
 		reply->is_guess = true;
 }
 
-/* A thread searches PATH if it misses the same command in two folders in a row. */
-static void kt_mark_path_searches(struct kt_deliveries *deliveries)
+/*
+ * A thread searches PATH if it misses the same command in two folders in a row. That is routine only
+ * if the command is found in the end, which shows in a thread that takes its name.
+ */
+static void kt_mark_path_searches(struct kt_deliveries *deliveries,
+				  const struct kt_capture *capture)
 {
 	KT_CLEANUP(kt_map_destroy) struct kt_map last_of_thread = {};
+	KT_CLEANUP(kt_map_destroy) struct kt_map last_start = {};
 
+	kt_vec_for_each(thread, &capture->threads) {
+		u64 *start = kt_map_at(&last_start, kt_program_key(thread->comm));
+
+		*start = KT_MAX(*start, thread->since);
+	}
 	for (u32 i = 0; i < deliveries->all.count; i++) {
 		struct kt_delivery *delivery = &deliveries->all.items[i], *before;
-		u64 *number = kt_map_at(&last_of_thread, kt_key_of_pair(delivery->thread, 0));
+		u64 *number = kt_map_at(&last_of_thread, delivery->thread);
+		const struct kt_missed_command *command = &delivery->command;
 
-		before = *number ? &deliveries->all.items[*number - 1] : delivery;
+		before = *number ? &deliveries->all.items[*number - 1] : NULL;
 		*number = i + 1;
-		if (before->command.name != delivery->command.name ||
-		    before->command.whole == delivery->command.whole)
+		if (!before || !command->program)
+			continue;
+		if (before->command.program != command->program ||
+		    before->command.path == command->path)
+			continue;
+		if (kt_map_get(&last_start, command->program) < command->time)
 			continue;
 		before->routine = "searching PATH";
 		delivery->routine = before->routine;
@@ -295,7 +310,7 @@ int kt_deliveries_find(struct kt_deliveries *deliveries, struct kt_printer *prin
 		return more;
 	kt_failures_link(&deliveries->failures, &printer->tree);
 	if (!printer->report->why_error)
-		kt_mark_path_searches(deliveries);
+		kt_mark_path_searches(deliveries, printer->capture);
 	kt_group_deliveries(deliveries, &printer->tree);
 	return 0;
 }

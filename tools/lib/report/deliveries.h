@@ -19,7 +19,7 @@ struct kt_delivery {
 	u64 thread; /* the record's KT_FIELD_IDS */
 	u64 program; /* a hash of the thread's name */
 	const char *routine; /* see kt_routine_failure() */
-	struct kt_command_path command; /* see kt_missing_command() */
+	struct kt_missed_command command;
 	u32 next; /* the index plus 1 of the next delivery in its group, or 0 */
 };
 

@@ -8,6 +8,8 @@
 #define LINUX_TCGETS 0x5401
 #define LINUX_TIOCGWINSZ 0x5413
 
+#define MAX_THREAD_NAME 15
+
 #define LIBRARIES "searching for libraries"
 #define LOCALES "searching for locales"
 #define SETTINGS "looking for optional files of the C library"
@@ -57,18 +59,37 @@ static bool kt_asks_for_terminal(struct kt_row *row)
 	       ((u32)request.number == LINUX_TCGETS || (u32)request.number == LINUX_TIOCGWINSZ);
 }
 
-struct kt_command_path kt_missing_command(const struct kt_row *row, const char *syscall, u32 error)
+static bool kt_is_in_command_folder(const char *path)
+{
+	static const char *const endings[] = { "/bin/", "/sbin/", "/games/" };
+	size_t folder = basename(path) - path;
+
+	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
+		size_t length = strlen(endings[i]);
+
+		if (folder >= length && kt_begins(path + folder - length, endings[i]))
+			return true;
+	}
+	return false;
+}
+
+u64 kt_program_key(const char *name)
+{
+	return kt_hash(name, strnlen(name, MAX_THREAD_NAME));
+}
+
+struct kt_missed_command kt_missed_command(const struct kt_row *row, const char *syscall, u32 error)
 {
 	bool is_exec = kt_begins(syscall, "execve");
 	char path[KT_MAX_STRING + 1];
 
 	if (error != ENOENT || !(is_exec || strstr(syscall, "stat") || strstr(syscall, "access")))
-		return (struct kt_command_path){};
+		return (struct kt_missed_command){};
 	kt_row_first_string(row, path);
-	if (!is_exec && fnmatch("*bin/*", path, 0) && fnmatch("*/games/*", path, 0))
-		return (struct kt_command_path){};
-	return (struct kt_command_path){ kt_hash(basename(path), strlen(basename(path))),
-					 kt_hash(path, strlen(path)) };
+	if (!is_exec && !kt_is_in_command_folder(path))
+		return (struct kt_missed_command){};
+	return (struct kt_missed_command){ kt_program_key(basename(path)),
+					   kt_hash(path, strlen(path)), row->record->time };
 }
 
 const char *kt_routine_failure(struct kt_row *row, const char *syscall, u32 error)

@@ -8,14 +8,17 @@
 /* Says what the program was doing if the row's system call has failed as a routine, or returns NULL. */
 const char *kt_routine_failure(struct kt_row *row, const char *syscall, u32 error);
 
-/* Hashes of the last part of a command's path, and of the whole path. */
-struct kt_command_path {
-	u64 name;
-	u64 whole;
+struct kt_missed_command {
+	u64 program; /* kt_program_key() of the last part of the path */
+	u64 path; /* a hash */
+	u64 time;
 };
 
-/* The path, if the row's system call has looked for a command in vain; otherwise zeros. */
-struct kt_command_path kt_missing_command(const struct kt_row *row, const char *syscall, u32 error);
+/* A key that is the same for a command and for the threads that run it. */
+u64 kt_program_key(const char *name);
+/* Returns zeros, unless the row's system call has looked for a command in vain. */
+struct kt_missed_command kt_missed_command(const struct kt_row *row, const char *syscall,
+					   u32 error);
 
 /* Copies the first string that the row has fetched, or else "". */
 void kt_row_first_string(const struct kt_row *row, char text[KT_MAX_STRING + 1]);
