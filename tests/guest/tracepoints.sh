@@ -269,3 +269,15 @@ test_ia64_refuses_events() {
 	[ "$ARCH" = ia64 ] || skip "this kernel has events"
 	fails "$ENOSYS" 'libtraceevent|perf' ktracer -e sched:sched_switch
 }
+
+test_an_event_can_have_a_field_called_ret() {
+	need_events
+	fails 1 "can't open" ktracer -e raw_syscalls:sys_exit -o report -D '--where ret==-ENOENT' -- cat /missing
+	has 'sys_exit.* = -2$' report
+	lacks 'sys_exit.* = [0-9]' report
+	ktracedump -i ktrace.ktr --summary=ret >report
+	has '^S +-2 +[0-9]+$' report
+	fails 1 "can't open" ktracer --when 'event:raw_syscalls:sys_exit:ret==-ENOENT' -o report -- cat /missing
+	has 'sys_exit.* = -2$' report
+	lacks 'sys_exit.* = [0-9]' report
+}

@@ -254,7 +254,7 @@ static bool kt_find_in_record(struct kt_value_name *name, struct kt_row *row, bo
 {
 	struct kt_row_data data;
 
-	if (name->field == KT_TERM_RET) {
+	if (name->field == KT_TERM_RET && !kt_is_event(row->record)) {
 		const struct kt_type *type = kt_row_result_type(row);
 
 		return type && type->kind < KT_TYPE_IN_MEMORY &&
@@ -323,7 +323,7 @@ static bool kt_get_named(void *data, u32 index, struct kt_cell *cell)
 		return kt_cell_number(cell, value.bits);
 	if (name->cast.size)
 		value.type = name->cast;
-	else if (name->field == KT_TERM_RET)
+	else if (name->field == KT_TERM_RET && !kt_is_event(row->record))
 		return kt_get_result(row, 0, cell);
 
 	if (value.fetched.item) {
