@@ -101,14 +101,15 @@ test_waiting_is_not_recorded() {
 # The values come from the C library, whose opendir() passes O_DIRECTORY. That flag differs on arm64.
 test_signals_and_open_flags_have_names() {
 	mkdir folder
-	ktracer -a "${SYS}openat" --when 'flags&O_DIRECTORY' --when "${SYS}kill:sig==SIGWINCH" -B
+	ktracer -a "${SYS}openat" --when 'flags&O_DIRECTORY' --when 'flags&O_CREAT' \
+		--when "${SYS}kill:sig==SIGWINCH" -B
 	ls folder >listing
 	kill -CONT $$
 	kill -WINCH $$
 	ktracer -h
-	same 2 "$(count_rows)"
+	same 3 "$(count_rows)"
 	same 1 "$(count_rows --where 'flags&O_DIRECTORY' -f Comm:x:ls)"
-	same 0 "$(count_rows --where 'flags&O_CREAT')"
+	same 1 "$(count_rows --where 'flags&O_CREAT && flags&O_TRUNC && flags&O_WRONLY')"
 	same 1 "$(count_rows --where 'sig==SIGWINCH')"
 }
 

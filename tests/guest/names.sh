@@ -59,7 +59,7 @@ test_unknown_names_are_explained() {
 	fails "$EINVAL" 'inlined.*Did you mean vfs_read' ktracer -a vfs_raed
 	! grep -qw __kmalloc_noprof /proc/kallsyms || fails "$EINVAL" 'calls it __kmalloc_noprof' ktracer -a __kmalloc
 	fails "$EINVAL" 'Did you mean __task_pid_nr_ns' ktracer -a task_pid_nr_ns
-	[ "$ARCH" = ia64 ] || fails "$EINVAL" 'Did you mean .*_raw_spin_lock_irqsave' ktracer -a spin_lock_irqsave
+	! grep -qw rt_spin_lock /proc/kallsyms || fails "$EINVAL" 'Did you mean .*rt_spin_lock' ktracer -a spin_lock_irqsave
 	fails "$EINVAL" notrace ktracer -a ktf_untraceable
 	fails "$EINVAL" "system call is '(\*_)?sys_openat'" ktracer -a openat
 	fails "$EINVAL" 'is a module' ktracer -a binfmt_misc

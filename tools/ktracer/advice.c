@@ -93,8 +93,11 @@ static bool kt_pattern_refers_to(const struct kt_pattern *pattern, const struct 
 /* Whether an inline function or a macro called @wanted probably calls @name, as spin_lock() does. */
 static bool kt_is_out_of_line_part(const char *name, const char *wanted)
 {
-	static const char *const prefixes[] = { "_", "__", "_raw_", "rt_" };
+	static const char *const prefixes[] = { "_", "__", "_raw_" };
 
+	/* On PREEMPT_RT, spin_lock_irqsave() and the like all call rt_spin_lock(). */
+	if (kt_begins(name, "rt_") && strstr(name, "lock"))
+		return kt_begins(wanted, name + strlen("rt_"));
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
 		const char *rest = name;
 

@@ -96,7 +96,8 @@ static int kt_find_named_number(const struct kt_capture *types,
 		}
 	}
 	*value = kt_constant_by_name(comparison->value_name, types->system.arch);
-	if (*value && type->kind != KT_TYPE_POINTER)
+	if (*value && type->kind != KT_TYPE_POINTER && !type->enumeration &&
+	    (type->size >= sizeof(u32) || *value < BIT(8 * type->size)))
 		return 0;
 	if (type->kind == KT_TYPE_UNKNOWN)
 		return kt_fail(EINVAL, "the type of %s is unknown, so give the number of %s",
