@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <signal.h>
 
-#include "ktracer/abi.h"
+#include "capture/arch.h"
 #include "types/constants.h"
 
 /* clang-format off */
