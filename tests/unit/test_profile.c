@@ -270,11 +270,30 @@ static void itrace_keeps_clipped_rows_in_the_sums(void **state)
 	check_tree(f, "0:0:100 1:10:100 2:15:85 ");
 }
 
+static void a_tick_before_the_first_exec_belongs_to_its_program(void **state)
+{
+	const struct kt_sideband_event first = { 10, KT_SIDEBAND_EXEC, PID, PID, .comm = "sh" };
+	const struct kt_sideband_event second = { 20, KT_SIDEBAND_EXEC, PID, PID, .comm = "ls" };
+	struct kt_process_table table = {};
+	u32 early = kt_process_table_thread(&table, PID, PID);
+
+	kt_process_table_apply(&table, &first);
+	assert_int_equal(kt_process_table_thread(&table, PID, PID), early);
+	kt_process_table_apply(&table, &second);
+	assert_int_not_equal(kt_process_table_thread(&table, PID, PID), early);
+	assert_int_equal(table.processes.count, 2);
+	assert_string_equal(table.threads.items[early].comm, "sh");
+	assert_string_equal(table.processes.items[0].name, "sh");
+	assert_string_equal(table.processes.items[1].name, "ls");
+	kt_process_table_destroy(&table);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		TEST(a_tick_before_the_first_exec_belongs_to_its_program),
 		TEST(ticks_go_to_the_program_of_their_time),
 		TEST(the_window_counts_from_the_start_of_the_run),
 		TEST(a_new_mapping_splits_an_old_one),

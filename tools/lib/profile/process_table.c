@@ -180,6 +180,26 @@ static void kt_apply_fork(struct kt_process_table *process_table,
 	memcpy(process_table->threads.items[child].comm, parent.comm, sizeof(parent.comm));
 }
 
+/*
+ * The kernel enables the events of a launched command within its execve(), before it reports the new
+ * name. A tick in between has made an unknown process, which is the program that now starts.
+ */
+static void kt_apply_exec(struct kt_process_table *process_table,
+			  const struct kt_sideband_event *event)
+{
+	struct kt_process *process = process_table->processes.items;
+
+	if (process_table->has_events || process_table->processes.count != 1 ||
+	    process->pid != event->pid) {
+		process = kt_add_process(process_table, event->pid, event->comm);
+	} else {
+		memcpy(process->name, event->comm, sizeof(event->comm));
+		kt_vec_for_each(thread, &process_table->threads)
+			memcpy(thread->comm, event->comm, sizeof(event->comm));
+	}
+	process->unmapped_since = event->time;
+}
+
 void kt_process_table_apply(struct kt_process_table *process_table,
 			    const struct kt_sideband_event *event)
 {
@@ -197,8 +217,8 @@ void kt_process_table_apply(struct kt_process_table *process_table,
 	if (event->kind == KT_SIDEBAND_FORK)
 		kt_apply_fork(process_table, event);
 	else if (event->kind == KT_SIDEBAND_EXEC)
-		kt_add_process(process_table, event->pid, event->comm)->unmapped_since =
-			event->time;
+		kt_apply_exec(process_table, event);
+	process_table->has_events = true;
 	index = kt_process_table_thread(process_table, event->pid, event->tid);
 	thread = &process_table->threads.items[index];
 	process = &process_table->processes.items[thread->process];

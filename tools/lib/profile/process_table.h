@@ -46,6 +46,7 @@ struct kt_process_table {
 	const struct kt_sideband_event *next; /* the next event to apply */
 	size_t left; /* the number of events from @next on */
 	u64 forks; /* the number of processes and threads that have been created */
+	bool has_events; /* some event has been applied */
 };
 
 void kt_process_table_init(struct kt_process_table *process_table,
