@@ -43,13 +43,13 @@ struct kt_cstack_thread {
 	enum { KT_STATE_UNKNOWN, KT_RUNNING, KT_ASLEEP, KT_GONE } state;
 	char line[KT_LINE_BYTES]; /* the contents of /proc/TID/syscall, or empty */
 	u64 signature; /* a hash that changes whenever the thread runs */
-	bool was_running; /* even if @state says otherwise; see kt_has_excess_wakeups() */
 	u64 ran_in; /* the last sampling round that found that the thread had run */
 	struct kt_stack_snapshot *snapshot; /* a copy of the stack that has not been unwound yet */
 	u32 hit;
 	struct kt_wait_target wait;
 	struct kt_cstack_thread *holder; /* the holder of the lock that this thread waits for */
 	u32 holder_tid;
+	bool was_running; /* even if @state says otherwise; see kt_has_excess_wakeups() */
 	u64 visit; /* the last walk of the deadlock search that reached this thread */
 
 	/*
