@@ -21,6 +21,13 @@ static bool kt_is_needed(Elf *elf, const GElf_Shdr *header)
 	return name && !strstr(name, "_loc") && !strstr(name, "_macro");
 }
 
+static void kt_replace_data(Elf_Data *data, void *contents, size_t size)
+{
+	data->d_buf = contents;
+	data->d_size = size;
+	data->d_type = ELF_T_BYTE;
+}
+
 static void kt_unpack_section(struct kt_binary *binary, Elf *elf, Elf_Scn *section)
 {
 	GElf_Chdr compression;
@@ -46,9 +53,9 @@ static void kt_unpack_section(struct kt_binary *binary, Elf *elf, Elf_Scn *secti
 		return;
 	}
 	kt_vec_push(&binary->unpacked, contents);
-	data->d_buf = contents;
-	data->d_size = compression.ch_size;
-	data->d_type = ELF_T_BYTE;
+	/* Some versions of libdw read a section's translated data, and others its raw data. */
+	kt_replace_data(data, contents, compression.ch_size);
+	kt_replace_data(elf_rawdata(section, NULL), contents, compression.ch_size);
 	header.sh_flags &= ~(u64)SHF_COMPRESSED;
 	gelf_update_shdr(section, &header);
 }
