@@ -6,7 +6,10 @@
 #include "dump/kdump.h"
 
 #define SPLIT_VERSION 2
+#define ERASED_VERSION 5
 #define WIDE_FRAMES_VERSION 6
+/* The list of what makedumpfile has erased is a line of text for each symbol. */
+#define MAX_ERASED_BYTES (256 << 20)
 
 /* The first page of the file. The subheader, two bitmaps and the descriptors follow it. */
 struct kt_kdump_header {
@@ -77,8 +80,9 @@ int kt_kdump_parse(int fd, struct kt_kdump *kdump)
 	}
 	bitmap_bytes = (u64)header.bitmap_pages * header.page_size;
 	kdump->descriptors = kdump->bitmap + bitmap_bytes;
-	/* libkdumpfile allocates these sizes unchecked. Valid data fits before the bitmaps. */
-	if (sub.vmcoreinfo_size > kdump->bitmap || sub.notes_size > kdump->bitmap)
+	/* libkdumpfile allocates these sizes unchecked. Valid notes fit before the bitmaps. */
+	if (sub.vmcoreinfo_size > kdump->bitmap || sub.notes_size > kdump->bitmap ||
+	    (header.version >= ERASED_VERSION && sub.erased_size > MAX_ERASED_BYTES))
 		return -EINVAL;
 	/* Skip the first bitmap, of the frames that are RAM. The second has those in the dump. */
 	kdump->bitmap += bitmap_bytes / 2;
