@@ -256,7 +256,8 @@ def test_cstack_sleeps_after_a_thread_has_exited():
 def test_cstack_reaches_the_start_of_node():
     record("-s", "2ms", "node", "-e", "for (let i = 0; i < 100; i++)"
            "Array.from({ length: 2e4 }, Math.random).sort((x, y) => x - y)")
-    assert share("Builtins_ArrayTimSort|Builtins_ArrayFrom", "node::Start") > 0.97
+    # Debian's node has no names for its built-in functions.
+    assert share(r"Builtins_Array(TimSort|From)|\[anon]::", "node::Start") > 0.97
 
 
 def test_cstack_tells_how_to_fix_javas_stacks():
@@ -295,7 +296,7 @@ def test_cstack_names_each_program():
 def test_options_match_any_alias():
     record("sh", "-c", "sleep 0.3; :")
     # The shell waits while its child sleeps. On a busy machine, it may take as long to start.
-    asleep = {call: sum(n for path, n in folded().items() if path.endswith("libc.so.6::" + call))
+    asleep = {call: sum(n for path, n in folded().items() if f"libc.so.6::{call}" in path)
               for call in ("wait4", "clock_nanosleep")}
     assert asleep["wait4"] > asleep["clock_nanosleep"] / 2 > 2, folded()
     build("frames", source="frames.c")
