@@ -129,7 +129,8 @@ struct kt_cpu {
 	__u64 overwritten;
 	__u64 unfinished; /* being written when they were read */
 	__u64 dropped[KT_DROP_SLOTS];
-	__s64 joined; /* @kept minus the rows that are left after returns were paired with calls */
+	/* @kept minus the rows that are left after returns were paired with calls, modulo 2^64 */
+	__u64 joined;
 	__u64 missing; /* absent or damaged in a dump */
 	__u64 filled; /* how many calls would fill the blocks that the ring has left behind */
 };

@@ -481,7 +481,7 @@ static int kt_rewrite_stream(struct kt_pairer *pairer, const struct kt_stream *s
 	}
 	rows += kt_put_moved(pairer, stream->cpu, KT_NEVER);
 	kt_flush_rows(pairer, stream->cpu);
-	kt_capture_cpu(pairer->capture, stream->cpu)->joined += (s64)(stream->count - rows);
+	kt_capture_cpu(pairer->capture, stream->cpu)->joined += stream->count - rows;
 	return more;
 }
 

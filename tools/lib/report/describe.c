@@ -198,7 +198,7 @@ void kt_describe_counts(const struct kt_notes *notes, const struct kt_capture *c
 	kt_note(notes, "Records: %llu kept, %llu overwritten, %llu dropped", total.kept,
 		total.overwritten, kt_cpu_dropped(&total) + total.unfinished + total.missing);
 	if (total.joined)
-		kt_note(notes, "Returns: %lld of those kept, each shown on its call's row",
+		kt_note(notes, "Returns: %llu of those kept, each shown on its call's row",
 			total.joined);
 	kt_describe_return_hooks(notes, capture);
 	if (capture->trace.reader_hidden)
