@@ -336,8 +336,11 @@ struct kt_cpu kt_ring_encode(const struct kt_ring_image *image, struct kt_captur
 	if (!kt_walk_has_more(&walk))
 		return walk.counts;
 	kt_chunk_filler_init(&filler, capture, out);
-	while (kt_ring_encode_step(&walk, &filler))
-		kt_progress("reading the rings", image->cpu * total + walk.counts.kept,
-			    capture->system.nr_cpus * total);
+	while (kt_ring_encode_step(&walk, &filler)) {
+		/* A live ring is read in rounds, while a command may be using the terminal. */
+		if (kt_ring_is_dumped(image))
+			kt_progress("reading the rings", image->cpu * total + walk.counts.kept,
+				    capture->system.nr_cpus * total);
+	}
 	return walk.counts;
 }
