@@ -5,7 +5,8 @@
 
 set -e
 cp "$PROGRAMS/bench/faults" .
-count=100000
+# With so many faults, the reader has little left to do after the program has ended.
+count=540000
 
 row() {
 	local label=$1

@@ -14,10 +14,18 @@
 #define DEFAULT_LEVEL 3
 /* At this level zstd searches in steps of eight bytes, which is the size of a field's values. */
 #define FAST_LEVEL (-7)
+#define MAX_CONSTANT_FRAME 64
 #define DELTA_FIELDS (BIT(KT_FIELD_SEQ) | BIT(KT_FIELD_TIME))
 
 /* The payload of the chunk that is being read or written. */
 static KT_VEC(u8) compressed;
+
+static void kt_append_compressed(const u8 *frame, size_t length)
+{
+	kt_vec_reserve(&compressed, compressed.count + length);
+	memcpy(compressed.items + compressed.count, frame, length);
+	compressed.count += length;
+}
 
 static void kt_compress_frame(const void *data, size_t size, int level)
 {
@@ -37,6 +45,33 @@ static void kt_compress_frame(const void *data, size_t size, int level)
 	if (ZSTD_isError(length))
 		kt_check_alloc(NULL);
 	compressed.count += length;
+}
+
+/*
+ * Many fields have one value for long stretches. Comparing a field takes a tenth of the instructions
+ * that compressing it does, so the last frame of that kind is kept for each field.
+ */
+static void kt_compress_field(int field, const u64 *values, u32 count, int level)
+{
+	static struct kt_constant_frame {
+		u64 value;
+		u32 count;
+		u32 length;
+		u8 bytes[MAX_CONSTANT_FRAME];
+	} frames[KT_FIELDS];
+	struct kt_constant_frame *frame = &frames[field];
+	bool is_constant = !memcmp(values, values + 1, (count - 1) * sizeof(*values));
+	size_t start = compressed.count;
+
+	if (is_constant && frame->count == count && frame->value == *values) {
+		kt_append_compressed(frame->bytes, frame->length);
+		return;
+	}
+	kt_compress_frame(values, count * sizeof(*values), level);
+	if (!is_constant || compressed.count - start > sizeof(frame->bytes))
+		return;
+	*frame = (struct kt_constant_frame){ *values, count, compressed.count - start };
+	memcpy(frame->bytes, compressed.items + start, frame->length);
 }
 
 static bool kt_decompress_frame(void *to, size_t size, const u8 *frame, size_t length)
@@ -198,7 +233,7 @@ void kt_block_write(struct kt_block *block, u32 cpu, struct kt_capture *capture,
 			continue;
 		for (u32 i = block->count - 1; i && DELTA_FIELDS & BIT(field); i--)
 			values[i] -= values[i - 1];
-		kt_compress_frame(values, block->count * sizeof(*values), level);
+		kt_compress_field(field, values, block->count, level);
 		header.fields |= BIT(field);
 	}
 	if (kt_compress_data(block, level))
@@ -232,9 +267,7 @@ int kt_chunk_copy(struct kt_output *out, const struct kt_capture *capture,
 		if (ZSTD_isError(length))
 			return kt_chunk_damaged(capture, chunk);
 		if (!(changed & BIT(field))) {
-			kt_vec_reserve(&compressed, compressed.count + length);
-			memcpy(compressed.items + compressed.count, original + at, length);
-			compressed.count += length;
+			kt_append_compressed(original + at, length);
 		} else if (field == KT_FIELD_DATA) {
 			kt_compress_data(block, level);
 		} else {
