@@ -128,7 +128,7 @@ part_dump() {
 	local form options
 	local -A forms=([ELF]='' [compressed]='-z -R')
 
-	echo "Reading the dump of a guest of 4 GiB, with 100,000 records on each of 2 CPUs: native"
+	echo "Reading the dump of a guest of 4 GiB, with buffers for 100,000 calls on each of 2 CPUs: native"
 	for form in "${!forms[@]}"; do
 		DUMP_OPTIONS=${forms[$form]} in_guest crash -m 4096 -e -d "$out/memory" >/dev/null
 		sync "$out/memory"
