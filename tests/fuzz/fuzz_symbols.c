@@ -15,7 +15,7 @@ static void look_up(struct kt_spans *spans)
 		if (span->name)
 			free(kt_format("%s", span->name));
 	}
-	free(spans->all.items);
+	kt_spans_destroy(spans);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
