@@ -48,8 +48,8 @@ static void kt_compress_frame(const void *data, size_t size, int level)
 }
 
 /*
- * Many fields have one value for long stretches. Comparing a field takes a tenth of the instructions
- * that compressing it does, so the last frame of that kind is kept for each field.
+ * A field often has the same value in all records of a chunk, and again in the next chunk. Testing for
+ * that is far cheaper than compressing, so each field caches the zstd frame of its last constant chunk.
  */
 static void kt_compress_field(int field, const u64 *values, u32 count, int level)
 {

@@ -182,7 +182,8 @@ static void kt_apply_fork(struct kt_process_table *process_table,
 
 /*
  * The kernel enables the events of a launched command within its execve(), before it reports the new
- * name. A tick in between has made an unknown process, which is the program that now starts.
+ * name. A tick in between creates a placeholder process. So if the exec is the first event, it names
+ * that placeholder, and adds no second process.
  */
 static void kt_apply_exec(struct kt_process_table *process_table,
 			  const struct kt_sideband_event *event)

@@ -197,8 +197,9 @@ static void kt_find_handler(const struct kt_deliveries *deliveries, const struct
 }
 
 /*
- * A thread searches PATH if it misses the same command in two folders in a row. That is routine only
- * if the command is found in the end, which shows in a thread that takes its name.
+ * A thread searches PATH if it gets ENOENT for the same command in two folders in a row. The errors are
+ * routine only if the search succeeds. Successful calls may not be recorded, so the evidence is that
+ * some thread later has the command's name.
  */
 static void kt_mark_path_searches(struct kt_deliveries *deliveries,
 				  const struct kt_capture *capture)
