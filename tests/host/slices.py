@@ -57,6 +57,14 @@ def test_where_compares_arguments_by_their_types():
                 row["arg0"].endswith("ffff9c"))
 
 
+def test_where_knows_the_names_of_signals_and_open_flags():
+    check_where(DATA, "next_pid>SIGKILL", lambda row: int(value_of(row, "next_pid") or 0) > 9)
+    refused("SIGKILL is no known name of a value of vec", "ktracedump", "-i", DATA,
+            "--where", "vec==SIGKILL")
+    refused("O_CLOEXEC does not fit into 8 bits", "ktracedump", "-i", RETURNS,
+            "--where", "(u8)count==O_CLOEXEC")
+
+
 def test_where_compares_fetched_values_and_fields():
     def is_unlink(row):
         return row["Function"] == "vfs_unlink"

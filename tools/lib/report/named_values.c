@@ -187,11 +187,14 @@ static const struct kt_event_field *kt_event_field_of(struct kt_value_name *name
 		if (format)
 			kt_event_parse_fields(format, &all);
 		kt_vec_for_each(field, &all) {
+			size_t nr_symbols = name->symbols.count;
+
 			if (strcmp(field->name, name->base) != 0)
 				continue;
 			*known = FIRST_FIELD + name->fields.count;
-			field->type.plain.enumeration = *known;
 			kt_event_parse_symbols(format, field->name, *known, &name->symbols);
+			if (name->symbols.count > nr_symbols)
+				field->type.plain.enumeration = *known;
 			kt_vec_push(&name->fields, *field);
 		}
 		free(all.items);

@@ -17,7 +17,7 @@ struct kt_value_name {
 	/* For each event that has been seen: the index in @fields, plus 2; or 1 if it has no such field. */
 	struct kt_map by_event;
 	kt_event_fields fields;
-	kt_event_symbols symbols; /* of all @fields, each of which has an enumeration of its own */
+	kt_event_symbols symbols; /* of all @fields; a field with symbols has its own enumeration */
 };
 
 enum kt_value_form { KT_FORM_NUMBER, KT_FORM_TEXT, KT_FORM_UNREAD };

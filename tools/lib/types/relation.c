@@ -88,6 +88,8 @@ static int kt_find_named_number(const struct kt_capture *types,
 				const struct kt_comparison *comparison, const struct kt_type *type,
 				u64 *value)
 {
+	u32 size = comparison->cast.kind ? comparison->cast.size : type->size;
+
 	kt_vec_for_each(item, &types->enumerators) {
 		if (item->enumeration == type->enumeration &&
 		    !strcmp(item->name, comparison->value_name)) {
@@ -96,9 +98,12 @@ static int kt_find_named_number(const struct kt_capture *types,
 		}
 	}
 	*value = kt_constant_by_name(comparison->value_name, types->system.arch);
-	if (*value && type->kind != KT_TYPE_POINTER && !type->enumeration &&
-	    (type->size >= sizeof(u32) || *value < BIT(8 * type->size)))
-		return 0;
+	if (*value && type->kind != KT_TYPE_POINTER && !type->enumeration) {
+		if (size >= sizeof(u32) || *value < BIT(8 * size))
+			return 0;
+		return kt_fail(EINVAL, "%s does not fit into %u bits; test a wider operand",
+			       comparison->value_name, 8 * size);
+	}
 	if (type->kind == KT_TYPE_UNKNOWN)
 		return kt_fail(EINVAL, "the type of %s is unknown, so give the number of %s",
 			       comparison->operand.text, comparison->value_name);
