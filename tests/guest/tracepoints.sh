@@ -277,7 +277,19 @@ test_an_event_can_have_a_field_called_ret() {
 	lacks 'sys_exit.* = [0-9]' report
 	ktracedump -i ktrace.ktr --summary=ret >report
 	has '^S +-2 +[0-9]+$' report
+	for option in -aevent:raw_syscalls:sys_exit --stack=event:raw_syscalls:sys_exit; do
+		fails 1 "can't open" ktracer "$option" -o report -D '--where ret==-ENOENT' -- cat /missing
+		has 'sys_exit.* = -2$' report
+	done
 	fails 1 "can't open" ktracer --when 'event:raw_syscalls:sys_exit:ret==-ENOENT' -o report -- cat /missing
 	has 'sys_exit.* = -2$' report
 	lacks 'sys_exit.* = [0-9]' report
+}
+
+test_a_signal_event_is_found_by_the_signals_name() {
+	need_events
+	ktracer -e signal:signal_generate -o report -D '--where sig==SIGWINCH' -- \
+		sh -c 'kill -CONT $$; kill -WINCH $$'
+	same 1 "$(grep -c 'signal_generate' report)"
+	has 'signal_generate.*sig=28' report
 }

@@ -104,6 +104,19 @@ static bool kt_line_asks_for_returns(const struct kt_command_line *line)
 	return line->why;
 }
 
+static bool kt_line_names_events(const struct kt_command_line *line)
+{
+	kt_vec_for_each(step, &line->steps) {
+		if (step->value && kt_begins(step->value, KT_EVENT_PREFIX))
+			return true;
+	}
+	kt_vec_for_each(clause, &line->clauses.all) {
+		if (kt_begins(clause->glob, KT_EVENT_PREFIX))
+			return true;
+	}
+	return kt_line_has(line, "e");
+}
+
 /* A one-shot line has only its own options, so it is known before the command runs what its trace lacks. */
 static int kt_check_question(const struct kt_report *report, const struct kt_command_line *line)
 {
@@ -119,7 +132,7 @@ static int kt_check_question(const struct kt_report *report, const struct kt_com
 	if (report->slice.only_open)
 		return kt_fail(EINVAL, "--open needs returns; add --returns");
 	/* An event can have a field called ret. */
-	if (kt_where_tests_returns(&report->slice.where) && !kt_line_has(line, "e"))
+	if (kt_where_tests_returns(&report->slice.where) && !kt_line_names_events(line))
 		return kt_fail(EINVAL,
 			       "--where tests ret or dur, which need returns; add --returns");
 	return 0;
