@@ -72,6 +72,10 @@ END
 	has '^ENOENT from execve .*"/five/bin/kt_nowhere"' report
 	has '^ENOENT from [a-z]*stat[a-z]* to ls/.*"/home/robin/a/ktracedump"' report
 	lacks '^[^R].*/(one|two|three/bin|four/bin)/' report
+	# A later run of the command by another process does not mean that this search found it.
+	ktracer --why -A 20k -o report -- sh -c \
+		"env PATH=/seven:/eight ktracedump; $(which ktracedump) --version; true" >/dev/null 2>&1
+	has '^ENOENT from execve .*"/seven/ktracedump"' report
 }
 
 test_a_scope_reports_its_own_failure() {

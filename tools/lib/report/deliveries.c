@@ -196,10 +196,18 @@ static void kt_find_handler(const struct kt_deliveries *deliveries, const struct
 		reply->is_guess = true;
 }
 
+static void kt_note_start(struct kt_map *last_start, u64 key, const struct kt_thread *thread)
+{
+	u64 *start = kt_map_at(last_start, key);
+
+	*start = KT_MAX(*start, thread->since);
+}
+
 /*
  * A thread searches PATH if it gets ENOENT for the same command in two folders in a row. The errors are
  * routine only if the search succeeds. Successful calls may not be recorded, so the evidence is that
- * some thread later has the command's name.
+ * a thread later has the command's name. After execve() that is the same thread. A shell searches with
+ * stat() and leaves the execve() to a child, so then it may be any thread.
  */
 static void kt_mark_path_searches(struct kt_deliveries *deliveries,
 				  const struct kt_capture *capture)
@@ -208,14 +216,17 @@ static void kt_mark_path_searches(struct kt_deliveries *deliveries,
 	KT_CLEANUP(kt_map_destroy) struct kt_map last_start = {};
 
 	kt_vec_for_each(thread, &capture->threads) {
-		u64 *start = kt_map_at(&last_start, kt_program_key(thread->comm));
+		u64 program = kt_program_key(thread->comm);
+		u32 tid = thread->former_id ?: thread->id;
 
-		*start = KT_MAX(*start, thread->since);
+		kt_note_start(&last_start, kt_key_of_pair(program, KT_ANY_THREAD), thread);
+		kt_note_start(&last_start, kt_key_of_pair(program, tid), thread);
 	}
 	for (u32 i = 0; i < deliveries->all.count; i++) {
 		struct kt_delivery *delivery = &deliveries->all.items[i], *before;
 		u64 *number = kt_map_at(&last_of_thread, delivery->thread);
 		const struct kt_missed_command *command = &delivery->command;
+		u64 key = kt_key_of_pair(command->program, command->tid);
 
 		before = *number ? &deliveries->all.items[*number - 1] : NULL;
 		*number = i + 1;
@@ -224,7 +235,7 @@ static void kt_mark_path_searches(struct kt_deliveries *deliveries,
 		if (before->command.program != command->program ||
 		    before->command.path == command->path)
 			continue;
-		if (kt_map_get(&last_start, command->program) < command->time)
+		if (kt_map_get(&last_start, key) < command->time)
 			continue;
 		before->routine = "searching PATH";
 		delivery->routine = before->routine;

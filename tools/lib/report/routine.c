@@ -88,8 +88,12 @@ struct kt_missed_command kt_missed_command(const struct kt_row *row, const char 
 	kt_row_first_string(row, path);
 	if (!is_exec && !kt_is_in_command_folder(path))
 		return (struct kt_missed_command){};
-	return (struct kt_missed_command){ kt_program_key(basename(path)),
-					   kt_hash(path, strlen(path)), row->record->time };
+	return (struct kt_missed_command){
+		.program = kt_program_key(basename(path)),
+		.path = kt_hash(path, strlen(path)),
+		.time = row->record->time,
+		.tid = is_exec ? (u32)kt_field(row->record, KT_FIELD_IDS) : KT_ANY_THREAD,
+	};
 }
 
 const char *kt_routine_failure(struct kt_row *row, const char *syscall, u32 error)

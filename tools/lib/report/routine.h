@@ -8,10 +8,13 @@
 /* Says what the program was doing if the row's system call has failed as a routine, or returns NULL. */
 const char *kt_routine_failure(struct kt_row *row, const char *syscall, u32 error);
 
+#define KT_ANY_THREAD 0
+
 struct kt_missed_command {
 	u64 program; /* kt_program_key() of the last part of the path */
 	u64 path; /* a hash */
 	u64 time;
+	u32 tid; /* the thread that would run the command, or KT_ANY_THREAD */
 };
 
 /* A key that is the same for a command and for the threads that run it. */
