@@ -49,7 +49,7 @@ struct kt_cstack_thread {
 	struct kt_wait_target wait;
 	struct kt_cstack_thread *holder; /* the holder of the lock that this thread waits for */
 	u32 holder_tid;
-	bool was_running; /* even if @state says otherwise; see kt_has_excess_wakeups() */
+	bool was_running; /* in the last round, even if that sample was counted for a wait */
 	u64 visit; /* the last walk of the deadlock search that reached this thread */
 
 	/*
