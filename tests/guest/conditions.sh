@@ -100,6 +100,7 @@ test_waiting_is_not_recorded() {
 
 # The values come from the C library, whose opendir() passes O_DIRECTORY. That flag differs on arm64.
 test_signals_and_open_flags_have_names() {
+	need_steps
 	mkdir folder
 	ktracer -a "${SYS}openat" --when 'flags&O_DIRECTORY' --when 'flags&O_CREAT' \
 		--when "${SYS}kill:sig==SIGWINCH" -B
