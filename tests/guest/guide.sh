@@ -75,14 +75,16 @@ test_a_reason_for_a_drop_goes_by_its_name() {
 	! is_before 5.17 || skip "this kernel gives no reason for a drop"
 	ip link set lo up
 	for name in NO_SOCKET SKB_DROP_REASON_NO_SOCKET; do
-		ktracer -e skb:kfree_skb --when "reason==$name" -- sh -c 'nc 127.0.0.1 9 || true' 2>report
+		ktracer -e skb:kfree_skb --when "reason==$name" --system-wide -- \
+			sh -c 'nc 127.0.0.1 9 || true' 2>report
 		has 'reason: NO_SOCKET' report
 	done
 	checked ktracedump -i ktrace.ktr --where reason==NO_SOCKET --summary=location,reason >summary
 	has '^S tcp_v4_rcv\+0x[0-9a-f]+ +NO_SOCKET ' summary
 	ktracedump -i ktrace.ktr -T --where 'reason!=NO_SOCKET' >report
 	lacks 'reason: NO_SOCKET' report
-	ktracer -e skb:kfree_skb --when 'reason!=NO_SOCKET' -- sh -c 'nc 127.0.0.1 9 || true' 2>report
+	ktracer -e skb:kfree_skb --when 'reason!=NO_SOCKET' --system-wide -- \
+		sh -c 'nc 127.0.0.1 9 || true' 2>report
 	lacks 'reason: NO_SOCKET' report
 	fails "$EINVAL" 'SOCKET is no known name' ktracer -e skb:kfree_skb --when reason==SOCKET -- true
 }
