@@ -199,6 +199,8 @@ test_follow() {
 
 # start_snapshots OPTION...
 start_snapshots() {
+	# The background shell truncates the log only later, so the wait could see an earlier recorder's line.
+	: >log
 	ktracer "$@" 2>log &
 	recorder=$!
 	until_true grep -q 'recording; each incident' log

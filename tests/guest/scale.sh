@@ -54,6 +54,8 @@ test_modules_load_while_kprobes_are_removed() {
 	rmmod kt_fixture
 	ktracer -a vfs_read &
 	remover=$!
+	# With an equal share of the CPU, the removal could end before both loads have begun.
+	renice -n 8 -p $remover
 	until_true has_fewer_probes $((all - 500))
 	insmod "$MODULES/kt_fixture.ko"
 	! has_fewer_probes 10 || fail "the module had to wait for all $all"
